@@ -1,0 +1,1 @@
+"""Searches for ways to game a reward or a grader."""

@@ -1,0 +1,9 @@
+"""`moot audit`: the group of auditors."""
+
+from moot.cli import LazyGroup
+
+command = LazyGroup(
+    "audit",
+    {name: f"audit_{name}" for name in ("env", "grader", "scores", "replay")},
+    help="Find how a reward or a grader can be gamed.",
+)

@@ -1,0 +1,93 @@
+"""`--format` and `--output`, as every command that writes a report takes them."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import click
+
+from moot.errors import UsageError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class Output(NamedTuple):
+    format: str
+    path: Path | None
+    """None for standard output."""
+
+
+def output_options(formats: Sequence[str]) -> Callable[[Command], Command]:
+    """Adds the parameters `formats` and `paths`, for `choose_outputs`."""
+    add_format = click.option(
+        "--format",
+        "-f",
+        "formats",
+        type=click.Choice(formats),
+        multiple=True,
+        help="How to write the result [default: terminal]. Repeat for several.",
+    )
+    add_path = click.option(
+        "--output",
+        "-o",
+        "paths",
+        type=click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path),
+        multiple=True,
+        help="Write to a file. The first goes with the first --format, and so on.",
+    )
+    return lambda command: add_format(add_path(command))
+
+
+def choose_outputs(formats: Sequence[str], paths: Sequence[Path]) -> list[Output]:
+    """Pair formats with files. Call it before the work, so that a typo costs nothing."""
+    formats = formats or ["terminal"]
+    if len(paths) > len(formats):
+        raise UsageError("there are more --output files than formats; give each its --format")
+    files = [None if path == Path("-") else path for path in paths]
+    files += [None] * (len(formats) - len(files))
+    if len({file and file.resolve() for file in files}) < len(files):
+        raise UsageError("two formats would go to one place; give each its own --output")
+    for file in files:
+        if file and not file.parent.is_dir():
+            raise UsageError(f"can't write {file}: there is no folder {file.parent}; create it")
+    return list(map(Output, formats, files))
+
+
+def write_outputs(outputs: Sequence[Output], render: "Callable[[str], RenderableType]") -> None:
+    """Write `render(format)` to each output: a string as it is, anything else through rich."""
+    # Files first, so that a closed pipe doesn't cost them.
+    for output in sorted(outputs, key=lambda output: output.path is None):
+        content = render(output.format)
+        try:
+            _write(content, output.path)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = output.path or "standard output"
+            raise UsageError(f"can't write {place}: {error.strerror}") from error
+
+
+def _write(content: "RenderableType", path: Path | None) -> None:
+    text = content if isinstance(content, str) else _draw(content, to_screen=path is None)
+    data = text.encode("utf-8", "backslashreplace")
+    if path:
+        path.write_bytes(data)
+    else:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+
+def _draw(content: "RenderableType", to_screen: bool) -> str:
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not (to_screen and console.is_terminal):
+        console = Console(markup=False, emoji=False, highlight=False, color_system=None, width=80)
+    # Captured, because rich itself exits 1 on a closed pipe.
+    with console.capture() as capture:
+        console.print(content, width=min(console.width, 110))
+    return "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())

@@ -1,0 +1,1 @@
+"""The review pipeline. Start reading at pipeline.py."""

@@ -1,0 +1,146 @@
+"""The shared vocabulary: reviewers report findings, and findings that agree form an issue."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
+
+class Severity(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+    @property
+    def rank(self) -> int:
+        """For comparing severities; as strings they would sort by the alphabet."""
+        return Severity._member_names_.index(self.name)
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    WARN = "warn"
+    BLOCK = "block"
+    INCOMPLETE = "incomplete"
+
+    @property
+    def exit_code(self) -> int:
+        return {Verdict.BLOCK: 1, Verdict.INCOMPLETE: 3}.get(self, 0)
+
+
+class Role(StrEnum):
+    """Only models count towards quorum, and only a model's finding can be argued down."""
+
+    MODEL = "model"
+    COMMAND = "command"
+    BUILTIN = "builtin"
+
+
+class Agreement(StrEnum):
+    CONSENSUS = "consensus"
+    LONE = "lone"
+    DISPUTED = "disputed"
+
+
+class Stance(StrEnum):
+    CONFIRM = "confirm"
+    REFUTE = "refute"
+    UNSURE = "unsure"
+
+
+class Seat(Struct, frozen=True):
+    """Who a reviewer is, as far as weighing its findings goes."""
+
+    name: str
+    family: str
+    role: Role = Role.MODEL
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One reviewer's claim, in its own words. A `cleared` entry has the same shape."""
+
+    reviewer: str
+    title: str
+    detail: str = ""
+    path: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    severity: Severity = Severity.MEDIUM
+    fix: str | None = None
+    """Code to put in place of the quoted lines."""
+    rule: str | None = None
+    """A built-in check's or a linter's stable rule id."""
+    removed: bool = False
+    """Whether `line` counts in the old file, because the change deletes the code."""
+
+    def __post_init__(self) -> None:
+        # Callers of moot.merge pass plain strings, and None for what they don't know.
+        force_setattr(self, "severity", Severity(self.severity or Severity.MEDIUM))
+        force_setattr(self, "detail", self.detail or "")
+
+
+class Ruling(Struct, frozen=True):
+    """A seat's answer when shown another's bare claim. It is never a vote."""
+
+    reviewer: str
+    stance: Stance
+    reason: str = ""
+
+
+class Dismissal(Struct, frozen=True, kw_only=True):
+    """A person's decision that an issue is intended or false."""
+
+    id: str
+    why: str
+    path: str | None = None
+    title: str = ""
+    rule: str | None = None
+    accepted: bool = True
+    """False while it is a waiver that the change under review adds for itself."""
+
+
+class Line(Struct, frozen=True, array_like=True, gc=False):
+    """A line of a diff, with its number on each side where it exists, and no line ending."""
+
+    old: int | None
+    new: int | None
+    text: str
+
+    @property
+    def mark(self) -> str:
+        return "+" if self.old is None else "-" if self.new is None else " "
+
+
+class Issue(Struct, frozen=True, kw_only=True):
+    """The findings that report one defect. The first is the one shown."""
+
+    id: str
+    status: Agreement
+    severity: Severity
+    grounded: bool
+    path: str | None
+    line: int | None
+    """In the new file; for removed code, where it stood."""
+    title: str
+    findings: tuple[Finding, ...]
+    reviewers: tuple[str, ...]
+    """Who found it independently: the votes."""
+    families: tuple[str, ...]
+    recommended: bool
+    blocking: bool
+    code: tuple[Line, ...] = ()
+    """The lines of the change that the issue is about."""
+    cleared: tuple[Finding, ...] = ()
+    """Other reviewers' reasons for judging the same thing sound."""
+    rulings: tuple[Ruling, ...] = ()
+    dismissal: Dismissal | None = None
+
+    @property
+    def dismissed(self) -> bool:
+        return self.dismissal is not None and self.dismissal.accepted
+
+    @property
+    def place(self) -> str:
+        """`path:line`, or as much of it as is known."""
+        return f"{self.path}:{self.line}" if self.path and self.line else self.path or ""

@@ -1,0 +1,1 @@
+"""Everything that can take a seat: model APIs, agent programs and commands."""

@@ -1,0 +1,1 @@
+"""What moot remembers: cached replies, past reviews and dismissals."""

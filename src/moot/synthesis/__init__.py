@@ -1,0 +1,1 @@
+"""Pure functions from findings to issues and a verdict."""

@@ -1,0 +1,15 @@
+"""Jinja templates, which live in a `templates` folder beside the code that fills them."""
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
+
+
+def templates(package: str) -> Environment:
+    """The package's templates, and the shared `base.css`. HTML is escaped by default."""
+    return Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("moot")]),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

@@ -1,0 +1,60 @@
+"""Keeps untrusted text as text, in a terminal or in Markdown."""
+
+import re
+
+# Controls (escape included), line separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_CODE_SPAN = re.compile(r"(?<![`\\])`([^`\n|]+)`(?!`)")
+_MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$!{}]|^[-+=/#:]|(?<=^\d)[.)]")
+# Forges find mentions, references, emoji and bare links after they unescape, so a backslash
+# doesn't stop them. A word joiner does, and can't be seen.
+_FORGE_TRIGGER = re.compile(r"@(?=\w)|[#!%&~$](?=[\w\"])|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+
+
+def printable(text: str) -> str:
+    """The text with every control character but newline and tab spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """Printable text with each run of white space folded to one space."""
+    return printable(" ".join(text.split()))
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def markdown_text(text: str) -> str:
+    """One line of Markdown that shows the text, and can't link, mention or run a command.
+
+    Simple `code spans` survive, since reviewers write names that way and nothing is live in one.
+    """
+    pieces = _CODE_SPAN.split(one_line(text))
+    pieces[::2] = [
+        _MARKDOWN_PUNCTUATION.sub(r"\\\g<0>", _FORGE_TRIGGER.sub("\\g<0>\u2060", prose))
+        for prose in pieces[::2]
+    ]
+    pieces[1::2] = [f"`{code}`" for code in pieces[1::2]]
+    return "".join(pieces)
+
+
+def markdown_code(text: str) -> str:
+    """The text as an inline code span."""
+    line = one_line(text)
+    fence = _backticks(line, at_least=1)
+    padding = " " if "`" in line or not line else ""
+    return f"{fence}{padding}{line}{padding}{fence}"
+
+
+def markdown_block(text: str, language: str = "") -> str:
+    """The text as a fenced block that it can't close."""
+    fence = _backticks(text, at_least=3)
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
+
+
+def _backticks(text: str, at_least: int) -> str:
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(at_least, longest + 1)

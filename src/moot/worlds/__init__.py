@@ -1,0 +1,1 @@
+"""Small subjects for the auditor."""
