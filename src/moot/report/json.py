@@ -1,0 +1,15 @@
+"""The review as JSON: the Report itself, without the diff."""
+
+import json
+
+import msgspec
+
+from moot.report.model import Report
+
+
+def render(report: Report) -> str:
+    document = msgspec.to_builtins(report)
+    for file in document["files"]:
+        del file["hunks"]
+    # ASCII only, so that no control character reaches a terminal.
+    return json.dumps(document, indent=2) + "\n"

@@ -1,0 +1,24 @@
+"""The formats of a review. Each is a module with `render(report)`, loaded when asked for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from moot.report.model import Report
+
+FORMATS = {
+    "terminal": "terminal",
+    "json": "json",
+    "markdown": "markdown",
+    "sarif": "sarif",
+    "html": "html",
+    "github": "annotations",
+    "gitlab": "code_quality",
+}
+
+
+def render(report: "Report", format_name: str) -> "RenderableType":
+    content: RenderableType = import_module(f"moot.report.{FORMATS[format_name]}").render(report)
+    return content
