@@ -1,0 +1,141 @@
+"""Syntax trees, and the definitions in them, for the languages that ast-grep ships."""
+
+import re
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+MAX_PARSED_CHARS = 1_000_000
+
+
+class Grammar(Struct, frozen=True):
+    """A language's file suffixes and tree-sitter node kinds, each separated by spaces."""
+
+    suffixes: str
+    functions: str = ""
+    classes: str = ""
+
+
+_JS_FUNCTIONS = (
+    "function_declaration generator_function_declaration method_definition "
+    "function_expression arrow_function"
+)
+_TS_CLASSES = "class_declaration abstract_class_declaration interface_declaration enum_declaration"
+GRAMMARS = {
+    "python": Grammar(".py .pyi .pyw", "function_definition", "class_definition"),
+    "javascript": Grammar(".js .jsx .mjs .cjs", _JS_FUNCTIONS, "class_declaration"),
+    "typescript": Grammar(".ts .mts .cts", _JS_FUNCTIONS, _TS_CLASSES),
+    "tsx": Grammar(".tsx", _JS_FUNCTIONS, _TS_CLASSES),
+    "go": Grammar(".go", "function_declaration method_declaration", "type_spec"),
+    "rust": Grammar(".rs", "function_item", "struct_item enum_item trait_item impl_item mod_item"),
+    "java": Grammar(
+        ".java",
+        "method_declaration constructor_declaration",
+        "class_declaration interface_declaration enum_declaration record_declaration",
+    ),
+    "kotlin": Grammar(".kt .kts", "function_declaration", "class_declaration object_declaration"),
+    "scala": Grammar(
+        ".scala .sc", "function_definition", "class_definition object_definition trait_definition"
+    ),
+    "csharp": Grammar(
+        ".cs",
+        "method_declaration constructor_declaration local_function_statement",
+        "class_declaration interface_declaration struct_declaration record_declaration",
+    ),
+    "c": Grammar(".c", "function_definition"),
+    "cpp": Grammar(".cc .cpp .cxx .h .hh .hpp .hxx .cu", "function_definition", "class_specifier"),
+    "ruby": Grammar(".rb .rake", "method singleton_method", "class module"),
+    "php": Grammar(
+        ".php",
+        "function_definition method_declaration",
+        "class_declaration interface_declaration trait_declaration",
+    ),
+    "swift": Grammar(
+        ".swift", "function_declaration init_declaration", "class_declaration protocol_declaration"
+    ),
+    "solidity": Grammar(".sol", "function_definition modifier_definition", "contract_declaration"),
+    "lua": Grammar(".lua", "function_declaration"),
+    "bash": Grammar(".sh .bash", "function_definition"),
+    "dart": Grammar(".dart"),
+    "elixir": Grammar(".ex .exs"),
+    "haskell": Grammar(".hs"),
+    "css": Grammar(".css"),
+    "hcl": Grammar(".tf .hcl"),
+    "nix": Grammar(".nix"),
+    "json": Grammar(".json"),
+    "yaml": Grammar(".yml .yaml"),
+}
+_LANGUAGES = {
+    suffix: name for name, grammar in GRAMMARS.items() for suffix in grammar.suffixes.split()
+}
+_ANONYMOUS = ("function_expression", "arrow_function")
+_WRAPPERS = ("decorated_definition", "template_declaration")
+
+
+class Definition(Struct, frozen=True):
+    name: str
+    """Empty for a callback."""
+    first: int
+    last: int
+    """Inclusive line numbers, decorators included."""
+    is_function: bool
+
+
+def language_of(path: str) -> str | None:
+    """ast-grep's name for the file's language."""
+    return _LANGUAGES.get(PurePosixPath(path).suffix.lower())
+
+
+def parse(path: str, text: str) -> "SgNode | None":
+    """The root of the file's tree, or None for an unknown language or a huge file."""
+    language = language_of(path)
+    if language is None or len(text) > MAX_PARSED_CHARS:
+        return None
+    from ast_grep_py import SgRoot
+
+    # The parser takes only valid Unicode.
+    return SgRoot(text.encode(errors="replace").decode(), language).root()
+
+
+def definitions(path: str, text: str) -> list[Definition]:
+    """The file's functions and classes, each before those inside it."""
+    grammar = GRAMMARS.get(language_of(path) or "")
+    if not grammar or not grammar.functions or not (root := parse(path, text)):
+        return []
+    functions = grammar.functions.split()
+    found = []
+    for node in root.find_all(any=[{"kind": kind} for kind in functions + grammar.classes.split()]):
+        if node.is_named():
+            start, end = _first_line(node), node.range().end
+            last = end.line + (end.column > 0)
+            found.append(Definition(_name(node), start, last, node.kind() in functions))
+    return found
+
+
+def _first_line(node: "SgNode") -> int:
+    if (parent := node.parent()) and parent.kind() in _WRAPPERS:
+        node = parent
+    while (previous := node.prev()) and previous.kind() in ("decorator", "attribute_item"):
+        node = previous
+    return node.range().start.line + 1
+
+
+def _name(node: "SgNode") -> str:
+    named = node.field("name")
+    if not named and node.kind() in _ANONYMOUS:
+        # `const name = () => ...`, `name: function () {...}`, `exports.name = ...`
+        parent = node.parent()
+        holders = (parent.field(field) for field in ("name", "key", "left", "property") if parent)
+        named = next(filter(None, holders), None)
+    elif not named:
+        # C nests the name in declarators, a Rust `impl` has a type, and Kotlin has no fields.
+        while inner := (named or node).field("declarator"):
+            named = inner
+        identifiers = (child for child in node.children() if child.kind().endswith("identifier"))
+        named = named or node.field("type") or next(identifiers, None)
+    words = re.findall(r"[\w$]+", re.split(r"[(<]", named.text())[0]) if named else []
+    return str(words[-1]) if words else ""
