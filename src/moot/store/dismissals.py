@@ -1,0 +1,72 @@
+"""The dismissals that a team commits: a JSON object a line, so that branches merge well."""
+
+import json
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from moot.change.model import Change
+from moot.errors import UsageError
+from moot.findings import Dismissal
+from moot.store.rules import base_text, read_text
+from moot.store.trust import is_trusted, trust
+
+FILE_NAME = ".moot-dismissals.jsonl"
+
+
+def load_dismissals(root: Path, change: Change, accept_waivers: bool) -> list[Dismissal]:
+    """The base side's dismissals, then the waivers that are new, marked as accepted or not."""
+    settled = _parse(base_text(root, change, FILE_NAME), f"{FILE_NAME} on the base side")
+    in_change = next((file for file in change.files if file.path == FILE_NAME), None)
+    added = "\n".join(line.text for line in in_change.added()) if in_change else ""
+    offered = _parse(added, f"what the change adds to {FILE_NAME}")
+    # The work tree's count only with a person's own acceptance: they may not be in the change.
+    local = _parse(read_text(root / FILE_NAME), FILE_NAME)
+    accepted = [entry for entry in local + offered if is_trusted(root, _line(entry))]
+    in_force = dict.fromkeys(settled + accepted + (offered if accept_waivers else []))
+    pending = [replace(entry, accepted=False) for entry in offered if entry not in in_force]
+    return [*in_force, *pending]
+
+
+def add_dismissal(root: Path, dismissal: Dismissal, accepted: bool) -> None:
+    """Record it in the work tree. `accepted` says that a person agreed to it."""
+    path = root / FILE_NAME
+    text = read_text(path) or ""
+    if dismissal not in _parse(text, FILE_NAME):
+        lines = [*text.splitlines(), _line(dismissal)]
+        _write_whole(path, "".join(f"{line}\n" for line in lines))
+    if accepted:
+        trust(root, _line(dismissal))
+
+
+def _write_whole(path: Path, text: str) -> None:
+    """A full disk or a kill leaves the old file, and a link in its place is never followed."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}")
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            file.write(text)
+        draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"can't write {path}: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _line(dismissal: Dismissal) -> str:
+    entry = msgspec.to_builtins(dismissal)
+    del entry["accepted"]  # the file has no say in that
+    return json.dumps({key: value for key, value in entry.items() if value not in (None, "")})
+
+
+def _parse(text: str | None, source: str) -> list[Dismissal]:
+    entries = []
+    for number, line in enumerate((text or "").split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            entries.append(replace(msgspec.json.decode(line, type=Dismissal), accepted=True))
+        except msgspec.DecodeError as error:
+            raise UsageError(f"{source}, line {number}: {error}; mend or remove it") from error
+    return entries

@@ -1,0 +1,96 @@
+"""Past reviews of one repository, and what people made of their issues."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from enum import StrEnum
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+from platformdirs import user_state_path
+
+from moot.errors import UsageError
+from moot.findings import Issue
+from moot.report.model import Report
+from moot.store.database import StoreError, transaction
+
+FORMAT_VERSION = 1
+_TABLES = [
+    "CREATE TABLE reviews (number INTEGER PRIMARY KEY, root BLOB, at REAL, report BLOB)",
+    "CREATE INDEX reviews_by_root ON reviews (root, number)",
+    # Only the last review keeps its diff, so history grows with the findings alone.
+    "CREATE TABLE last_reviews (root BLOB PRIMARY KEY, report BLOB)",
+    "CREATE TABLE labels (root BLOB, issue TEXT, label TEXT, PRIMARY KEY (root, issue))",
+]
+
+
+class Label(StrEnum):
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+class History:
+    """Every method may raise StoreError."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = bytes(root)
+
+    def record(self, report: Report) -> None:
+        without_diff = msgspec.json.encode(replace(report, files=()))
+        with self._open() as database:
+            database.execute(
+                "INSERT INTO reviews (root, at, report) VALUES (?, ?, ?)",
+                [self.root, time.time(), without_diff],
+            )
+            database.execute(
+                "REPLACE INTO last_reviews VALUES (?, ?)", [self.root, msgspec.json.encode(report)]
+            )
+
+    def last(self) -> Report:
+        for (stored,) in self._select("SELECT report FROM last_reviews WHERE root = ?"):
+            return _decode(stored)
+        raise UsageError("nothing has been reviewed here yet; run `moot review` first")
+
+    def reviews(self) -> Iterator[Report]:
+        """Newest first, without their files."""
+        rows = self._select("SELECT report FROM reviews WHERE root = ? ORDER BY number DESC")
+        return (_decode(stored) for (stored,) in rows)
+
+    def find(self, prefix: str) -> tuple[Report, Issue]:
+        """The latest sighting of the issue whose id is, or begins with, the prefix."""
+        last = self.last()
+        for report in chain([last], self.reviews()):
+            matches = [issue for issue in report.issues if prefix and issue.id.startswith(prefix)]
+            matches = [issue for issue in matches if issue.id == prefix] or matches
+            if len(matches) == 1:
+                return report, matches[0]
+            if matches:
+                ids = ", ".join(issue.id for issue in matches)
+                raise UsageError(f"{prefix!r} begins several ids ({ids}); give more of it")
+        raise UsageError(f"no review here has an issue {prefix!r}; `moot show` lists the last ids")
+
+    def label(self, issue: Issue, label: Label) -> None:
+        with self._open() as database:
+            database.execute("REPLACE INTO labels VALUES (?, ?, ?)", [self.root, issue.id, label])
+
+    def labels(self) -> dict[str, Label]:
+        rows = self._select("SELECT issue, label FROM labels WHERE root = ?")
+        return {issue: Label(label) for issue, label in rows}
+
+    def _select(self, query: str) -> list[Any]:
+        with self._open() as database:
+            return database.execute(query, [self.root]).fetchall()
+
+    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
+        return transaction(user_state_path("moot") / "history.db", _TABLES, FORMAT_VERSION)
+
+
+def _decode(stored: bytes) -> Report:
+    try:
+        return msgspec.json.decode(stored, type=Report)
+    except msgspec.DecodeError as error:
+        raise StoreError(f"a review in the history is damaged ({error})") from error

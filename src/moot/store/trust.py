@@ -1,0 +1,34 @@
+"""Exact texts that the user has trusted in a repository: settings, and accepted waivers."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from moot.errors import UsageError
+
+
+def trust(root: Path, text: str) -> None:
+    marker = _marker(root, text)
+    try:
+        marker.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        marker.parent.mkdir(exist_ok=True)
+        marker.touch()
+    except OSError as error:
+        raise UsageError(f"can't record trust in {marker.parent}: {error.strerror}") from error
+
+
+def revoke(root: Path, text: str) -> None:
+    _marker(root, text).unlink(missing_ok=True)
+
+
+def is_trusted(root: Path, text: str) -> bool:
+    return _marker(root, text).exists()
+
+
+def _marker(root: Path, text: str) -> Path:
+    """An empty file named by a digest: making one is atomic, and nothing in it can be damaged."""
+    # git may convert line endings between a commit and the work tree.
+    content = text.replace("\r\n", "\n").encode()
+    digest = sha256(bytes(root.resolve()) + b"\0" + content).hexdigest()
+    return user_state_path("moot") / "trusted" / digest
