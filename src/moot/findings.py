@@ -95,7 +95,11 @@ class Dismissal(Struct, frozen=True, kw_only=True):
     why: str
     path: str | None = None
     title: str = ""
+    detail: str = ""
+    """With the title, tells the dismissed claim from another on the same line."""
     rule: str | None = None
+    lines: int = 1
+    """How many lines of code the id stands for."""
     accepted: bool = True
     """False while it is a waiver that the change under review adds for itself."""
 
