@@ -35,6 +35,8 @@ class Role(StrEnum):
     MODEL = "model"
     COMMAND = "command"
     BUILTIN = "builtin"
+    CHAIR = "chair"
+    """A model that only joins duplicates."""
 
 
 class Agreement(StrEnum):
@@ -73,6 +75,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """A built-in check's or a linter's stable rule id."""
     removed: bool = False
     """Whether `line` counts in the old file, because the change deletes the code."""
+    fingerprint: str = ""
+    """Tells apart a built-in's findings whose masked code is the same; part of the id."""
 
     def __post_init__(self) -> None:
         # Callers of moot.merge pass plain strings, and None for what they don't know.

@@ -43,6 +43,10 @@ class Report(Struct, frozen=True, kw_only=True):
     subject: str = ""
     """What was reviewed."""
     fail_on: Severity = Severity.HIGH
+    risk: str | None = None
+    """The change's class, where it was assessed: trivial, ordinary or risky."""
+    families: tuple[str, ...] = ()
+    """Of the models that answered."""
     notes: tuple[str, ...] = ()
     """What a reader must know to weigh the result: who was seated and why, and what failed."""
     files: tuple[FileReport, ...] = ()

@@ -115,6 +115,8 @@ def total_cost(costs: Iterable[float | None]) -> str:
 def seat_outcome(seat: SeatReport, report: Report) -> str:
     if seat.status == "failed":
         return f"failed: {seat.error}"
+    if seat.role is Role.CHAIR:
+        return "chaired"
     count = sum(seat.name in issue.reviewers for issue in report.issues)
     found = plural(count, "issue") if count else "nothing found"
     return f"{found} (cached)" if seat.cached and not seat.calls else found
@@ -122,7 +124,7 @@ def seat_outcome(seat: SeatReport, report: Report) -> str:
 
 def totals(report: Report) -> str:
     """Tokens, cost and time."""
-    models = [seat for seat in report.reviewers if seat.role is Role.MODEL]
+    models = [seat for seat in report.reviewers if seat.role in (Role.MODEL, Role.CHAIR)]
     time = f"{report.seconds:.1f} s"
     if not models:
         return time
