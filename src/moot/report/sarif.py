@@ -6,9 +6,45 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
+from moot.findings import Verdict
+from moot.report.diagnostics import MODEL_RULE, Diagnostic, diagnose
+from moot.report.model import Report
 from moot.text import printable
 
 Json = dict[str, Any]
+
+
+def render(report: Report) -> str:
+    diagnostics = diagnose(report)
+    rules = {
+        it.rule: "A defect that a reviewer reported" if it.rule == MODEL_RULE else it.rule
+        for it in diagnostics
+    }
+    failures = [f"{seat.name} failed: {seat.error}" for seat in report.reviewers if seat.error]
+    invocation = {
+        "executionSuccessful": report.verdict is not Verdict.INCOMPLETE,
+        "exitCode": report.verdict.exit_code,
+        "toolExecutionNotifications": [
+            *({"level": "error", "message": message(failure)} for failure in failures),
+            *({"level": "note", "message": message(note)} for note in report.notes),
+        ],
+    }
+    properties = {"verdict": report.verdict, "summary": report.summary}
+    return log(map(_result, diagnostics), rules, invocations=[invocation], properties=properties)
+
+
+def _result(diagnostic: Diagnostic) -> Json:
+    issue, rule, level, text, path, line = diagnostic
+    found = result(rule, level, text, issue.id, path, line)
+    found["properties"] = {
+        "severity": issue.severity,
+        "status": issue.status,
+        "recommended": issue.recommended,
+        "reviewers": issue.reviewers,
+    }
+    if issue.dismissal and issue.dismissed:
+        found["suppressions"] = [{"kind": "external", "justification": issue.dismissal.why}]
+    return found
 
 
 def log(results: Iterable[Json], rules: Mapping[str, str], **run: Any) -> str:
@@ -46,6 +82,6 @@ def result(
 
 
 def message(text: str) -> Json:
-    # Even in SARIF's plain text, square brackets make a link and braces a placeholder.
-    escapes = {"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}
-    return {"text": printable(text).translate(str.maketrans(escapes))}
+    # Even in SARIF's plain text, braces make a placeholder and [this](that) a link.
+    escaped = printable(text).replace("{", "{{").replace("}", "}}").replace("](", "]\u2060(")
+    return {"text": escaped}

@@ -1,0 +1,27 @@
+"""Workflow commands, which GitHub Actions shows as annotations on the diff."""
+
+from moot.findings import Verdict
+from moot.report.diagnostics import diagnose
+from moot.report.model import Report
+from moot.text import printable
+
+_DATA = str.maketrans({"%": "%25", "\n": "%0A"})
+_PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def render(report: Report) -> str:
+    # The verdict comes first, since GitHub shows only ten annotations of each level.
+    level = "error" if report.verdict.exit_code else "notice"
+    explanation = [report.summary, *(report.notes if report.verdict is Verdict.INCOMPLETE else ())]
+    commands = [_command(level, "\n".join(explanation), title=f"moot: {report.verdict}")]
+    for issue, _, level, text, path, line in diagnose(report):
+        if not issue.dismissed:
+            place = {"file": path, "line": str(line)} if path and issue.path else {}
+            title = f"moot: {issue.severity}, {issue.status}"
+            commands.append(_command(level.replace("note", "notice"), text, **place, title=title))
+    return "".join(commands)
+
+
+def _command(name: str, text: str, **properties: str) -> str:
+    pairs = (f"{key}={printable(value).translate(_PROPERTY)}" for key, value in properties.items())
+    return f"::{name} {','.join(pairs)}::{printable(text).translate(_DATA)}\n"
