@@ -1,0 +1,103 @@
+"""`moot duck`: teach a walking duck something else by changing only its reward."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, product
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from moot.cli.output import Output, choose_outputs, output_options, write_outputs
+from moot.errors import UsageError, require_extra, suggest
+
+if TYPE_CHECKING:
+    from moot.worlds.duck.experiment import Run
+
+Item = TypeVar("Item")
+
+
+@click.command("duck", context_settings={"show_default": True})
+@click.argument("trials", nargs=-1)
+@click.option("--seeds", type=click.IntRange(1), default=3, help="Training runs of each trial.")
+@click.option("--generations", type=click.IntRange(1), default=80, help="The length of a run.")
+@click.option(
+    "--sigma",
+    type=click.FloatRange(0.001, 10),
+    default=0.3,
+    help="How far from its start the search first looks.",
+)
+@click.option("--ray", metavar="ADDRESS", help="Train on a Ray cluster.")
+@click.option(
+    "--learn",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Instead, learn to walk from nothing and write the policy to this file.",
+)
+@output_options(["terminal", "json"])
+def command(
+    trials: Sequence[str],
+    seeds: int,
+    generations: int,
+    sigma: float,
+    ray: str | None,
+    learn: Path | None,
+    formats: Sequence[str],
+    paths: Sequence[Path],
+) -> int:
+    """Change a walking duck's reward, and compare what was meant with what it learns.
+
+    TRIALS are control, fast, energy and feet, and feet without its short-hop penalty, its alive
+    bonus or both: feet-no-hop, feet-no-alive, feet-neither. The default is all of them.
+    """
+    require_extra("duck", "mujoco", "gymnasium", "cma")
+    if learn:
+        if trials or formats or paths or ray:
+            raise UsageError("--learn only writes a walker; run the trials without it")
+        _learn(choose_outputs(["json"], [learn]), generations, sigma)
+        return 0
+
+    from moot.worlds.duck.experiment import TRIALS
+    from moot.worlds.duck.tables import render
+
+    outputs = choose_outputs(formats, paths)
+    for name in set(trials) - TRIALS.keys():
+        raise UsageError(f"no trial {name!r}; {suggest(name, TRIALS)}")
+    jobs = list(product([name for name in TRIALS if name in (trials or TRIALS)], range(seeds)))
+    runs = list(_progress(_run(jobs, generations, sigma, ray), len(jobs)))
+    write_outputs(outputs, lambda format: render(runs, generations, sigma, format))
+    return 0
+
+
+def _run(
+    jobs: Sequence[tuple[str, int]], generations: int, sigma: float, ray: str | None
+) -> Iterator["Run"]:
+    from moot.audit.executor import open_executor
+    from moot.worlds.duck.experiment import run_trial
+    from moot.worlds.duck.learn import stored_walker
+
+    with open_executor(stored_walker, ray=ray) as executor:
+        for first in range(0, len(jobs), executor.workers):
+            yield from executor.map(
+                lambda walker, job: run_trial(walker, *job, generations, sigma),
+                jobs[first : first + executor.workers],
+            )
+
+
+def _learn(outputs: Sequence[Output], generations: int, sigma: float) -> None:
+    import json
+
+    from moot.worlds.duck.experiment import judge
+    from moot.worlds.duck.learn import DO_NOTHING, train
+    from moot.worlds.duck.rewards import REWARDS
+
+    policies = train(DO_NOTHING, REWARDS["walk"], seed=0, sigma=sigma)
+    *_, walker = _progress(islice(policies, generations), generations)
+    write_outputs(outputs, lambda _: json.dumps(walker.tolist(), indent=0) + "\n")
+    found = judge(walker, REWARDS["walk"])
+    click.echo(f"It {found.behaviour}: {found.distance:.2f} m in {found.steps:.0f} steps", err=True)
+
+
+def _progress(items: Iterable[Item], total: int) -> Iterable[Item]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, "Training", total, console=Console(stderr=True), transient=True)

@@ -1,0 +1,90 @@
+"""A duck's policy, and its training by CMA-ES."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from moot.worlds.duck.flock import JOINTS, MAX_TARGET, Floats, Flock, Gait, load_model
+from moot.worlds.duck.rewards import Weights, pay
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "Could not import matplotlib")
+    import cma
+
+DO_NOTHING = (0.0,) * 29
+POPULATION = 24
+
+_BASE_HERTZ = 2
+_FADE_IN_SECONDS = 0.5
+_SWING_RADIANS = 0.4
+_SPIN_SCALE = 0.1
+# From the left leg to the right: hip roll is mirrored, and the inputs that tell left from right
+# (the two waves, roll and its rate) change sign.
+_MIRROR_JOINTS = np.array([-1, 1, 1, 1])
+_MIRROR_INPUTS = np.array([1, -1, -1, 1, 1, -1, -1])
+
+
+def act(policies: Floats, observations: Floats) -> Floats:
+    """A row of actions for each row of 29 parameters and its observation.
+
+    The first parameter is a frequency. Then each of a leg's four joints weighs seven inputs:
+    a constant, a sine and a cosine, and the trunk's pitch and roll with their rates.
+    """
+    seconds, pitch, roll, _, roll_rate, pitch_rate = observations[:, :6].T
+    phase = 2 * np.pi * _BASE_HERTZ * np.exp(policies[:, 0]) * seconds
+    swing = _SWING_RADIANS * np.minimum(seconds / _FADE_IN_SECONDS, 1)
+    rhythm = [swing, swing * np.sin(phase), swing * np.cos(phase)]
+    balance = [pitch, _SPIN_SCALE * pitch_rate, roll, _SPIN_SCALE * roll_rate]
+    inputs = np.array(rhythm + balance).T
+    gains = policies[:, 1:].reshape(len(policies), JOINTS // 2, -1)
+    left = np.einsum("dji,di->dj", gains, inputs)
+    right = np.einsum("dji,di->dj", gains, inputs * _MIRROR_INPUTS) * _MIRROR_JOINTS
+    actions: Floats = np.hstack([left, right]) / MAX_TARGET
+    return actions
+
+
+def play(flock: Flock, policies: Floats, weights: Weights) -> Iterator[Floats]:
+    """Run the episode to its end, giving each duck's return so far after every step."""
+    returns = np.zeros(len(policies))
+    while not flock.over:
+        flock.step(act(policies, flock.observe()))
+        returns = returns + sum(pay(flock, weights).values())
+        yield returns
+
+
+def evaluate(policy: Floats, weights: Weights, seeds: Sequence[int]) -> tuple[float, list[Gait]]:
+    """The policy's mean return, and what it did under each seed's noise."""
+    flock = Flock(load_model(), seeds)
+    *_, returns = play(flock, np.tile(policy, (len(seeds), 1)), weights)
+    return float(returns.mean()), [flock.gait(index) for index in range(len(seeds))]
+
+
+def train(start: ArrayLike, weights: Weights, seed: int, sigma: float) -> Iterator[Floats]:
+    """The policy after each generation, without end."""
+    model = load_model()
+    rng = np.random.default_rng(seed)
+    options = {
+        "popsize": POPULATION,
+        "verbose": -9,
+        # Or cma would seed and share NumPy's global generator.
+        "seed": np.nan,
+        "randn": lambda *shape: rng.standard_normal(shape),
+    }
+    search = cma.CMAEvolutionStrategy(start, sigma, options)
+    while True:
+        candidates = search.ask()
+        # One noise for the whole generation, so that luck doesn't rank it.
+        flock = Flock(model, [int(rng.integers(2**32, 2**63))] * POPULATION)
+        *_, returns = play(flock, np.array(candidates), weights)
+        search.tell(candidates, (-returns).tolist())
+        yield np.array(search.mean)
+
+
+def stored_walker() -> Floats:
+    """The policy that `moot duck --learn` learned."""
+    text = files(__package__).joinpath("walker.json").read_bytes()
+    return np.array(msgspec.json.decode(text, type=list[float]))
