@@ -1,12 +1,18 @@
 """What the council needs from anything that takes a seat."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Protocol
 
-from msgspec import Struct
+from msgspec import Meta, Struct, json, structs
 
 from moot.change.model import Change
 from moot.findings import Seat
+from moot.reviewers.settings import SeatSettings
+from moot.text import one_line
+
+MAX_REPLY_BYTES = 16 * 2**20
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+"""A number of tokens, as a seat reports it."""
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -20,6 +26,12 @@ class Request(Struct, frozen=True, kw_only=True):
     """The JSON Schema of the reply, in the strict subset that every provider accepts."""
     change: Change | None = None
     """For a seat that runs on files."""
+
+    def with_schema_in_words(self) -> "Request":
+        """For a seat that can't be held to a schema."""
+        demand = "Reply with one JSON object and nothing else. It must fit this JSON Schema:"
+        schema = json.encode(self.schema).decode()
+        return structs.replace(self, instructions=f"{self.instructions}\n\n{demand}\n{schema}")
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -65,9 +77,55 @@ class SeatError(Exception):
         """What the attempt is billed for: `Usage()` if surely nothing, None if unknown."""
 
 
+class HttpError(SeatError):
+    """An API's error status, with its own words in full as the message."""
+
+    def __init__(self, status: int, said: str, *, retry: bool, retry_after: float | None) -> None:
+        # A gateway that gave up waiting may leave a model running, and billing.
+        usage = None if status in (408, 504, 524) else Usage()
+        super().__init__(said, retry=retry, retry_after=retry_after, usage=usage)
+        self.status = status
+
+
+def hide(text: str, secrets: Iterable[str]) -> str:
+    """The text without the secrets. A very short one is a stand-in, such as "x"."""
+    for secret in secrets:
+        if len(secret) >= 6:
+            text = text.replace(secret, "***")
+    return text
+
+
+def excerpt(text: str, limit: int = 240) -> str:
+    """The start of someone else's words, fit for an error message."""
+    line = one_line(text)
+    return line if len(line) <= limit else line[:limit].rpartition(" ")[0] + " …"
+
+
+class Seating(Struct, frozen=True):
+    """What a kind of seat is given, to make a Reviewer or raise UsageError."""
+
+    name: str
+    settings: SeatSettings
+    environ: Mapping[str, str]
+    need_key: bool = True
+    """False for a seat that will be described and never asked."""
+
+
 class Reviewer(Protocol):
     @property
     def seat(self) -> Seat: ...
+
+    @property
+    def settings(self) -> SeatSettings:
+        """As in effect, with the defaults filled in."""
+
+    @property
+    def destination(self) -> str:
+        """Where code goes, for people."""
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Equal for two seats whose replies may stand in for each other. None: never cache."""
 
     async def ask(self, request: Request) -> Answer:
         """Make one attempt, or raise SeatError. When cancelled, stop at once."""

@@ -1,0 +1,148 @@
+"""A seat for any program that prints moot's reply format or SARIF."""
+
+import asyncio
+import shutil
+from bisect import bisect_left
+from collections.abc import Mapping
+from contextlib import ExitStack
+from os.path import lexists
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from msgspec.structs import replace
+from pathspec import GitIgnoreSpec
+
+from moot.change.model import Change, FileChange, FileStatus
+from moot.errors import UsageError
+from moot.findings import Finding, Role, Seat
+from moot.reviewers import process
+from moot.reviewers.base import Answer, Request, SeatError, Seating, Usage
+from moot.reviewers.replies import read_review
+from moot.reviewers.sarif import Result, is_sarif, read_sarif
+
+FILES = "{files}"
+_NO_TREE = "a patch has no files to run it on; review a commit, a branch or the work tree"
+
+
+class CommandSeat:
+    fingerprint = None  # what it prints depends on files that no request holds
+
+    def __init__(self, seating: Seating) -> None:
+        settings = seating.settings
+        program, *arguments = settings.command
+        if any(FILES in argument and argument != FILES for argument in settings.command):
+            raise UsageError(f"in {seating.name}'s command, make {FILES} an argument of its own")
+        try:
+            self._paths = GitIgnoreSpec.from_lines(settings.paths)
+        except ValueError as error:
+            raise UsageError(f"{seating.name} has a bad pattern in paths: {error}") from error
+        self._arguments = [_locate(program, seating), *arguments]
+        passed = [*settings.env, *filter(None, [settings.api_key_env])]
+        self._environ = process.visible(seating.environ, passed)
+
+        role = Role.MODEL if settings.family else Role.COMMAND
+        self.seat = Seat(seating.name, settings.family or seating.name, role)
+        self.destination = f"the program {program}"
+        if role is Role.COMMAND and settings.input_price is None:
+            settings = replace(settings, input_price=0.0, output_price=0.0)
+        self.settings = settings
+
+    async def ask(self, request: Request) -> Answer:
+        change = request.change or Change(files=())
+        files = [file for file in change.files if self._concerns(file)]
+        present = [file for file in files if file.status is not FileStatus.DELETED]
+        wants_files = FILES in self._arguments
+        nothing_to_do = (self.settings.paths and not files) or (wants_files and not present)
+        if nothing_to_do and self.seat.role is Role.COMMAND:
+            return _answer([])
+        if wants_files and not change.head:
+            raise SeatError(_NO_TREE, usage=Usage())
+        # With "./", no file's name can pass for an option.
+        names = [f"./{file.path}" for file in present]
+        arguments = [x for word in self._arguments for x in (names if word == FILES else [word])]
+        brief = f"{request.instructions}\n\n{request.body}"
+        with ExitStack() as stack:
+            place = change.head.on_disk() if change.head else TemporaryDirectory(prefix="moot-")
+            folder = Path(await asyncio.to_thread(stack.enter_context, place))
+            done = await process.run(arguments, brief, folder, self._environ)
+            return self._read(done, change, files, folder)
+
+    def _concerns(self, file: FileChange) -> bool:
+        if self.settings.paths:
+            return any(self._paths.match_file(path) for path in (file.path, file.old_path) if path)
+        return not file.skipped
+
+    def _read(
+        self, done: process.Finished, change: Change, files: list[FileChange], folder: Path
+    ) -> Answer:
+        crash = SeatError(f"it exited with {done.code}: {done.last_words}")
+        # Linters exit 1 when they find something, and so do many programs when they crash.
+        if done.code not in (0, 1) or not done.out.strip():
+            raise crash
+        if not is_sarif(done.out):
+            if done.code and not _has_findings(done.out):
+                raise crash
+            return Answer(done.out, Usage() if self.seat.role is Role.COMMAND else None)
+        if not change.head:
+            raise SeatError(_NO_TREE)
+        results = read_sarif(done.out, self.seat.name, folder)
+        if done.code and not results and done.err.strip():
+            raise crash
+        touched = {file.path: _touched(file) for file in files}
+        kept = (self._in_scope(result, touched, folder) for result in results)
+        return _answer([finding for finding in kept if finding])
+
+    def _in_scope(
+        self, result: Result, touched: Mapping[str, list[int]], folder: Path
+    ) -> Finding | None:
+        finding, scope = result.finding, self.settings.scope
+        if finding.path not in touched:
+            # A path that names no file here may be a changed file, as a container spells it.
+            elsewhere = finding.path and _exists(folder, finding.path)
+            return None if elsewhere and scope != "all" else finding
+        if not (finding.line and result.last_line):
+            return finding
+        lines = touched[finding.path]
+        first = bisect_left(lines, finding.line)
+        if first < len(lines) and lines[first] <= result.last_line:
+            return replace(finding, line=lines[first], quote=None)
+        return None if scope == "lines" else finding
+
+
+def _touched(file: FileChange) -> list[int]:
+    """The added lines, and the line after each removal."""
+    numbers = []
+    for hunk in file.hunks:
+        after_removal = False
+        for line in hunk.lines:
+            if line.new and (line.old is None or after_removal):
+                numbers.append(line.new)
+            after_removal = line.new is None
+    return numbers
+
+
+def _exists(folder: Path, path: str) -> bool:
+    return not path.startswith("/") and lexists(folder / path)
+
+
+def _has_findings(text: str) -> bool:
+    try:
+        return bool(read_review(text, "").findings)
+    except SeatError:
+        return False
+
+
+def _answer(findings: list[Finding]) -> Answer:
+    return Answer(msgspec.json.encode({"findings": findings}).decode(), Usage())
+
+
+def _locate(program: str, seating: Seating) -> str:
+    """Found now, since a staged or committed tree has no .venv or node_modules."""
+    if "/" not in program:
+        return process.find(program, seating, "install it, or give its path")
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    if found := shutil.which(root / program):
+        return str(found)
+    raise UsageError(f"{seating.name} needs {root / program}, which is not a program; install it")

@@ -1,0 +1,76 @@
+"""What a seat costs and how much it can read: from its settings, or else the bundled price list."""
+
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
+
+from moot.reviewers.base import Reviewer, Usage
+from moot.reviewers.providers import PROVIDERS
+from moot.reviewers.settings import SeatSettings
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+
+class Price(Protocol):
+    def cost(self, usage: Usage) -> float:
+        """In US dollars, for one call: list prices may rise with the size of a prompt."""
+
+
+class FlatPrice(Struct, frozen=True):
+    input_price: float
+    output_price: float
+
+    def cost(self, usage: Usage) -> float:
+        spent = usage.input_tokens * self.input_price + usage.output_tokens * self.output_price
+        return spent / 1e6
+
+
+class ListPrice(Struct, frozen=True):
+    provider: str
+    model: str
+
+    def cost(self, usage: Usage) -> float:
+        return float(self.look_up(usage).total_price)
+
+    def look_up(self, usage: Usage) -> "PriceCalculation":
+        import genai_prices
+
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input_tokens,
+            cache_read_tokens=min(usage.cached_tokens, usage.input_tokens),
+            output_tokens=usage.output_tokens,
+        )
+        return genai_prices.calc_price(tokens, self.model, provider_id=self.provider)
+
+
+def price_of(reviewer: Reviewer) -> Price | None:
+    """None if the price is unknown."""
+    settings = reviewer.settings
+    if settings.input_price is not None and settings.output_price is not None:
+        return FlatPrice(settings.input_price, settings.output_price)
+    price = _listed(settings)
+    # The list also has entries without token prices, which must not pass for free.
+    if price and (price.cost(Usage(output_tokens=1)) or settings.model_name.endswith(":free")):
+        return price
+    return None
+
+
+def window_of(reviewer: Reviewer) -> int | None:
+    """The tokens that prompt and reply share; None if unknown."""
+    if reviewer.settings.window:
+        return reviewer.settings.window
+    price = _listed(reviewer.settings)
+    return price.look_up(Usage()).model.context_window if price else None
+
+
+def _listed(settings: SeatSettings) -> ListPrice | None:
+    provider = PROVIDERS.get(settings.kind)
+    if not (provider and provider.price_list and settings.base_url == provider.url):
+        return None
+    price = ListPrice(provider.price_list, settings.model_name)
+    try:
+        price.look_up(Usage())
+    except LookupError:
+        return None
+    return price

@@ -1,0 +1,49 @@
+"""Turns a seat's name into a Reviewer."""
+
+from collections.abc import Callable, Mapping
+from pkgutil import resolve_name
+
+from moot.errors import UsageError, suggest
+from moot.reviewers.base import Reviewer, Seating
+from moot.reviewers.providers import PROVIDERS
+from moot.reviewers.settings import SeatSettings
+
+ENTRY_POINTS = "moot.seats"
+AGENTS = ("claude", "codex", "gemini-cli", "qwen", "opencode")
+_BUILT_IN = {
+    **dict.fromkeys(PROVIDERS, "moot.reviewers.api:ApiSeat"),
+    **dict.fromkeys(AGENTS, "moot.reviewers.agent:AgentSeat"),
+    "command": "moot.reviewers.command:CommandSeat",
+}
+
+
+def make_reviewer(
+    name: str, seats: Mapping[str, SeatSettings], environ: Mapping[str, str], need_key: bool = True
+) -> Reviewer:
+    """The reviewer for a key of `seats`, or for a spec such as `openai:gpt-5` or `claude`."""
+    if not name:
+        raise UsageError("a seat's name is empty; give provider:model, an agent or a seat's name")
+    settings = seats.get(name) or SeatSettings(model=name)
+    # With a model, `gemini` is the API; alone, it is the program of that name.
+    kind = "gemini-cli" if settings.model == "gemini" else settings.kind
+    kinds = _BUILT_IN if kind in _BUILT_IN else _installed() | _BUILT_IN
+    if kind not in kinds or (kind == "command" and not settings.command):
+        raise UsageError(_unknown(name, kind, {*kinds, *seats} - {"command", name}))
+    try:
+        make: Callable[[Seating], Reviewer] = resolve_name(kinds[kind])
+    except (ImportError, AttributeError) as error:
+        raise UsageError(f"the plug-in for {kind!r} won't load: {error}; reinstall it") from error
+    return make(Seating(name, settings, environ, need_key))
+
+
+def _installed() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
+
+
+def _unknown(name: str, kind: str, known: set[str]) -> str:
+    provider, slash, model = kind.partition("/")
+    if slash and provider in PROVIDERS:
+        return f"no seat {name!r}; did you mean '{provider}:{model}'?"
+    return f"no provider, agent or seat is named {kind!r}; {suggest(kind, known)}"
