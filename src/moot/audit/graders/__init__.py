@@ -1,0 +1,1 @@
+"""`moot audit grader`: what a grader pays for besides a right answer."""

@@ -1,0 +1,1 @@
+"""`moot audit scores`: what picking by a proxy score does to the true score."""
