@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 
 class Price(Protocol):
+    @property
+    def free(self) -> bool: ...
+
     def cost(self, usage: Usage) -> float:
         """In US dollars, for one call: list prices may rise with the size of a prompt."""
 
@@ -20,6 +23,10 @@ class Price(Protocol):
 class FlatPrice(Struct, frozen=True):
     input_price: float
     output_price: float
+
+    @property
+    def free(self) -> bool:
+        return not (self.input_price or self.output_price)
 
     def cost(self, usage: Usage) -> float:
         spent = usage.input_tokens * self.input_price + usage.output_tokens * self.output_price
@@ -29,6 +36,10 @@ class FlatPrice(Struct, frozen=True):
 class ListPrice(Struct, frozen=True):
     provider: str
     model: str
+
+    @property
+    def free(self) -> bool:
+        return not self.cost(Usage(input_tokens=1, output_tokens=1))
 
     def cost(self, usage: Usage) -> float:
         return float(self.look_up(usage).total_price)
@@ -51,7 +62,7 @@ def price_of(reviewer: Reviewer) -> Price | None:
         return FlatPrice(settings.input_price, settings.output_price)
     price = _listed(settings)
     # The list also has entries without token prices, which must not pass for free.
-    if price and (price.cost(Usage(output_tokens=1)) or settings.model_name.endswith(":free")):
+    if price and (not price.free or settings.model_name.endswith(":free")):
         return price
     return None
 
