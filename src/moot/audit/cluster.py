@@ -1,0 +1,51 @@
+"""The executor for a Ray cluster: an actor for each CPU."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any, Generic
+
+import ray
+
+from moot.audit.executor import ONE_THREAD, Inline, Item, Result, State, WorkerDied
+from moot.errors import UsageError
+
+
+class Cluster(Generic[State]):
+    def __init__(self, setup: Callable[[], State], workers: int) -> None:
+        self.workers = workers
+        actor: Any = ray.remote(num_cpus=1, runtime_env={"env_vars": ONE_THREAD})(Inline)
+        self.actors = [actor.remote(setup) for _ in range(workers)]
+
+    def map(
+        self,
+        job: Callable[[State, Item], Result],
+        items: Iterable[Item],
+        timeout: float | None = None,
+    ) -> list[Result]:
+        calls = [actor.run.remote(job, item) for actor, item in zip(cycle(self.actors), items)]
+        try:
+            return list(ray.get(calls, timeout=timeout))
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.RayActorError as error:
+            raise WorkerDied(f"a Ray worker died: {str(error).splitlines()[-1]}") from error
+
+
+@contextmanager
+def open_cluster(
+    setup: Callable[[], State], workers: int | None, address: str
+) -> Iterator[Cluster[State]]:
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise UsageError(f"can't reach Ray at {address}: {error}") from error
+    try:
+        # Asking for more than is free would wait for ever on a shared cluster.
+        free = int(ray.available_resources().get("CPU", 0))
+        if not free:
+            raise UsageError(f"Ray at {address} has no free CPU; wait, or add a node")
+        yield Cluster(setup, min(workers or free, free))
+    finally:
+        ray.shutdown()

@@ -1,0 +1,23 @@
+"""The report for programs, and for `moot audit replay`."""
+
+from typing import Any
+
+import msgspec
+
+from moot.audit.report import Report
+
+SCHEMA = 1
+
+
+def render(report: Report) -> str:
+    return msgspec.json.format(msgspec.json.encode(document(report))).decode() + "\n"
+
+
+def document(report: Report) -> dict[str, Any]:
+    """The report as plain values. A replay's pictures are left out: its actions remake them."""
+    fields: dict[str, Any] = msgspec.to_builtins(report, enc_hook=lambda array: array.tolist())
+    for part in (*fields["findings"], *fields["sections"]):
+        for replay in part["replays"]:
+            del replay["frames"], replay["charts"]
+    extra = fields.pop("extra")
+    return {"schema": SCHEMA, **fields, **extra}

@@ -1,0 +1,58 @@
+"""The report for a pull request or a job summary. A chart becomes a table."""
+
+from collections.abc import Iterator, Sequence
+
+from moot.audit.report import Chart, Evidence, Replay, Report, Table, number
+from moot.text import markdown_block, markdown_code, markdown_text
+
+_CHART_ROWS = 16
+
+
+def render(report: Report) -> str:
+    return "\n\n".join(filter(None, _blocks(report))) + "\n"
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield f"## moot audit {report.audit}: {report.verdict}"
+    yield f"{markdown_code(report.subject)}: {markdown_text(report.summary)}"
+    for finding in report.findings:
+        yield f"### {finding.level.capitalize()}: {markdown_text(finding.title)}"
+        yield markdown_text(finding.detail)
+        yield markdown_text(str(finding.effect or ""))
+        yield from _proof(finding.evidence, finding.replays)
+    for section in report.sections:
+        yield f"### {markdown_text(section.title)}"
+        yield from map(markdown_text, section.paragraphs)
+        yield from map(_table, (*section.tables, *map(_tabulate, section.charts)))
+        yield from _proof(section.evidence, section.replays)
+    if report.notes:
+        yield "### About this run"
+        yield "\n".join(f"- {markdown_text(note)}" for note in report.notes)
+
+
+def _proof(evidence: Sequence[Evidence], replays: Sequence[Replay]) -> Iterator[str]:
+    for item in evidence:
+        yield f"{markdown_text(item.caption)}:"
+        yield markdown_block(item.text, "text")
+    yield "\n".join(f"- {markdown_text(str(replay))}" for replay in replays)
+
+
+def _table(table: Table) -> str:
+    rows = [
+        [markdown_text(cell) if isinstance(cell, str) else number(cell) for cell in row]
+        for row in (table.columns, *table.rows)
+    ]
+    rows.insert(1, ["---"] * len(table.columns))
+    title = f"**{markdown_text(table.title)}**\n\n" if table.title else ""
+    return title + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _tabulate(chart: Chart) -> Table:
+    lines = [dict(zip(series.x, series.y, strict=True)) for series in chart.series]
+    xs = sorted({x for line in lines for x in line})
+    shown = {*xs[:: len(xs) // (_CHART_ROWS + 1) + 1], *xs[-1:], *(x for x, _ in chart.marks)}
+    return Table(
+        title=chart.title,
+        columns=[chart.x_label, *(series.name for series in chart.series)],
+        rows=[[x, *(line.get(x) for line in lines)] for x in xs if x in shown],
+    )
