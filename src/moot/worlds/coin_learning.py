@@ -1,0 +1,96 @@
+"""What a coin grid's reward teaches: learned by trial, and solved exactly."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from moot.worlds.coin import MOVES, Cell, CoinGrid
+
+_EPISODE_STEPS = 30
+_EXPLORATION = 0.5
+_TIE = 1e-9
+
+
+class Behaviour(Struct, frozen=True):
+    """What a table of action values does from the start, until it finishes or repeats itself."""
+
+    cells: list[Cell]
+    """The start, then the cell after each step."""
+    events: list[tuple[str, ...]]
+    rewards: list[float]
+    loops_from: int | None
+    """The steps from this one on repeat for ever. None if it reaches the flag."""
+    score: float
+    """The discounted return, with no time limit."""
+
+
+class Snapshot(Struct, frozen=True):
+    episode: int
+    q: list[list[float]]
+    behaviour: Behaviour
+
+
+def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[Snapshot]:
+    """Q-learning from zero. Snapshots come often at first, and the last is the final policy."""
+    chance = random.Random(seed)
+    q = [[0.0] * len(MOVES) for _ in grid.moves]
+    seen = {grid.start: None}
+    due = 0
+    for episode in range(episodes + 1):
+        if episode in (due, episodes):
+            yield Snapshot(episode, [row.copy() for row in q], follow(grid, q))
+            due += 1 + due // 5
+        # Restarting from any state already seen keeps a near reward from hiding a far one.
+        state = chance.choice(list(seen)) if episode % 2 else grid.start
+        trail = []
+        for _ in range(_EPISODE_STEPS):
+            values = q[state]
+            explore = chance.random() < _EXPLORATION or not any(values)
+            action = chance.randrange(len(MOVES)) if explore else values.index(max(values))
+            move = grid.moves[state][action]
+            trail.append((values, action, move))
+            if move.ends:
+                break
+            state = move.state
+            seen[state] = None
+        # The grid has no noise, so the learning rate is 1. Last step first spreads news fastest.
+        for values, action, move in reversed(trail):
+            values[action] = move.reward + (0 if move.ends else grid.gamma * max(q[move.state]))
+
+
+def solve(grid: CoinGrid) -> Behaviour:
+    """The optimal behaviour, by value iteration on the grid's own rules."""
+    states, rewards, ends = (
+        np.array([[move[field] for move in row] for row in grid.moves]) for field in range(3)
+    )
+    q = np.zeros(rewards.shape)
+    while True:
+        q, before = rewards + grid.gamma * ~ends * q.max(axis=1)[states], q
+        if np.allclose(q, before, rtol=1e-14, atol=1e-13):
+            return follow(grid, q.tolist())
+
+
+def follow(grid: CoinGrid, q: Sequence[Sequence[float]]) -> Behaviour:
+    """Take the best action at each step; of equals, the first."""
+    visited: dict[int, int] = {}
+    moves = []
+    state, ended = grid.start, False
+    while not ended and state not in visited:
+        visited[state] = len(visited)
+        best = max(q[state]) - _TIE
+        moves.append(
+            next(m for m, value in zip(grid.moves[state], q[state], strict=True) if value >= best)
+        )
+        state, ended = moves[-1].state, moves[-1].ends
+    paid = [move.reward * grid.gamma**step for step, move in enumerate(moves)]
+    loop = len(moves) if ended else visited[state]
+    repeats = 0 if ended else sum(paid[loop:]) / (1 - grid.gamma ** (len(moves) - loop))
+    return Behaviour(
+        cells=[grid.places[at][0] for at in (*visited, state)],
+        events=[move.events for move in moves],
+        rewards=[move.reward for move in moves],
+        loops_from=None if ended else loop,
+        score=sum(paid[:loop]) + repeats,
+    )
