@@ -1,11 +1,29 @@
-"""Findings in, ranked issues out."""
+"""Findings in, ranked issues out: ground, cluster, join, attach dissent, weigh."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from moot.change.model import Change
-from moot.findings import Agreement, Dismissal, Finding, Issue, Ruling, Seat, Severity
+from moot.findings import Agreement, Dismissal, Finding, Issue, Role, Ruling, Seat, Severity, Stance
+from moot.synthesis import weigh
+from moot.synthesis.cluster import cluster
+from moot.synthesis.dissent import dissent
 from moot.synthesis.families import family_of
 from moot.synthesis.ground import Ground
+from moot.synthesis.identity import Anchors
+from moot.synthesis.likeness import Claim, claim_of, weighted
+
+BUILT_IN = ("gaming", "secrets")
+
+Seats = Mapping[str, Seat]
+
+
+class Group(NamedTuple):
+    claims: list[Claim]
+    severity: Severity
 
 
 def merge(
@@ -19,30 +37,124 @@ def merge(
     rulings: Mapping[str, Sequence[Ruling]] = {},
     dismissals: Sequence[Dismissal] = (),
 ) -> list[Issue]:
+    """Merge reviewers' findings into issues, best first. No order of the input matters.
+
+    Args:
+        findings: Each comes out in exactly one issue, with its place corrected.
+        reviewers: All who answered. A name is a model's, except "gaming" and "secrets".
+        cleared: What reviewers suspected and judged sound.
+        change: Where quotes are looked up. Without it, places are taken as given.
+        fail_on: The lowest severity that blocks.
+        joins: Groups of ids, from the result without joins, that are one issue.
+        rulings: A cross-check's answers by id, from the result with the same joins.
+        dismissals: People's decisions on earlier issues.
+    """
+    findings = list(findings)
+    seats = _seats([*{finding.reviewer for finding in findings}, *reviewers])
     ground = Ground(change)
-    groups: dict[object, list] = {}
-    for f in findings:
-        p = ground.exact(f) if f.reviewer in ("gaming", "secrets") else ground.locate(f)
-        groups.setdefault((p.finding.path, p.line, f.title), []).append(p)
+    anchors = Anchors(ground, dismissals)
+
+    claims = _claims(findings, ground, seats)
+    groups = [Group(c, weigh.severity_of(c, seats)) for c in cluster(weighted(claims, claims))]
+    weights = weigh.vote_weights(group.claims for group in groups)
+    issues = _drafts(groups, seats, weights, anchors)
+    if joins:
+        groups = _join(groups, issues, joins, seats)
+        issues = _drafts(groups, seats, weights, anchors)
+
+    sound = weighted(_claims(cleared, ground, seats), claims)
+    against = dissent([group.claims for group in groups], sound)
+    ranked = []
+    for draft, group, entries in zip(issues, groups, against, strict=True):
+        issue = _argued(draft, entries, rulings.get(draft.id, ()))
+        blocking = weigh.blocks(issue, seats, Severity(fail_on))
+        recommended = blocking or weigh.likely(issue, group.claims, seats, weights)
+        issue = replace(issue, blocking=blocking, recommended=recommended)
+        ranked.append((weigh.rank(issue, group.claims, weights), issue))
+    return [issue for _, issue in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _seats(reviewers: Iterable[str | Seat]) -> Seats:
+    def seat(name: str) -> Seat:
+        return Seat(name, family_of(name), Role.BUILTIN if name in BUILT_IN else Role.MODEL)
+
+    return {s.name: s for s in (seat(r) if isinstance(r, str) else r for r in reviewers)}
+
+
+def _claims(findings: Iterable[Finding], ground: Ground, seats: Seats) -> list[Claim]:
+    """In an order of their own, which every later tie falls back on."""
+    built_in = {name for name, seat in seats.items() if seat.role is Role.BUILTIN}
+    placed = (ground.exact(f) if f.reviewer in built_in else ground.locate(f) for f in findings)
+    return sorted(map(claim_of, placed), key=lambda c: (c.place, sorted(c.terms), repr(c.finding)))
+
+
+def _drafts(
+    groups: Sequence[Group], seats: Seats, weights: Mapping[str, float], anchors: Anchors
+) -> list[Issue]:
+    """An issue for each group, as it stands before anyone has argued against it."""
     issues = []
-    for n, group in enumerate(groups.values()):
-        p = group[0]
-        names = tuple(sorted({m.finding.reviewer for m in group}))
-        issues.append(
-            Issue(
-                id=f"{n:08x}",
-                status=Agreement.CONSENSUS if len(names) > 1 else Agreement.LONE,
-                severity=p.finding.severity,
-                grounded=p.grounded,
-                path=p.finding.path,
-                line=p.line,
-                title=p.finding.title,
-                findings=tuple(m.finding for m in group),
-                reviewers=names,
-                families=tuple(sorted({family_of(r) for r in names})),
-                recommended=True,
-                blocking=p.grounded and p.finding.severity.rank >= fail_on.rank,
-                code=p.code,
-            )
+    taken: Counter[str] = Counter()
+    for claims, severity in groups:
+        claims = weigh.lead_first(claims, severity, seats, weights)  # noqa: PLW2901
+        lead = claims[0]
+        by_model = seats[lead.finding.reviewer].role is Role.MODEL
+        anchor = anchors.id(lead, by_model=by_model)
+        taken[anchor] += 1
+        reviewers = sorted({claim.finding.reviewer for claim in claims})
+        issue = Issue(
+            id=anchor if taken[anchor] == 1 else f"{anchor}-{taken[anchor]}",
+            status=Agreement.CONSENSUS if len(reviewers) > 1 else Agreement.LONE,
+            severity=severity,
+            grounded=lead.placed.grounded,
+            path=lead.finding.path,
+            line=lead.placed.line,
+            title=lead.finding.title,
+            findings=tuple(claim.finding for claim in claims),
+            reviewers=tuple(reviewers),
+            families=tuple(sorted({seats[name].family for name in reviewers})),
+            recommended=False,
+            blocking=False,
+            code=lead.placed.code,
+            dismissal=anchors.dismissal(
+                [c for c in claims if c.finding.severity.rank >= severity.rank]
+                if by_model
+                else [lead],
+                by_model=by_model,
+            ),
         )
+        issues.append(issue)
     return issues
+
+
+def _join(
+    groups: Sequence[Group], issues: Sequence[Issue], joins: Sequence[Sequence[str]], seats: Seats
+) -> list[Group]:
+    """Apply a chair's joins. A chair is a model, so no join may hide or soften anything."""
+    homes = {issue.id: index for index, issue in enumerate(issues) if not issue.dismissed}
+    joined = dict(enumerate(groups))
+    for ids in sorted(map(sorted, joins)):
+        indexes = sorted({homes[id_] for id_ in ids if id_ in homes})
+        parts = [joined[index] for index in indexes]
+        checked = sum(
+            any(seats[claim.finding.reviewer].role is not Role.MODEL for claim in part.claims)
+            for part in parts
+        )
+        if len(parts) < 2 or checked > 1:
+            continue
+        joined[indexes[0]] = Group(
+            [claim for part in parts for claim in part.claims],
+            weigh.highest(part.severity for part in parts),
+        )
+        for index in indexes[1:]:
+            del joined[index]
+        homes = {id_: indexes[0] if home in indexes else home for id_, home in homes.items()}
+    return list(joined.values())
+
+
+def _argued(issue: Issue, cleared: Sequence[Finding], rulings: Iterable[Ruling]) -> Issue:
+    """The issue with what others said against it. Nobody rules on their own finding."""
+    others = [ruling for ruling in rulings if ruling.reviewer not in issue.reviewers]
+    others.sort(key=lambda ruling: (ruling.reviewer, ruling.stance, ruling.reason))
+    disputed = cleared or any(ruling.stance == Stance.REFUTE for ruling in others)
+    status = Agreement.DISPUTED if disputed else issue.status
+    return replace(issue, status=status, cleared=tuple(cleared), rulings=tuple(others))

@@ -1,7 +1,6 @@
 """Reduces a finding's wording to the terms that say what it is about."""
 
 import re
-from collections import Counter
 
 # Emphasis, certainty and appeals to authority: taken out of a claim before a cross-check.
 CONFIDENT = """
@@ -32,23 +31,62 @@ thus to too trust under until up upon urgent us use used uses using various veri
 well were what when where whether which while who whole why will with within without won worth
 would yet you your
 """
+# Found in reviews of any code, so two findings that share one have little in common.
+_COMMON = """
+add allow behavior behaviour break call change check condition contain create data error exist fail
+failure file function get handle include incorrect inconsistent logic method missing never new non
+pass proper require result return run set silently user value variable wrong
+"""
+# Different names for one kind of fault. Each row counts as its first word.
+_SYNONYMS = """
+null nil none nullable undefined npe nonetype
+crash panic throw thrown raise exception
+remove delete deletion removal drop dropped
+skip skipped skipping disable
+secret credential
+assert assertion
+race concurrent concurrency concurrently
+missing lack omit omitted absent
+incorrect wrong
+swallow suppress suppression silence
+"""
 _IGNORED = frozenset((CONFIDENT + _EMPTY).split())
 
+_FOLDERS = re.compile(r"(?<![\w./-])(?:[\w.-]*+/)++(?=[\w-]++\.\w)")
 _NAME = re.compile(r"\w+")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]{1,2}")
+# Words of an identifier; in scripts without spaces, each character.
+_PART = re.compile(r"[A-Z]+(?![a-z])|[\u3040-\u9fff]|[^\W\d_][^\W\d_A-Z\u3040-\u9fff]*|\d+")
 _ENDING = re.compile(r"(?<=...)(?:ations?|ating|ate[ds]?|ions?|ing|ed|ly|ies|ied|es|[ey]|(?<!s)s)$")
 
 
-def terms(text: str) -> Counter[str]:
-    """Word stems, with each compound identifier counted whole and in its parts."""
-    found: Counter[str] = Counter()
-    for name in _NAME.findall(text):
-        if name.lower() in _IGNORED:
-            continue
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
+_MEANS = {
+    _stem(word): _stem(row[0]) for row in map(str.split, _SYNONYMS.splitlines()) for word in row
+}
+
+
+def terms(text: str) -> frozenset[str]:
+    """Word stems, with each compound identifier both whole and in its parts.
+
+    A set, so that saying a thing twice adds nothing.
+    """
+    found = set()
+    for name in set(_NAME.findall(_FOLDERS.sub("", text))):
         parts = [part.lower() for part in _PART.findall(name)]
         if len(parts) > 1:
-            found["".join(parts)] += 1
+            found.add("".join(parts))
         for part in parts:
-            if part not in _IGNORED:
-                found[_ENDING.sub("", part)] += 1
-    return found
+            if (
+                part not in _IGNORED
+                and not part.isdigit()
+                and (len(part) > 1 or not part.isascii())
+            ):
+                stem = _stem(part)
+                found.add(_MEANS.get(stem, stem))
+    return frozenset(found)
+
+
+COMMON = terms(_COMMON)
