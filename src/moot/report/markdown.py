@@ -4,7 +4,7 @@ It is built as a list of blocks, each whole in itself, so that a comment can lea
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 
 from moot.findings import Finding, Issue
 from moot.report import words
@@ -15,7 +15,7 @@ _FENCED = re.compile(r"^ *```[\w+#-]*\n((?:(?! *```).*\n)*) *``` *$", re.MULTILI
 
 
 def render(report: Report) -> str:
-    body = sections(report, lambda issue: in_full(issue, report))
+    body = sections(report, {issue.id: in_full(issue, report) for issue in report.issues})
     return "\n\n".join([*opening(report), *body, *closing(report)]) + "\n"
 
 
@@ -25,11 +25,12 @@ def opening(report: Report) -> list[str]:
     return [f"## moot: {report.verdict}", markdown_text(report.summary), *subject, *notes]
 
 
-def sections(report: Report, describe: Callable[[Issue], list[str]]) -> list[str]:
+def sections(report: Report, texts: Mapping[str, list[str]]) -> list[str]:
+    """The blocks given for each issue's id, under their headings."""
     blocks = []
-    for heading, issues in words.sections(report):
-        blocks.append(f"### {heading}")
-        blocks += [block for issue in issues for block in describe(issue)]
+    for title, issues in words.sections(report):
+        blocks.append(f"### {title}")
+        blocks += [block for issue in issues for block in texts[issue.id]]
     return blocks
 
 
@@ -55,11 +56,15 @@ def closing(report: Report) -> list[str]:
 def in_full(issue: Issue, report: Report) -> list[str]:
     code = "\n".join(line.mark + line.text for line in words.excerpt(issue, report))
     return [
-        f"#### {markdown_text(issue.title)}",
+        heading(issue),
         facts(issue),
         *([markdown_block(code, "diff")] if code else []),
         *argument(issue, proposed_fix(issue.findings[0])),
     ]
+
+
+def heading(issue: Issue) -> str:
+    return f"#### {markdown_text(issue.title)}"
 
 
 def facts(issue: Issue) -> str:

@@ -1,0 +1,138 @@
+"""Which pull request is meant, by CI's variables or by the git remote, and its commits."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from moot.change.git import Repository
+from moot.errors import UsageError
+from moot.forges.connect import connect
+from moot.forges.github import Pull
+from moot.forges.model import ForgeError, Project, PullRequest
+
+_GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
+_GITLAB_TOKENS = ("GITLAB_TOKEN",)
+_COMMIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+# scheme://user@host:port/path, or scp's user@host:path
+_REMOTE_URL = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]+):(?!//))(.+)")
+
+
+class _Event(msgspec.Struct):
+    pull_request: Pull | None = None
+
+
+def find_pull_request(
+    repository: Repository, number: int | None, environ: Mapping[str, str]
+) -> PullRequest | None:
+    """The numbered pull request or else this CI run's, with its commits fetched."""
+    project = _ci_project(environ)
+    # A CI run keeps to the commit that started it: a label approves that one and no later.
+    found = _ci_pull_request(project, environ) if project else None
+    if number is not None and (found is None or found.number != number):
+        project = project or _remote_project(repository, environ)
+        with connect(project, number, environ) as forge:
+            found = PullRequest(project, number, *forge.commits())
+    if found is None:
+        return None
+    _fetch(repository, found)
+    fork = repository.git("merge-base", found.base, found.head, ok=1).decode().strip()
+    if not fork:
+        raise ForgeError(f"{found.description} shares no history with its base; rebase it")
+    return replace(found, base=fork)
+
+
+def _ci_project(environ: Mapping[str, str]) -> Project | None:
+    if path := environ.get("GITHUB_REPOSITORY"):
+        api = environ.get("GITHUB_API_URL") or "https://api.github.com"
+        return Project("GitHub", api.rstrip("/"), path, _GITHUB_TOKENS)
+    # In a fork's pipeline, the merge request belongs to another project than the job.
+    path = environ.get("CI_MERGE_REQUEST_PROJECT_ID") or environ.get("CI_PROJECT_ID")
+    if path and (api := environ.get("CI_API_V4_URL", "")):
+        return Project("GitLab", api.rstrip("/"), path, _GITLAB_TOKENS)
+    return None
+
+
+def _ci_pull_request(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
+    if project.forge == "GitHub":
+        pull = _github_event(environ.get("GITHUB_EVENT_PATH")).pull_request
+        return PullRequest(project, pull.number, pull.base.sha, pull.head.sha) if pull else None
+    merge = {name.removeprefix("CI_MERGE_REQUEST_"): value for name, value in environ.items()}
+    if not environ.get("CI_MERGE_REQUEST_IID", "").isdecimal():
+        return None
+    # Only a merged results pipeline names the branches' commits; its own commit is their merge.
+    base = merge.get("TARGET_BRANCH_SHA") or merge.get("DIFF_BASE_SHA", "")
+    head = merge.get("SOURCE_BRANCH_SHA") or environ.get("CI_COMMIT_SHA", "")
+    return PullRequest(project, int(merge["IID"]), base, head)
+
+
+def _github_event(path: str | None) -> _Event:
+    try:
+        return msgspec.json.decode(Path(path).read_bytes(), type=_Event) if path else _Event()
+    except (OSError, msgspec.DecodeError) as error:
+        raise ForgeError(f"can't read GITHUB_EVENT_PATH ({error}); mend or unset it") from error
+
+
+def _remote(repository: Repository) -> str:
+    """In a clone of a fork, pull requests live on `upstream`."""
+    names = repository.git("remote").decode().split()
+    if not names:
+        raise ForgeError("this repository has no remote; add one with `git remote add origin URL`")
+    return next((name for name in ("upstream", "origin") if name in names), names[0])
+
+
+def _remote_project(repository: Repository, environ: Mapping[str, str]) -> Project:
+    """A token is only ever paired with the host that it is meant for."""
+    remote = _remote(repository)
+    url = repository.git("config", "--get", f"remote.{remote}.url").decode().strip()
+    if not (parts := _REMOTE_URL.fullmatch(url)):
+        raise ForgeError(f"the remote {remote} isn't on a forge; use --base and --head instead")
+    host, path = (parts[1] or parts[2]).lower(), parts[3].strip("/").removesuffix(".git")
+
+    if host in ("github.com", "ssh.github.com"):
+        return Project("GitHub", "https://api.github.com", path, _GITHUB_TOKENS)
+    if root := _root_on(host, environ.get("GH_HOST", "")):
+        if host.endswith(".ghe.com"):
+            return Project("GitHub", f"https://api.{host}", path, _GITHUB_TOKENS)
+        return Project("GitHub", f"{root}/api/v3", path, ("GH_ENTERPRISE_TOKEN",))
+    if root := _root_on(host, environ.get("GITLAB_HOST") or "gitlab.com"):
+        within = f"/{path}".removeprefix(f"{urlsplit(root).path}/").lstrip("/")
+        return Project("GitLab", f"{root}/api/v4", within, _GITLAB_TOKENS)
+    raise ForgeError(
+        f"can't tell which forge {host} is; set GH_HOST={host} for GitHub Enterprise, "
+        f"or GITLAB_HOST={host} for GitLab"
+    )
+
+
+def _root_on(host: str, setting: str) -> str | None:
+    """The setting, a host's name or a URL, as a URL if it is on this host."""
+    root = setting.rstrip("/") if "://" in setting else f"https://{setting.rstrip('/')}"
+    return root if urlsplit(root).hostname == host else None
+
+
+def _fetch(repository: Repository, pull: PullRequest) -> None:
+    if not (_COMMIT_ID.fullmatch(pull.base) and _COMMIT_ID.fullmatch(pull.head)):
+        raise ForgeError(f"{pull.project.forge} named no base and head commits; use --base")
+    # The last depth is git's word for all of the history.
+    for depth in (["--deepen=100"], ["--depth=2147483647"]) if repository.shallow else ([],):
+        if _has_history(repository, pull):
+            return
+        remote = _remote(repository)
+        options = ["--quiet", "--no-tags", "--no-recurse-submodules", *depth]
+        try:
+            repository.git("fetch", *options, "--", remote, pull.base, pull.head)
+        except UsageError as error:
+            raise ForgeError(
+                f"can't fetch {pull.description} from {remote} ({error}); "
+                "check that `git fetch` works here"
+            ) from error
+
+
+def _has_history(repository: Repository, pull: PullRequest) -> bool:
+    """Whether git has both sides, down to where they meet. A shallow cut looks like a root."""
+    if not (repository.commit(pull.base) and repository.commit(pull.head)):
+        return False
+    return not repository.git("rev-list", "--max-parents=0", f"{pull.base}...{pull.head}")

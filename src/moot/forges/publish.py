@@ -1,0 +1,84 @@
+"""Brings a pull request's comments up to date with a review."""
+
+from collections.abc import Iterator, Mapping
+
+from moot.forges import comments, inline, ledger
+from moot.forges.connect import connect
+from moot.forges.model import Comment, Draft, Forge, ForgeError, PullRequest
+from moot.report import markdown
+from moot.report.model import Report
+from moot.text import markdown_block, plural
+
+MAX_INLINE = 50
+"""Only the best issues get an inline comment: GitHub allows about 80 new comments a minute."""
+
+
+def post(report: Report, pull_request: PullRequest, environ: Mapping[str, str]) -> str:
+    """Post the review, and say what was done. A second run on the same review changes nothing."""
+    project = pull_request.project
+    if not any(map(environ.get, project.token_names)):
+        raise ForgeError(f"posting to {project.forge} needs a token; set {project.token_names[0]}")
+    with connect(project, pull_request.number, environ) as forge:
+        own = forge.own_comments()
+        if (head := forge.commits()[1]) != pull_request.head:
+            raise ForgeError(
+                f"the review is of {pull_request.description}, but the head has moved to "
+                f"{head[:8]}, so nothing was posted; review the new head"
+            )
+        done = _update(forge, own, report, head)
+    return f"Posted on {pull_request.description}: {done}."
+
+
+def _update(forge: Forge, own: list[Comment], report: Report, head: str) -> str:
+    summaries = _by_marker("summary", [comment for comment in own if not comment.inline])
+    threads = _by_marker("issue", [comment for comment in own if comment.inline])
+    packed, summary = next(iter(summaries.items()), ("", None))
+    entries = ledger.update(ledger.unpack(packed), report)
+
+    # An older thread may hold other words, or another bug on that line: then the summary tells it.
+    told = {
+        issue.id
+        for issue in report.issues
+        if issue.id in threads and markdown.heading(issue) in threads[issue.id].body.splitlines()
+    }
+    drafts = [draft for draft in _drafts(forge, report) if draft.issue_id not in threads]
+    try:
+        for draft in forge.add_inline(drafts, head) if drafts else ():
+            told.add(draft.issue_id)
+        for entry in entries:
+            if entry.id in threads:
+                _mark(forge, threads[entry.id], entry.state)
+    finally:  # Whatever became of the inline comments, the summary holds the rest.
+        body = comments.summary(report, entries, told)
+        if summary is None:
+            forge.add(body)
+        elif summary.body != body:
+            forge.edit(summary, body)
+    new = sum(draft.issue_id in told for draft in drafts)
+    return f"the summary and {plural(new, 'new inline comment')}"
+
+
+def _by_marker(kind: str, found: list[Comment]) -> dict[str, Comment]:
+    return {key: it for it in found if (key := comments.marked(kind, it.body))}
+
+
+def _drafts(forge: Forge, report: Report) -> Iterator[Draft]:
+    best = [issue for issue in report.issues if issue.recommended and not issue.dismissed]
+    for file in report.files:
+        issues = [issue for issue in best[:MAX_INLINE] if issue.path == file.path]
+        shown = inline.commentable(file) if issues else []
+        for issue in issues:
+            lines, fix = inline.anchor(issue, shown)
+            if lines:
+                suggestion = fix and markdown_block(fix, forge.suggestion_language(len(lines)))
+                body = comments.inline(issue, suggestion)
+                yield Draft(issue.id, file.path, file.old_path or file.path, lines, body)
+
+
+def _mark(forge: Forge, thread: Comment, state: ledger.State) -> None:
+    """Only when the state changes, so that a thread which a person resolved stays resolved."""
+    body = comments.with_status(thread.body, state)
+    if body != thread.body.replace("\r\n", "\n"):
+        if (settled := comments.is_settled(body)) != comments.is_settled(thread.body):
+            forge.resolve(thread, settled)
+        forge.edit(thread, body)

@@ -1,0 +1,1 @@
+"""Git hooks: installing them, and working out what a push sends."""

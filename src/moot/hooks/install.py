@@ -1,0 +1,71 @@
+"""Writes and removes moot's own hook scripts, and no one else's."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from moot.change.git import Repository, split_names
+from moot.errors import UsageError
+
+# The path finds moot from an editor, whose PATH may differ; PATH finds it on another machine.
+# Without -P, Python would import from the repository under review.
+_SCRIPT = """#!/bin/sh
+# Written by `moot hook install`. To remove it: moot hook uninstall {hook}
+python={python}
+if [ -x "$python" ]; then exec "$python" -P -m moot hook run {hook} "$@"; fi
+if command -v moot >/dev/null; then exec moot hook run {hook} "$@"; fi
+echo "moot is no longer installed; install it again, or delete $0" >&2
+exit 2
+"""
+
+
+def install(repository: Repository, hook: str) -> Path:
+    path = hook_path(repository, hook)
+    if os.path.lexists(path) and not is_ours(path):
+        raise UsageError(
+            f"{path} is someone else's hook, so it was left alone; "
+            f'to run moot too, add this line to it: moot hook run {hook} "$@" || exit'
+        )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(os.fsencode(_SCRIPT.format(hook=hook, python=shlex.quote(sys.executable))))
+        path.chmod(0o755)
+    except OSError as error:
+        cure = "check the folder, and `git config core.hooksPath`"
+        raise UsageError(f"can't write {path}: {error.strerror}; {cure}") from error
+    return path
+
+
+def uninstall(repository: Repository, hook: str) -> str:
+    """Says what was done."""
+    path = hook_path(repository, hook)
+    if not os.path.lexists(path):
+        return f"There is no {hook} hook."
+    if not is_ours(path):
+        return f"Left {path} alone: moot didn't write it, or someone has edited it."
+    try:
+        path.unlink()
+    except OSError as error:
+        raise UsageError(f"can't remove {path}: {error.strerror}; delete it by hand") from error
+    return f"Removed {path}."
+
+
+def hook_path(repository: Repository, hook: str) -> Path:
+    said = repository.git("config", "-z", "--type=path", "--get-all", "core.hooksPath")
+    # The last is Repository's own, which turns hooks off and so misleads `--git-path hooks`.
+    if configured := split_names(said)[:-1]:
+        if not configured[-1]:
+            raise UsageError("core.hooksPath is empty, which turns hooks off; unset it")
+        return repository.root / configured[-1] / hook
+    shared = os.fsdecode(repository.git("rev-parse", "--git-common-dir")).removesuffix("\n")
+    return repository.root / shared / "hooks" / hook
+
+
+def is_ours(path: Path) -> bool:
+    """Whether the file is just as `install` wrote it, for whichever Python."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    text = re.sub(r"(?m)^python=.*", "python=", path.read_text(errors="replace"), count=1)
+    return text == _SCRIPT.format(hook=path.name, python="")
