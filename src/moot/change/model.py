@@ -1,6 +1,6 @@
 """A change under review, whether it came from git or from a patch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,30 @@ class Hunk(Struct, frozen=True):
     heading: str = ""
     """What git printed after the `@@` header, usually the enclosing function."""
 
+    @classmethod
+    def at(cls, old: int, new: int, lines: Iterable[Line], heading: str = "") -> "Hunk":
+        """The hunk whose lines begin at these numbers, or would if that side had any."""
+        body = tuple(lines)
+        no_old, no_new = all(x.old is None for x in body), all(x.new is None for x in body)
+        return cls(body, old - no_old, new - no_new, heading)
+
+    @property
+    def old_range(self) -> range:
+        return _span(self.old_start, sum(line.old is not None for line in self.lines))
+
+    @property
+    def new_range(self) -> range:
+        """The line numbers on that side; if there are none, it starts at the line after the gap."""
+        return _span(self.new_start, sum(line.new is not None for line in self.lines))
+
+    def reversed(self) -> "Hunk":
+        lines = tuple(Line(line.new, line.old, line.text) for line in self.lines)
+        return Hunk(lines, self.new_start, self.old_start)
+
+
+def _span(start: int, count: int) -> range:
+    return range(start, start + count) if count else range(start + 1, start + 1)
+
 
 class FileChange(Struct, frozen=True, kw_only=True):
     path: str
@@ -39,11 +63,20 @@ class FileChange(Struct, frozen=True, kw_only=True):
     before: str | None = None
     after: str | None = None
     """Each side's whole text: "" where the file doesn't exist, None where it isn't known."""
+    hearsay: bool = False
+    """Whether only a patch says that `before` was ever the file's text."""
     old_mode: str | None = None
     new_mode: str | None = None
     binary: bool = False
     skipped: str | None = None
     """Why no model is to read this file."""
+    unreviewed: bool = False
+    """Whether the skip leaves code unread, which makes a review incomplete."""
+
+    @property
+    def source(self) -> str:
+        """The name on the old side."""
+        return self.old_path or self.path
 
     def lines(self) -> Iterator[Line]:
         return (line for hunk in self.hunks for line in hunk.lines)
@@ -70,3 +103,21 @@ class Change(Struct, frozen=True, kw_only=True):
     base: "Tree | None" = None
     head: "Tree | None" = None
     """The repository on each side, where there is one and the side is known."""
+
+    def base_text(self, path: str) -> str | None:
+        """A file's text before the change, or None if it didn't exist or isn't known for sure."""
+        return self.base_texts([path]).get(path)
+
+    def base_texts(self, paths: Iterable[str]) -> dict[str, str]:
+        """The same for many files, in one read."""
+        wanted = set(paths)
+        if self.base is None:
+            return {}
+        # The base of a patch that is already committed holds the patch's own edits.
+        touched: dict[str, str | None] = dict.fromkeys(file.path for file in self.files)
+        for file in self.files:
+            if file.status not in (FileStatus.ADDED, FileStatus.COPIED):
+                touched[file.source] = None if file.hearsay else file.before
+        texts = {**self.base.read(wanted - touched.keys()), **touched}
+        known = ((path, texts.get(path)) for path in wanted)
+        return {path: text.removeprefix("\ufeff") for path, text in known if text is not None}

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 MAX_PARSED_CHARS = 1_000_000
+_MAX_DEPTH = 8
 
 
 class Grammar(Struct, frozen=True):
@@ -114,6 +115,18 @@ def definitions(path: str, text: str) -> list[Definition]:
             last = end.line + (end.column > 0)
             found.append(Definition(_name(node), start, last, node.kind() in functions))
     return found
+
+
+def enclosing(path: str, text: str) -> dict[int, tuple[Definition, ...]]:
+    """For each line inside a definition, those around it, from the outermost in."""
+    chains: dict[int, tuple[Definition, ...]] = {}
+    for definition in definitions(path, text):
+        around = [
+            outer for outer in chains.get(definition.first, ()) if outer.last >= definition.last
+        ]
+        chain = (*around[:_MAX_DEPTH], definition)
+        chains.update(dict.fromkeys(range(definition.first, definition.last + 1), chain))
+    return chains
 
 
 def _first_line(node: "SgNode") -> int:

@@ -1,0 +1,138 @@
+"""Asks git what differs between two sides, whatever the user's settings and attributes say."""
+
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from moot.change.content import is_code, text_of
+from moot.change.git import Repository, join_names, split_names
+from moot.change.git_trees import CommitTree, GitTree, IndexTree, WorkTree
+from moot.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, check_count, check_size
+from moot.change.model import Change, FileChange, FileStatus
+from moot.change.patch import Section, read_sections
+from moot.change.series import fold
+from moot.change.sides import from_old
+
+_OPTIONS = """
+    --patch --unified=3 --inter-hunk-context=0 --diff-algorithm=myers --indent-heuristic
+    --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/ --full-index
+    --submodule=short --ignore-submodules=dirty --find-renames -l1000
+"""
+# Large and plainly not text, so not worth a look inside.
+_MEDIA = """
+    .7z .avif .bz2 .ckpt .gguf .gif .gz .ico .jar .jpeg .jpg .mov .mp3 .mp4 .npy .npz .onnx .otf
+    .parquet .pdf .png .pt .safetensors .tar .tgz .ttf .wav .webm .webp .whl .woff .woff2 .xz .zip
+"""
+
+
+def between(base: CommitTree, head: CommitTree) -> Change:
+    return _change(base, head, _diff(base.repository, "diff-tree", "-r", base.id, head.id))
+
+
+def staged(base: CommitTree) -> Change:
+    sections = _diff(base.repository, "diff-index", "--cached", "--ita-invisible-in-index", base.id)
+    return _change(base, IndexTree(base.repository), sections)
+
+
+def uncommitted(base: CommitTree) -> Change:
+    """The work tree against `base`, untracked files included."""
+    repository = base.repository
+    untracked = split_names(repository.git("ls-files", "-z", "--others", "--exclude-standard"))
+    check_count(len(untracked))
+    nested = [path for path in untracked if path.endswith("/")]
+    sizes = {path: (repository.root / path).lstat().st_size for path in {*untracked} - {*nested}}
+    small = [path for path, size in sizes.items() if size <= MAX_FILE_BYTES]
+    with TemporaryDirectory(prefix="moot-") as scratch:
+        sections = _diff(_also_tracking(small, repository, Path(scratch)), "diff-index", base.id)
+    # Git would hash the whole of a huge file only to call it binary.
+    huge = sorted(sizes.keys() - {*small} - {section.file.path for section in sections})
+    sections += [Section(_added(path, binary=True)) for path in huge]
+    change = _change(base, WorkTree(repository, sizes), sections)
+    if not change.files:
+        return change
+    others = [_added(path.rstrip("/"), skipped="a repository of its own") for path in nested]
+    return replace(change, files=(*change.files, *others))
+
+
+def _added(path: str, *, binary: bool = False, skipped: str | None = None) -> FileChange:
+    name = os.fsencode(path).decode(errors="backslashreplace")
+    return FileChange(path=name, status=FileStatus.ADDED, binary=binary, skipped=skipped)
+
+
+def _also_tracking(paths: Sequence[str], repository: Repository, scratch: Path) -> Repository:
+    """A copy of the index that lists these files, so that git sees a plain `mv` as a rename."""
+    if not paths:
+        return repository
+    if repository.index.exists():
+        # With its time, by which git spots edits made just after staging.
+        shutil.copy2(repository.index, scratch / "index")
+    copy = repository.using(GIT_INDEX_FILE=scratch / "index")
+    # `git add --intent-to-add` would write to the object store.
+    entries = (f"100644 {repository.object_id('blob')}\t{path}" for path in paths)
+    unassuming = ("-c", "core.ignoreStat=false")
+    copy.git(*unassuming, "update-index", "-z", "--index-info", stdin=join_names(entries))
+    return copy
+
+
+def _diff(repository: Repository, command: str, *arguments: str) -> list[Section]:
+    output = repository.git(
+        *("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", command, *_OPTIONS.split()),
+        *(f"-O{os.devnull}", *arguments, "--"),
+        limit=MAX_PATCH_BYTES + 1,
+    )
+    check_size(output)
+    return fold(read_sections(output.decode(errors="replace"), "git's diff"))
+
+
+def _change(base: CommitTree, head: GitTree, sections: Sequence[Section]) -> Change:
+    media = tuple(_MEDIA.split())
+    files = [section.file for section in sections]
+    wanted = [file for file in files if not (file.binary and file.path.lower().endswith(media))]
+    texts = base.read(file.source for file in wanted if file.status is not FileStatus.ADDED)
+    revealed = _reveal([file for file in wanted if file.binary], dict(texts), head)
+    whole = (revealed.get(section.file.path) or from_old(section, texts) for section in sections)
+    return Change(files=tuple(whole), base=base, head=head)
+
+
+def _reveal(files: list[FileChange], olds: dict[str, str], head: GitTree) -> dict[str, FileChange]:
+    """Read what git called binary only because of an attribute, a NUL byte or UTF-16."""
+    by_path = {file.path: file for file in files}
+    news = {file.path: "" for file in files if file.status is FileStatus.DELETED}
+    revealed = {}
+    for path, data in head.contents(by_path):
+        if (text := text_of(path, data)) is not None:
+            news[path] = text
+        else:
+            why = f"over {MAX_FILE_BYTES >> 20} MiB" if len(data) > MAX_FILE_BYTES else None
+            revealed[path] = replace(by_path[path], skipped=why, unreviewed=is_code(path, data))
+    # Text that replaces binary data is all new.
+    readable = [
+        replace(file, binary=False, before=olds.get(file.source, ""), after=news[file.path])
+        for file in files
+        if news.get(file.path) or (file.path in news and file.source in olds)
+    ]
+    return revealed | {file.path: file for file in _with_hunks(readable)}
+
+
+def _with_hunks(files: Sequence[FileChange]) -> Iterable[FileChange]:
+    if not files:
+        return []
+    with TemporaryDirectory(prefix="moot-") as scratch:
+        for side in ("old", "new"):
+            Path(scratch, side).mkdir()
+            for number, file in enumerate(files):
+                text = file.before if side == "old" else file.after
+                Path(scratch, side, str(number)).write_bytes((text or "").encode())
+        output = Repository(Path(scratch)).git(
+            *("diff", "--no-index", *_OPTIONS.split(), f"-O{os.devnull}", "--text", "old", "new"),
+            limit=MAX_PATCH_BYTES + 1,
+            ok=1,
+        )
+    check_size(output)
+    sections = read_sections(output.decode(), "git's diff")
+    hunks = {section.file.path: section.file.hunks for section in sections}
+    return [replace(file, hunks=hunks.get(f"new/{n}", ())) for n, file in enumerate(files)]

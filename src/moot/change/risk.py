@@ -1,0 +1,84 @@
+"""Classes a change as trivial, ordinary or risky, which decides how many models read it."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from moot.change.content import is_comment, is_test
+from moot.change.model import Change, FileChange
+from moot.change.scope import widen
+from moot.change.topics import TOPICS, terms
+from moot.change.trivial import is_document, triviality
+from moot.errors import UsageError
+from moot.text import one_line, plural
+
+# Their words are about the product, not what the file does.
+_WORDY = (".css", ".scss", ".less", ".svg", ".po", ".pot", ".csv", ".txt", ".md", ".rst")
+
+
+class Level(StrEnum):
+    TRIVIAL = "trivial"
+    ORDINARY = "ordinary"
+    RISKY = "risky"
+
+
+class Risk(Struct, frozen=True):
+    level: Level
+    reason: str
+    topics: tuple[str, ...] = ()
+
+
+def assess(change: Change, patterns: Sequence[str] = ()) -> Risk:
+    """The class of the riskiest file that a model could read. `patterns` are always risky."""
+    files = [file for file in change.files if not file.skipped]
+    if not files:
+        return Risk(Level.TRIVIAL, "no file is for a model to read")
+    reasons = _custom(files, patterns)
+    for file in files:
+        found = {topic: term for topic, term in _topics(file).items() if topic not in reasons}
+        if found and not triviality(file):
+            for topic, term in found.items():
+                reasons[topic] = f"{file.path} touches {topic} ({term.replace('_', ' ')})"
+    if reasons:
+        return Risk(Level.RISKY, one_line(next(iter(reasons.values()))), tuple(reasons))
+    kinds = set()
+    for file in files:
+        if (kind := triviality(file)) is None:
+            return Risk(Level.ORDINARY, one_line(f"{file.path} may change behaviour"))
+        kinds.add(kind)
+    where = files[0].path if len(files) == 1 else plural(len(files), "file")
+    return Risk(Level.TRIVIAL, one_line(f"only {' and '.join(sorted(kinds))} changed, in {where}"))
+
+
+def _custom(files: Sequence[FileChange], patterns: Sequence[str]) -> dict[str, str]:
+    if not patterns:
+        return {}
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(patterns)
+    except ValueError as error:
+        raise UsageError(one_line(f"{error}; write risky patterns as in .gitignore")) from error
+    for path in (path for file in files for path in (file.path, file.source)):
+        if spec.match_file(path):
+            return {"custom": f"{path} matches one of your risky patterns"}
+    return {}
+
+
+def _topics(file: FileChange) -> dict[str, str]:
+    """Each topic that the file's change touches, with a term that shows it."""
+    if is_document(file.path) and is_document(file.source):
+        return {}
+    # A test that logs in or sets a price on its way isn't about either.
+    hunks = () if is_test(file.path) or file.path.endswith(_WORDY) else widen(file)
+    code = [line for hunk in hunks for line in hunk.lines if not is_comment(line.text)]
+    names = terms(" ".join([file.path, file.source, *(hunk.heading for hunk in hunks)]))
+    changed = names | terms("\n".join(line.text for line in code if line.mark != " "))
+    nearby = changed | terms("\n".join(line.text for line in code if line.mark == " "))
+    found = {}
+    for topic, words in TOPICS.items():
+        places = ((words.anywhere, nearby), (words.changed, changed), (words.naming, names))
+        if hits := [term for known, seen in places for term in known.split() if term in seen]:
+            found[topic] = hits[0]
+    return found
