@@ -16,6 +16,8 @@ from support.server import Server
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+pytest_plugins = ["support.council"]
+
 KEPT_VARIABLES = ("PATH", "TMPDIR", "SYSTEMROOT", "OPENBLAS_", "PYTEST_", "MOOT_TEST_")
 
 

@@ -1,4 +1,4 @@
-"""The one error that a user is expected to see, and help for wording it."""
+"""The errors that a user is expected to see, and help for wording them."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -7,6 +7,10 @@ from importlib.util import find_spec
 
 class UsageError(Exception):
     """Bad usage or input. The message is one line that names the cause and the cure."""
+
+
+class StoreError(Exception):
+    """The cache or the history can't be used just now. A review says so and goes on."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

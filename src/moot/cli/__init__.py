@@ -1,6 +1,7 @@
 """The command line: a module per command, each of which parses, calls and prints."""
 
 import os
+import signal
 import sys
 import traceback
 from importlib import import_module
@@ -8,7 +9,7 @@ from typing import Any, NoReturn
 
 import click
 
-from moot.errors import UsageError, suggest
+from moot.errors import StoreError, UsageError, suggest
 from moot.text import one_line, printable
 
 BAD_USAGE = 2
@@ -59,7 +60,7 @@ def run(arguments: list[str]) -> int:
         return BAD_USAGE
     except click.ClickException as error:
         return _fail(error.format_message(), BAD_USAGE)
-    except UsageError as error:
+    except (UsageError, StoreError) as error:
         return _fail(str(error), BAD_USAGE)
     except (KeyboardInterrupt, click.Abort):
         return _fail("interrupted", INTERRUPTED)
@@ -76,6 +77,10 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    # Being told to stop unwinds like Ctrl-C, so that seats' own processes end too.
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(signal.Signals[name]) is signal.SIG_DFL:
+            signal.signal(signal.Signals[name], signal.default_int_handler)
     code = CRASH
     try:
         code = run(sys.argv[1:])

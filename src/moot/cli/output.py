@@ -1,5 +1,6 @@
 """`--format` and `--output`, as every command that writes a report takes them."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+# CI runners obey `::name::` and `##[name]` in a job's log, unless a word joiner breaks them.
+_CI_COMMAND = re.compile(r"^ *:(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
 
 
 class Output(NamedTuple):
@@ -90,4 +93,5 @@ def _draw(content: "RenderableType", to_screen: bool) -> str:
     # Captured, because rich itself exits 1 on a closed pipe.
     with console.capture() as capture:
         console.print(content, width=min(console.width, 110))
-    return "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
+    text = "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
+    return _CI_COMMAND.sub("\\g<0>\u2060", text)

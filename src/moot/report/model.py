@@ -40,6 +40,8 @@ class Report(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     summary: str
     """The rest of the verdict line: why this verdict."""
+    complete: bool = True
+    """False if quorum failed or code went unreviewed, even when the verdict is `block`."""
     subject: str = ""
     """What was reviewed."""
     fail_on: Severity = Severity.HIGH

@@ -126,7 +126,7 @@ def totals(report: Report) -> str:
     """Tokens, cost and time."""
     models = [seat for seat in report.reviewers if seat.role in (Role.MODEL, Role.CHAIR)]
     time = f"{report.seconds:.1f} s"
-    if not models:
+    if not any(seat.calls or seat.cached for seat in models):
         return time
     read = sum(seat.usage.input_tokens for seat in models)
     written = sum(seat.usage.output_tokens for seat in models)

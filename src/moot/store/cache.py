@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager
 
 from platformdirs import user_cache_path
 
-from moot.store.database import StoreError, transaction
+from moot.errors import StoreError
+from moot.store.database import transaction
 
 FORMAT_VERSION = 1
 MAX_BYTES = 32_000_000

@@ -6,11 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from moot.errors import StoreError
+
 _LOCK_WAIT_SECONDS = 5
-
-
-class StoreError(Exception):
-    """The store can't be used just now. A review says so and goes on without it."""
 
 
 @contextmanager

@@ -13,10 +13,10 @@ import msgspec
 from msgspec.structs import replace
 from platformdirs import user_state_path
 
-from moot.errors import UsageError
+from moot.errors import StoreError, UsageError
 from moot.findings import Issue
 from moot.report.model import Report
-from moot.store.database import StoreError, transaction
+from moot.store.database import transaction
 
 FORMAT_VERSION = 1
 _TABLES = [

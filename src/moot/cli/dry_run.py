@@ -1,0 +1,89 @@
+"""Prints what `moot review` would do."""
+
+import json
+from collections.abc import Sequence
+
+import msgspec
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from moot.cli.output import Output, write_outputs
+from moot.council.brief import Brief
+from moot.council.estimate import TYPICAL_REPLY_TOKENS, Estimate, check_limits, estimate
+from moot.council.plan import Plan
+from moot.errors import UsageError
+from moot.findings import Role
+from moot.report.words import money, total_cost
+from moot.text import one_line, plural
+
+
+def print_plan(plan: Plan, outputs: Sequence[Output], show_brief: bool) -> int:
+    if others := {output.format for output in outputs} - {"terminal", "json"}:
+        raise UsageError(f"a dry run has no {others.pop()} format; use terminal or json")
+    seats = estimate(plan)
+    notes = list(plan.notes)
+    if not any(seat.role is Role.MODEL for seat in seats):
+        notes.append(f"No model would read this change: {plan.why_no_model}.")
+    if plan.chair:
+        notes.append(f"The chair, {plan.chair.seat.name}, would read the findings.")
+    try:
+        check_limits(plan)
+    except UsageError as error:
+        notes.append(f"The review would be refused: {error}.")
+
+    def render(format_name: str) -> RenderableType:
+        if format_name == "json":
+            return _json(plan, seats, notes, show_brief)
+        if show_brief and plan.brief.parts:
+            return _brief(plan.brief)
+        return _table(plan, seats, notes)
+
+    write_outputs(outputs, render)
+    return 0
+
+
+def _brief(brief: Brief) -> str:
+    return "\n".join([brief.whole.instructions, *(part.request.body for part in brief.parts)])
+
+
+def _json(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str], show_brief: bool) -> str:
+    document = {
+        "schema": 1,
+        "dry_run": True,
+        "subject": plan.change.description,
+        "risk": plan.risk and plan.risk.level,
+        "notes": notes,
+        "files": [
+            {"path": file.path, "added": file.added_ranges(), "skipped": file.skipped}
+            for file in plan.change.files
+        ],
+        "reviewers": msgspec.to_builtins(seats),
+        "brief": _brief(plan.brief) if show_brief else None,
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _table(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str]) -> RenderableType:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Seat", "Code goes to"):
+        table.add_column(heading, overflow="fold")
+    for heading in ("Calls", "Tokens", "Price"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for seat in seats:
+        calls = f"{seat.calls} (+{seat.cached} cached)" if seat.cached else str(seat.calls)
+        who = map(Text, map(one_line, (seat.name, seat.destination)))
+        table.add_row(*who, calls, f"{seat.input_tokens:,}", money(seat.cost))
+    total = (
+        f"About {sum(seat.input_tokens for seat in seats):,} tokens in, "
+        f"{total_cost(seat.cost for seat in seats)}, at {TYPICAL_REPLY_TOKENS:,} tokens a reply. "
+        "A cross-check or a retry would add to that."
+    )
+    files = plural(len(plan.change.files), "file")
+    lines = [
+        f"Dry run of {plan.change.description}: {files}. Nothing was sent.",
+        *(f"Skipped {file.path}: {file.skipped}" for file in plan.change.files if file.skipped),
+        *notes,
+    ]
+    costs: list[RenderableType] = [Text(), table, Text(), Text(total)] if seats else []
+    return Group(*(Text(one_line(line)) for line in lines), *costs)

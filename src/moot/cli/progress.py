@@ -1,0 +1,47 @@
+"""What the seats are doing while the user waits, on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from moot.text import one_line
+
+if TYPE_CHECKING:
+    from moot.council.hearing import Progress
+
+
+@contextmanager
+def showing_progress() -> "Iterator[Progress]":
+    """A live row for each seat on a terminal; in a log, a line as each one finishes."""
+    if not sys.stderr.isatty():
+        yield _log
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    rows: dict[str, progress.TaskID] = {}
+    display = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.TextColumn("{task.fields[state]}", style="dim", markup=False),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+    )
+
+    def show(name: str, state: str, working: bool) -> None:
+        if name not in rows:
+            rows[name] = display.add_task(one_line(name), total=1, state=state)
+        elif working:
+            display.reset(rows[name], state=state)
+        display.update(rows[name], state=state, completed=not working)
+
+    with display:
+        yield show
+
+
+def _log(name: str, state: str, working: bool) -> None:
+    if not working:
+        print(one_line(f"moot: {name}: {state}"), file=sys.stderr)

@@ -1,0 +1,148 @@
+"""`moot review`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from moot.cli.output import choose_outputs, output_options
+from moot.cli.parameters import Number, fail_on_option
+from moot.errors import UsageError
+from moot.report.writers import FORMATS
+from moot.text import one_line
+
+if TYPE_CHECKING:
+    from moot.change.git import Repository
+    from moot.forges import PullRequest
+    from moot.report.model import Report
+
+
+@click.command("review")
+@click.argument("patch", required=False)
+@click.option("--staged", is_flag=True, help="Review the index.")
+@click.option("--commit", metavar="REV", help="Review one commit.")
+@click.option("--base", metavar="REF", help="Review what HEAD adds since its merge base with REF.")
+@click.option("--head", metavar="REF", help="With --base, use this in place of HEAD.")
+@click.option("--pr", type=click.IntRange(1), metavar="N", help="Review a pull or merge request.")
+@click.option("--post", is_flag=True, help="Comment on the pull or merge request.")
+@click.option(
+    "-m",
+    "--seat",
+    "seats",
+    multiple=True,
+    metavar="SEAT",
+    help="Seat provider:model, an agent, or a seat from moot.toml. Repeat for a council.",
+)
+@click.option("--council", metavar="NAME", help="Seat the whole of a council from moot.toml.")
+@click.option("--chair", metavar="SEAT", help="Let a model join duplicates that share no words.")
+@click.option("--intent", metavar="TEXT", help="The change's goal, given as a claim to test.")
+@click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Trust and use this file in place of the repository's moot.toml.",
+)
+@output_options(list(FORMATS))
+@fail_on_option
+@click.option("--accept-waivers", is_flag=True, help="Accept the dismissals that the change adds.")
+@click.option(
+    "--timeout",
+    type=Number(0, min_open=True),
+    metavar="SECONDS",
+    help="Each seat's deadline, retries included [default: 300].",
+)
+@click.option("--max-cost", type=Number(0), metavar="USD", help="Never spend more than this.")
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Refuse a review that would send more, over all seats [default: 1000000].",
+)
+@click.option(" /--no-cache", "cache", default=True, help="Neither use nor keep cached replies.")
+@click.option("--dry-run", is_flag=True, help="Show seats, calls, tokens and price; send nothing.")
+@click.option("--show-brief", is_flag=True, help="Print the exact brief; send nothing.")
+def command(
+    *,
+    patch: str | None,
+    staged: bool,
+    commit: str | None,
+    base: str | None,
+    head: str | None,
+    pr: int | None,
+    post: bool,
+    formats: tuple[str, ...],
+    paths: tuple[Path, ...],
+    dry_run: bool,
+    show_brief: bool,
+    **options: Any,
+) -> int:
+    """Review a change with a council of isolated reviewers.
+
+    PATCH is a diff, or - for standard input. With nothing chosen, moot takes the uncommitted work;
+    if there is none, the branch against its merge base; else the last commit.
+
+    Exit codes: 0 pass or warn, 1 block, 2 bad usage or input, 3 incomplete.
+    """
+    from moot.change.git import Repository
+    from moot.change.load import load_between, load_change
+    from moot.cli.place import root_of
+    from moot.cli.reviewing import print_report, read_input, sit
+    from moot.council.plan import Options, make_plan
+
+    outputs = choose_outputs(formats, paths)
+    repository = Repository.find(Path.cwd())
+    chosen = staged or any(value is not None for value in (patch, commit, base, head))
+    if chosen and (pr or post):
+        raise UsageError("--pr and --post review the pull request; drop the other choice of change")
+    pull = None if chosen else _pull_request(repository, pr, post)
+    if repository and pull:
+        change = load_between(repository, pull.base, pull.head, pull.description)
+    else:
+        change = load_change(
+            repository,
+            patch=None if patch is None else read_input(patch),
+            patch_name="standard input" if patch in (None, "-") else str(patch),
+            staged=staged,
+            commit=commit,
+            base=base,
+            head=head,
+        )
+
+    sending = not (dry_run or show_brief)
+    plan = make_plan(change, root_of(repository), Options(**options), need_keys=sending)
+    if not sending:
+        from moot.cli.dry_run import print_plan
+
+        return print_plan(plan, outputs, show_brief)
+    report = sit(plan)
+    try:
+        return print_report(report, outputs)
+    finally:
+        if pull and post:
+            _post(report, pull)
+
+
+def _pull_request(
+    repository: "Repository | None", number: int | None, post: bool
+) -> "PullRequest | None":
+    if not (number or post or os.environ.get("CI")):
+        return None
+    from moot.forges import find_pull_request
+
+    if repository is None:
+        raise UsageError("not in a git repository; run moot in a clone, or give it a patch")
+    pull = find_pull_request(repository, number, os.environ)
+    if post and pull is None:
+        raise UsageError("--post found no pull request in the environment; name it with --pr N")
+    return pull
+
+
+def _post(report: "Report", pull: "PullRequest") -> None:
+    from moot.forges import ForgeError, post
+
+    try:
+        outcome = post(report, pull, os.environ)
+    except ForgeError as error:
+        outcome = f"the review was not posted: {error}"
+    print(f"moot: {one_line(outcome)}", file=sys.stderr)

@@ -1,0 +1,53 @@
+"""`moot trust`."""
+
+import os
+import shlex
+from collections.abc import Iterator
+
+import click
+import msgspec
+
+from moot.cli.place import current_root
+from moot.config import FILE_NAME, Config, parse
+from moot.errors import UsageError
+from moot.reviewers.registry import make_reviewer
+from moot.store import trust
+from moot.store.rules import read_text
+from moot.text import one_line
+
+
+@click.command("trust")
+@click.option("--revoke", is_flag=True, help="Take the trust back.")
+def command(revoke: bool) -> None:
+    """Trust this repository's moot.toml exactly as it is now.
+
+    Its seats may then run commands, and send code and keys where it says. Any edit ends the trust.
+    """
+    root = current_root()
+    text = read_text(root / FILE_NAME)
+    if text is None:
+        raise UsageError(f"there is no {FILE_NAME} in {root}; write one, or run `moot init`")
+    if revoke:
+        trust.revoke(root, text)
+        click.echo(f"{FILE_NAME} is no longer trusted.")
+        return
+    powers = list(_powers(msgspec.convert(parse(text, FILE_NAME), Config)))
+    trust.trust(root, text)
+    click.echo(f"Trusted {FILE_NAME} as it is now. To take that back, run `moot trust --revoke`.")
+    for power in powers:
+        click.echo(f"  {one_line(power)}")
+
+
+def _powers(config: Config) -> Iterator[str]:
+    councillors = [name for council in config.councils.values() for name in council]
+    for name in dict.fromkeys([*config.seats, *councillors, *filter(None, [config.chair])]):
+        try:
+            reviewer = make_reviewer(name, config.seats, os.environ, need_key=False)
+        except UsageError as error:  # perhaps one of the user's own seats; `moot doctor` tells
+            yield f"{name}: {error}"
+            continue
+        settings = reviewer.settings
+        act = f"sends code to {reviewer.destination}"
+        act = f"runs {shlex.join(settings.command)}" if settings.command else act
+        secrets = ", ".join(filter(None, [settings.api_key_env, *settings.env]))
+        yield f"{name} {act}" + (f", with {secrets}" if secrets else "")

@@ -1,0 +1,37 @@
+"""The optional chair joins duplicates. It answers in numbers, so it can't reword or drop one."""
+
+from collections.abc import Sequence
+
+from moot.council.brief import instructions
+from moot.council.hearing import Progress
+from moot.council.listing import fence
+from moot.council.member import Member, Question
+from moot.findings import Issue
+from moot.reviewers.base import Request, SeatError
+from moot.reviewers.replies import GROUPS_SCHEMA, read_groups
+from moot.text import one_line
+
+_MAX_REPORT_CHARACTERS = 1_000
+
+
+async def ask_chair(
+    chair: Member | None, issues: Sequence[Issue], progress: Progress
+) -> tuple[list[list[str]], str | None]:
+    """Groups of ids of issues that are one defect, and the error if the chair failed."""
+    if chair is None or len(issues) < 2:
+        return [], None
+    reports = [_describe(number, issue) for number, issue in enumerate(issues, 1)]
+    request = Request(instructions=instructions("chair"), body=fence(reports), schema=GROUPS_SCHEMA)
+    question = Question(request, lambda text, _: read_groups(text, len(issues)), list[list[int]])
+    progress(chair.seat.name, "chairing", True)
+    [groups] = await chair.ask([question])
+    progress(chair.seat.name, "chaired", False)
+    if isinstance(groups, SeatError):
+        return [], str(groups)
+    return [[issues[number - 1].id for number in group] for group in groups], None
+
+
+def _describe(number: int, issue: Issue) -> str:
+    code = " ".join(line.text for line in issue.code[:3])
+    words = f"{issue.title}. {issue.findings[0].detail}"[:_MAX_REPORT_CHARACTERS]
+    return one_line(f"Report {number}, at {issue.place or 'no place'} `{code[:200]}`: {words}")

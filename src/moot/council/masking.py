@@ -1,0 +1,24 @@
+"""Masks secrets in a reply that has been read. Masking its raw JSON could break it."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from moot.checks.secrets import mask
+
+Reply = TypeVar("Reply")
+
+
+def mask_reply(reply: Reply, reply_type: type[Reply]) -> Reply:
+    return msgspec.convert(_masked(msgspec.to_builtins(reply)), reply_type)
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_masked(item) for item in value]
+    if isinstance(value, str):
+        # JSON can spell a lone surrogate, which can't be stored.
+        return mask(value.encode("utf-8", "replace").decode())
+    return value
