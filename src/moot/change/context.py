@@ -1,48 +1,33 @@
-"""Finds the definitions that changed code calls, and the callers of changed functions.
+"""Finds the definitions that changed code calls, and the callers of changed functions."""
 
-Names are matched, not resolved. Where several things share a name, only a file that
-names the other's module or class counts as tied to it.
-"""
-
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
+from itertools import zip_longest
 
 from msgspec import Struct
 
-from moot.change.content import is_comment, is_test, lines_of
+from moot.change.calls import WORD, Call, Source, Target, calls_in, declared_in
+from moot.change.content import is_test
 from moot.change.model import Change, FileChange, FileStatus
 from moot.change.scope import edits, widen
 from moot.change.skips import attribute_marks, holds_credentials, is_generated
-from moot.change.syntax import GRAMMARS, Definition, enclosing, language_of
+from moot.change.syntax import GRAMMARS, language_of
 
 __all__ = ["Snippet", "related", "widen"]
 
-_MAX_NAMES = 40  # of each kind
+_MAX_NAMES = 80
 _MAX_FILES = 40
 _MAX_PER_NAME = 3
 _MAX_DEFINITION_LINES = 60
 _MAX_CALLER_LINES = 25
 _REACH = 6
-_WORD = re.compile(r"\w+")
-_CALL = re.compile(r"\b([^\W\d]\w{2,}+)[!?]?\(|[@<]([^\W\d]\w{2,})")
-_DECLARATION = re.compile(
-    r"\b(?:def|class|function|fn|fun|func|struct|type|const|let)\s+(?:\([^()]*\)\s*|self\.)?(\w+)"
-    r"|^\s*+(?!return|await|new|else|throw|assert|raise)(?:[\w:<>\[\],*&]++\s++[*&]*+)++(\w+)\("
-    r"|^\s*+(\w+)\([^()]*+\)[^(){};]*+\{"
-)
-_CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "init")
-_PACKAGE_FILES = ("__init__", "index", "mod", "lib", "main")
 _SIBLINGS = ({"javascript", "typescript", "tsx"}, {"c", "cpp"}, {"java", "kotlin", "scala"})
-# Keywords, and what standard libraries call things: a match on these is most likely chance.
+# Keywords and built-ins, which would fill the search with chance matches.
 _EVERYWHERE = """
-    add all and any append assert bool bytes catch clone close copy dict div enumerate error extend
-    filter find float for format func function get getattr hasattr includes insert int isinstance
-    items iter join keys len length list log lower main make map max min new next not open pop print
-    property push range read remove replace repr require return round self set setattr slice sort
-    sorted span split str string strip sum super switch then tuple type unwrap update values while
-    write zip
+    all and any append assert bool bytes catch clone dict div enumerate extend float for format func
+    function getattr hasattr int isinstance items iter join keys len length list log make map max
+    min new next not print property push range repr require return round self set setattr sorted
+    span split str string strip sum super switch then tuple type unwrap values while zip
 """
 
 
@@ -54,49 +39,11 @@ class Snippet(Struct, frozen=True):
     reason: str
 
 
-class _Wanted(Struct, frozen=True):
-    name: str
+class _Lead(Struct, frozen=True):
+    """An added call or a changed function, to be followed."""
+
     origin: str
-    """The changed file that calls or defines it."""
-    callers: bool
-    """Whether to find its callers, rather than its definition."""
-    owner: str = ""
-    """The class of a changed method."""
-
-
-class _Source:
-    """A file that context may come from."""
-
-    def __init__(self, path: str, text: str) -> None:
-        self.path = path
-        self.lines = lines_of(text)
-        self.words = set(_WORD.findall(text))
-        self.around = enclosing(path, text)
-        self.defined: defaultdict[str, list[Definition]] = defaultdict(list)
-        for definition in dict.fromkeys(chain[-1] for chain in self.around.values()):
-            self.defined[definition.name].append(definition)
-
-    def snippet(self, first: int, last: int, reason: str) -> Snippet:
-        return Snippet(self.path, first, "\n".join(self.lines[first - 1 : last]), reason)
-
-    def definitions_of(self, name: str) -> Iterator[Snippet]:
-        for found in self.defined.get(name, ()):
-            last = min(found.last, found.first + _MAX_DEFINITION_LINES - 1)
-            cut = " (only its start is shown)" if last < found.last else ""
-            yield self.snippet(found.first, last, f"defines {name}{cut}")
-
-    def callers_of(self, name: str) -> Iterator[Snippet]:
-        call = re.compile(rf"\b{name}[!?]?\(|[@<]{name}\b|\.{name}\b(?!\.| import)")
-        for number, line in enumerate(self.lines, 1):
-            if name not in line or not call.search(line) or is_comment(line):
-                continue
-            around = self.around.get(number, ())
-            if around and around[-1].name == name:
-                continue
-            first, last = max(number - _REACH, 1), number + _REACH
-            if around and (inner := around[-1]).last - inner.first < _MAX_CALLER_LINES:
-                first, last = inner.first, inner.last
-            yield self.snippet(first, last, f"calls {name}")
+    subject: Call | Target
 
 
 def related(
@@ -112,15 +59,14 @@ def related(
     `mask` rewrites a file's whole text, line for line, before anything is cut from it.
     """
     files = [file for file in files if not file.skipped and _suffixes(file.path)]
-    wanted = _wanted(files) if budget_chars > 0 else []
-    if not wanted:
+    if budget_chars <= 0 or not (leads := _leads(files)):
         return []
-    texts, declarations = _candidates(change, wanted, exclude)
-    sources = {path: _Source(path, mask(text) if mask else text) for path, text in texts.items()}
+    texts, ambiguous = _candidates(change, leads, exclude)
+    sources = {path: Source(path, mask(text) if mask else text) for path, text in texts.items()}
+    queues = [_follow(lead, sources, lead.subject.name not in ambiguous) for lead in leads]
     taken = {(file.path, line.new) for file in files for hunk in widen(file) for line in hunk.lines}
-    queues = [_matches(want, sources, declarations[want.name] <= 1) for want in wanted]
     chosen = []
-    # Every name gets its best snippet before any gets a second.
+    # Every lead gets its best snippet before any gets a second.
     for queue in queues * _MAX_PER_NAME:
         for snippet in queue:
             numbers = range(snippet.line, snippet.line + snippet.text.count("\n") + 1)
@@ -134,107 +80,120 @@ def related(
     return chosen
 
 
-def _wanted(files: Sequence[FileChange]) -> list[_Wanted]:
-    """Calls that were added and functions that were changed, in turn, the most touched first."""
-    called: Counter[_Wanted] = Counter()
-    changed: Counter[_Wanted] = Counter()
+def _leads(files: Sequence[FileChange]) -> list[_Lead]:
+    """Added calls and changed functions in turn, the most touched first, and tests' last."""
+    called: Counter[_Lead] = Counter()
+    changed: Counter[_Lead] = Counter()
     for file in files:
+        first: dict[tuple[str, str | None], Call] = {}
         for line in file.added():
-            if not is_comment(line.text):
-                names = {call or tag for call, tag in _CALL.findall(line.text)}
-                names -= _declared(line.text)
-                called.update(_Wanted(name, file.path, False) for name in sorted(names))
+            for call in calls_in(line.text, line.new or 0):
+                if call.invoked or language_of(file.path) == "ruby":
+                    called[
+                        _Lead(file.path, first.setdefault((call.name, call.receiver), call))
+                    ] += 1
         for edit in edits(file) if file.status is not FileStatus.ADDED else ():
-            owner = ""
-            for definition in edit.around:
-                if definition.is_function and definition.name:
-                    name = owner if definition.name in _CONSTRUCTORS else definition.name
-                    changed[_Wanted(name, file.path, True, owner)] += 1
-                    break
-                owner = definition.name
+            depths = (n for n, d in enumerate(edit.around, 1) if d.is_function and d.name)
+            if depth := next(depths, 0):
+                changed[_Lead(file.path, Target.of(file.path, edit.around[:depth]))] += 1
+    turns = zip_longest(called.most_common(), changed.most_common())
+    leads = [counted[0] for turn in turns for counted in turn if counted]
     common = {*_EVERYWHERE.split()}
-    ranked = []
-    for counts in (called, changed):
-        telling = [w for w in counts if len(w.name) > 2 and w.name not in common]
-        telling.sort(key=lambda want: (is_test(want.origin), -counts[want]))
-        ranked += list(enumerate(telling[:_MAX_NAMES]))
-    return [want for _, want in sorted(ranked, key=lambda pair: pair[0])]
+    telling = [lead for lead in leads if lead.subject.name not in common]
+    return sorted(telling, key=lambda lead: is_test(lead.origin))[:_MAX_NAMES]
 
 
 def _candidates(
-    change: Change, wanted: Sequence[_Wanted], exclude: Callable[[str], bool] | None
-) -> tuple[dict[str, str], Counter[str]]:
-    """The few files most worth parsing, and how often each name seems to be declared."""
-    tree = change.head or change.base
-    names = {want.name for want in wanted}
-    suffixes = {suffix for want in wanted for suffix in _suffixes(want.origin)}
-    mentions = tree.mentions(sorted(names), sorted(suffixes)) if tree else []
+    change: Change, leads: Sequence[_Lead], exclude: Callable[[str], bool] | None
+) -> tuple[dict[str, str], set[str]]:
+    """The text of the few files most worth parsing, and the names that several files declare."""
     # The change knows its own files better than the tree, which may be the old side.
     own = {file.path: file.after for file in change.files if file.after and not file.skipped}
+    declaring, using = _mentions(change, own, leads)
+    ranked = [(-1, lead.origin) for lead in leads if lead.origin in own]
+    for lead in leads:
+        paths = (declaring if isinstance(lead.subject, Call) else using)[lead.subject.name]
+        allowed = (p for p in paths if not holds_credentials(p) and not (exclude and exclude(p)))
+        ranked += enumerate(_nearest_first(allowed, lead)[:_MAX_FILES])
+    best = list(dict.fromkeys(path for _, path in sorted(ranked, key=lambda pair: pair[0])))
+    texts = {path: own[path] for path in best if path in own}
+    others = {*[path for path in best if path not in own][:_MAX_FILES]}
+    if others and (tree := change.head or change.base):
+        found = tree.read(others - attribute_marks(change, others).keys())
+        texts.update((path, text) for path, text in found.items() if not is_generated(path, text))
+    counts = {name: sum(not is_test(path) for path in paths) for name, paths in declaring.items()}
+    return texts, {name for name, count in counts.items() if count > 1}
+
+
+def _mentions(
+    change: Change, own: Mapping[str, str], leads: Sequence[_Lead]
+) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """For each name, the files that seem to declare it, and those that use it."""
+    tree = change.head or change.base
+    names = {lead.subject.name for lead in leads}
+    suffixes = {suffix for lead in leads for suffix in _suffixes(lead.origin)}
     touched = {file.path for file in change.files}
     touched.update(file.source for file in change.files if file.status is FileStatus.RENAMED)
-    mentions = [(path, line) for path, line in mentions if path in own or path not in touched]
-    declaring: defaultdict[str, set[str]] = defaultdict(set)
-    using: defaultdict[str, set[str]] = defaultdict(set)
-    for path, line in mentions:
-        declared = _declared(line)
-        for name in names.intersection(_WORD.findall(line)):
-            (declaring if name in declared else using)[name].add(path)
-    ranked = [(-1, want.origin) for want in wanted if want.origin in own]
-    for want in wanted:
-        paths = (using if want.callers else declaring)[want.name]
-        allowed = (p for p in paths if not holds_credentials(p) and not (exclude and exclude(p)))
-        ranked += enumerate(_nearest_first(allowed, want.origin)[: 2 * _MAX_PER_NAME])
-    best = list(dict.fromkeys(path for _, path in sorted(ranked, key=lambda pair: pair[0])))
-    others = {*[path for path in best if path not in own][:_MAX_FILES]}
-    texts = tree.read(others - attribute_marks(change, others).keys()) if tree else {}
-    texts = {path: text for path, text in texts.items() if not is_generated(path, text)}
-    texts.update((path, own[path]) for path in best if path in own)
-    return texts, Counter({name: len(paths) for name, paths in declaring.items()})
+    found = tree.mentions(sorted(names), sorted(suffixes)) if tree else ()
+    lines = [(path, line) for path, line in found if path not in touched]
+    lines += [(path, line) for path in own if _suffixes(path) for line in own[path].split("\n")]
+    declaring: dict[str, set[str]] = defaultdict(set)
+    using: dict[str, set[str]] = defaultdict(set)
+    for path, line in lines:
+        for name in names.intersection(WORD.findall(line)):
+            (declaring if name in declared_in(line) else using)[name].add(path)
+    return declaring, using
 
 
-def _matches(want: _Wanted, sources: Mapping[str, _Source], unique: bool) -> Iterator[Snippet]:
-    origin = sources.get(want.origin)
-    if not want.callers and origin and want.name in origin.defined:
-        yield from origin.definitions_of(want.name)
-        return
-    suffixes = _suffixes(want.origin)
-    paths = (path for path, source in sources.items() if want.name in source.words)
-    for path in _nearest_first((path for path in paths if path.endswith(suffixes)), want.origin):
-        source = sources[path]
-        if not want.callers:
-            if unique or (origin and _module(path) in origin.words):
-                yield from source.definitions_of(want.name)
-        elif source is origin or (
-            (want.owner or want.name not in source.defined)
-            and (unique or {_module(want.origin), want.owner} & source.words)
-        ):
-            yield from source.callers_of(want.name)
+def _follow(lead: _Lead, sources: Mapping[str, Source], unique: bool) -> Iterator[Snippet]:
+    subject = lead.subject
+    paths = (path for path, source in sources.items() if subject.name in source.words)
+    for source in map(sources.__getitem__, _nearest_first(paths, lead)):
+        if isinstance(subject, Target):
+            yield from _callers(source, subject, unique)
+        elif is_test(source.path) <= is_test(lead.origin):
+            caller = sources.get(lead.origin) or Source(lead.origin, "")
+            yield from _definitions(source, caller, subject, unique)
 
 
-def _nearest_first(paths: Iterable[str], origin: str) -> list[str]:
-    def distance(path: str) -> tuple[bool, int, str]:
-        return is_test(path), len({*path.split("/")} ^ {*origin.split("/")}), path
+def _definitions(source: Source, caller: Source, call: Call, unique: bool) -> Iterator[Snippet]:
+    # The last of several is the one that counts, after any overloads.
+    for around in reversed(source.defined.get(call.name, ())):
+        if caller.reaches(call, Target.of(source.path, around), unique):
+            found = around[-1]
+            last = min(found.last, found.first + _MAX_DEFINITION_LINES - 1)
+            cut = " (only its start is shown)" if last < found.last else ""
+            yield _snippet(source, found.first, last, f"defines {call.name}{cut}")
+            return
 
-    return sorted(paths, key=distance)
+
+def _callers(source: Source, target: Target, unique: bool) -> Iterator[Snippet]:
+    for call in source.calls_to(target.name):
+        if source.reaches(call, target, unique):
+            first, last = max(call.line - _REACH, 1), call.line + _REACH
+            for inner in source.around.get(call.line, ())[-1:]:
+                short = inner.last - inner.first < _MAX_CALLER_LINES
+                first = inner.first if short else max(first, inner.first)
+                last = inner.last if short else min(last, inner.last)
+            yield _snippet(source, first, last, f"calls {target.name}")
+
+
+def _snippet(source: Source, first: int, last: int, reason: str) -> Snippet:
+    return Snippet(source.path, first, "\n".join(source.lines[first - 1 : last]), reason)
+
+
+def _nearest_first(paths: Iterable[str], lead: _Lead) -> list[str]:
+    """Those in a language that can share functions with the lead's."""
+    suffixes, origin = _suffixes(lead.origin), {*lead.origin.split("/")}
+    return sorted(
+        (path for path in paths if path.endswith(suffixes)),
+        key=lambda path: (is_test(path), len({*path.split("/")} ^ origin), path),
+    )
 
 
 def _suffixes(path: str) -> tuple[str, ...]:
-    """Those of the files whose functions this one can call."""
     language = language_of(path)
     if language is None or not GRAMMARS[language].functions:
         return ()
     family = next((group for group in _SIBLINGS if language in group), {language})
     return tuple(suffix for name in sorted(family) for suffix in GRAMMARS[name].suffixes.split())
-
-
-def _module(path: str) -> str:
-    """The word by which other files import this one."""
-    file = PurePosixPath(path)
-    name = file.parent.name if file.stem in _PACKAGE_FILES or file.suffix == ".go" else file.stem
-    return re.split(r"\W", name)[0]
-
-
-def _declared(line: str) -> set[str]:
-    """The names that a line seems to declare: a cheap guess, which parsing later confirms."""
-    return {"".join(groups) for groups in _DECLARATION.findall(line[:300])}

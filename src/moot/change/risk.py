@@ -11,10 +11,12 @@ from moot.change.scope import widen
 from moot.change.topics import TOPICS, terms
 from moot.change.trivial import is_document, triviality
 from moot.errors import UsageError
+from moot.findings import Line
 from moot.text import one_line, plural
 
 # Their words are about the product, not what the file does.
 _WORDY = (".css", ".scss", ".less", ".svg", ".po", ".pot", ".csv", ".txt", ".md", ".rst")
+_SETTINGS = (".yml", ".yaml", ".json", ".toml")
 
 
 class Level(StrEnum):
@@ -73,6 +75,8 @@ def _topics(file: FileChange) -> dict[str, str]:
     # A test that logs in or sets a price on its way isn't about either.
     hunks = () if is_test(file.path) or file.path.endswith(_WORDY) else widen(file)
     code = [line for hunk in hunks for line in hunk.lines if not is_comment(line.text)]
+    if file.path.endswith(_SETTINGS):
+        code = _with_parent_keys(code)
     names = terms(" ".join([file.path, file.source, *(hunk.heading for hunk in hunks)]))
     changed = names | terms("\n".join(line.text for line in code if line.mark != " "))
     nearby = changed | terms("\n".join(line.text for line in code if line.mark == " "))
@@ -82,3 +86,14 @@ def _topics(file: FileChange) -> dict[str, str]:
         if hits := [term for known, seen in places for term in known.split() if term in seen]:
             found[topic] = hits[0]
     return found
+
+
+def _with_parent_keys(lines: Sequence[Line]) -> list[Line]:
+    """The changed lines and the keys that they sit under; settings beside them are unrelated."""
+    kept, depth = [], 0
+    for line in reversed(lines):
+        indent = len(line.text) - len(line.text.lstrip(" \t-"))
+        if line.mark != " " or (line.text.strip() and indent < depth):
+            kept.append(line)
+            depth = indent
+    return kept[::-1]

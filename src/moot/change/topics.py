@@ -25,32 +25,32 @@ TOPICS = {
             permission authenticate authenticated authentication unauthenticated authorize
             authorized authorization unauthorized authorise authorised authorisation unauthorised
             authn authz forbidden superuser is_admin is_staff is_owner is_anonymous has_perm
-            has_role user_role user_roles require_role require_admin admin_required login_required
+            has_role user_role require_role require_admin admin_required login_required
             require_login require_auth has_access check_access access_denied access_control
             check_password verify_password password_hash hash_password compare_digest verify_token
             verify_signature jwt oauth oidc saml rbac acl bcrypt argon scrypt pbkdf totp abort_401
             abort_403 status_401 status_403 code_401 code_403 return_401 return_403
+            exception_401 exception_403 error_401 error_403
         """,
         changed="""
             auth login logout password passwd credential csrf xsrf hmac bearer privilege mfa sso
             sudo api_key secret_key access_token refresh_token session_token session_cookie
             http_only same_site allow_origin allowed_host ssl_verify verify_false skip_verify
-            current_user role_admin owner_id
+            current_user role_admin user_admin owner_id owner_user
         """,
         naming="""
-            security crypto signin signup sign_in sign_up access iam role perm policy policie guard
-            session can_edit can_view can_read can_write can_delete can_update can_create
-            can_manage may_edit may_view may_read may_delete user_can is_allowed is_permitted
+            security crypto signin signup sign_in sign_up access iam role perm policy policies guard
+            session can may allowed permitted
         """,
     ),
     "money": Vocabulary(
         anywhere="""
             payment refund invoice billing payout chargeback ledger stripe paypal braintree adyen
-            credit_card bankcard debit withdrawal overdraft payroll
+            credit_card bankcard debit withdrawal overdraft payroll price balance tax currency
         """,
         changed="""
-            price pricing currency currencie tax taxe vat cent money fee coupon voucher wallet
-            withdraw deposit balance interest_rate exchange_rate subtotal order_total salary
+            pricing currencies taxes vat cent money fee coupon voucher wallet withdraw deposit
+            interest_rate exchange_rate subtotal order_total total_amount amount_due salary
             discount_amount usd eur
         """,
         naming="checkout charge discount pay bank accounting",
@@ -88,7 +88,9 @@ TOPICS = {
 
 def terms(text: str) -> set[str]:
     """Each word of the text, and each pair of neighbours."""
-    found = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)
+    # Hashes would spell words by chance.
+    found = re.findall(r"\b[0-9a-f]{20,}\b|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)
     words = [word.lower() for word in found]
     singular = [word.removesuffix("s") for word in words]
-    return {*words, *singular, *map("_".join, pairwise(words)), *map("_".join, pairwise(singular))}
+    pairs = [*pairwise(words), *zip(words, singular[1:], strict=False)]
+    return {*words, *singular, *map("_".join, pairs)}

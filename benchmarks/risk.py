@@ -1,0 +1,70 @@
+"""Classes each commit of a repository's history by risk, and reports what that saves.
+
+Usage: python benchmarks/risk.py REPOSITORY [--commits N] [--list]
+
+Each commit on the first-parent line is one change, so a merge stands for its pull request.
+A seat's cost is the size of the change's widened hunks, at four characters a token.
+"""
+
+import argparse
+import statistics
+import time
+from collections import Counter
+
+from moot.change.context import widen
+from moot.change.git import Repository
+from moot.change.load import load_change
+from moot.change.risk import Level, assess
+from moot.errors import UsageError
+from moot.text import one_line
+
+SEATS = {Level.TRIVIAL: 0, Level.ORDINARY: 2, Level.RISKY: 5}
+
+
+def tokens_in(change):
+    hunks = (hunk for file in change.files if not file.skipped for hunk in widen(file))
+    return sum(len(line.text) + 1 for hunk in hunks for line in hunk.lines) // 4
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("repository")
+    parser.add_argument("--commits", type=int, default=500)
+    parser.add_argument("--list", action="store_true", help="print every commit's class")
+    options = parser.parse_args()
+    repository = Repository.find(options.repository)
+    if repository is None:
+        parser.error(f"{options.repository} is not a git repository")
+    log = repository.git("rev-list", "--first-parent", f"--max-count={options.commits}", "HEAD")
+    commits = log.decode().split()
+
+    counts, tokens, topics, seconds = Counter(), Counter(), Counter(), []
+    for commit in commits:
+        started = time.perf_counter()
+        try:
+            change = load_change(repository, commit=commit)
+        except UsageError as error:
+            print(f"{commit[:7]} refused: {error}")
+            continue
+        risk = assess(change)
+        seconds.append(time.perf_counter() - started)
+        counts[risk.level] += 1
+        tokens[risk.level] += tokens_in(change)
+        topics.update(risk.topics)
+        if options.list:
+            print(one_line(f"{commit[:7]} {risk.level}: {risk.reason}"))
+
+    print(f"{counts.total()} changes up to {commits[0][:7]}")
+    for level in Level:
+        share, size = counts[level] / counts.total(), tokens[level] / max(tokens.total(), 1)
+        print(f"{level:9}{share:7.1%} of changes{size:7.1%} of tokens")
+    print("topics:", ", ".join(f"{topic} {count}" for topic, count in topics.most_common()))
+    for what, amounts in (("calls", counts), ("tokens", tokens)):
+        full = max(amounts.total(), 1) * SEATS[Level.RISKY]
+        spent = sum(amounts[level] * seats for level, seats in SEATS.items())
+        print(f"{what} saved against five seats on everything: {1 - spent / full:.0%}")
+    print(f"median time to load and class a change: {statistics.median(seconds) * 1000:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
