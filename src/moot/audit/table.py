@@ -1,0 +1,162 @@
+"""Reads a table from CSV, JSON Lines or a JSON array."""
+
+import ast
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+import webencodings
+from msgspec import Struct
+
+from moot.errors import UsageError
+from moot.text import plural
+
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 20
+
+
+class Table(Struct, frozen=True):
+    name: str
+    columns: dict[str, list[Any]]
+    lines: list[int]
+    """Where each row starts in the file; in a JSON array, its position."""
+    delimiter: str | None = None
+    """None for JSON, whose cells have types."""
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that exists, however it is capitalised."""
+        loose = {_loose(column): column for column in self.columns}
+        found = (name if name in self.columns else loose.get(_loose(name)) for name in names)
+        return next(filter(None, found), None)
+
+    def column(self, name: str) -> list[Any]:
+        """A column's cells. `a.b` is the field `b` of the objects in column `a`."""
+        if found := self.find(name):
+            return self.columns[found]
+        parent, _, field = name.rpartition(".")
+        if parent:
+            cells = [_field(structured(cell), field) for cell in self.column(parent)]
+            if any(cell is not None for cell in cells):
+                return cells
+        raise self.missing(name)
+
+    def missing(self, name: str) -> UsageError:
+        known = ", ".join(self.columns)
+        return UsageError(f"{self.name} has no column {name!r}; its columns are: {known}")
+
+
+def read_table(path: Path, wanted: Collection[str]) -> Table:
+    """`wanted` names likely columns, which tell a CSV file's header from a title above it."""
+    try:
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+    except OSError as error:
+        raise UsageError(f"can't read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8 CSV or JSONL") from error
+    is_json = re.match(r"\s*[\[{]", text) and path.suffix.lower() not in (".csv", ".tsv")
+    table = _read_json(str(path), text) if is_json else _read_csv(str(path), text, wanted)
+    if not table.lines:
+        raise UsageError(f"{path} has no rows")
+    return table
+
+
+def structured(cell: Any) -> Any:
+    """The list or object that a cell spells out in JSON or, as pandas saves it, in Python."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                return parse(cell)
+    return cell
+
+
+def on_lines(lines: Collection[int]) -> str:
+    """Which rows a note is about: `7 rows (lines 2, 3, 9, …)`."""
+    distinct = sorted(set(lines))
+    listed = ", ".join(map(str, distinct[:3])) + (", …" if len(distinct) > 3 else "")
+    return f"{plural(len(lines), 'row')} ({'line' if len(distinct) == 1 else 'lines'} {listed})"
+
+
+def _loose(name: str) -> str:
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+def _field(cell: Any, name: str) -> Any:
+    if isinstance(cell, list):
+        return [_field(item, name) for item in cell]
+    return cell.get(name) if isinstance(cell, dict) else None
+
+
+def _read_json(name: str, text: str) -> Table:
+    columns: dict[str, list[Any]] = {}
+    lines: list[int] = []
+    for line, record in _records(name, text):
+        if not isinstance(record, dict):
+            raise UsageError(f"{name}, line {line}: a row must be a JSON object")
+        if record.keys() != columns.keys():
+            columns |= {key: [None] * len(lines) for key in record if key not in columns}
+        for key, cells in columns.items():
+            cells.append(record.get(key))
+        lines.append(line)
+    return Table(name, columns, lines)
+
+
+def _records(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    """One value after another, so that indented JSON reads like JSON Lines."""
+    decode, find_start = json.JSONDecoder().raw_decode, re.compile(r"\S").search
+    line, counted, end = 1, 0, 0
+    while start := find_start(text, end):
+        line, counted = line + text.count("\n", counted, start.start()), start.start()
+        try:
+            value, end = decode(text, counted)
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{name}, row from line {line}: not valid JSON: {error}") from error
+        yield from enumerate(value, line) if isinstance(value, list) else [(line, value)]
+
+
+def _read_csv(name: str, text: str, wanted: Collection[str]) -> Table:
+    csv.field_size_limit(2**31 - 1)
+    delimiter, title_rows = _find_header(text, wanted)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
+    if twice := [cell for cell, times in Counter(header).items() if cell and times > 1]:
+        raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
+    # Strict from here on, or a quote that is never closed would swallow the rest of the file.
+    above = reader.line_num
+    body = islice(io.StringIO(text, newline=""), above, None)
+    reader = csv.reader(body, reader.dialect, strict=True)
+    rows, lines, line = [], [], above + 1
+    try:
+        for row in reader:
+            if any(row[len(header) :]):
+                raise csv.Error(f"{len(row)} cells under {len(header)} headings")
+            if any(row) and row != header:
+                rows.append(tuple(row))
+                lines.append(line)
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"{name}, line {line}: {error}; check its quotes") from error
+    columns = {cells[0]: list(cells[1:]) for cells in zip_longest(header, *rows, fillvalue="")}
+    columns.pop("", None)
+    return Table(name, columns, lines, delimiter)
+
+
+def _find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:
+    """The delimiter and row that give most of the wanted names, or else the first wide row."""
+    names = set(map(_loose, wanted))
+
+    def fits(delimiter: str) -> Iterator[tuple[tuple[int, bool, int, int], str, int]]:
+        top = io.StringIO(text[:100_000], newline="")
+        rows = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
+        for index, row in enumerate(islice(rows, _TITLE_ROWS)):
+            cells = {_loose(cell) for cell in row if cell}
+            yield (len(cells & names), len(cells) > 1, -index, len(cells)), delimiter, index
+
+    best = max((fit for each in _DELIMITERS for fit in fits(each)), default=(None, ",", 0))
+    return best[1], best[2]
