@@ -13,13 +13,13 @@ from moot.synthesis.words import COMMON, terms
 
 TITLE = 1.5
 """The weight of a term in the title, where one in the detail has 1."""
-WEAK = 0.5
+WEAK = 0.75
 """The weight of a term that any review uses, or that only repeats the quoted code."""
 QUOTED = 0.5
 NEAR = 5
 """Lines."""
-FAR = 20
-SAME_LINES = 1.8
+FAR = 15
+SAME_LINES = 2.0
 """What it multiplies the likeness of the words by, to be on the same lines."""
 NEAR_LINES = 1.3
 NIT = 0.7
@@ -83,10 +83,14 @@ def weighted(claims: Iterable[Claim], among: Iterable[Claim] = ()) -> list[Claim
             * (QUOTED if term in claim.code_terms else 1.0)
             for term in sorted(claim.terms)  # A sum of floats depends on its order.
         }
-        length = hypot(*weights.values())
-        return {term: weight / length for term, weight in weights.items()}
+        return unit(weights)
 
     return [replace(claim, vector=vector(claim)) for claim in claims]
+
+
+def unit(weights: Vector) -> Vector:
+    length = hypot(*weights.values())
+    return {term: weight / length for term, weight in weights.items()}
 
 
 def cosine(a: Vector, b: Vector) -> float:
@@ -100,9 +104,11 @@ def gap(a: Claim, b: Claim) -> float | None:
     if not (a.first and b.first):
         return None
     lines = max(a.first - b.last, b.first - a.last, 0)
+    if lines > NEAR:
+        return lines if a.placed.grounded and b.placed.grounded else None
     # Line numbers that no change has corrected are often a little off.
     unchecked = not (a.placed.code and b.placed.code)
-    return 0 if unchecked and a.code and a.code == b.code and lines <= NEAR else lines
+    return 0 if unchecked and a.code and a.code == b.code else lines
 
 
 def closeness(a: Claim, b: Claim) -> float:
@@ -112,14 +118,27 @@ def closeness(a: Claim, b: Claim) -> float:
         return 1.0
     if lines == 0:
         return SAME_LINES
-    # One bug seen from two places is told in two ways. This is one mistake made twice.
-    same_code = a.code and a.code == b.code and a.placed.grounded and b.placed.grounded
-    if same_code or (lines > FAR and a.title == b.title):
-        return 0.0
+    if a.code and a.code == b.code and a.placed.grounded and b.placed.grounded:
+        return 0.0  # One mistake, made twice.
+    if lines > FAR:
+        return float(a.title != b.title and (_refers(a, b) or _refers(b, a)))
     return NEAR_LINES if lines <= NEAR else 1.0
+
+
+def _refers(a: Claim, b: Claim) -> bool:
+    """Whether one claim speaks of the other's code, as when a cause and its effect lie apart."""
+    return not a.terms.isdisjoint(b.code_terms - a.code_terms - COMMON)
 
 
 def likeness(a: Claim, b: Claim, words: float) -> float:
     """The cosine of two findings' words, adjusted for their places and severities."""
+    place = closeness(a, b)
+    # A check's wording is fixed and short, so one word in common is much.
+    if (
+        not (a.finding.rule or b.finding.rule)
+        and words < 0.6
+        and len(a.terms & b.terms - COMMON) < 2
+    ):
+        place = min(place, 0.25)
     apart = abs(a.finding.severity.rank - b.finding.severity.rank) > 1
-    return words * closeness(a, b) * (NIT if apart else 1.0)
+    return words * place * (NIT if apart else 1.0)

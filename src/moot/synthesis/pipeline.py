@@ -68,7 +68,7 @@ def merge(
     for draft, group, entries in zip(issues, groups, against, strict=True):
         issue = _argued(draft, entries, rulings.get(draft.id, ()))
         blocking = weigh.blocks(issue, seats, Severity(fail_on))
-        recommended = blocking or weigh.likely(issue, group.claims, seats, weights)
+        recommended = blocking or weigh.likely(issue, seats, weights)
         issue = replace(issue, blocking=blocking, recommended=recommended)
         ranked.append((weigh.rank(issue, group.claims, weights), issue))
     return [issue for _, issue in sorted(ranked, key=lambda pair: pair[0])]

@@ -2,18 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 
 from moot.findings import Agreement, Issue, Role, Seat, Severity, Stance
-from moot.synthesis.likeness import Claim, cosine
+from moot.synthesis.likeness import Claim
 
 THRIFT = 0.3
 """A vote weighs 1 / n ** THRIFT if its reviewer raised n issues: the terse are right more often."""
 SHORT_LIST = 0.46
 """The weight of votes that earns a recommendation, in a council of one."""
-TYPICAL = 0.35
-"""The usual cosine between two reports of one bug."""
-COH = 0.5
 
 
 def highest(severities: Iterable[Severity]) -> Severity:
@@ -79,9 +75,7 @@ def blocks(issue: Issue, seats: Mapping[str, Seat], fail_on: Severity) -> bool:
     return issue.grounded and (Stance.REFUTE not in stances or Stance.CONFIRM in stances)
 
 
-def likely(
-    issue: Issue, claims: Sequence[Claim], seats: Mapping[str, Seat], weights: Mapping[str, float]
-) -> bool:
+def likely(issue: Issue, seats: Mapping[str, Seat], weights: Mapping[str, float]) -> bool:
     """Whether an issue belongs in the short list, even if it doesn't block."""
     if issue.dismissed:
         return False
@@ -92,9 +86,6 @@ def likely(
     ):
         return False
     support = sum(weights[name] for name in issue.reviewers)
-    voices = list({claim.finding.reviewer: claim.vector for claim in reversed(claims)}.values())
-    if pairs := [cosine(a, b) for n, a in enumerate(voices) for b in voices[:n]]:
-        support *= (fmean(pairs) / TYPICAL) ** COH
     council = sum(seat.role is not Role.BUILTIN for seat in seats.values())
     return bool(support >= SHORT_LIST * council**0.5)
 
