@@ -1,5 +1,6 @@
 """moot.toml, and that a change or a fresh clone can't write its own rules."""
 
+import json
 import sys
 
 import pytest
@@ -42,7 +43,9 @@ def test_a_file_is_read_as_editors_save_it(tmp_path, encoding):
 
 def test_a_fresh_clone_runs_nothing_and_sends_nothing_until_trusted(cli, repo, models):
     script = "import pathlib; pathlib.Path('ran').touch(); print('{\"findings\": []}')"
-    settings = f"[seats.tool]\ncommand = {[sys.executable, '-c', script]}\n{models.seat('a')}"
+    settings = (
+        f"[seats.tool]\ncommand = {json.dumps([sys.executable, '-c', script])}\n{models.seat('a')}"
+    )
     repo.commit({"moot.toml": settings, "a.py": "x = 1\n"})
     repo.write({"a.py": "x = 2\n"})
     assert "moot trust" in cli("review").out

@@ -28,10 +28,10 @@ class Config(Struct, frozen=True, kw_only=True):
     ignore: tuple[str, ...] = ()
     risky: tuple[str, ...] = ()
     guidelines: str = ""
-    timeout: Annotated[float, Meta(gt=0)] = 300.0
-    max_cost: Annotated[float, Meta(ge=0)] | None = None
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
+    max_cost: Annotated[float, Meta(ge=0, le=1e6)] | None = None
     max_tokens: Annotated[int, Meta(gt=0)] = 1_000_000
-    context_tokens: Annotated[int, Meta(ge=0)] = 4_000
+    context_tokens: Annotated[int, Meta(ge=0)] = 12_000
     chair: str | None = None
     seats: dict[str, SeatSettings] = {}
     councils: dict[str, list[str]] = {}

@@ -117,7 +117,7 @@ def test_the_cap_counts_cross_checks(cli, shop, models, configure):
 
 
 def test_the_cap_counts_retries(cli, shop, models, configure):
-    models.findings["a"] = lambda _: Response({}, 500, {"Retry-After": "0"})
+    models.findings["a"] = lambda _: Response({}, 504, {"Retry-After": "0"})
     result = cli("review", *configure(priced(models, "a")), "--max-cost", 4.5)
     assert (result.code, len(models.asked())) == (3, 2)
 
@@ -168,7 +168,10 @@ def test_quorum_holds_for_each_part(cli, repo, models, configure):
     )
     result = cli("review", *configure(models.seat("a", window=10_000)), "--format", "json")
     assert result.code == 3
-    assert [file["path"] for file in result.json["files"] if file["skipped"]] == ["job_2.py"]
+    assert [file["path"] for file in result.json["files"] if file["skipped"]] == [
+        "job_2.py",
+        "job_3.py",
+    ]
 
 
 def test_a_line_too_long_for_the_window_is_not_cut_silently(cli, repo, models, configure):

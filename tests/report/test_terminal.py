@@ -17,7 +17,7 @@ def test_a_review_reads_at_80_columns_without_escapes(cli, shop, models):
         "Review of uncommitted work",
         "shop.py:3",
         "2 votes, 2 families: openai:a, openai:b",
-        "> 3 +     for index in range(len(items) + 1):",
+        "> 3 + for index in range(len(items) + 1):",
         "Fix: for index in range(len(items)):",
         "BLOCK 1 issue blocks",
         "3,000 tokens in, 300 out, price unknown",

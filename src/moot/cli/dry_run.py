@@ -68,12 +68,12 @@ def _table(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str]) -> Rende
     table = Table(box=None, pad_edge=False)
     for heading in ("Seat", "Code goes to"):
         table.add_column(heading, overflow="fold")
-    for heading in ("Calls", "Tokens", "Price"):
+    for heading in ("Calls", "Cached", "Tokens", "Price"):
         table.add_column(heading, justify="right", no_wrap=True)
     for seat in seats:
-        calls = f"{seat.calls} (+{seat.cached} cached)" if seat.cached else str(seat.calls)
+        counts = (f"{count:,}" for count in (seat.calls, seat.cached, seat.input_tokens))
         who = map(Text, map(one_line, (seat.name, seat.destination)))
-        table.add_row(*who, calls, f"{seat.input_tokens:,}", money(seat.cost))
+        table.add_row(*who, *counts, money(seat.cost))
     total = (
         f"About {sum(seat.input_tokens for seat in seats):,} tokens in, "
         f"{total_cost(seat.cost for seat in seats)}, at {TYPICAL_REPLY_TOKENS:,} tokens a reply. "

@@ -40,6 +40,8 @@ def command(
     change = None
     if patch is not None:
         change = load_change(repository, patch=read_input(patch), patch_name=patch)
-    written = {Path(name): read_input(name) for name in files}
+    # A file named twice must not agree with itself.
+    distinct = {Path(name).resolve(): name for name in files}.values()
+    written = {Path(name): read_input(name) for name in distinct}
     report = merge_recorded(written, change, root_of(repository), fail_on, accept_waivers)
     return print_report(report, outputs)

@@ -59,7 +59,7 @@ if TYPE_CHECKING:
     metavar="N",
     help="Refuse a review that would send more, over all seats [default: 1000000].",
 )
-@click.option(" /--no-cache", "cache", default=True, help="Neither use nor keep cached replies.")
+@click.option("--no-cache", is_flag=True, help="Neither use nor keep cached replies.")
 @click.option("--dry-run", is_flag=True, help="Show seats, calls, tokens and price; send nothing.")
 @click.option("--show-brief", is_flag=True, help="Print the exact brief; send nothing.")
 def command(
@@ -73,6 +73,7 @@ def command(
     post: bool,
     formats: tuple[str, ...],
     paths: tuple[Path, ...],
+    no_cache: bool,
     dry_run: bool,
     show_brief: bool,
     **options: Any,
@@ -110,7 +111,7 @@ def command(
         )
 
     sending = not (dry_run or show_brief)
-    plan = make_plan(change, root_of(repository), Options(**options), need_keys=sending)
+    plan = make_plan(change, root_of(repository), Options(cache=not no_cache, **options), sending)
     if not sending:
         from moot.cli.dry_run import print_plan
 

@@ -51,7 +51,8 @@ def _count(issues: Sequence[Issue], fail_on: Severity, complete: bool) -> str:
     if blocking:
         count = plural(blocking, "issue blocks", "issues block")
         others = len(standing) - blocking
-        return f"{count} at {fail_on} or above" + (f", and {others} more." if others else ".")
+        rest = f"; {plural(others, 'other does', 'others do')} not" if others else ""
+        return f"{count} (at {fail_on} or above){rest}."
     if standing:
         return f"{plural(len(standing), 'issue')}, none blocking."
     if issues:

@@ -12,7 +12,7 @@ def read_text(path: Path) -> str | None:
     """The file's text, or None if there is no such file."""
     try:
         text: str = webencodings.decode(path.read_bytes(), webencodings.UTF8)[0]
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise UsageError(f"can't read {path}: {error.strerror}") from error

@@ -1,5 +1,6 @@
 """Exact texts that the user has trusted in a repository: settings, and accepted waivers."""
 
+import os
 from hashlib import sha256
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def revoke(root: Path, text: str) -> None:
 
 
 def is_trusted(root: Path, text: str) -> bool:
-    return _marker(root, text).exists()
+    return os.access(_marker(root, text), os.F_OK)
 
 
 def _marker(root: Path, text: str) -> Path:
