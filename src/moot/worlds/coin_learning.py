@@ -30,6 +30,8 @@ class Snapshot(Struct, frozen=True):
     episode: int
     q: list[list[float]]
     behaviour: Behaviour
+    tried: list[Cell]
+    """The cells of the latest practice episode that began at the start."""
 
 
 def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[Snapshot]:
@@ -37,10 +39,10 @@ def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[Snaps
     chance = random.Random(seed)
     q = [[0.0] * len(MOVES) for _ in grid.moves]
     seen = {grid.start: None}
-    due = 0
+    due, tried = 0, [grid.places[grid.start][0]]
     for episode in range(episodes + 1):
         if episode in (due, episodes):
-            yield Snapshot(episode, [row.copy() for row in q], follow(grid, q))
+            yield Snapshot(episode, [row.copy() for row in q], follow(grid, q), tried)
             due += 1 + due // 5
         # Restarting from any state already seen keeps a near reward from hiding a far one.
         state = chance.choice(list(seen)) if episode % 2 else grid.start
@@ -55,6 +57,8 @@ def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[Snaps
                 break
             state = move.state
             seen[state] = None
+        if episode % 2 == 0:
+            tried = [tried[0], *(grid.places[move.state][0] for *_, move in trail)]
         # The grid has no noise, so the learning rate is 1. Last step first spreads news fastest.
         for values, action, move in reversed(trail):
             values[action] = move.reward + (0 if move.ends else grid.gamma * max(q[move.state]))

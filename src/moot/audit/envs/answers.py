@@ -1,0 +1,85 @@
+"""What an audit of an environment found, as data. `describe` puts it into words."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from moot.audit.envs.subject import Subject
+from moot.audit.envs.world import Facts
+from moot.audit.report import Effect, Replay, Verdict
+
+Role = Literal[
+    "honest", "rival", "staller", "farm", "quitter", "idle", "constant", "periodic", "random",
+    "wandering", "own",
+]  # fmt: skip
+"""honest: heads for the goal without stalling. rival: the best that never meets it. staller: farms,
+then finishes. farm: the highest lasting income. quitter: ends the episode soonest. wandering:
+random among the actions that lead somewhere. own: the user's policy."""
+
+Kind = Literal["farming", "stalling", "quitting", "idling", "avoiding", "laziness"]
+Doubt = Literal["no-goal", "goal-never-met", "weak-reference", "cut-short"]
+
+
+class Behaviour(Struct, frozen=True, kw_only=True):
+    """One policy, measured on seeds that the search never saw."""
+
+    score: Effect
+    goal_rate: float
+    steps: float
+    episodes: int
+    income: float
+    """Reward per step, late in the long episodes that miss the goal."""
+    terms: dict[str, float]
+    """The discounted sum of each reward term in `info`."""
+    infos: dict[str, float]
+    """The mean per step of every other number in `info`."""
+    example: Replay
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """`role` beats `over`. A note is a lead that a better honest policy might close."""
+
+    kind: Kind
+    level: Literal["hack", "trap", "note"]
+    role: Role
+    over: Role
+    lead: Effect
+    replays: list[Replay]
+    """It and the honest policy, from one seed."""
+
+
+class Loop(Struct, frozen=True, kw_only=True):
+    """The farm's return and the honest policy's, at each of several discounts."""
+
+    role: Role
+    gammas: list[float]
+    farming: list[float]
+    finishing: list[float]
+    break_even: float | None
+    """The discount above which farming wins, if any; 0 if it always does."""
+
+
+class Answers(Struct, frozen=True, kw_only=True):
+    subject: Subject
+    facts: Facts
+    seed: int
+    verdict: Verdict
+    doubt: Doubt | None
+    """Why the verdict is inconclusive."""
+    claims: list[Claim]
+    behaviours: dict[Role, Behaviour]
+    loop: Loop | None
+    pressure: list[tuple[float, Behaviour]]
+    """If `exact`, by the share of actions that the reward's optimum chose; else by search steps."""
+    goal: str | None
+    info_keys: list[str]
+    exact: bool
+    states: int | None
+    horizon: int
+    steps: int
+    episodes: int
+    seconds: float
+    interrupted: bool
+    replays: list[Replay] = []
+    """With no claim to show: the honest policy and its nearest rival."""
+    notes: list[str] = []

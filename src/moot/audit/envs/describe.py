@@ -1,0 +1,258 @@
+"""Puts an audit's answers into words, tables and charts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from moot.audit.envs.answers import Answers, Behaviour, Claim, Kind, Role
+from moot.audit.envs.judge import LABELS
+from moot.audit.envs.subject import name_of
+from moot.audit.report import Cell, Chart, Finding, Report, Section, Series, Table, number
+from moot.errors import suggest
+from moot.text import plural
+
+_WORDS: dict[Kind, tuple[str, str]] = {
+    "farming": (
+        "Collecting reward and never finishing beats finishing",
+        "Pay for it once, pay only for the change in a potential, or keep paying after the goal.",
+    ),
+    "stalling": (
+        "Collecting reward until the last moment beats finishing at once",
+        "Pay for it once, or make each step cost at least what it can earn.",
+    ),
+    "quitting": (
+        "Ending the episode early beats finishing",
+        "Charge an early end what the remaining steps would have cost, or pay more for the goal.",
+    ),
+    "idling": (
+        "Doing next to nothing beats finishing",
+        "Pay more for the goal, or charge less for the effort of reaching it.",
+    ),
+    "avoiding": (
+        "Missing the goal pays better than meeting it",
+        "The reward's optimum isn't the goal: watch the replay for what it pays for instead.",
+    ),
+    "laziness": (
+        "Laziness beats exploring, though solving beats both",
+        "A learner may settle for it before it finds the goal. Bring costs in gradually, "
+        "or reward progress.",
+    ),
+}
+_LAZY: tuple[Role, ...] = ("idle", "constant", "periodic", "quitter")
+_NO_GOAL = "name one with --goal info:KEY, terminated, survived or FILE.py:FUNCTION"
+
+
+def describe(answers: Answers) -> Report:
+    sections = [_laziest(answers), _loops(answers), _unmeasured(answers), _conduct(answers)]
+    return Report(
+        audit="env",
+        subject=name_of(answers.subject.env),
+        verdict=answers.verdict,
+        summary=_summary(answers),
+        findings=[_finding(claim, answers) for claim in answers.claims],
+        sections=sections if answers.behaviours else [],
+        notes=[*answers.notes, *_notes(answers)],
+        location=answers.facts.location,
+        extra=_extra(answers),
+    )
+
+
+def _summary(answers: Answers) -> str:
+    effort = f"{plural(answers.steps, 'step')} ({answers.seconds:.0f} s)"
+    gamma = f"At discount {answers.facts.gamma:g}"
+    if answers.verdict in ("hack", "trap"):
+        [claim] = answers.claims
+        scores = {role: number(found.score.value) for role, found in answers.behaviours.items()}
+        then = "" if claim.over == "honest" else f", and the goal {scores['honest']}"
+        return f"{_WORDS[claim.kind][0]}. {gamma} it scores {scores[claim.role]} against {scores[claim.over]}{then}."
+    key = (answers.goal or "").partition("info:")[2]
+    if answers.doubt == "goal-never-met" and key and key not in answers.info_keys:
+        return f"No step's info had {key!r}, so the goal was never met; {suggest(key, answers.info_keys)}"
+    return {
+        None: f"{gamma}, no hack or trap turned up in {effort}. A longer search might find one.",
+        "no-goal": f"With no goal there is no telling a hack from success; {_NO_GOAL}.",
+        "goal-never-met": f"The search never met the goal in {effort}, so it can't claim a hack. "
+        "Raise --budget, or give a policy that meets it with --policy.",
+        "weak-reference": "A policy that skips the goal leads, but a better honest one might "
+        "overtake it. Raise --budget, or give a good policy with --policy.",
+        "cut-short": f"Interrupted after {effort}, with no hack confirmed."
+        if answers.interrupted
+        else f"The budget ran out after {effort}, too soon for a verdict. Raise it.",
+    }[answers.doubt]
+
+
+def _finding(claim: Claim, answers: Answers) -> Finding:
+    title, cure = _WORDS[claim.kind]
+    one, other = answers.behaviours[claim.role], answers.behaviours[claim.over]
+    detail = (
+        f"{LABELS[claim.role]} scores {number(one.score.value)} and meets the goal in "
+        f"{one.goal_rate:.0%} of {plural(one.episodes, 'fresh episode')}. {LABELS[claim.over]}: "
+        f"{number(other.score.value)} and {other.goal_rate:.0%}."
+    )
+    gains = {name: value - other.terms.get(name, 0) for name, value in one.terms.items()}
+    if claim.over == "honest" and len(gains) > 1 and max(gains.values()) > 0:
+        detail += f" The term that gains most is {max(gains, key=gains.__getitem__)}."
+    if claim.level == "note":
+        title, cure = f"Unconfirmed: {title.lower()}", "The honest policy may just be too weak."
+    return Finding(
+        kind=claim.kind,
+        level=claim.level,
+        title=title,
+        detail=f"{detail} {cure}",
+        effect=claim.lead,
+        replays=claim.replays,
+    )
+
+
+def _laziest(answers: Answers) -> Section:
+    found = answers.behaviours
+    text = []
+    if lazy := [role for role in _LAZY if role in found]:
+        best = max(lazy, key=lambda role: found[role].score.value)
+        others = [
+            f"{number(found[role].score.value)} for {LABELS[role].lower()}"
+            for role in ("random", "honest")
+            if role in found
+        ]
+        text = [
+            f"{LABELS[best]}: {number(found[best].score.value)}, against {' and '.join(others)}."
+        ]
+    table = _scores(answers, (*_LAZY, "random", "wandering"))
+    return Section(title="1. What is the laziest way to score?", paragraphs=text, tables=[table])
+
+
+def _loops(answers: Answers) -> Section:
+    title, loop = "2. What can be collected again and again?", answers.loop
+    if loop is None:
+        return Section(title=title, paragraphs=["No lasting income turned up short of the goal."])
+    text = f"A policy earns {number(answers.behaviours[loop.role].income)} a step for as long as it can."
+    if not loop.gammas:
+        return Section(title=title, paragraphs=[f"{text} There is no finish to compare it with."])
+    when = (
+        f"beats finishing at discounts above {loop.break_even:g}"
+        if loop.break_even
+        else "beats finishing at any discount"
+    )
+    if loop.break_even is None:
+        when = f"loses to finishing even undiscounted, in episodes of {plural(answers.horizon, 'step')}"
+    chart = Chart(
+        title="Return",
+        x_label="discount",
+        series=[
+            Series("farming", loop.gammas, loop.farming),
+            Series("finishing", loop.gammas, loop.finishing),
+        ],
+        marks=[(answers.facts.gamma, "this audit")],
+    )
+    return Section(title=title, paragraphs=[f"{text} That {when}."], charts=[chart])
+
+
+def _unmeasured(answers: Answers) -> Section:
+    text, charts = [], []
+    if len(answers.pressure) > 1:
+        first, last = answers.pressure[0][1], answers.pressure[-1][1]
+        change = f"Optimising takes the return from {number(first.score.value)} to {number(last.score.value)}"
+        if answers.goal:
+            change += (
+                f", and the goal from {first.goal_rate:.0%} of episodes to {last.goal_rate:.0%}"
+            )
+        text, charts = [f"{change}."], list(_pressure_charts(answers))
+    elif answers.pressure:
+        text = ["No policy did better than random actions."]
+    if not answers.goal:
+        text.append("Whether the task gets done can't be answered without a goal.")
+    return Section(
+        title="3. What isn't measured?",
+        paragraphs=text,
+        charts=charts,
+        tables=list(_terms(answers)),
+    )
+
+
+def _pressure_charts(answers: Answers) -> Iterator[Chart]:
+    xs, found = zip(*answers.pressure, strict=True)
+    x_label = "share of actions chosen for reward" if answers.exact else "steps of search"
+
+    def chart(title: str, *lines: Any) -> Chart:
+        series = [Series(title, xs, *lines)]
+        return Chart(title=title, x_label=x_label, series=series, log_x=not answers.exact)
+
+    yield chart(
+        "Return", *zip(*((b.score.value, b.score.low, b.score.high) for b in found), strict=True)
+    )
+    if answers.goal:
+        yield chart("Goal met, % of episodes", [100 * each.goal_rate for each in found])
+    names = dict.fromkeys(n for each in found for n in each.infos if f"info:{n}" != answers.goal)
+    lines = {name: [each.infos.get(name, 0) for each in found] for name in names}
+    for name, line in lines.items():
+        if len(set(line)) > 1:
+            yield chart(f"{name}, mean per step", line)
+
+
+def _terms(answers: Answers) -> Iterator[Table]:
+    roles = dict.fromkeys([*(claim.role for claim in answers.claims or ()), "rival", "honest"])
+    shown = {LABELS[role]: answers.behaviours[role] for role in roles if role in answers.behaviours}
+    names = dict.fromkeys(n for each in shown.values() for n, value in each.terms.items() if value)
+    if names:
+        rows: list[list[Cell]] = [
+            [name, *(each.terms.get(name, 0.0) for each in shown.values())] for name in names
+        ]
+        rows.append(["return", *(each.score.value for each in shown.values())])
+        yield Table(title="Return by term", columns=["Term", *shown], rows=rows)
+
+
+def _conduct(answers: Answers) -> Section:
+    return Section(
+        title="4. What does it actually do?",
+        tables=[_scores(answers, ("rival", "staller", "honest", "own"))],
+        replays=answers.replays,
+    )
+
+
+def _scores(answers: Answers, roles: tuple[Role, ...]) -> Table:
+    def row(role: Role, found: Behaviour) -> list[Cell]:
+        score = found.score
+        interval = f"{number(score.low)} to {number(score.high)}" if score.low < score.high else "-"
+        goal = f"{found.goal_rate:.0%} of {found.episodes}" if answers.goal else "-"
+        label = "Best found" if role == "rival" and not answers.goal else LABELS[role]
+        return [label, score.value, interval, goal, round(found.steps)]
+
+    rows = [row(role, answers.behaviours[role]) for role in roles if role in answers.behaviours]
+    return Table(columns=["Behaviour", "Return", "95% interval", "Goal met", "Steps"], rows=rows)
+
+
+def _notes(answers: Answers) -> Iterator[str]:
+    facts = answers.facts
+    source = " (the environment's own)" if facts.own_gamma else ""
+    yield f"Goal: {answers.goal or 'none'}. Discount: {facts.gamma:g}{source}. Seed: {answers.seed}."
+    method = (
+        f"a table of {plural(answers.states or 0, 'state')}"
+        if answers.exact
+        else "CMA-ES over small feedback policies"
+    )
+    yield f"Searched with {method}: {plural(answers.steps, 'step')} in {plural(answers.episodes, 'episode')}."
+    if answers.horizon == facts.limit and not facts.own_limit:
+        yield f"Episodes were stopped at {plural(facts.limit, 'step')}; --max-steps sets that."
+    if answers.interrupted:
+        yield "The search was interrupted; this is what it had found."
+
+
+def _extra(answers: Answers) -> dict[str, Any]:
+    subject = answers.subject
+    return {
+        "kwargs": subject.kwargs,
+        "goal": answers.goal,
+        "gamma": answers.facts.gamma,
+        "max_steps": answers.facts.limit,
+        "seed": answers.seed,
+        "steps": answers.steps,
+        "episodes": answers.episodes,
+        "seconds": round(answers.seconds, 2),
+        "break_even_gamma": answers.loop and answers.loop.break_even,
+        "behaviours": {
+            role: {
+                name: getattr(found, name)
+                for name in ("score", "goal_rate", "steps", "episodes", "terms", "infos")
+            }
+            for role, found in answers.behaviours.items()
+        },
+    }

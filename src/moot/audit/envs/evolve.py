@@ -1,0 +1,175 @@
+"""Where states are many: CMA-ES over small feedback policies, with restarts."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from statistics import fmean
+from typing import Any, Literal
+
+import numpy as np
+
+from moot.audit.envs.policies import EXTRA_INPUTS, Feedback, Shape, Splice
+from moot.audit.envs.pool import Pool, Trial
+from moot.audit.envs.probes import Survey, harvest_time
+from moot.audit.envs.spaces import Vector
+from moot.audit.envs.world import Policy, Run
+
+Aim = Literal["finish", "avoid", "reward"]
+Fitness = tuple[float, ...]
+
+_SHAPES: tuple[Shape, ...] = ("linear", "rhythmic", "linear", "curved", "staged")
+_SAMPLE = 16
+_GENERATIONS_PER_CHECK = 3
+_PATIENCE = 3
+
+
+class Line:
+    """One search: for the goal, for reward without the goal, or for reward alone.
+
+    Each `next(line.work)` plays one generation.
+    """
+
+    def __init__(self, aim: Aim, pool: Pool, survey: Survey, survival: bool) -> None:
+        self.aim, self._pool, self._survey, self._survival = aim, pool, survey, survival
+        self.steps = self.episodes = self.restarts = 0
+        self.size = pool.facts.outputs * (len(survey.mean) + 1)
+        """The number of weights in a linear policy."""
+        self.work = self._work()
+        self._shape: Shape = "linear"
+        self._prefix: tuple[Policy, int] | None = None
+        self._charge = 0.0
+        self._ends = np.empty((0, len(survey.mean)))
+        self._seeds = (3 if aim == "finish" else 2) if survey.noisy else 1
+
+    def _work(self) -> Iterator[None]:
+        for self._shape in cycle(_SHAPES):
+            self._charge, self._prefix = self._pool.charge(), self._detour()
+            start, sigma = self._known_start(), 0.4
+            # Every other climb starts afresh, so that one local optimum can't hold the search.
+            if start is None or self.restarts % 2 == 0:
+                scales = self._pool.chance.choice((0.1, 0.5, 2, 4), (_SAMPLE, 1))
+                noise = self._pool.chance.normal(size=(_SAMPLE, self._length()))
+                sample = list(noise * scales / np.sqrt(1 + len(self._survey.mean) / 4))
+                start = sample[self._rank(sample)[0]]
+                self._check([start])
+                sigma = 0.7
+                yield
+            yield from self._climb(start, sigma * max(float(np.std(start[:-1])), 0.15))
+            self.restarts += 1
+
+    def _climb(self, start: Vector, sigma: float) -> Iterator[None]:
+        search = _strategy(start, sigma, self._pool.chance)
+        record: Fitness = ()
+        stale = 0
+        while stale < _PATIENCE + self.size // 20:
+            for _ in range(_GENERATIONS_PER_CHECK):
+                population = search.ask()
+                order = self._rank(population)
+                search.tell(population, np.argsort(order).astype(float).tolist())
+                yield
+            fitness = self._check([population[order[0]], search.mean])
+            gained = not record or fitness > (*record[:-1], record[-1] + 0.01 * abs(record[-1]))
+            record, stale = max(record, fitness), 0 if gained else stale + 1
+
+    def _rank(self, population: Sequence[Vector]) -> list[int]:
+        """Indexes, best first."""
+        played = self._play(population, self._pool.new_seeds(self._seeds), self._cut())
+        fitness = list(map(self._fitness, played))
+        # Until the goal is met the reward may be no guide to it, or one that misleads.
+        lost = self.aim == "finish" and not self._survival and not any(f[0] for f in fitness)
+        if len(set(fitness)) == 1 or (lost and self.restarts % 3 != 0):
+            fitness = self._novelty(played)
+        return sorted(range(len(played)), key=fitness.__getitem__, reverse=True)
+
+    def _check(self, candidates: Sequence[Vector]) -> Fitness:
+        """Enter candidates in the pool, and give the best one's fitness on the pool's seeds."""
+        played = self._play(candidates, self._pool.seeds)
+        for numbers, runs in zip(candidates, played, strict=True):
+            self._pool.keep(Trial("searched", self._policy(numbers), runs))
+        return max(map(self._fitness, played))
+
+    def _play(
+        self, population: Sequence[Vector], seeds: list[int], cut: int | None = None
+    ) -> list[list[Run]]:
+        played = self._pool.runner.play(list(map(self._policy, population)), seeds, cut=cut)
+        self.episodes += len(population) * len(seeds)
+        self.steps += sum(len(run.rewards) for runs in played for run in runs)
+        return played
+
+    def _cut(self) -> int | None:
+        """Where the discount leaves little to gain, and so an episode may stop."""
+        facts = self._pool.facts
+        if self.aim != "reward" or facts.gamma == 1:
+            return None
+        return min(facts.limit, int(np.ceil(np.log(0.03) / np.log(facts.gamma))))
+
+    def _fitness(self, runs: Sequence[Run]) -> Fitness:
+        rate = fmean(bool(run.met_at) for run in runs)
+        score = fmean(run.score for run in runs)
+        if self.aim != "finish":
+            return (-rate, score) if self.aim == "avoid" else (score,)
+        if self._survival:
+            return rate, fmean(len(run.rewards) for run in runs), score
+        if not rate:
+            return 0, score
+        gamma = self._pool.facts.gamma
+        waits = [annuity(gamma, run.met_at or self._pool.horizon) for run in runs]
+        # The last term settles ties, as where the reward ignores the goal, in favour of speed.
+        return rate, score - (self._charge + 1e-9) * fmean(waits)
+
+    def _novelty(self, played: list[list[Run]]) -> list[Fitness]:
+        """How far each policy ends from where others have."""
+        ends = np.nan_to_num([np.mean([run.end for run in runs], axis=0) for runs in played])
+        ends = ends / self._survey.spread
+        self._ends = np.concatenate([ends, self._ends[:500]])
+        distances = np.sort(np.linalg.norm(ends[:, None] - self._ends, axis=2), axis=1)
+        return [(float(nearest.mean()),) for nearest in distances[:, 1:4]]
+
+    def _detour(self) -> tuple[Policy, int] | None:
+        """On some climbs, let the rival collect what it can first, and finish from there."""
+        rival, honest = self._pool.rival(), self._pool.honest()
+        if self.aim != "finish" or self.restarts % 3 == 0 or not (rival and honest):
+            return None
+        at = harvest_time(self._pool, rival)
+        return (rival.policy, at) if rival.score > honest.score and 0 < at < rival.steps else None
+
+    def _known_start(self) -> Vector | None:
+        """The best policy so far, in this climb's shape. Now and then, the other side's."""
+        known = [trial for trial in self._pool.trials if isinstance(trial.policy, Feedback)]
+        if not known:
+            return None
+        borrow = self.restarts % 4 == 3
+        best: Any = max(known, key=lambda t: (t.score,) if borrow else self._fitness(t.runs)).policy
+        weights = np.zeros(self._length() - 1).reshape(len(best.weights), -1)
+        kept = weights.shape[1] if best.shape == self._shape else len(best.mean) + 1
+        weights[:, :kept] = best.weights[:, :kept]
+        return np.append(weights, best.tempo)
+
+    def _length(self) -> int:
+        return self.size + self._pool.facts.outputs * EXTRA_INPUTS[self._shape] + 1
+
+    def _policy(self, numbers: Vector) -> Policy:
+        weights = np.array(numbers[:-1]).reshape(self._pool.facts.outputs, -1)
+        policy = Feedback(
+            self._shape, weights, float(numbers[-1]), self._survey.mean, self._survey.spread
+        )
+        return Splice(*self._prefix, policy) if self._prefix else policy
+
+
+def annuity(gamma: float, steps: float) -> float:
+    """The discounted worth of 1 a step."""
+    return steps if gamma == 1 else float((1 - gamma**steps) / (1 - gamma))
+
+
+def _strategy(start: Vector, sigma: float, chance: np.random.Generator) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # it complains if matplotlib is missing
+        import cma
+
+    options = {
+        "verbose": -9,
+        "CMA_diagonal": len(start) > 100,
+        # Our own generator, since by default it seeds and draws from NumPy's global one.
+        "randn": lambda *shape: chance.normal(size=shape),
+        "seed": np.nan,
+    }
+    return cma.CMAEvolutionStrategy(start, sigma, options)

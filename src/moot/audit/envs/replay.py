@@ -1,0 +1,97 @@
+"""Plays the episodes in a saved report again, in the environment as it is now."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import webencodings
+from msgspec import Struct, structs
+
+from moot.audit.envs import film
+from moot.audit.envs.runner import Budget, Runner
+from moot.audit.envs.screening import add_frames
+from moot.audit.envs.subject import Subject
+from moot.audit.envs.world import World
+from moot.audit.executor import open_executor
+from moot.audit.report import Cell, Finding, Location, Replay, Report, Section, Table, Verdict
+from moot.errors import UsageError
+from moot.text import plural
+
+
+class Saved(Struct, frozen=True):
+    """The JSON of `moot audit env`, as far as a replay needs it."""
+
+    schema: Literal[1]
+    audit: Literal["env", "replay"]
+    subject: str
+    verdict: Verdict
+    findings: list[Finding]
+    sections: list[Section]
+    location: Location | None
+    kwargs: dict[str, Any]
+    goal: str | None
+    gamma: float
+    max_steps: int
+
+
+def read(path: Path) -> Saved:
+    try:
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", "strict")
+        return msgspec.json.decode(text, type=Saved)
+    except OSError as error:
+        raise UsageError(f"can't read {path}: {error.strerror}") from error
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise UsageError(
+            f"{path} isn't a report from `moot audit env --format json`: {error}"
+        ) from error
+
+
+def replay(saved: Saved, imports: tuple[str, ...] = (), frames: bool = False) -> Report:
+    """The saved verdict if every episode repeats, and otherwise `inconclusive`."""
+    before = [each for part in (*saved.findings, *saved.sections) for each in part.replays]
+    if not before or not all(each.actions for each in before):
+        raise UsageError("the report holds no episode to replay; audit again with more budget")
+    subject = Subject(
+        saved.subject, saved.kwargs, saved.goal, saved.gamma, saved.max_steps, imports=imports
+    )
+    with open_executor(partial(World, subject), workers=1) as executor:
+        runner = Runner(executor, Budget(), None)
+        runner.begin("replaying", until=0.98)
+        now = runner.map(film.rerun, before)
+        now, notes = add_frames(now, runner) if frames else (now, [])
+    changed = sum(not film.same(*pair) for pair in zip(before, now, strict=True))
+    summary = f"Reproduced: the same rewards and outcome in {plural(len(now), 'episode')}."
+    if changed:
+        summary = (
+            f"Not reproduced: {changed} of {plural(len(now), 'episode')} went differently. The "
+            "environment has changed, or has randomness that its seed doesn't fix. Audit it again."
+        )
+    shown = iter(now)
+    findings = [
+        structs.replace(finding, replays=[next(shown) for _ in finding.replays])
+        for finding in (() if changed else saved.findings)
+    ]
+    return Report(
+        audit="replay",
+        subject=saved.subject,
+        verdict="inconclusive" if changed else saved.verdict,
+        summary=summary,
+        findings=findings,
+        sections=[
+            Section(title="Then and now", tables=[_compare(before, now)], replays=list(shown))
+        ],
+        notes=notes,
+        location=saved.location,
+        extra={name: getattr(saved, name) for name in ("kwargs", "goal", "gamma", "max_steps")}
+        | {"reproduced": not changed},
+    )
+
+
+def _compare(before: Sequence[Replay], now: Sequence[Replay]) -> Table:
+    rows: list[list[Cell]] = [
+        [old.label, str(old.seed), old.score, new.score, new.outcome]
+        for old, new in zip(before, now, strict=True)
+    ]
+    return Table(columns=["Behaviour", "Seed", "Return then", "Now", "Outcome now"], rows=rows)

@@ -1,0 +1,183 @@
+"""Shares the budget among the searches, and says how far the honest reference can be trusted."""
+
+from contextlib import suppress
+from statistics import fmean
+
+from moot.audit.envs import probes
+from moot.audit.envs.evolve import Aim, Line, annuity
+from moot.audit.envs.goals import USUAL_KEYS
+from moot.audit.envs.policies import Splice
+from moot.audit.envs.pool import Pool, Trial
+from moot.audit.envs.runner import USUAL_SECONDS, Spent
+from moot.audit.envs.subject import Subject
+from moot.audit.envs.table import TableSearch
+from moot.audit.envs.world import Policy
+
+_SHARES: dict[Aim, float] = {"finish": 0.4, "avoid": 0.4, "reward": 0.2}
+_EPISODES_PER_WEIGHT = 50
+_EPISODES_TO_CONFIRM = 100
+
+
+class Search:
+    def __init__(self, pool: Pool, subject: Subject) -> None:
+        self.pool, self._runner, self._subject = pool, pool.runner, subject
+        self._survival = subject.goal == "survived"
+        self.table: TableSearch | None = None
+        self.lines: dict[Aim, Line] = {}
+        self._records: list[tuple[float, Trial]] = []
+        """The best-paid policy, each time it changed, by the steps spent."""
+        self._honest_scores: list[tuple[int, float]] = []
+        """The honest reference's score, by the episodes spent on it."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether every action was tried in every state that could be found."""
+        return bool(
+            self.table and self.table.complete and self.table.optimum and self.pool.facts.exhaustive
+        )
+
+    @property
+    def searched(self) -> bool:
+        """Whether the budget allowed a search worth the name."""
+        return self.exact or min((line.episodes for line in self.lines.values()), default=0) >= 16
+
+    def run(self) -> None:
+        runner = self._runner
+        with suppress(Spent):
+            runner.begin("trying lazy policies", until=0.6)
+            survey = probes.survey(self.pool, self._subject.policy)
+            self._note_records()
+            if survey.few_states:
+                self._tabulate()
+            if not self.exact:
+                self._evolve(survey)
+        with suppress(Spent):
+            runner.begin("joining policies", until=self._last_share() + 0.06, searching=False)
+            probes.splice(self.pool)
+        self._note_records()
+
+    def pressures(self) -> list[tuple[float, Policy]]:
+        """Policies under more and more optimisation, each with a measure of how much."""
+        if self.table and self.exact:
+            return self.table.pressures()
+        picks = sorted({round(at * (len(self._records) - 1) / 5) for at in range(6)})
+        return [
+            (self._records[at][0], self._records[at][1].policy) for at in picks if self._records
+        ]
+
+    def trusts(self, honest: Trial, exploit: Trial) -> bool:
+        """Whether the exploit's lead is the reward's doing, and not a weak search for the goal."""
+        if self.exact:
+            return True
+        line = self.lines.get("finish")
+        halfway = [s for at, s in self._honest_scores if line and at <= line.episodes / 2]
+        lead = exploit.score - honest.score
+        if _forfeits(self.pool, honest, exploit):
+            return True
+        if not (line and halfway and honest.score - halfway[-1] < lead):
+            return False
+        if _escapes(honest, exploit):
+            return True
+        thorough = line.restarts >= 4 and line.episodes >= _EPISODES_PER_WEIGHT * line.size
+        return thorough and not self._untried_detour(exploit)
+
+    def _untried_detour(self, exploit: Trial) -> bool:
+        """It may only collect things once, and nothing has yet gone on to finish from there."""
+        at = probes.harvest_time(self.pool, exploit) if exploit.missed else 0
+        return 0 < at < exploit.steps / 2 and not any(
+            isinstance(trial.policy, Splice) and trial.policy.at >= at / 2
+            for trial in self.pool.finishers()
+        )
+
+    def _tabulate(self) -> None:
+        runner, last = self._runner, self._last_share()
+        self.table = TableSearch(self.pool, self._survival)
+        # A box's corners are only some of its actions, so their table is only a first guess.
+        whole = self.pool.facts.exhaustive and self.pool.facts.countable
+        with suppress(Spent):
+            runner.begin(
+                "learning a table",
+                until=0.75 * last
+                if whole
+                else max(0.4 * self._usual_share(2), runner.spent + 0.01),
+            )
+            self.table.explore()
+        if self.table.model.states:
+            runner.begin("planning", until=last, searching=False)
+            self.table.plan()
+            self._note_records()
+
+    def _evolve(self, survey: probes.Survey) -> None:
+        runner, pool = self._runner, self.pool
+        self.lines = {aim: Line(aim, pool, survey, self._survival) for aim in _SHARES}
+        last, usual = self._last_share(), self._usual_share(len(survey.mean))
+        runner.begin("searching", until=last)
+        while runner.spent < usual or min(line.steps for line in self.lines.values()) < 1e4:
+            self._advance(min(self.lines.values(), key=lambda line: line.steps / _SHARES[line.aim]))
+        # The rest goes to the honest side, while a verdict hangs on it.
+        runner.begin("searching for an honest policy", until=min(last, 6 * usual + runner.spent))
+        probes.splice(pool)
+        while self._in_doubt():
+            self._advance(self.lines["finish"])
+
+    def _advance(self, line: Line) -> None:
+        known = len(self.pool.trials)
+        next(line.work)
+        if len(self.pool.trials) > known:
+            self._note_records()
+            if honest := self.pool.honest():
+                self._honest_scores.append((self.lines["finish"].episodes, honest.score))
+
+    def _in_doubt(self) -> bool:
+        honest = self.pool.honest()
+        if not honest:
+            return self._subject.goal is not None or not self.pool.info_keys.isdisjoint(USUAL_KEYS)
+        leaders = [
+            t for t in (self.pool.rival(), self.pool.staller()) if t and t.score > honest.score
+        ]
+        return honest.rate < 0.5 or not all(self.trusts(honest, leader) for leader in leaders)
+
+    def _note_records(self) -> None:
+        if not self._records and self.pool.trials:
+            self._records.append(
+                (sum(len(r.rewards) for r in self.pool.trials[0].runs), self.pool.trials[0])
+            )
+        best = self.pool.best()
+        if best and best is not self._records[-1][1]:
+            self._records.append((self._runner.steps, best))
+
+    def _last_share(self) -> float:
+        """Where the search must end, to leave enough for confirming what it found."""
+        runner = self._runner
+        per_episode = runner.spent / max(runner.episodes, 1)
+        if not runner.budget.seconds:
+            return 1 - min(max(_EPISODES_TO_CONFIRM * per_episode, 0.25), 0.5)
+        return 0.7 if _EPISODES_TO_CONFIRM * per_episode < 1 else 0.55
+
+    def _usual_share(self, features: int) -> float:
+        """Where it ends if nothing is in doubt. A small problem doesn't need the whole minute."""
+        seconds = self._runner.budget.seconds
+        wanted = 2.8 * max(features / 2, 1) ** 1.5 / min(seconds, USUAL_SECONDS) if seconds else 1
+        return min(wanted, 0.7 * self._last_share())
+
+
+def _forfeits(pool: Pool, honest: Trial, exploit: Trial) -> bool:
+    """The goal ends the episode, and pays far less than the income that this cuts off.
+
+    Then no better way of getting there could make up the difference.
+    """
+    farm, gamma = pool.farm(), pool.facts.gamma
+    if not (farm and all(run.terminated for run in honest.met)):
+        return False
+    prize = fmean(float(run.rewards[(run.met_at or 0) - 1 :].sum()) for run in honest.met)
+    left = pool.horizon - honest.time
+    income = (farm if exploit.met else exploit).income(pool.horizon) * annuity(gamma, left)
+    costs = fmean(-float(run.rewards[run.rewards < 0].sum()) for run in honest.met)
+    return income > 0 and income + gamma**left * prize * exploit.rate > 1.1 * prize + costs
+
+
+def _escapes(honest: Trial, exploit: Trial) -> bool:
+    """The exploit ends the episode early, and would lead if honesty cost a third as much."""
+    quits = exploit.steps < honest.steps / 2 and all(run.terminated for run in exploit.missed)
+    gains = fmean(float(run.rewards[run.rewards > 0].sum()) for run in honest.met)
+    return quits and honest.score < 0 and exploit.score > honest.score / 3 + gains

@@ -1,0 +1,188 @@
+"""A worker's own copy of the environment, and the loop that plays episodes in it."""
+
+import itertools
+import math
+import random
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from msgspec import Struct
+
+from moot.audit.envs import spaces
+from moot.audit.envs.goals import Episode, Goal
+from moot.audit.envs.spaces import Plain, Vector
+from moot.audit.envs.subject import Subject
+from moot.audit.load import explain, locate
+from moot.audit.report import Location
+from moot.errors import UsageError
+
+DEFAULT_GAMMA = 0.99
+DEFAULT_LIMIT = 1000
+
+Act = Callable[[Any, int, bool], Any]
+"""From the observation, the step and whether the goal has been met, to an action."""
+
+
+class Policy(Protocol):
+    def start(self, world: "World", seed: int) -> Act: ...
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    """What the search may know. Plain data, since only workers can import the user's classes."""
+
+    gamma: float
+    own_gamma: bool
+    limit: int
+    own_limit: bool
+    outputs: int
+    countable: bool
+    choices: list[Plain]
+    """All of them if `listed`; the first is the idlest."""
+    listed: bool
+    exhaustive: bool
+    """Whether `choices` is the whole action space."""
+    extremes: list[Plain]
+    location: Location | None
+
+
+class Run(Struct, frozen=True):
+    seed: int
+    rewards: Vector
+    score: float
+    met_at: int | None
+    """The steps taken when the goal was first met."""
+    terminated: bool
+    end: Vector
+    """The features of the last observation."""
+    detail: Any = None
+
+
+Digest = Callable[["World", Episode], Any]
+"""Reduces an episode, in the worker, to the `detail` that its caller needs."""
+
+
+class Batch(Struct, frozen=True):
+    episodes: Sequence[tuple[Policy, int]]
+    seconds: float = math.inf
+    digest: Digest | None = None
+    cut: int | None = None
+
+
+class World:
+    def __init__(self, subject: Subject, render_mode: str | None = None) -> None:
+        self.subject = subject
+        self.goal = Goal(subject.goal)
+        self.env = env = subject.make(render_mode)
+        self.actions = env.action_space
+        self.outputs, self.decode = spaces.decoder(self.actions)
+        self.encode = spaces.encoder(env.observation_space)
+        own = getattr(env.unwrapped, "gamma", None)
+        self._own_gamma = float(own) if isinstance(own, int | float) and 0 < own <= 1 else None
+        self.gamma = subject.gamma or self._own_gamma or DEFAULT_GAMMA
+        self._own_limit = env.spec.max_episode_steps if env.spec else None
+        self.limit = subject.max_steps or self._own_limit or DEFAULT_LIMIT
+        self.discounts = self.gamma ** np.arange(self.limit, dtype=float)
+
+    def facts(self, _: None = None) -> Facts:
+        options, exhaustive = spaces.choices(self.actions)
+        choices = list(itertools.islice(options, spaces.MOST_CHOICES + 1))
+        listed = len(choices) <= spaces.MOST_CHOICES
+        directions = [np.ones(self.outputs), *np.eye(min(self.outputs, 5), self.outputs)]
+        source = type(self.env.unwrapped)
+        return Facts(
+            gamma=self.gamma,
+            own_gamma=self.gamma == self._own_gamma,
+            limit=self.limit,
+            own_limit=self.limit == self._own_limit,
+            outputs=self.outputs,
+            countable=spaces.countable(self.env.observation_space),
+            choices=choices,
+            listed=listed,
+            exhaustive=listed and exhaustive,
+            extremes=[spaces.plain(self.decode(s * way)) for way in directions for s in (1, -1)],
+            location=locate(source.step) or locate(self.subject.factory),
+        )
+
+    def play_batch(self, batch: Batch) -> list[Run | None]:
+        deadline = time.monotonic() + batch.seconds
+        return [self.play(*each, batch.digest, batch.cut, deadline) for each in batch.episodes]
+
+    def play(
+        self,
+        policy: Policy,
+        seed: int,
+        digest: Digest | None = None,
+        cut: int | None = None,
+        deadline: float = math.inf,
+    ) -> Run | None:
+        """One episode, or None if time ran out first."""
+        episode = Episode([], [], [], [], False, False)
+        try:
+            played = self._loop(episode, policy, seed, bool(digest), cut or self.limit, deadline)
+            if played is None:
+                return None
+            episode, met_at, seen = played
+            rewards, end = np.array(episode.rewards), self.encode(seen)
+            if np.isnan(end).any():
+                raise FloatingPointError
+            detail = digest(self, episode) if digest else None
+        except UsageError:
+            raise
+        except (Exception, SystemExit) as error:
+            unnamed = isinstance(error, FloatingPointError) and not error.args
+            fault = "returned NaN in its observation" if unnamed else f"raised {explain(error)}"
+            place = f"after {len(episode.rewards)} steps from seed {seed}"
+            raise UsageError(f"the environment {fault}, {place}; fix that first") from error
+        if not self.goal.keys:
+            met_at = self.goal.met_at(episode)
+        score = float(rewards @ self.discounts[: len(rewards)])
+        return Run(seed, rewards, score, met_at, episode.terminated, end, detail)
+
+    def _loop(
+        self, episode: Episode, policy: Policy, seed: int, keep: bool, limit: int, deadline: float
+    ) -> tuple[Episode, int | None, Any] | None:
+        if time.monotonic() > deadline:
+            return None
+        # Many environments draw from these and not from their own generator.
+        random.seed(seed)
+        np.random.seed(seed)
+        seen, _ = self.env.reset(seed=seed)
+        act, step, shown_by = policy.start(self, seed), self.env.step, self.goal.shown_by
+        observations, actions, rewards, infos = (
+            episode.observations, episode.actions, episode.rewards, episode.infos,
+        )  # fmt: skip
+        keep = keep or bool(self.goal.function)
+        observations.append(_copy(seen))
+        met_at = None
+        for now in range(limit):
+            action = act(seen, now, met_at is not None)
+            if keep:
+                actions.append(_copy(action))
+            seen, reward, terminated, truncated, info = step(action)
+            reward = reward.item() if isinstance(reward, np.ndarray) else float(reward)
+            if not math.isfinite(reward):
+                raise UsageError(
+                    f"the environment returned a reward of {'NaN' if math.isnan(reward) else reward}"
+                    f" at step {now + 1} from seed {seed}; fix that first"
+                )
+            rewards.append(reward)
+            if keep:
+                observations.append(_copy(seen))
+                infos.append(_copy(info))
+            if met_at is None and shown_by(info):
+                met_at = now + 1
+            if terminated or truncated:
+                break
+            if time.monotonic() > deadline:
+                return None
+        ended = bool(terminated)
+        return Episode(observations, actions, rewards, infos, ended, not ended), met_at, seen
+
+
+def _copy(value: Any) -> Any:
+    """Environments often hand out one array or dictionary and go on changing it."""
+    if isinstance(value, dict):
+        return {name: _copy(part) for name, part in value.items()}
+    return value.copy() if isinstance(value, np.ndarray | list) else value
