@@ -20,6 +20,7 @@ from moot.text import one_line, plural
 
 # Even with a larger window, a part stays short enough to be read with care.
 MAX_PART_TOKENS = 48_000
+# Less than this shows too little to judge by.
 _MIN_CODE_TOKENS = 300
 # Of a part's room, what may go to each of reference code and the list of other files.
 _EXTRAS_SHARE = 10
@@ -80,10 +81,12 @@ def write_brief(
     too_long = [file.path for file in readable if not can_split(file, code_room)]
     groups = split([file for file in readable if file.path not in too_long], code_room)
 
+    share = min(reference_tokens // max(len(groups), 1), extras_room)
     parts = []
     for files in groups:
-        allowance = min(reference_tokens // len(groups), extras_room) * BYTES_PER_TOKEN
-        snippets = related(change, files, allowance, exclude=ignored, mask=mask)
+        snippets = []
+        if share >= _MIN_CODE_TOKENS:
+            snippets = related(change, files, share * BYTES_PER_TOKEN, exclude=ignored, mask=mask)
         unseen = _unseen(change, files, len(groups), extras_room)
         body = fence([*goal, *map(list_file, files), *map(list_snippet, snippets), *unseen])
         request = Request(instructions=system, body=body, schema=REVIEW_SCHEMA, change=change)
