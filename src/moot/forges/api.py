@@ -1,5 +1,6 @@
 """HTTP for both forges: the token, paging, rate limits, and errors that name their cure."""
 
+import json
 import time
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -51,10 +52,13 @@ class Api:
     def send(self, method: str, url: str, **body: Any) -> httpx2.Response:
         # A POST that failed on the server may have taken effect, so another could post twice.
         repeatable = method != "POST"
+        # Not httpx2's encoder, which refuses a file's name that isn't UTF-8.
+        content = json.dumps(body) if body else None
+        headers = {"Content-Type": "application/json"} if body else {}
         for attempt in count(1):
             wait = 2.0 ** (attempt - 1) if repeatable else None
             try:
-                response = self.client.request(method, url, json=body or None)
+                response = self.client.request(method, url, content=content, headers=headers)
             except (httpx2.RequestError, httpx2.InvalidURL) as cause:
                 error = self._error(f"can't be reached ({cause})", "check the address and network")
             else:

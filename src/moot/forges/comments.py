@@ -32,10 +32,10 @@ def marked(kind: str, body: str) -> str | None:
     return marker[2] if marker and marker[1] == kind else None
 
 
-def inline(issue: Issue, suggestion: str | None) -> str:
+def inline(issue: Issue, key: str, suggestion: str | None) -> str:
     fix = [suggestion] if suggestion else markdown.proposed_fix(issue.findings[0])
     blocks = [markdown.heading(issue), markdown.facts(issue), *markdown.argument(issue, fix)]
-    return _fit([f"<!-- moot:issue {issue.id} -->", *blocks])
+    return _fit([f"<!-- moot:issue {key} -->", *blocks])
 
 
 def is_settled(body: str) -> bool:
@@ -54,7 +54,8 @@ def summary(report: Report, entries: list[Entry], told_inline: Collection[str]) 
     top = [f"<!-- moot:summary {ledger.pack(entries)} -->", *markdown.opening(report)]
     bottom = [*_earlier(entries), *markdown.closing(report)]
     texts = {issue.id: [_brief(issue, issue.id in told_inline)] for issue in report.issues}
-    room = MAX_BYTES - _size([*top, *bottom, _CUT, *markdown.sections(report, texts)])
+    room = MAX_BYTES - _size([*top, *markdown.sections(report, texts), _CUT])
+    room -= min(_size(bottom), MAX_BYTES // 4)  # Issues come before a long list of skipped files.
     cut = []
     for issue in report.issues:
         if issue.id not in told_inline and not issue.dismissed:

@@ -33,7 +33,9 @@ def find_pull_request(
     # A CI run keeps to the commit that started it: a label approves that one and no later.
     found = _ci_pull_request(project, environ) if project else None
     if number is not None and (found is None or found.number != number):
-        project = project or _remote_project(repository, environ)
+        if project is None:
+            url = repository.git("config", "--get", f"remote.{_remote(repository)}.url")
+            project = remote_project(url.decode().strip(), environ)
         with connect(project, number, environ) as forge:
             found = PullRequest(project, number, *forge.commits())
     if found is None:
@@ -84,12 +86,10 @@ def _remote(repository: Repository) -> str:
     return next((name for name in ("upstream", "origin") if name in names), names[0])
 
 
-def _remote_project(repository: Repository, environ: Mapping[str, str]) -> Project:
-    """A token is only ever paired with the host that it is meant for."""
-    remote = _remote(repository)
-    url = repository.git("config", "--get", f"remote.{remote}.url").decode().strip()
+def remote_project(url: str, environ: Mapping[str, str]) -> Project:
+    """The project at a remote's URL. A token is only ever paired with the host that it is for."""
     if not (parts := _REMOTE_URL.fullmatch(url)):
-        raise ForgeError(f"the remote {remote} isn't on a forge; use --base and --head instead")
+        raise ForgeError("this repository's remote isn't on a forge; use --base and --head instead")
     host, path = (parts[1] or parts[2]).lower(), parts[3].strip("/").removesuffix(".git")
 
     if host in ("github.com", "ssh.github.com"):

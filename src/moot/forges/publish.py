@@ -34,14 +34,16 @@ def _update(forge: Forge, own: list[Comment], report: Report, head: str) -> str:
     threads = _by_marker("issue", [comment for comment in own if comment.inline])
     packed, summary = next(iter(summaries.items()), ("", None))
     entries = ledger.update(ledger.unpack(packed), report)
+    keys = {issue.id: entry.id for issue, entry in zip(report.issues, entries, strict=False)}
 
     # An older thread may hold other words, or another bug on that line: then the summary tells it.
     told = {
         issue.id
         for issue in report.issues
-        if issue.id in threads and markdown.heading(issue) in threads[issue.id].body.splitlines()
+        if (thread := threads.get(keys[issue.id]))
+        and markdown.heading(issue) in thread.body.splitlines()
     }
-    drafts = [draft for draft in _drafts(forge, report) if draft.issue_id not in threads]
+    drafts = [it for it in _drafts(forge, report, keys) if keys[it.issue_id] not in threads]
     try:
         for draft in forge.add_inline(drafts, head) if drafts else ():
             told.add(draft.issue_id)
@@ -62,7 +64,7 @@ def _by_marker(kind: str, found: list[Comment]) -> dict[str, Comment]:
     return {key: it for it in found if (key := comments.marked(kind, it.body))}
 
 
-def _drafts(forge: Forge, report: Report) -> Iterator[Draft]:
+def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[Draft]:
     best = [issue for issue in report.issues if issue.recommended and not issue.dismissed]
     for file in report.files:
         issues = [issue for issue in best[:MAX_INLINE] if issue.path == file.path]
@@ -71,7 +73,7 @@ def _drafts(forge: Forge, report: Report) -> Iterator[Draft]:
             lines, fix = inline.anchor(issue, shown)
             if lines:
                 suggestion = fix and markdown_block(fix, forge.suggestion_language(len(lines)))
-                body = comments.inline(issue, suggestion)
+                body = comments.inline(issue, keys[issue.id], suggestion)
                 yield Draft(issue.id, file.path, file.old_path or file.path, lines, body)
 
 

@@ -1,6 +1,5 @@
 """Workflow commands, which GitHub Actions shows as annotations on the diff."""
 
-from moot.findings import Verdict
 from moot.report.diagnostics import diagnose
 from moot.report.model import Report
 from moot.text import printable
@@ -12,7 +11,7 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 def render(report: Report) -> str:
     # The verdict comes first, since GitHub shows only ten annotations of each level.
     level = "error" if report.verdict.exit_code else "notice"
-    explanation = [report.summary, *(report.notes if report.verdict is Verdict.INCOMPLETE else ())]
+    explanation = [report.summary, *(() if report.complete else report.notes)]
     commands = [_command(level, "\n".join(explanation), title=f"moot: {report.verdict}")]
     for issue, _, level, text, path, line in diagnose(report):
         if not issue.dismissed:

@@ -2,7 +2,7 @@
 
 import json
 
-from moot.findings import Severity, Verdict
+from moot.findings import Severity
 from moot.report.diagnostics import diagnose, first_path
 from moot.report.model import Report
 from moot.text import one_line, printable
@@ -21,7 +21,7 @@ def render(report: Report) -> str:
         for issue, rule, _, text, path, line in diagnose(report)
         if not issue.dismissed
     ]
-    if report.verdict is Verdict.INCOMPLETE:  # An empty list would read as a clean review.
+    if not report.complete:  # An empty list would read as a clean review.
         text = f"The review is incomplete. {report.summary}"
         entries.append(_entry("incomplete", "incomplete", "blocker", text, first_path(report), 1))
     return json.dumps(entries, indent=2) + "\n"

@@ -6,7 +6,6 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from moot.findings import Verdict
 from moot.report.diagnostics import MODEL_RULE, Diagnostic, diagnose
 from moot.report.model import Report
 from moot.text import printable
@@ -22,7 +21,7 @@ def render(report: Report) -> str:
     }
     failures = [f"{seat.name} failed: {seat.error}" for seat in report.reviewers if seat.error]
     invocation = {
-        "executionSuccessful": report.verdict is not Verdict.INCOMPLETE,
+        "executionSuccessful": report.complete,
         "exitCode": report.verdict.exit_code,
         "toolExecutionNotifications": [
             *({"level": "error", "message": message(failure)} for failure in failures),
