@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
-from moot.synthesis.likeness import Claim, cosine, gap, likeness
+from moot.synthesis.likeness import ECHO, Claim, cosine, gap, likeness
 
 LINK = 0.175
 """The mean likeness at which two groups become one."""
-REPEAT = 0.5
-"""The cosine at which a reviewer is taken to repeat itself. Otherwise it meant two defects."""
+REPEAT = 0.4
+"""The cosine at which a reviewer that gives no places is taken to repeat itself."""
 NEIGHBOURS = 60
 """A term links a claim to this many others at most, so that cost grows in step with the input."""
+_EXACT = ("rule", "path", "line", "removed", "fingerprint")
+"""A program reports each thing once, so its findings are one only if these agree."""
 
 
 def cluster(claims: Sequence[Claim]) -> list[list[Claim]]:
@@ -66,8 +68,13 @@ def _distinct(a: Claim, b: Claim) -> bool:
     if one.reviewer != other.reviewer:
         return False
     if one.rule or other.rule:
-        return (one.rule, one.fingerprint, a.place) != (other.rule, other.fingerprint, b.place)
+        return any(getattr(one, key) != getattr(other, key) for key in _EXACT)
     lines = gap(a, b)
-    if lines == 0 and one.title == other.title:
-        return False
-    return bool(lines) or cosine(a.vector, b.vector) < REPEAT
+    # Removed lines all stood in one place, but are not the same lines.
+    if lines or (one.removed and other.removed and a.placed.code[:1] != b.placed.code[:1]):
+        return True
+    if lines is None:
+        return cosine(a.vector, b.vector) < REPEAT
+    faults = [claim.title & claim.telling for claim in (a, b)]
+    restated = a.title == b.title or (all(faults) and (faults[0] & faults[1]) in faults)
+    return not restated and cosine(a.vector, b.vector) < ECHO

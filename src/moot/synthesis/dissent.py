@@ -38,5 +38,5 @@ def _meeting(entry: Claim, claim: Claim) -> float:
     place = 1.0 if lines is None else 1.3 if lines == 0 else 0.8 if lines <= NEAR else 0.0
     if not place:
         return 0.0
-    titles = cosine(*(unit({t: c.vector[t] for t in sorted(c.title)}) for c in (entry, claim)))
+    titles = cosine(*(unit({t: c.vector[t] for t in c.title}) for c in (entry, claim)))
     return place * max(titles, cosine(entry.vector, claim.vector))

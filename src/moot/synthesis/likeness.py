@@ -1,8 +1,9 @@
 """How alike two findings are, by their words and by their places."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from math import hypot, log
+from math import hypot, inf, log
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,19 +12,23 @@ from moot.findings import Finding
 from moot.synthesis.ground import Placed, squeeze
 from moot.synthesis.words import COMMON, terms
 
+# Weights of a term, where one in the detail has 1.
 TITLE = 1.5
-"""The weight of a term in the title, where one in the detail has 1."""
-WEAK = 0.75
-"""The weight of a term that any review uses, or that only repeats the quoted code."""
-QUOTED = 0.5
+QUOTED = 0.4
+"""It only repeats the code, as a different bug on that line would."""
+
+# Distances in lines, and what they multiply the cosine of the words by.
 NEAR = 5
-"""Lines."""
 FAR = 15
 SAME_LINES = 2.0
-"""What it multiplies the likeness of the words by, to be on the same lines."""
 NEAR_LINES = 1.3
+
 NIT = 0.7
-"""The same, for severities two or more steps apart."""
+"""The factor for severities two or more steps apart."""
+ECHO = 0.7
+"""The cosine above which two findings say the same, however ordinary their words."""
+HINT = 0.14
+"""The least cosine granted to a finding that names the fault in a rule's own terms."""
 
 Vector = Mapping[str, float]
 
@@ -35,6 +40,8 @@ class Claim(Struct, frozen=True, kw_only=True):
     title: frozenset[str]
     terms: frozenset[str]
     """Of the title and the detail."""
+    telling: frozenset[str]
+    """The terms that come neither from the code nor from any review at all."""
     code: str
     code_terms: frozenset[str]
     path: str
@@ -55,42 +62,45 @@ class Claim(Struct, frozen=True, kw_only=True):
 def claim_of(placed: Placed) -> Claim:
     finding = placed.finding
     code = "\n".join(line.text for line in placed.code) or finding.quote or ""
-    title = terms(finding.title)
+    title, code_terms = terms(finding.title), terms(code)
+    if finding.rule:  # Its id names the fault, and its message quotes the code.
+        fault = terms(finding.rule)
+        title |= fault
+        code_terms = code_terms.union(*map(terms, re.findall("`[^`]*`", finding.title))) - fault
+    said = title | terms(finding.detail) or frozenset([finding.title.casefold()])
     first = placed.line or 0
     return Claim(
         placed=placed,
         title=title,
-        terms=title | terms(finding.detail) or frozenset([finding.title.casefold()]),
+        terms=said,
+        telling=said - COMMON - code_terms,
         code=squeeze(code),
-        code_terms=terms(code),
+        code_terms=code_terms,
         path=(finding.path or "").removeprefix("./"),
         first=first,
         last=first + code.strip().count("\n") if first and not finding.removed else first,
     )
 
 
-def weighted(claims: Iterable[Claim], among: Iterable[Claim] = ()) -> list[Claim]:
+def weighted(claims: Iterable[Claim], among: Iterable[Claim]) -> list[Claim]:
     """The claims with unit vectors, in which a term counts for less the more of `among` use it."""
     distinct = {(claim.finding.reviewer, claim.place, claim.terms) for claim in among}
     counts = Counter(term for *_, used in distinct for term in used)
 
-    def vector(claim: Claim) -> Vector:
-        weights = {
-            # Damped, as if there were ten more claims about other things.
-            term: log(1 + (len(distinct) + 10) / counts.get(term, 1))
-            * (TITLE if term in claim.title else 1.0)
-            * (WEAK if term in COMMON else 1.0)
-            * (QUOTED if term in claim.code_terms else 1.0)
-            for term in sorted(claim.terms)  # A sum of floats depends on its order.
-        }
-        return unit(weights)
+    def weight(term: str, claim: Claim) -> float:
+        # Damped, as if there were ten more claims about other things.
+        rarity = log(1 + (len(distinct) + 10) / counts.get(term, 1))
+        emphasis = TITLE if term in claim.title else 1.0
+        return rarity * emphasis * (QUOTED if term in claim.code_terms else 1.0)
 
-    return [replace(claim, vector=vector(claim)) for claim in claims]
+    return [replace(c, vector=unit({t: weight(t, c) for t in c.terms})) for c in claims]
 
 
 def unit(weights: Vector) -> Vector:
-    length = hypot(*weights.values())
-    return {term: weight / length for term, weight in weights.items()}
+    """Scaled to length 1, with the terms in order, since a sum of floats depends on its order."""
+    ordered = sorted(weights.items())
+    length = hypot(*(weight for _, weight in ordered))
+    return {term: weight / length for term, weight in ordered}
 
 
 def cosine(a: Vector, b: Vector) -> float:
@@ -100,7 +110,7 @@ def cosine(a: Vector, b: Vector) -> float:
 def gap(a: Claim, b: Claim) -> float | None:
     """Lines between two claims: 0 if they overlap, infinite across files, None if unknown."""
     if a.path != b.path:
-        return float("inf") if a.path and b.path else None
+        return inf if a.path and b.path else None
     if not (a.first and b.first):
         return None
     lines = max(a.first - b.last, b.first - a.last, 0)
@@ -111,9 +121,31 @@ def gap(a: Claim, b: Claim) -> float | None:
     return 0 if unchecked and a.code and a.code == b.code else lines
 
 
-def closeness(a: Claim, b: Claim) -> float:
-    """The factor for place. It never stands in for words: one line can hold two bugs."""
+def likeness(a: Claim, b: Claim, words: float) -> float:
+    """The cosine of two findings' words, adjusted for their places and severities.
+
+    Place never stands in for words: one line can hold two bugs.
+    """
     lines = gap(a, b)
+    place = _closeness(a, b, lines)
+    if not place:
+        return 0.0
+    steps = abs(a.finding.severity.rank - b.finding.severity.rank)
+    if (a.finding.rule and a.telling & b.terms) or (b.finding.rule and b.telling & a.terms):
+        words = max(words, HINT)
+    elif words < ECHO and _by_chance(a, b, same_spot=lines == 0 and not steps):
+        return 0.0
+    return words * place * (NIT if steps > 1 else 1.0)
+
+
+def _by_chance(a: Claim, b: Claim, *, same_spot: bool) -> bool:
+    """Whether what two findings share is too little to be more than a common subject."""
+    if a.telling and b.telling and a.telling.isdisjoint(b.terms) and b.telling.isdisjoint(a.terms):
+        return True
+    return len((a.terms & b.terms) - COMMON) < (1 if same_spot else 2)
+
+
+def _closeness(a: Claim, b: Claim, lines: float | None) -> float:
     if lines is None:
         return 1.0
     if lines == 0:
@@ -127,18 +159,4 @@ def closeness(a: Claim, b: Claim) -> float:
 
 def _refers(a: Claim, b: Claim) -> bool:
     """Whether one claim speaks of the other's code, as when a cause and its effect lie apart."""
-    return not a.terms.isdisjoint(b.code_terms - a.code_terms - COMMON)
-
-
-def likeness(a: Claim, b: Claim, words: float) -> float:
-    """The cosine of two findings' words, adjusted for their places and severities."""
-    place = closeness(a, b)
-    # A check's wording is fixed and short, so one word in common is much.
-    if (
-        not (a.finding.rule or b.finding.rule)
-        and words < 0.6
-        and len(a.terms & b.terms - COMMON) < 2
-    ):
-        place = min(place, 0.25)
-    apart = abs(a.finding.severity.rank - b.finding.severity.rank) > 1
-    return words * place * (NIT if apart else 1.0)
+    return not a.telling.isdisjoint(b.code_terms)

@@ -35,20 +35,23 @@ would yet you your
 _COMMON = """
 add allow behavior behaviour break call change check condition contain create data error exist fail
 failure file function get handle include incorrect inconsistent logic method missing never new non
-pass proper require result return run set silently user value variable wrong
+pass proper require result return run set silently test user value variable wrong
 """
 # Different names for one kind of fault. Each row counts as its first word.
 _SYNONYMS = """
 null nil none nullable undefined npe nonetype
 crash panic throw thrown raise exception
 remove delete deletion removal drop dropped
-skip skipped skipping disable
+skip skipped skipping disable xfail
 secret credential
-assert assertion
+mock stub stubbed monkeypatch
+hardcode hardcoded
+assert assertion expectation
 race concurrent concurrency concurrently
 missing lack omit omitted absent
 incorrect wrong
-swallow suppress suppression silence
+swallow suppress suppression silence mute
+weaken weaker weak loosen looser relax widen lower lenient vacuous
 """
 _IGNORED = frozenset((CONFIDENT + _EMPTY).split())
 
@@ -74,7 +77,7 @@ def terms(text: str) -> frozenset[str]:
     A set, so that saying a thing twice adds nothing.
     """
     found = set()
-    for name in set(_NAME.findall(_FOLDERS.sub("", text))):
+    for name in set(_NAME.findall(_FOLDERS.sub("", text).replace("ard-cod", "ardcod"))):
         parts = [part.lower() for part in _PART.findall(name)]
         if len(parts) > 1:
             found.add("".join(parts))

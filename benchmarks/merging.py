@@ -1,0 +1,104 @@
+"""How well `moot.merge` merges and ranks recorded reviews.
+
+    python benchmarks/merging.py DATA [--cross-validate]
+
+DATA is a folder with dev.jsonl, located.jsonl, councils.json and their scorer, score.py;
+docs/synthesis.md describes it.
+"""
+
+import argparse
+import random
+import sys
+from importlib import import_module
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+import moot
+from moot.synthesis import cluster, weigh
+
+METRICS = ("pair_p", "pair_r", "pair_f1", "review_f1", "ap", "kept", "top_per_pr")
+TUNED_FOR = ("pair_f1", "review_f1", "kept")
+GRID = {
+    (cluster, "LINK"): (0.15, 0.175, 0.2),
+    (cluster, "REPEAT"): (0.3, 0.4, 0.5),
+    (weigh, "SHORT_LIST"): (0.4, 0.46, 0.52),
+}
+FOLDS = 5
+
+
+def answer(task):
+    """One task through `moot.merge` with its defaults. The tools sit under neutral names."""
+    seats = {f"reviewer-{number}": tool for number, tool in enumerate(task["council"])}
+    findings = [
+        moot.Finding(
+            reviewer=seat,
+            title=raw["text"],
+            fix=str(index),  # Merging doesn't read it, so it can carry the finding's number.
+            **{key: raw.get(key) for key in ("detail", "path", "line", "quote", "severity")},
+        )
+        for seat, tool in seats.items()
+        for index, raw in enumerate(task["reviews"][tool])
+    ]
+    clusters = []
+    for issue in moot.merge(findings, seats):
+        members = [[seats[finding.reviewer], int(finding.fix)] for finding in issue.findings]
+        clusters.append({"members": members, "lead": members[0], "top": issue.recommended})
+    return {"id": task["id"], "council": task["council"], "clusters": clusters}
+
+
+def cross_validate(scorer, pulls, councils):
+    """Answer each fold of pull requests with the settings that did best on the other folds."""
+    tasks = list(scorer.make_tasks(pulls, councils))
+    runs = {}
+    for values in product(*GRID.values()):
+        for (module, name), value in zip(GRID, values, strict=True):
+            patch.object(module, name, value).start()
+        runs[values] = [answer(task) for task in tasks]
+        patch.stopall()
+
+    def merit(values, held_out):
+        rest = [pull for pull in pulls if pull["id"] not in held_out]
+        answers = [given for given in runs[values] if given["id"] not in held_out]
+        rows = scorer.score(rest, councils, answers).values()
+        return fmean(row[metric] for row in rows for metric in TUNED_FOR)
+
+    ids = sorted(pull["id"] for pull in pulls)
+    random.Random(0).shuffle(ids)
+    answers = []
+    for fold in range(FOLDS):
+        held_out = ids[fold::FOLDS]
+        best = max((merit(values, held_out), values) for values in runs)[1]
+        print(f"fold {fold + 1}:", *(f"{n}={v}" for (_, n), v in zip(GRID, best, strict=True)))
+        answers += [given for given in runs[best] if given["id"] in held_out]
+    return answers
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cross-validate", action="store_true", help="takes a minute or two")
+    options = parser.parse_args()
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(options.data))
+    scorer = import_module("score")
+
+    def show(label, pulls, councils, answers=None):
+        answers = answers or map(answer, scorer.make_tasks(pulls, councils))
+        for size, row in scorer.score(pulls, councils, answers).items():
+            print(f"{label + ', ' + size:20}", *(f"{row[metric]:10.3f}" for metric in METRICS))
+
+    dev = scorer.read_jsonl(options.data / "dev.jsonl")
+    located = scorer.read_jsonl(options.data / "located.jsonl")
+    councils = scorer.read_councils()
+    print(f"{'data, council':20}", *(f"{metric:>10}" for metric in METRICS))
+    show("dev", dev, councils)
+    show("located", located, {"3": [tuple(sorted(located[0]["reviews"]))]})
+    if options.cross_validate:
+        small = {size: councils[size] for size in ("3", "5")}
+        show("dev held out", dev, small, cross_validate(scorer, dev, small))
+
+
+if __name__ == "__main__":
+    main()
