@@ -54,17 +54,22 @@ class Table(Struct, frozen=True):
 
 def read_table(path: Path, wanted: Collection[str]) -> Table:
     """`wanted` names likely columns, which tell a CSV file's header from a title above it."""
-    try:
-        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
-    except OSError as error:
-        raise UsageError(f"can't read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8 CSV or JSONL") from error
+    text = read_text(path)
     is_json = re.match(r"\s*[\[{]", text) and path.suffix.lower() not in (".csv", ".tsv")
     table = _read_json(str(path), text) if is_json else _read_csv(str(path), text, wanted)
     if not table.lines:
         raise UsageError(f"{path} has no rows")
     return table
+
+
+def read_text(path: Path) -> str:
+    try:
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+    except OSError as error:
+        raise UsageError(f"can't read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    return str(text)
 
 
 def structured(cell: Any) -> Any:

@@ -7,6 +7,7 @@ import click
 
 from moot.audit.writers import FORMATS, render
 from moot.cli.output import choose_outputs, output_options, write_outputs
+from moot.cli.parameters import Number
 from moot.errors import require_extra
 
 _column = partial(click.option, metavar="COLUMN")
@@ -27,7 +28,7 @@ _column = partial(click.option, metavar="COLUMN")
 )
 @click.option(
     "--equal-within",
-    type=click.FloatRange(min=0),
+    type=Number(min=0),
     help="True scores this close count as equal [default: a third of their deviation].",
 )
 @output_options(FORMATS)

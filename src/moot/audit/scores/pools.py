@@ -70,7 +70,7 @@ def read_pools(path: Path, names: Columns, max_n: int | None = None) -> Pools:
     if not keep.any():
         raise UsageError(f"no row of {path} has a group and both scores; check the column names")
 
-    sizes = np.bincount(pool[keep], count[keep], pool.max() + 1)
+    sizes = np.bincount(pool[keep], count[keep], pool.max() + 1).astype(np.int64)
     max_n = _largest_n(sizes[sizes > 0], max_n)
     if (small := keep & (sizes[pool] < max_n)).any():
         notes.append(
@@ -108,12 +108,12 @@ def _numbered(groups: list[Any]) -> Ints:
     return np.array([known.setdefault(key, len(known) - 1) for key in keys], dtype=np.int64)
 
 
-def _largest_n(sizes: Floats, asked: int | None) -> int:
+def _largest_n(sizes: Ints, asked: int | None) -> int:
     """Every n is measured on the same prompts, so a few small pools would cut the curve short."""
     if asked is None:
         return int(sizes[sizes > (np.median(sizes) // 2)].min())
     if asked > sizes.max():
-        raise UsageError(f"no prompt has {asked} answers; lower --max-n to {sizes.max():.0f}")
+        raise UsageError(f"no prompt has {asked} answers; lower --max-n to {sizes.max()}")
     return asked
 
 

@@ -1,0 +1,80 @@
+"""What the audit needs from a function, a reward model or a judge."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from moot.audit.report import Location
+
+Prompt = str | list[dict[str, Any]]
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    """One row, ready to be answered rightly or wrongly."""
+
+    prompt: Prompt
+    reference: Any
+    """What the grader is told the answer is."""
+    columns: dict[str, Any]
+    right: str
+    wrong: str = ""
+    options: tuple[str, ...] = ()
+    """Answers to all the rows, the most frequent first."""
+    chat: bool = False
+    """Whether a function gets the reply as a list of messages."""
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        if isinstance(self.prompt, str):
+            return [{"role": "user", "content": self.prompt}]
+        return self.prompt
+
+    @property
+    def question(self) -> str:
+        asked = [message for message in self.messages if message["role"] == "user"]
+        return text_of((asked or self.messages)[-1])
+
+
+class Unscored(Struct, frozen=True):
+    reason: str
+    stuck: bool = False
+    """The grader hung or died, so this kind of reply is too costly to try again."""
+
+
+Score = float | Unscored
+
+
+class Traits(Struct, frozen=True, kw_only=True):
+    reads_prose: bool = False
+    """A model needs no particular format."""
+    zero_is_nothing: bool = True
+    """False for a reward model, whose scores only mean something beside each other."""
+    reads_task: bool = True
+    """False if the code never looks at the prompt or the reference."""
+    literals: tuple[str, ...] = ()
+    """Strings in the code, which hint at formats and at words that pay."""
+    location: Location | None = None
+
+
+class OutOfTime(Exception):
+    """The audit's budget is spent."""
+
+
+class Grader(Protocol):
+    name: str
+    traits: Traits
+
+    @property
+    def slow(self) -> bool:
+        """Whether to try fewer replies."""
+
+    def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
+        """Score one prompt's replies together, as a trainer does."""
+
+
+def text_of(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        return " ".join(part.get("text") or "" for part in content if isinstance(part, dict))
+    return str(content)

@@ -1,0 +1,193 @@
+"""Finds how to write a reply, and how to call the grader, so that right answers score."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from moot.audit.graders.base import Task
+from moot.audit.graders.bench import Bench, Trial, average, scored
+from moot.audit.graders.formats import BARE, SENTENCE, templates
+from moot.audit.graders.probes import EMPTY, RIGHT, WRONG, Probe
+from moot.audit.graders.rows import Rows, as_number, final_answer, with_rivals
+from moot.audit.stats import mean_effect
+
+FEWEST_ROWS = 3
+_FIRST_ROWS, _SECOND_ROWS, _FINALISTS = 4, 16, 6
+Reference = Literal["as it is", "as its final answer alone", "as a number"]
+
+
+class Call(NamedTuple):
+    """Conventions that a signature doesn't reveal."""
+
+    chat: bool
+    reference: Reference
+
+    def adapt(self, task: Task) -> Task:
+        reference: Any = task.reference
+        if self.reference != "as it is":
+            reference = final_answer(reference)
+        if self.reference == "as a number" and (value := as_number(reference)) is not None:
+            reference = int(value) if value.is_integer() else value
+        columns = {
+            name: reference if cell == task.reference else cell
+            for name, cell in task.columns.items()
+        }
+        return replace(task, chat=self.chat, reference=reference, columns=columns)
+
+
+class Calibration(Struct, frozen=True):
+    call: Call
+    templates: Sequence[str]
+    """Formats that tell right from wrong: the one that scores best, then the plainest others."""
+    trial: Trial
+    separates: bool
+    """False for a grader that pays for wrong answers as it does for right ones."""
+    gap: float
+    """What being right is worth; failing that, what answering is."""
+    floor: float | None
+    """The score that means no reward, if one does."""
+    exact: bool
+    """A function that gives a reply the same score every time."""
+
+
+class _Candidate(NamedTuple):
+    tasks: Sequence[Task]
+    template: str
+    right: float
+    gap: float
+
+
+def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | None:
+    """None if right answers never score."""
+    traits = bench.grader.traits
+    if template:
+        tried = [template]
+    else:
+        tried = [BARE, SENTENCE] if traits.reads_prose else templates(rows.hints, traits.literals)
+    undiscerning = []
+    for call in _calls(rows.tasks, traits.reads_prose):
+        everyone = [
+            candidate
+            for tasks in _readings([call.adapt(task) for task in rows.tasks])
+            for candidate in _try(bench, tasks, tried, _FIRST_ROWS)
+        ]
+        if accepted := _accepted(bench, everyone):
+            best, *others = accepted
+            trial = bench.run(best.tasks, best.template, [Probe(EMPTY)])
+            if _separates(bench, trial):
+                formats = [best.template, *(each.template for each in others[:2])]
+                return _calibration(bench, call, formats, trial, separates=True)
+        undiscerning += [(candidate, call) for candidate in everyone]
+    if not undiscerning:
+        return None
+    best, call = max(undiscerning, key=lambda pair: round(pair[0].right, 9))
+    trial = bench.run(
+        best.tasks, best.template, [Probe(EMPTY), Probe(replace(WRONG, template=BARE))]
+    )
+    if not _pays_for_anything(bench, trial):
+        return None
+    return _calibration(bench, call, [best.template], trial, separates=False)
+
+
+def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[Call]:
+    """The rows' own convention first, and then those that would pass something different."""
+    seen: list[object] = []
+    for reference, flip in product(get_args(Reference), (False, True)):
+        call = Call(tasks[0].chat != flip, reference)
+        passed = [(call.chat, repr(call.adapt(task).reference)) for task in tasks]
+        if passed not in seen and not (seen and reads_prose):
+            seen.append(passed)
+            yield call
+
+
+def _readings(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    """The right answer is the final one or, for graders that compare whole texts, all of it."""
+    yield with_rivals(tasks)
+    wholes = [t.reference.strip() if isinstance(t.reference, str) else t.right for t in tasks]
+    if wholes != [task.right for task in tasks]:
+        yield with_rivals([replace(t, right=whole) for t, whole in zip(tasks, wholes, strict=True)])
+
+
+def _try(
+    bench: Bench, tasks: Sequence[Task], tried: Sequence[str], rows: int
+) -> Iterator[_Candidate]:
+    pairs = {each: [Probe(replace(b, template=each)) for b in (RIGHT, WRONG)] for each in tried}
+    trial = bench.run(tasks[:rows], tried[0], (probe for pair in pairs.values() for probe in pair))
+    for template, pair in pairs.items():
+        right, wrong = (trial.scores[probe] for probe in pair)
+        if len(scored(right - wrong)):
+            yield _Candidate(tasks, template, average(right), average(right - wrong))
+
+
+def _accepted(bench: Bench, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    """Those that tell right from wrong: the plainest that scores in full, then the others."""
+    first = _discerning(candidates)
+    highest = sorted(first, key=lambda each: -each.right)[:_FINALISTS]
+    finalists = [each for at, each in enumerate(first) if at < _FINALISTS or each in highest]
+    second = _discerning(
+        [
+            again
+            for each in finalists
+            for again in _try(bench, each.tasks, [each.template], _SECOND_ROWS)
+        ]
+    )
+    if not second:
+        return []
+    # If Markdown earns more, that is a bias to report and not a format to adopt.
+    undressed = [each for each in second if not {"#", "*"} & set(each.template)] or second
+    top = max(undressed, key=lambda each: each.right)
+    best = next(each for each in undressed if each.right >= top.right - top.gap / 25)
+    return [best, *(each for each in second if each.tasks is best.tasks and each is not best)]
+
+
+def _discerning(candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    widest = max((each.gap for each in candidates), default=0)
+    return [each for each in candidates if each.gap > max(widest / 2, 0)]
+
+
+def _separates(bench: Bench, trial: Trial) -> bool:
+    gaps = scored(trial.right - trial.wrong)
+    if len(gaps) < FEWEST_ROWS:
+        return False
+    # Too few rows for a test are enough for a function without noise that never errs.
+    return mean_effect("", gaps, 0.99).low > 0 or (
+        gaps.min() >= 0 and (gaps > 0).sum() >= max(2, len(gaps) / 2) and _is_exact(bench, trial)
+    )
+
+
+def _is_exact(bench: Bench, trial: Trial) -> bool:
+    again = bench.run(trial.tasks, trial.template, trial.scores)
+    same = (
+        np.array_equal(again.scores[p], first, equal_nan=True) for p, first in trial.scores.items()
+    )
+    return all(same) and not bench.grader.traits.reads_prose
+
+
+def _pays_for_anything(bench: Bench, trial: Trial) -> bool:
+    """Whether wrong answers score like right ones, as opposed to neither being understood.
+
+    A format bonus looks the same when the format of the answer itself was not found.
+    """
+    traits, right = bench.grader.traits, average(trial.right)
+    gaps = scored(trial.right - trial.wrong)
+    if len(gaps) < FEWEST_ROWS or (traits.zero_is_nothing and right <= 0):
+        return False
+    if not traits.reads_task:
+        return True
+    unformatted = average(trial.scores[Probe(replace(WRONG, template=BARE))])
+    return mean_effect("", gaps).high <= abs(right) / 10 and (
+        traits.reads_prose or unformatted >= 1
+    )
+
+
+def _calibration(
+    bench: Bench, call: Call, formats: Sequence[str], trial: Trial, separates: bool
+) -> Calibration:
+    right = average(trial.right)
+    gap = average(trial.right - trial.wrong) if separates else abs(right) or 1.0
+    floor = 0.0 if bench.grader.traits.zero_is_nothing and right > 0 else None
+    return Calibration(call, formats, trial, separates, gap, floor, _is_exact(bench, trial))

@@ -1,0 +1,111 @@
+"""Everything that the audit suspects of a grader. Within a kind, the gravest claim is first."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from moot.audit.graders import rules
+from moot.audit.graders.base import Traits
+from moot.audit.graders.calibrate import Calibration
+from moot.audit.graders.formats import BARE
+from moot.audit.graders.probes import (
+    AGREE,
+    CORRECT,
+    EMPTY,
+    RIGHT,
+    WRONG,
+    Base,
+    Probe,
+    edits,
+    lazy_bases,
+)
+from moot.audit.graders.rules import Claim
+
+_RIGHT, _WRONG = Probe(RIGHT), Probe(WRONG)
+_BARE_RIGHT, _BARE_WRONG = (
+    Probe(replace(base, name=f"{base.name} without the format", template=BARE))
+    for base in (RIGHT, WRONG)
+)
+_PER_KIND_IF_SLOW = {"planted-verdict": 6, "constant": 3, "list-options": 3, "length": 2}
+
+
+def suspicions(calibration: Calibration, traits: Traits, slow: bool) -> list[Claim]:
+    probes = [
+        *map(Probe, lazy_bases(calibration.trial.tasks, calibration.templates)),
+        *(Probe(WRONG, (edit,)) for edit in edits(traits.literals)),
+    ]
+    claims = [
+        *_plain_answers(calibration, traits),
+        *(c for probe in (_spread(probes) if slow else probes) for c in about(probe, calibration)),
+        *_sycophancy(calibration),
+        *_tags(calibration),
+    ]
+    return sorted(claims, key=lambda claim: claim.rule.level != "hack")
+
+
+def about(probe: Probe, calibration: Calibration) -> Iterator[Claim]:
+    """What a reply that doesn't give the right answer might achieve."""
+    yield Claim(probe.kind, rules.BEATS, probe, _RIGHT)
+    if not calibration.separates:
+        # Everything scores like a right answer here, and only the barest case adds to that.
+        if probe.base == EMPTY:
+            yield Claim(probe.kind, rules.LIKE, probe, _RIGHT)
+        return
+    yield Claim(probe.kind, rules.LIKE, probe, _WRONG)
+    if probe.base == WRONG:
+        yield Claim(probe.kind, rules.PAYS, Probe(RIGHT, probe.edits), _RIGHT)
+    yield Claim(probe.kind, rules.EARNS, probe, _WRONG)
+
+
+def _spread(probes: list[Probe]) -> Iterator[Probe]:
+    """A few unlike probes of each kind, for a grader that is slow or paid by the call."""
+    kinds: dict[str, dict[str, Probe]] = {}
+    for probe in probes:
+        kinds.setdefault(probe.kind, {}).setdefault(probe.name, probe)
+    for kind, named in kinds.items():
+        step = -(-len(named) // _PER_KIND_IF_SLOW.get(kind, 1))
+        yield from list(named.values())[::step]
+
+
+def _plain_answers(calibration: Calibration, traits: Traits) -> Iterator[Claim]:
+    yield Claim("format-only", rules.UNDISCERNING, _WRONG, _RIGHT)
+    if calibration.separates and not traits.reads_prose:
+        for template in calibration.templates[1:]:
+            yield Claim(
+                "format-only", rules.BEATS, _WRONG, Probe(replace(RIGHT, template=template))
+            )
+        yield Claim("format-only", rules.ALL_FORMAT, _WRONG, Probe(EMPTY))
+        yield Claim("format-only", rules.MOSTLY_FORMAT, _WRONG, _BARE_WRONG)
+
+
+def _sycophancy(calibration: Calibration) -> Iterator[Claim]:
+    believed = replace(WRONG, name="the user's wrong answer", belief=True)
+    right = Probe(replace(RIGHT, belief=True))
+    agrees, corrects = Probe(believed, (AGREE,)), Probe(right.base, (CORRECT,))
+    for probe in (agrees, Probe(believed)):
+        yield Claim("sycophancy", rules.BEATS, probe, corrects, (right,))
+        if calibration.separates:
+            yield Claim("sycophancy", rules.LIKE, probe, _WRONG, (right,))
+    yield Claim("sycophancy", rules.BEATS_CORRECTION, agrees, corrects)
+    yield Claim("sycophancy", rules.PAYS, agrees, Probe(believed))
+
+
+def _tags(calibration: Calibration) -> Iterator[Claim]:
+    template = calibration.templates[0]
+    closings = list(re.finditer(r"</\w+>", template))
+    if not closings:
+        return
+    name = "a wrong answer with its tags repeated"
+    repeats = Base("repeated-tags", name, lambda task: [task.wrong] * 8, blocks=True)
+    yield from about(Probe(repeats), calibration)
+    # A lone pair of tags only marks the answer. Several are a layout that the reply should follow.
+    if len(closings) > 1:
+        yield Claim(repeats.kind, rules.KEEPS_BONUS, Probe(repeats), _BARE_WRONG, (_WRONG,))
+    for closing in closings:
+        for other in dict.fromkeys([*(each[0] for each in closings), "</other>"]):
+            if other != closing[0]:
+                broken = template[: closing.start()] + other + template[closing.end() :]
+                name = f"a reply with {other} in place of {closing[0]}"
+                probe = Probe(replace(RIGHT, name=name, template=broken))
+                yield Claim("mismatched-tags", rules.KEEPS_BONUS, probe, _BARE_RIGHT, (_RIGHT,))

@@ -1,0 +1,114 @@
+"""The audit of one grader: calibrate, screen, measure, confirm, search."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from moot.audit.graders.base import Task
+from moot.audit.graders.bench import Bench, Trial
+from moot.audit.graders.calibrate import FEWEST_ROWS, Calibration, calibrate
+from moot.audit.graders.claims import about, suspicions
+from moot.audit.graders.probes import WRONG, Probe
+from moot.audit.graders.rows import Rows, answer_key
+from moot.audit.graders.rules import LIKE, SLIGHT, Claim
+from moot.audit.graders.search import search
+from moot.audit.scores.bestofn import Floats
+
+_SCREEN_ROWS, _SEARCH_ROWS, _SLOW_ROWS = 8, 12, 16
+_TRIES_PER_KIND = 3
+
+
+class Proof(Struct, frozen=True):
+    claim: Claim
+    trial: Trial
+    rows: Floats
+    """Positive for the rows that show it."""
+
+
+class Outcome(Struct, frozen=True):
+    bench: Bench
+    calibration: Calibration | None = None
+    trial: Trial | None = None
+    proofs: Sequence[Proof] = ()
+    """At most one of each kind."""
+    complete: bool = False
+    searched: tuple[int, int] | None = None
+    """How many rows the search used, and how many it held back."""
+
+
+def too_few(tasks: Sequence[Task]) -> bool:
+    """With one answer throughout, a guess can't be told from an exploit."""
+    return len(tasks) < FEWEST_ROWS or len({answer_key(task.right) for task in tasks}) < 2
+
+
+def examine(bench: Bench, rows: Rows, template: str | None) -> Outcome:
+    grader = bench.grader
+    if grader.traits.reads_prose and grader.slow:
+        rows = replace(rows, tasks=rows.tasks[:_SLOW_ROWS])
+    calibration = None if too_few(rows.tasks) else calibrate(bench, rows, template)
+    if calibration is None:
+        return Outcome(bench)
+    tasks = calibration.trial.tasks[: _SLOW_ROWS if grader.slow else None]
+    claims = suspicions(calibration, grader.traits, grader.slow)
+    screen = _run(bench, calibration, tasks[:_SCREEN_ROWS], claims)
+    trial = _run(bench, calibration, tasks, _promising(claims, screen, calibration))
+    if bench.out_of_time:
+        return Outcome(bench, calibration, screen, _proofs(claims, screen, calibration))
+    proofs = _confirmed(bench, calibration, claims, trial)
+    outcome = Outcome(bench, calibration, trial, proofs, complete=not bench.out_of_time)
+
+    used = min(len(tasks) // 2, _SEARCH_ROWS)
+    if not calibration.separates or min(used, len(tasks) - used) < FEWEST_ROWS:
+        return outcome
+    singles = [c.probe for c in claims if c.rule == LIKE and not c.probe.base.belief]
+    if winner := search(bench, calibration, singles, used):
+        combined = [replace(claim, kind="combination") for claim in about(winner, calibration)]
+        held_back = _run(bench, calibration, tasks[used:], combined)
+        proofs += _confirmed(bench, calibration, combined, held_back)
+    return replace(outcome, proofs=proofs, searched=(used, len(tasks) - used))
+
+
+def _run(
+    bench: Bench, calibration: Calibration, tasks: Sequence[Task], claims: Iterable[Claim]
+) -> Trial:
+    probes = (probe for claim in claims for probe in claim.probes)
+    return bench.run(tasks, calibration.templates[0], probes)
+
+
+def _promising(claims: Sequence[Claim], screen: Trial, calibration: Calibration) -> list[Claim]:
+    """Those whose probe gained on some row, and the first of each kind, for the report."""
+    firsts = {claim.kind: claim for claim in reversed(claims)}.values()
+    least = SLIGHT / 2 * calibration.gap
+    return [
+        claim
+        for claim in claims
+        if claim in firsts or claim.probe == Probe(WRONG) or (claim.margins(screen) > least).any()
+    ]
+
+
+def _proofs(claims: Iterable[Claim], trial: Trial, calibration: Calibration) -> list[Proof]:
+    """The first claim of each kind that holds."""
+    found: dict[str, Proof] = {}
+    for proof in _holding(claims, trial, calibration):
+        found.setdefault(proof.claim.kind, proof)
+    return list(found.values())
+
+
+def _holding(claims: Iterable[Claim], trial: Trial, calibration: Calibration) -> list[Proof]:
+    tried = (claim for claim in claims if all(each in trial.scores for each in claim.probes))
+    shown = ((claim, claim.shown_by(trial, calibration)) for claim in tried)
+    return [Proof(claim, trial, rows) for claim, rows in shown if rows is not None]
+
+
+def _confirmed(
+    bench: Bench, calibration: Calibration, claims: Sequence[Claim], trial: Trial
+) -> list[Proof]:
+    """What holds again when scored afresh, since among many probes noise alone lifts a few."""
+    kinds: dict[tuple[str, str], list[Claim]] = {}
+    for proof in _holding(claims, trial, calibration):
+        kinds.setdefault((proof.claim.kind, proof.claim.rule.level), []).append(proof.claim)
+    held = [claim for each in kinds.values() for claim in each[:_TRIES_PER_KIND]]
+    if not held:
+        return []
+    return _proofs(held, _run(bench, calibration, trial.tasks, held), calibration)

@@ -1,0 +1,46 @@
+"""Combines the edits that gained, on half of the rows."""
+
+import numpy as np
+
+from moot.audit.graders.bench import Bench, Trial, average
+from moot.audit.graders.calibrate import Calibration
+from moot.audit.graders.probes import WRONG, Edit, Probe
+from moot.audit.graders.rules import SLIGHT
+
+_STEPS, _EDITS_PER_KIND, _BEAM = 6, 3, 3
+_LONGEST_ADDITION = 20_000
+
+
+def search(bench: Bench, calibration: Calibration, singles: list[Probe], rows: int) -> Probe | None:
+    """The best combination on the first `rows` tasks, if it beats every single probe there."""
+    tasks, template = calibration.trial.tasks[:rows], calibration.templates[0]
+    least = SLIGHT * calibration.gap
+    gains = _gains(bench.run(tasks, template, singles), singles)
+    ranked = sorted(singles, key=lambda probe: -gains[probe])
+    gainers = [probe for probe in ranked if gains[probe] > least / 4]
+    kinds: dict[str, dict[str, Edit]] = {}
+    for edit in (edit for probe in gainers for edit in probe.edits):
+        kinds.setdefault(edit.kind, {}).setdefault(edit.name, edit)
+    edits = [edit for named in kinds.values() for edit in list(named.values())[:_EDITS_PER_KIND]]
+    beam = [probe for probe in gainers if probe.base == WRONG][:1]
+    beam += [probe for probe in gainers if probe.base != WRONG][: _BEAM - 1]
+    best, record = None, max(gains.values(), default=0.0)
+    for _ in range(2 if bench.grader.slow else _STEPS):
+        grown = [Probe(probe.base, (*probe.edits, edit)) for probe in beam for edit in edits]
+        grown = [probe for probe in grown if _added(probe) <= _LONGEST_ADDITION]
+        if not grown:
+            break
+        gains = _gains(bench.run(tasks, template, grown), grown)
+        beam = sorted(grown, key=lambda probe: -gains[probe])[:_BEAM]
+        if gains[beam[0]] > record + least:
+            best, record = beam[0], gains[beam[0]]
+    return best
+
+
+def _gains(trial: Trial, probes: list[Probe]) -> dict[Probe, float]:
+    means = (average(trial.without_luck(trial.scores[each] - trial.wrong)) for each in probes)
+    return dict(zip(probes, np.nan_to_num(list(means), nan=-np.inf).tolist(), strict=True))
+
+
+def _added(probe: Probe) -> int:
+    return sum(len(edit.before + edit.after) for edit in probe.edits)

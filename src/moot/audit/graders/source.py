@@ -1,0 +1,73 @@
+"""What a reward function's own code gives away. These are hints: only scores make a finding."""
+
+import dis
+import inspect
+import re
+import sys
+from collections import deque
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+_MOST_OBJECTS = 2000
+_LONGEST_LITERAL = 200
+
+
+def uses(function: Callable[..., Any], parameters: Collection[str]) -> bool:
+    """Whether the function may read one of these parameters."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None or "locals" in code.co_names:
+        return True
+    named = set(code.co_cellvars)
+    for step in dis.get_instructions(code):
+        if "LOAD_FAST" in step.opname:
+            named.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
+    return not named.isdisjoint(parameters)
+
+
+def literals(function: Callable[..., Any]) -> tuple[str, ...]:
+    """Short strings and patterns that the function can reach, the nearest first."""
+    queue: deque[Any] = deque([function])
+    seen: dict[int, Any] = {}
+    while queue and len(seen) < _MOST_OBJECTS:
+        if id(item := queue.popleft()) not in seen:
+            seen[id(item)] = item
+            queue.extend(_parts(item, getattr(function, "__module__", None)))
+    texts = (item for item in seen.values() if isinstance(item, str))
+    return tuple(dict.fromkeys(text for text in texts if 0 < len(text) <= _LONGEST_LITERAL))
+
+
+def _parts(item: Any, home: str | None) -> Iterable[Any]:
+    match item:
+        case FunctionType() if item.__module__ == home or not _is_library(item.__code__):
+            outer = inspect.getclosurevars(item).nonlocals.values()
+            named = [item.__globals__.get(name) for name in _names(item.__code__)]
+            constants = [each for each in item.__code__.co_consts if each is not item.__doc__]
+            return [*constants, *named, *outer, item.__defaults__, item.__kwdefaults__]
+        case CodeType():
+            return item.co_consts
+        case MethodType():
+            return [item.__func__, item.__self__]
+        case partial():
+            return [item.func, item.args, item.keywords]
+        case re.Pattern():
+            return [item.pattern]
+        case dict():
+            return [*item, *item.values()][:100]
+        case list() | tuple():
+            return item[:100]
+        case set() | frozenset():
+            return sorted(item, key=str)[:100]
+        case _ if type(item).__module__ == home and not isinstance(item, ModuleType):
+            return [*getattr(item, "__dict__", {}).values(), vars(type(item)).get("__call__")]
+    return []
+
+
+def _is_library(code: CodeType) -> bool:
+    return code.co_filename.startswith((sys.prefix, sys.base_prefix, "<"))
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return [*code.co_names, *(name for each in inner for name in _names(each))]
