@@ -30,11 +30,11 @@ class ApiSeat:
         provider = PROVIDERS[settings.kind]
         model = settings.model_name
         if not model.strip():
-            example = f"{settings.kind}:{provider.suggested or 'MODEL'}"
+            example = f"{settings.kind}:{next(iter(provider.suggested), 'MODEL')}"
             raise UsageError(f"{seating.name} names no model; write it like {example}")
         self._url = endpoint.base_url(settings.kind, settings.base_url, seating.environ)
         variable = endpoint.key_variable(seating, self._url)
-        self._key = endpoint.read_key(seating, variable)
+        self._key = seating.key(variable)
         self._dialect = cast(Dialect, import_module(f"moot.reviewers.dialects.{provider.dialect}"))
         self._enforce = settings.kind != "deepseek"  # which has a JSON mode, but takes no schema
 
@@ -57,14 +57,15 @@ class ApiSeat:
         self.fingerprint = self.settings.digest()
 
     async def ask(self, request: Request) -> Answer:
-        from moot.reviewers.transport import exchange
+        # Late, so that a dry run or a cached review never loads an HTTP client.
+        from moot.reviewers import transport, truncation
 
         enforce = self._enforce
         request = request if enforce else request.with_schema_in_words()
         call = self._dialect.write(request, self.settings, enforce)
         headers = self._dialect.headers(self._key, self.settings.api_key_env)
         try:
-            data = await exchange(
+            data = await transport.exchange(
                 endpoint.with_path(self._url, call.path),
                 headers,
                 _merged(call.body, self.settings.options),
@@ -76,6 +77,13 @@ class ApiSeat:
             said = self._quote(data.decode(errors="replace"))
             raise SeatError(f"not a model's reply: {said or 'nothing'}") from None
         self._require_whole(reply)
+        if reply.from_ollama or self.settings.kind in ("ollama", "lmstudio"):
+            window = None
+            if reply.from_ollama:
+                window = await truncation.ollama_window(
+                    self._url, headers, self.settings.model_name
+                )
+            truncation.require_whole_prompt(request, reply.usage, window)
         return Answer(reply.text, reply.usage)
 
     def _require_whole(self, reply: Reply) -> None:
@@ -88,7 +96,8 @@ class ApiSeat:
             problem = "the reply was empty"
         else:
             return
-        raise SeatError(problem, usage=reply.usage)
+        passing = reply.stopped in (None, "error", "insufficient_system_resource")
+        raise SeatError(problem, retry=passing, usage=reply.usage)
 
     def _explain(self, error: HttpError, enforced: bool) -> SeatError:
         # A 401's text often quotes part of the key.

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Protocol
 from msgspec import Meta, Struct, json, structs
 
 from moot.change.model import Change
+from moot.errors import UsageError
 from moot.findings import Seat
 from moot.reviewers.settings import SeatSettings
 from moot.text import one_line
@@ -80,11 +81,7 @@ class SeatError(Exception):
 class HttpError(SeatError):
     """An API's error status, with its own words in full as the message."""
 
-    def __init__(self, status: int, said: str, *, retry: bool, retry_after: float | None) -> None:
-        # A gateway that gave up waiting may leave a model running, and billing.
-        usage = None if status in (408, 504, 524) else Usage()
-        super().__init__(said, retry=retry, retry_after=retry_after, usage=usage)
-        self.status = status
+    status: int
 
 
 def hide(text: str, secrets: Iterable[str]) -> str:
@@ -109,6 +106,17 @@ class Seating(Struct, frozen=True):
     environ: Mapping[str, str]
     need_key: bool = True
     """False for a seat that will be described and never asked."""
+
+    def key(self, variable: str | None) -> str:
+        """The key in this variable; empty if none is named or needed."""
+        if not variable or not self.need_key:
+            return ""
+        key = self.environ.get(variable, "").strip()
+        if not key:
+            raise UsageError(f"{self.name} needs a key, and {variable} is not set; export it")
+        if not key.isascii() or not key.isprintable():
+            raise UsageError(f"{variable} holds characters that no key has; copy the key again")
+        return key
 
 
 class Reviewer(Protocol):

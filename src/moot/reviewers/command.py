@@ -5,6 +5,7 @@ import shutil
 from bisect import bisect_left
 from collections.abc import Mapping
 from contextlib import ExitStack
+from math import ceil
 from os.path import lexists
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,7 +51,7 @@ class CommandSeat:
 
     async def ask(self, request: Request) -> Answer:
         change = request.change or Change(files=())
-        files = [file for file in change.files if self._concerns(file)]
+        files = [file for file in change.files if self.concerns(file)]
         present = [file for file in files if file.status is not FileStatus.DELETED]
         wants_files = FILES in self._arguments
         nothing_to_do = (self.settings.paths and not files) or (wants_files and not present)
@@ -63,12 +64,14 @@ class CommandSeat:
         arguments = [x for word in self._arguments for x in (names if word == FILES else [word])]
         brief = f"{request.instructions}\n\n{request.body}"
         with ExitStack() as stack:
-            place = change.head.on_disk() if change.head else TemporaryDirectory(prefix="moot-")
-            folder = Path(await asyncio.to_thread(stack.enter_context, place))
+            if head := change.head:  # checking a commit out must not hold up the other seats
+                folder = await asyncio.to_thread(lambda: stack.enter_context(head.on_disk()))
+            else:
+                folder = Path(stack.enter_context(TemporaryDirectory(prefix="moot-")))
             done = await process.run(arguments, brief, folder, self._environ)
             return self._read(done, change, files, folder)
 
-    def _concerns(self, file: FileChange) -> bool:
+    def concerns(self, file: FileChange) -> bool:
         if self.settings.paths:
             return any(self._paths.match_file(path) for path in (file.path, file.old_path) if path)
         return not file.skipped
@@ -94,36 +97,35 @@ class CommandSeat:
         return _answer([finding for finding in kept if finding])
 
     def _in_scope(
-        self, result: Result, touched: Mapping[str, list[int]], folder: Path
+        self, result: Result, touched: Mapping[str, list[float]], folder: Path
     ) -> Finding | None:
         finding, scope = result.finding, self.settings.scope
+        if not finding.path:
+            return finding
         if finding.path not in touched:
             # A path that names no file here may be a changed file, as a container spells it.
-            elsewhere = finding.path and _exists(folder, finding.path)
+            elsewhere = not finding.path.startswith("/") and lexists(folder / finding.path)
             return None if elsewhere and scope != "all" else finding
         if not (finding.line and result.last_line):
             return finding
         lines = touched[finding.path]
         first = bisect_left(lines, finding.line)
         if first < len(lines) and lines[first] <= result.last_line:
-            return replace(finding, line=lines[first], quote=None)
+            line = ceil(lines[first])
+            return finding if line == finding.line else replace(finding, line=line, quote=None)
         return None if scope == "lines" else finding
 
 
-def _touched(file: FileChange) -> list[int]:
-    """The added lines, and the line after each removal."""
-    numbers = []
+def _touched(file: FileChange) -> list[float]:
+    """In order, each added line's number, and for a removal, the half between its neighbours."""
+    places: list[float] = []
     for hunk in file.hunks:
-        after_removal = False
+        last = hunk.new_range.start - 1
         for line in hunk.lines:
-            if line.new and (line.old is None or after_removal):
-                numbers.append(line.new)
-            after_removal = line.new is None
-    return numbers
-
-
-def _exists(folder: Path, path: str) -> bool:
-    return not path.startswith("/") and lexists(folder / path)
+            last = line.new or last
+            if line.mark != " ":
+                places.append(line.new or last + 0.5)
+    return places
 
 
 def _has_findings(text: str) -> bool:

@@ -54,14 +54,3 @@ def key_variable(seating: Seating, url: str) -> str | None:
         return None
     needed = provider.key_variables[0] if provider.hosted else None
     return provider.key_variable(seating.environ) or needed
-
-
-def read_key(seating: Seating, variable: str | None) -> str:
-    if not variable or not seating.need_key:
-        return ""
-    key = seating.environ.get(variable, "").strip()
-    if not key:
-        raise UsageError(f"{seating.name} needs a key, and {variable} is not set; export it")
-    if not key.isascii() or not key.isprintable():
-        raise UsageError(f"{variable} holds characters that no key has; copy the key again")
-    return key

@@ -50,6 +50,10 @@ def visible(environ: Mapping[str, str], extra: Iterable[str]) -> dict[str, str]:
     return {name: environ[name] for name in names if name in environ}
 
 
+def is_secret(variable: str) -> bool:
+    return bool(re.search("KEY|TOKEN|SECRET|PASS", variable))
+
+
 def find(program: str, seating: Seating, cure: str) -> str:
     """The program's absolute path."""
     if found := shutil.which(program, path=seating.environ.get("PATH", "")):
@@ -64,7 +68,7 @@ async def run(
 ) -> Finished:
     """What the program printed, without its keys. Cancelling ends its whole process group."""
     name = Path(arguments[0]).name
-    secrets = [value for key, value in environ.items() if re.search("KEY|TOKEN|SECRET|PASS", key)]
+    secrets = [value for key, value in environ.items() if is_secret(key)]
     # Files, not pipes: a pipe stays open for as long as any stray child holds it.
     with TemporaryFile() as feed, TemporaryFile() as out, TemporaryFile() as err:
         feed.write(stdin.encode(errors="replace"))

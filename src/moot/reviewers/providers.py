@@ -16,8 +16,8 @@ class Provider(Struct, frozen=True):
     price_list: str | None = None
     """Its id in genai-prices. None for a server that people run themselves."""
     dialect: Literal["openai", "anthropic", "gemini"] = "openai"
-    suggested: str = ""
-    """The model that `moot init` proposes."""
+    suggested: tuple[str, ...] = ()
+    """The models that `moot init` proposes."""
 
     @property
     def hosted(self) -> bool:
@@ -34,14 +34,14 @@ PROVIDERS = {
         "ANTHROPIC_BASE_URL",
         price_list="anthropic",
         dialect="anthropic",
-        suggested="claude-sonnet-5-6",
+        suggested=("claude-sonnet-5-6",),
     ),
     "openai": Provider(
         "https://api.openai.com/v1",
         ("OPENAI_API_KEY",),
         "OPENAI_BASE_URL",
         price_list="openai",
-        suggested="gpt-6.2-sol",
+        suggested=("gpt-6.2-sol",),
     ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com",
@@ -49,42 +49,42 @@ PROVIDERS = {
         "GOOGLE_GEMINI_BASE_URL",
         price_list="google",
         dialect="gemini",
-        suggested="gemini-3.8-flash",
+        suggested=("gemini-3.8-flash",),
     ),
     "deepseek": Provider(
         "https://api.deepseek.com",
         ("DEEPSEEK_API_KEY",),
         "DEEPSEEK_BASE_URL",
         price_list="deepseek",
-        suggested="deepseek-v4-pro",
+        suggested=("deepseek-v4-pro",),
     ),
     "xai": Provider(
         "https://api.x.ai/v1",
         ("XAI_API_KEY",),
         "XAI_BASE_URL",
         price_list="x-ai",
-        suggested="grok-4.7",
+        suggested=("grok-4.7",),
     ),
     "mistral": Provider(
         "https://api.mistral.ai/v1",
         ("MISTRAL_API_KEY",),
         "MISTRAL_BASE_URL",
         price_list="mistral",
-        suggested="mistral-large-latest",
+        suggested=("mistral-large-latest",),
     ),
     "groq": Provider(
         "https://api.groq.com/openai/v1",
         ("GROQ_API_KEY",),
         "GROQ_BASE_URL",
         price_list="groq",
-        suggested="openai/gpt-oss-120b",
+        suggested=("openai/gpt-oss-120b",),
     ),
     "openrouter": Provider(
         "https://openrouter.ai/api/v1",
         ("OPENROUTER_API_KEY",),
         "OPENROUTER_BASE_URL",
         price_list="openrouter",
-        suggested="anthropic/claude-sonnet-5.5",
+        suggested=("anthropic/claude-sonnet-5.6", "openai/gpt-6.1-sol", "google/gemini-3.8-flash"),
     ),
     "ollama": Provider("http://127.0.0.1:11434/v1", ("OLLAMA_API_KEY",), "OLLAMA_HOST"),
     "lmstudio": Provider("http://127.0.0.1:1234/v1", ("LM_API_TOKEN",), "LMSTUDIO_BASE_URL"),

@@ -20,6 +20,14 @@ CONNECT_SECONDS = 10
 _SPENT = ("insufficient_quota", "PerDay")
 
 
+class _Status(msgspec.Struct):
+    code: int
+
+
+class _Failure(msgspec.Struct):
+    error: _Status
+
+
 async def exchange(url: str, headers: Mapping[str, str], body: object = None) -> bytes:
     """POST the body as JSON, or GET without one. Redirects would move code, so none is followed."""
     host = urlsplit(url).netloc
@@ -45,8 +53,8 @@ async def exchange(url: str, headers: Mapping[str, str], body: object = None) ->
         raise SeatError(message, retry=not local, usage=Usage()) from error
     except httpx2.RequestError as error:
         raise SeatError(f"the connection to {host} broke ({_reason(error)})", retry=True) from error
-    if not response.is_success:
-        raise _refusal(response, data.decode(errors="replace"))
+    if status := _error_inside(data) if response.is_success else response.status_code:
+        raise _refusal(response, status, data.decode(errors="replace"))
     return bytes(data)
 
 
@@ -77,17 +85,27 @@ def _reason(error: Exception) -> str:
     return excerpt(str(error)) or type(error).__name__
 
 
-def _refusal(response: httpx2.Response, text: str) -> HttpError:
-    status = response.status_code
-    passing = status in (408, 409) or status >= 500 or status == 429
-    if status == 429 and any(sign in text for sign in _SPENT):
-        passing = False
-    return HttpError(
-        status,
+def _error_inside(data: bytearray) -> int | None:
+    """OpenRouter sends 200 once a model has started, and a later failure's status in the body."""
+    try:
+        return msgspec.json.decode(data, type=_Failure).error.code
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _refusal(response: httpx2.Response, status: int, text: str) -> HttpError:
+    limited = status == 429 and not any(sign in text for sign in _SPENT)
+    passing = limited or status in (408, 409) or status >= 500
+    # A gateway that gave up waiting may have left a model running, and billing.
+    started = response.is_success or status in (408, 504, 524)
+    error = HttpError(
         _message(text) or response.reason_phrase,
         retry=passing and response.headers.get("x-should-retry") != "false",
         retry_after=_retry_after(response.headers, text),
+        usage=None if started else Usage(),
     )
+    error.status = status
+    return error
 
 
 def _message(text: str) -> str:

@@ -18,6 +18,7 @@ class Reply(Struct, frozen=True):
     usage: Usage | None
     stopped: str | None = None
     """Why the reply is not whole: CUT_OFF, or the API's own word. None if it is whole."""
+    from_ollama: bool = False
 
 
 CUT_OFF = "length"

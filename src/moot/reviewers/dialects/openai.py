@@ -43,6 +43,7 @@ class _Usage(Struct):
 class _Completion(Struct):
     choices: Annotated[list[_Choice], Meta(min_length=1)]
     usage: _Usage | None = None
+    system_fingerprint: str | None = None
 
 
 def headers(key: str, variable: str | None) -> dict[str, str]:
@@ -77,7 +78,8 @@ def read(data: bytes) -> Reply:
     content = choice.message.content or ""
     text = content if isinstance(content, str) else "".join(chunk.text for chunk in content)
     reason = CUT_OFF if choice.finish_reason == "model_length" else choice.finish_reason
-    return Reply(text, usage, None if reason in _WHOLE else reason)
+    stopped = None if reason in _WHOLE else reason
+    return Reply(text, usage, stopped, completion.system_fingerprint == "fp_ollama")
 
 
 def _usage(usage: _Usage) -> Usage | None:
