@@ -39,7 +39,15 @@ def test_dissent_is_in_the_inline_comment():
     assert "**refutes**" in body
 
 
+def test_a_comment_from_before_the_dissent_no_longer_tells_the_issue():
+    disputed = ordinary().issues[1]
+    undisputed = replace(disputed, cleared=(), rulings=())
+    body = comments.inline(undisputed, "a", None)
+    assert (comments.tells(body, undisputed), comments.tells(body, disputed)) == (True, False)
+
+
 EDITED = (FileReport(path="shop/refunds.py", hunks=(Hunk((Line(None, 1, "pass"),), 0, 1),)),)
+EDITED_ELSEWHERE = (replace(EDITED[0], hunks=(*EDITED[0].hunks, Hunk(LINES, 10, 10))),)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +56,7 @@ EDITED = (FileReport(path="shop/refunds.py", hunks=(Hunk((Line(None, 1, "pass"),
         ({"files": EDITED}, State.FIXED),
         ({"files": (), "reviewers": ()}, State.FIXED),
         ({}, State.UNCHANGED),
+        ({"files": EDITED_ELSEWHERE}, State.UNCHANGED),
         ({"files": EDITED, "complete": False}, State.UNCHECKED),
         ({"files": EDITED, "reviewers": (seat("other"),)}, State.UNCHECKED),
         ({"files": EDITED, "reviewers": (seat(CLAUDE, status="failed"),)}, State.UNCHECKED),
@@ -68,7 +77,7 @@ def test_a_reviewer_can_forge_neither_a_marker_nor_a_status():
     body = comments.inline(report.issues[0], "a", None)
     assert (comments.marked("issue", body), comments.is_settled(body)) == ("a", False)
     assert comments.with_status(comments.with_status(body, State.FIXED), State.OPEN) == body
-    assert comments.marked("issue", comments.summary(report, ledger.update([], report), ())) is None
+    assert comments.marked("issue", comments.summary(report, ledger.update([], report), ())) == ""
 
 
 @pytest.mark.parametrize("count", [40, 1000])

@@ -100,7 +100,7 @@ def test_only_its_own_comments_count_on_any_page(job):
     for copy in copies * 110:
         job.forge.write(**copy | {"author": "mallory"})
     for _ in range(2):
-        assert "Posted" in job.run().err
+        assert "posted on" in job.run().err
     assert len(job.forge.comments) == 222
 
 

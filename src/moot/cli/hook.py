@@ -52,6 +52,8 @@ def run(hook: str, remote: str | None, url: str | None) -> int:
         codes = {review_and_print(it, repository) for it in _changes(repository, hook, remote, url)}
     except UsageError as error:
         raise UsageError(f"{error} ({bypass})") from error
+    if not codes:
+        click.echo("moot: this push sends no new commit, so there is nothing to review", err=True)
     if Verdict.BLOCK.exit_code in codes:
         click.echo(f"moot stopped this {action}. Mend or dismiss what blocks it.", err=True)
         return Verdict.BLOCK.exit_code

@@ -15,27 +15,32 @@ MAX_BYTES = 65_000
 
 _MARKER = re.compile(r"<!-- moot:(summary|issue) (\S+) -->")
 _STATUS = {
-    State.FIXED: "**Fixed:** the file changed, and this is no longer reported.",
+    State.FIXED: "**Fixed:** the code changed, and this is no longer reported.",
     State.DISMISSED: "**Dismissed** by a person.",
 }
 _EARLIER = {
     State.UNCHECKED: "Reported earlier, and not checked by this run",
-    State.UNCHANGED: "Not reported again, though the file is unchanged",
+    State.UNCHANGED: "Not reported again, though the code is unchanged",
     State.FIXED: "Fixed",
 }
 _CUT = "*Some of this didn't fit in a comment. moot's own output has all of it.*"
 
 
-def marked(kind: str, body: str) -> str | None:
-    """What the marker holds, if the comment begins with one of this kind."""
+def marked(kind: str, body: str) -> str:
+    """What the marker holds, if the comment begins with one of this kind; else nothing."""
     marker = _MARKER.match(body)
-    return marker[2] if marker and marker[1] == kind else None
+    return marker[2] if marker and marker[1] == kind else ""
 
 
 def inline(issue: Issue, key: str, suggestion: str | None) -> str:
     fix = [suggestion] if suggestion else markdown.proposed_fix(issue.findings[0])
     blocks = [markdown.heading(issue), markdown.facts(issue), *markdown.argument(issue, fix)]
     return _fit([f"<!-- moot:issue {key} -->", *blocks])
+
+
+def tells(body: str, issue: Issue) -> bool:
+    """Whether an older comment still says it all. It may be in other words, or lack new dissent."""
+    return all(block in body for block in [markdown.heading(issue), *markdown.argument(issue, [])])
 
 
 def is_settled(body: str) -> bool:
@@ -87,9 +92,8 @@ def _earlier(entries: list[Entry]) -> list[str]:
 
 
 def _mention(entry: Entry) -> str:
-    return f"- {markdown_text(entry.title)}" + (
-        f" ({markdown_code(entry.path)})" if entry.path else ""
-    )
+    place = f" ({markdown_code(entry.path)})" if entry.path else ""
+    return f"- {markdown_text(entry.title)}{place}"
 
 
 def _fit(blocks: Iterable[str]) -> str:

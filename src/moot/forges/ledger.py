@@ -3,17 +3,19 @@
 import base64
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from hashlib import sha256
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from moot.findings import Issue
+from moot.findings import Issue, Line
+from moot.report import words
 from moot.report.model import Report
 
 MAX_SIZE = 15_000
+MAX_LINES = 20
 
 
 class State(StrEnum):
@@ -21,7 +23,7 @@ class State(StrEnum):
     DISMISSED = "dismissed"
     FIXED = "fixed"
     UNCHANGED = "unchanged"
-    """Not reported again, though its file is as it was."""
+    """Not reported again, though its code is as it was."""
     UNCHECKED = "unchecked"
     """Not reported again, by a run that couldn't have."""
 
@@ -33,68 +35,90 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
     path: str | None
     title: str
     reviewers: tuple[str, ...]
-    code: tuple[str, ...]
+    file: str
+    """A digest of its file's changes, or with no file of the whole change."""
+    quoted: tuple[str, ...]
     """A digest of each line that a model quoted."""
+    vicinity: str
+    """The digests of its lines and of their neighbours, run together."""
+
+
+class _Diff(NamedTuple):
     digest: str
-    """Of its file's changes, when it was last reported."""
+    """Of the changed lines alone, since the width of hunks varies between runs."""
+    lines: str
+    """Every line's digest, run together."""
 
 
 def update(earlier: Sequence[Entry], report: Report) -> list[Entry]:
     """An entry for each of the report's issues in turn, then for each earlier one that it lacks."""
-    digests = _digests(report)
+    diffs = _diffs(report)
     known, reported = {entry.id for entry in earlier}, {issue.id for issue in report.issues}
     absent = [entry for entry in earlier if entry.id not in reported]
     entries = []
     for issue in report.issues:
-        entry = _entry(issue, digests)
-        # An id follows the quote, and a model may quote more or less of the code than last time.
-        same = [it for it in absent if it.path == entry.path and {*it.code} & {*entry.code}]
+        entry = _entry(issue, report, diffs)
+        same = [it for it in absent if _is_requoted(it, entry, diffs[entry.path])]
         if same and entry.id not in known:
             absent.remove(same[0])
             entry = replace(entry, id=same[0].id)
         entries.append(entry)
     standing = [entry for entry in absent if entry.state is not State.DISMISSED]
-    return entries + [replace(it, state=_fate(it, report, digests)) for it in standing]
+    return entries + [replace(it, state=_fate(it, report, diffs.get(it.path))) for it in standing]
 
 
-def _entry(issue: Issue, digests: dict[str | None, str]) -> Entry:
-    path = issue.path if issue.path in digests else None
-    quoted = () if issue.findings[0].rule else issue.code[:20]
+def _entry(issue: Issue, report: Report, diffs: dict[str | None, _Diff]) -> Entry:
+    path = issue.path if issue.path in diffs else None
+    quoted = () if issue.findings[0].rule else issue.code[:MAX_LINES]
     return Entry(
         id=issue.id,
         state=State.DISMISSED if issue.dismissed else State.OPEN,
         path=path,
         title=issue.title[:120],
         reviewers=issue.reviewers,
-        code=tuple(_digest([it.text.strip()]) for it in quoted if any(map(str.isalnum, it.text))),
-        digest=digests[path],
+        file=diffs[path].digest,
+        quoted=tuple(_digests([line]) for line in quoted if any(map(str.isalnum, line.text))),
+        vicinity=_digests(words.excerpt(issue, report, context=3)[:MAX_LINES]),
     )
 
 
-def _fate(entry: Entry, report: Report, digests: dict[str | None, str]) -> State:
+def _is_requoted(old: Entry, new: Entry, diff: _Diff) -> bool:
+    """An id follows the quote, and a model may quote more or less of the code than last time."""
+    overlap = old.path == new.path and not set(old.quoted).isdisjoint(new.quoted)
+    return overlap and all(line in diff.lines for line in old.quoted)
+
+
+def _fate(entry: Entry, report: Report, diff: _Diff | None) -> State:
     """Silence alone fixes nothing: a reviewer may fail, or miss today what it saw yesterday."""
-    changed = digests.get(entry.path) != entry.digest
-    if changed and entry.state is State.FIXED:
+    unchanged = diff and (
+        diff.digest == entry.file or (entry.vicinity and entry.vicinity in diff.lines)
+    )
+    if entry.state is State.FIXED and not unchanged:
         return State.FIXED
     files = [it for it in report.files if entry.path in (None, it.path, it.old_path)]
     skipped = entry.path and any(file.skipped for file in files)
     reread = any(it.status == "ok" and it.name in entry.reviewers for it in report.reviewers)
     if skipped or not report.complete or (files and not reread):
         return State.UNCHECKED
-    return State.FIXED if changed else State.UNCHANGED
+    return State.UNCHANGED if unchanged else State.FIXED
 
 
-def _digests(report: Report) -> dict[str | None, str]:
-    """Of each file's changed lines, wherever they stand, and under None of them all."""
-    digests: dict[str | None, str] = {}
+def _diffs(report: Report) -> dict[str | None, _Diff]:
+    """Each file's, and under None the whole change's."""
+    diffs: dict[str | None, _Diff] = {}
     for file in report.files:
-        changed = [it.mark + it.text for hunk in file.hunks for it in hunk.lines if it.mark != " "]
-        digests[file.path] = _digest(changed)
-    return digests | {None: _digest(list(digests.values()))}
+        lines = [line for hunk in file.hunks for line in hunk.lines]
+        changed = _digests(line for line in lines if line.mark != " ")
+        diffs[file.path] = _Diff(_digest(changed), _digests(lines))
+    return diffs | {None: _Diff(_digest("".join(it.digest for it in diffs.values())), "")}
 
 
-def _digest(texts: list[str]) -> str:
-    return sha256(ascii(texts).encode()).hexdigest()[:8]
+def _digests(lines: Iterable[Line]) -> str:
+    return "".join(_digest(line.mark + line.text) for line in lines)
+
+
+def _digest(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def pack(entries: list[Entry]) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from moot.forges import comments, inline, ledger
 from moot.forges.connect import connect
 from moot.forges.model import Comment, Draft, Forge, ForgeError, PullRequest
-from moot.report import markdown
 from moot.report.model import Report
 from moot.text import markdown_block, plural
 
@@ -14,7 +13,7 @@ MAX_INLINE = 50
 
 
 def post(report: Report, pull_request: PullRequest, environ: Mapping[str, str]) -> str:
-    """Post the review, and say what was done. A second run on the same review changes nothing."""
+    """Post the review, and say what was done. A second run adds no comment."""
     project = pull_request.project
     if not any(map(environ.get, project.token_names)):
         raise ForgeError(f"posting to {project.forge} needs a token; set {project.token_names[0]}")
@@ -26,42 +25,39 @@ def post(report: Report, pull_request: PullRequest, environ: Mapping[str, str]) 
                 f"{head[:8]}, so nothing was posted; review the new head"
             )
         done = _update(forge, own, report, head)
-    return f"Posted on {pull_request.description}: {done}."
+    return f"posted on {pull_request.description}: {done}"
 
 
 def _update(forge: Forge, own: list[Comment], report: Report, head: str) -> str:
-    summaries = _by_marker("summary", [comment for comment in own if not comment.inline])
-    threads = _by_marker("issue", [comment for comment in own if comment.inline])
-    packed, summary = next(iter(summaries.items()), ("", None))
-    entries = ledger.update(ledger.unpack(packed), report)
+    summary = next((it for it in own if comments.marked("summary", it.body)), None)
+    threads = {comments.marked("issue", it.body): it for it in own if it.inline}
+    earlier = ledger.unpack(comments.marked("summary", summary.body)) if summary else []
+    entries = ledger.update(earlier, report)
     keys = {issue.id: entry.id for issue, entry in zip(report.issues, entries, strict=False)}
-
-    # An older thread may hold other words, or another bug on that line: then the summary tells it.
     told = {
         issue.id
         for issue in report.issues
-        if (thread := threads.get(keys[issue.id]))
-        and markdown.heading(issue) in thread.body.splitlines()
+        if (thread := threads.get(keys[issue.id])) and comments.tells(thread.body, issue)
     }
+
     drafts = [it for it in _drafts(forge, report, keys) if keys[it.issue_id] not in threads]
+    trouble = ""
     try:
         for draft in forge.add_inline(drafts, head) if drafts else ():
             told.add(draft.issue_id)
         for entry in entries:
             if entry.id in threads:
                 _mark(forge, threads[entry.id], entry.state)
-    finally:  # Whatever became of the inline comments, the summary holds the rest.
-        body = comments.summary(report, entries, told)
-        if summary is None:
-            forge.add(body)
-        elif summary.body != body:
-            forge.edit(summary, body)
+    except ForgeError as error:  # The summary then holds what the inline comments don't.
+        trouble = f". The other inline comments failed: {error}"
+
+    body = comments.summary(report, entries, told)
+    if summary is None:
+        forge.add(body)
+    elif summary.body != body:
+        forge.edit(summary, body)
     new = sum(draft.issue_id in told for draft in drafts)
-    return f"the summary and {plural(new, 'new inline comment')}"
-
-
-def _by_marker(kind: str, found: list[Comment]) -> dict[str, Comment]:
-    return {key: it for it in found if (key := comments.marked(kind, it.body))}
+    return f"the summary and {plural(new, 'new inline comment')}{trouble}"
 
 
 def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[Draft]:

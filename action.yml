@@ -1,0 +1,105 @@
+name: moot
+description: Review a pull request with a council of isolated reviewers.
+
+inputs:
+  seats:
+    description: >-
+      Seats, separated by white space. Give their keys in `env`. With none, only the built-in
+      reviewers sit.
+    default: ""
+  config:
+    description: The path of a settings file to trust. It is read from the base branch.
+    default: ""
+  fail-on:
+    description: The least severity that fails the job. By default, what the settings say.
+    default: ""
+  max-cost:
+    description: The most to spend on a run, in US dollars.
+    default: ""
+  post:
+    description: Whether to comment on the pull request.
+    default: "true"
+  waiver-label:
+    description: >-
+      Adding this label accepts the waivers that the pull request adds, for the commit that is its
+      head at that moment.
+    default: moot:accept-waivers
+  token:
+    description: "Posts the comments. It needs `pull-requests: write`."
+    default: ${{ github.token }}
+
+outputs:
+  reports:
+    description: A folder that holds review.json, review.sarif, review.html and review.md.
+    value: ${{ steps.review.outputs.reports }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    # -I keeps Python from importing anything from the checkout.
+    - name: Install moot
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/moot"
+        "$RUNNER_TEMP/moot/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+
+    - id: review
+      name: Review
+      shell: bash
+      env:
+        SEATS: ${{ inputs.seats }}
+        CONFIG: ${{ inputs.config }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        MAX_COST: ${{ inputs.max-cost }}
+        POST: ${{ inputs.post }}
+        WAIVER_LABEL: ${{ inputs.waiver-label }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        BASE: ${{ github.event.pull_request.base.sha }}
+        ACTION: ${{ github.event.action }}
+        LABEL: ${{ github.event.label.name }}
+      run: |
+        if [[ -z $BASE ]]; then
+          echo "::error::moot's action runs on pull_request or pull_request_target events"
+          exit 2
+        fi
+        reports=$(mktemp -d "$RUNNER_TEMP/moot-reports.XXXXXX")
+        echo "reports=$reports" >> "$GITHUB_OUTPUT"
+        options=()
+        for format in json:json sarif:sarif html:html markdown:md github:txt; do
+          options+=(--format "${format%:*}" --output "$reports/review.${format#*:}")
+        done
+        set -f
+        for seat in $SEATS; do options+=(--seat "$seat"); done
+        if [[ -n $FAIL_ON ]]; then options+=(--fail-on "$FAIL_ON"); fi
+        if [[ -n $MAX_COST ]]; then options+=(--max-cost "$MAX_COST"); fi
+        if [[ $POST == true ]]; then options+=(--post); fi
+        # The event of adding the label, not its presence: a later push must not ride on it.
+        if [[ $ACTION == labeled && $LABEL == "$WAIVER_LABEL" ]]; then
+          options+=(--accept-waivers)
+        fi
+        if [[ -n $CONFIG ]]; then
+          git cat-file -e "$BASE" || git fetch --quiet --no-tags origin "$BASE"
+          git cat-file blob "$BASE:$CONFIG" > "$RUNNER_TEMP/moot.toml"
+          options+=(--config "$RUNNER_TEMP/moot.toml")
+        fi
+
+        # The runner obeys commands in the log, and the review quotes the pull request.
+        resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+        echo "::stop-commands::$resume"
+        code=0
+        "$RUNNER_TEMP/moot/bin/moot" review "${options[@]}" --format terminal 2>&1 || code=$?
+        echo "::$resume::"
+
+        if [[ -f $reports/review.txt ]]; then
+          cat "$reports/review.txt"
+          cat "$reports/review.md" >> "$GITHUB_STEP_SUMMARY"
+        fi
+        exit "$code"

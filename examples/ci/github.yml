@@ -1,0 +1,41 @@
+# Save as .github/workflows/moot.yml, and put your copy of moot in place of OWNER/moot@COMMIT.
+name: moot
+
+on:
+  pull_request:
+    # Don't skip the job for other labels: GitHub counts a skipped check as passed.
+    types: [opened, synchronize, reopened, labeled]
+
+permissions:
+  contents: read
+  pull-requests: write
+
+concurrency:
+  group: moot-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    env:
+      SEATS: anthropic:claude-sonnet-4-5 openai:gpt-5 gemini:gemini-2.5-pro
+    steps:
+      - uses: actions/checkout@v6
+
+      # A fork's run gets no keys and a read-only token. The built-in reviewers still sit, and
+      # the review arrives as annotations and as the job's summary.
+      - uses: OWNER/moot@COMMIT
+        id: moot
+        with:
+          seats: ${{ github.secret_source == 'Actions' && env.SEATS || '' }}
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() && steps.moot.outputs.reports }}
+        with:
+          name: moot
+          path: ${{ steps.moot.outputs.reports }}

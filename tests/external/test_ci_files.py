@@ -1,0 +1,119 @@
+"""action.yml and the CI examples: linted, and their scripts run against the stand-in forges."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.forges import BUGGY, OFF_BY_ONE, TOKEN, GitHub, GitLab, Job
+
+ROOT = Path(__file__).parents[2]
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+EXAMPLES = ROOT / "examples/ci"
+
+
+def test_actionlint_accepts_the_example_and_the_actions_steps(repo):
+    workflow = (EXAMPLES / "github.yml").read_text().replace("OWNER/moot@COMMIT", "./")
+    # actionlint reads an action's inputs but not its steps, so they go in a workflow too.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
+    repo.write({".github/workflows/a.yml": workflow, ".github/workflows/b.yml": yaml.dump(steps)})
+    shutil.copy(ROOT / "action.yml", repo.root)
+    assert shutil.which("shellcheck")
+    subprocess.run(["actionlint"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("schema", "file"),
+    [("github-actions", ROOT / "action.yml"), ("gitlab-ci", EXAMPLES / "gitlab.yml")],
+)
+def test_the_file_fits_its_schema(schema, file):
+    subprocess.run(["check-jsonschema", "--builtin-schema", f"vendor.{schema}", file], check=True)
+
+
+def bash(script, environ):
+    command = ["bash", "-eo", "pipefail", "-c", script]
+    return subprocess.run(
+        command, env=os.environ | environ, capture_output=True, text=True, check=False
+    )
+
+
+@pytest.fixture
+def job(tmp_path, serve, cli, monkeypatch):
+    (tmp_path / "moot").symlink_to(sys.prefix)
+    return Job(GitHub, tmp_path, serve, cli, monkeypatch)
+
+
+def review_step(job, **given):
+    step = ACTION["runs"]["steps"][-1]
+    runner = {
+        "RUNNER_TEMP": str(job.folder),
+        "GITHUB_OUTPUT": str(job.folder / "output"),
+        "GITHUB_STEP_SUMMARY": str(job.folder / "summary"),
+        "BASE": job.forge.commit_of("main"),
+        "SEATS": "openai:one\nopenai:two",
+        "WAIVER_LABEL": ACTION["inputs"]["waiver-label"]["default"],
+        "POST": "true",
+    }
+    return bash(
+        step["run"], dict.fromkeys(step["env"], "") | job.forge.ci(job.folder) | runner | given
+    )
+
+
+def reports(job):
+    return Path((job.folder / "output").read_text().splitlines()[-1].removeprefix("reports="))
+
+
+def test_the_action_posts_annotates_and_keeps_quoted_commands_from_the_runner(job):
+    done = review_step(job)
+    assert done.returncode == 1, done.stdout
+    first, _, rest = done.stdout.partition("\n")
+    review, _, obeyed = rest.partition(f"::{first.removeprefix('::stop-commands::')}::\n")
+    assert OFF_BY_ONE["detail"] in review
+    assert [line[:12] for line in obeyed.splitlines()] == ["::error titl", "::error file"]
+    assert "## moot: block" in (job.folder / "summary").read_text()
+    assert len(job.forge.inline) == 1
+    assert (reports(job) / "review.html").exists()
+
+
+def test_the_label_accepts_a_waiver_but_a_later_push_does_not_ride_on_it(job):
+    review_step(job)
+    [issue] = json.loads((reports(job) / "review.json").read_text())["issues"]
+    job.clone.git("switch", "-q", "--detach", job.forge.commit_of("feature"))
+    assert job.cli("dismiss", issue["id"], "--why", "Intended.").code == 0
+    [name] = job.clone.git("status", "--porcelain", "-uall").split()[1:]
+    job.upstream.commit({name: (job.clone.root / name).read_text()})
+    label = {"LABEL": "moot:accept-waivers"}
+    assert review_step(job, ACTION="labeled", LABEL="bug").returncode == 1
+    assert review_step(job, ACTION="labeled", **label).returncode == 0
+    job.upstream.commit({"a.py": f"{BUGGY}\nMORE = 1\n"})
+    assert review_step(job, ACTION="synchronize", **label).returncode == 1
+
+
+def test_the_trusted_settings_come_from_the_base(job):
+    job.upstream.git("switch", "-q", "main")
+    job.upstream.commit({"ci.toml": 'fail_on = "critical"\n'})
+    job.clone.write({"ci.toml": 'fail_on = "low"\n'})
+    assert review_step(job, CONFIG="ci.toml").returncode == 0
+
+
+@pytest.mark.parametrize("fork", [False, True])
+def test_the_gitlab_job_reports_and_gives_a_fork_no_seats(fork, tmp_path, serve, cli, monkeypatch):
+    job = Job(GitLab, tmp_path, serve, cli, monkeypatch)
+    definition = yaml.safe_load((EXAMPLES / "gitlab.yml").read_text())["moot"]
+    variables = {
+        "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "99" if fork else "42",
+        "MOOT_SEATS": "openai:one openai:two",
+        "GITLAB_TOKEN": "" if fork else TOKEN,
+    }
+    done = bash(definition["script"][-1], job.forge.ci(tmp_path) | variables)
+    entries = json.loads(Path(definition["artifacts"]["reports"]["codequality"]).read_text())
+    expected = 0 if fork else 1
+    assert (done.returncode, len(entries), len(job.forge.inline)) == (expected,) * 3
+    assert bool(job.models.received) != fork
