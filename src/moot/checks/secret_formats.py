@@ -101,15 +101,20 @@ _TAIL = rf"{_BETWEEN}({_B64}{{4,}}+=*+|{_B64}++=++)(?:(?<==)|(?:{_BETWEEN})?(?:-
 
 def scan(text: str) -> Iterator[Secret]:
     """Secrets may overlap, as when a token is also the password of a URL."""
-    yield from _tokens(text)
+    # Tokens and keys are long words, and most text has few of those to search.
+    long_words = " ".join([word for word in text.split() if len(word) >= 20])
+    yield from _tokens(text, long_words)
     yield from _url_passwords(text)
     yield from _assigned(text)
-    yield from _keys(text)
+    if re.search(_RUN, long_words):
+        yield from _keys(text)
+    if "-----END" in text:
+        yield from _key_ends(text)
 
 
-def _tokens(text: str) -> Iterator[Secret]:
+def _tokens(text: str, long_words: str) -> Iterator[Secret]:
     for kind, prefixes, rest in _TOKENS:
-        for prefix in (prefix for prefix in prefixes.split() if prefix in text):
+        for prefix in (prefix for prefix in prefixes.split() if prefix in long_words):
             start = re.escape(prefix)
             # Not inside a longer word, unless that is an escape such as \n or %20.
             apart = rf"(?:(?<!{_B62}{start})|(?<=\\[nrt]{start})|(?<=%[0-9A-F]{{2}}{start}))"
@@ -169,9 +174,12 @@ def _keys(text: str) -> Iterator[Secret]:
             tail = re.compile(_TAIL).match(text, end)
             spans = (*block, tail.span(1)) if tail else tuple(block)
             yield Secret(spans, _PRIVATE_KEY if private else None)
-    # A hunk may also begin at a key's short last line.
+
+
+def _key_ends(text: str) -> Iterator[Secret]:
+    """A hunk may also begin at a key's short last line."""
     last_line = rf"^\W{{0,80}}?({_B64}++=*){_BETWEEN}-----END [A-Z ]*PRIVATE KEY"
-    for found in re.finditer(last_line, text, re.MULTILINE) if "-----END" in text else ():
+    for found in re.finditer(last_line, text, re.MULTILINE):
         if found[1].endswith("=") or (len(found[1]) >= 4 and _random(found[1])):
             yield Secret((found.span(1),))
 

@@ -57,7 +57,7 @@ def _links(claims: Sequence[Claim]) -> dict[int, dict[int, float]]:
             users[term].append((index, weight))
         for other, words in cosines.items():
             # Fainter links can't decide a mean, and there are many.
-            if words > LINK / 5:
+            if words > LINK / 3:
                 links[index][other] = links[other][index] = likeness(claim, claims[other], words)
     return links
 

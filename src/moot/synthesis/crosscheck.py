@@ -44,6 +44,8 @@ def bare_claim(issue: Issue) -> str:
 def _calm(text: str, pressure: re.Pattern[str]) -> str:
     pieces = " ".join(text.split())[: 4 * CLAIM_LIMIT].split("`")
     # Every other piece is code, which must stay as it is.
-    pieces[::2] = [re.sub(r"!+(?= |$)", ".", pressure.sub("", prose)) for prose in pieces[::2]]
-    calm = re.sub(r"(?:[.,:]? +[.,:](?= |$))+", ".", "`".join(pieces))
-    return re.sub(r"^[.,:]+ ", "", " ".join(calm.split()))
+    pieces[::2] = [
+        re.sub(r"!+(?= |$)|(?:[.,:]? +[.,:!]+(?= |$))+", ".", pressure.sub("", prose))
+        for prose in pieces[::2]
+    ]
+    return re.sub(r"^[.,:]+ ", "", " ".join("`".join(pieces).split()))

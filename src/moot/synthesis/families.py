@@ -23,9 +23,8 @@ _FAMILIES = {
 
 def family_of(name: str) -> str:
     """The family of a seat or a model. An unknown model is its own family."""
-    provider, _, model = name.partition(":")
-    if provider == "ollama" or not re.fullmatch(r"latest|[\d.x]+b(-.*)?", model):
-        name = model or provider  # Otherwise the colon began a tag, as in "qwen3:8b".
+    untagged = re.sub(r":(?:latest|free|\d[\d.x]*b(?:-.*)?)$", "", name)  # As in "qwen3:8b".
+    name = untagged.partition(":")[2] or untagged
     known = "|".join(f"(?P<{family}>{start})" for family, start in _FAMILIES.items())
     # The first word decides: "deepseek-r1-distill-llama" learnt its habits from DeepSeek.
     found = re.search(f"(?<![a-z0-9])(?:{known})(?![a-z])", name.rpartition("/")[2].lower())

@@ -35,8 +35,8 @@ class Placed(NamedTuple):
 
 
 def squeeze(code: str) -> str:
-    """Code without what copying tends to change: white space, and the kind of quotation mark."""
-    return "".join(code.split()).replace("'", '"')
+    """Code without what copying tends to change: white space, separators, quotation marks."""
+    return "".join(code.split()).replace("'", '"').replace(",", "").replace(";", "")
 
 
 class Side:
@@ -204,7 +204,7 @@ def _search(readings: list[str], sides: list[Side]) -> tuple[str, list[Span]]:
     for quote in map(squeeze, readings):
         if spans := find(quote):
             return quote, spans
-    pieces = [squeeze(piece).rstrip(",;") for piece in _BREAK.split(_REMARK.sub("", readings[-1]))]
+    pieces = [squeeze(piece) for piece in _BREAK.split(_REMARK.sub("", readings[-1]))]
     found = {piece: spans for piece in pieces if (spans := find(piece))}
     if 2 * sum(len(piece) for piece in pieces if piece in found) <= sum(map(len, pieces)):
         return "", []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from moot.findings import Dismissal, Issue
+from moot.findings import Dismissal, Finding, Issue
 from moot.synthesis.ground import Ground
 from moot.synthesis.likeness import TITLE, Claim, Vector, cosine, unit
 from moot.synthesis.outline import Anchored, digest, outline
@@ -43,9 +43,15 @@ class Anchors:
         return self._id(claim, by_model, claim.finding.line or 0, len(claim.placed.code))
 
     def dismissal(self, claims: Sequence[Claim], *, by_model: bool) -> Dismissal | None:
-        """One that covers any of the claims; an accepted one, if there is a choice."""
-        covering = (d for d in self._dismissals for c in claims if self._covers(d, c, by_model))
-        return next(covering, None)
+        """One that covers the claims; an accepted one, if there is a choice.
+
+        A claim that it misses must restate one that it covers, in case they were merged wrongly.
+        """
+        for dismissal in self._dismissals:
+            covered = [c.finding for c in claims if self._covers(dismissal, c, by_model)]
+            if covered and all(any(self._restates(c, f) for f in covered) for c in claims):
+                return dismissal
+        return None
 
     def _id(self, claim: Claim, by_model: bool, start: int, count: int) -> str:
         finding = claim.finding
@@ -74,14 +80,12 @@ class Anchors:
         anchor = dismissal.id.partition("-")[0]
         if all(self._id(claim, by_model, start, count) != anchor for start in starts):
             return False
-        return bool(finding.rule and not by_model) or self._same_claim(dismissal, claim)
+        by_id_alone = not dismissal.title or bool(finding.rule and not by_model)
+        return by_id_alone or self._restates(claim, dismissal)
 
-    def _same_claim(self, dismissal: Dismissal, claim: Claim) -> bool:
+    def _restates(self, claim: Claim, other: Dismissal | Finding) -> bool:
         """When in doubt, no: an issue shown again costs less than a bug hidden."""
-        if dismissal.title in (
-            "",
-            claim.finding.title,
-        ):  # Without a title, it names the code alone.
+        if other.title == claim.finding.title:
             return True
         lines = self._outline(claim) if claim.placed.code else {}
         first = claim.finding.line or 0
@@ -93,8 +97,8 @@ class Anchors:
                 {t: (TITLE if t in title else 1) * (TOPIC if t in topic else 1) for t in said}
             )
 
-        title = terms(dismissal.title)
-        said = title | terms(dismissal.detail)
+        title = terms(other.title)
+        said = title | terms(other.detail)
         shared = said & claim.terms
         return (
             len(shared) >= 2

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from moot.findings import Finding
 from moot.synthesis.ground import Placed, squeeze
-from moot.synthesis.words import COMMON, terms
+from moot.synthesis.words import COMMON, FAULTS, terms
 
 # Weights of a term, where one in the detail has 1.
 TITLE = 1.5
@@ -133,16 +133,19 @@ def likeness(a: Claim, b: Claim, words: float) -> float:
     steps = abs(a.finding.severity.rank - b.finding.severity.rank)
     if (a.finding.rule and a.telling & b.terms) or (b.finding.rule and b.telling & a.terms):
         words = max(words, HINT)
-    elif words < ECHO and _by_chance(a, b, same_spot=lines == 0 and not steps):
+    elif words < ECHO and _by_chance(a, b, same_lines=lines == 0):
         return 0.0
     return words * place * (NIT if steps > 1 else 1.0)
 
 
-def _by_chance(a: Claim, b: Claim, *, same_spot: bool) -> bool:
+def _by_chance(a: Claim, b: Claim, *, same_lines: bool) -> bool:
     """Whether what two findings share is too little to be more than a common subject."""
-    if a.telling and b.telling and a.telling.isdisjoint(b.terms) and b.telling.isdisjoint(a.terms):
-        return True
-    return len((a.terms & b.terms) - COMMON) < (1 if same_spot else 2)
+    shared = (a.terms & b.terms) - COMMON
+    if same_lines and shared & FAULTS:
+        return False
+    if a.telling and b.telling:
+        shared &= a.telling | b.telling
+    return len(shared) < 2
 
 
 def _closeness(a: Claim, b: Claim, lines: float | None) -> float:

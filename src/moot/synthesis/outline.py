@@ -6,7 +6,6 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from moot.change.model import FileChange
-from moot.synthesis.ground import squeeze
 
 _COMMENTS = ("#", "//", "/*", "*")
 _ATTACHED = (*_COMMENTS, "@", "[")
@@ -31,7 +30,7 @@ def outline(file: FileChange, *, old: bool) -> dict[int, Anchored]:
     blocks: list[tuple[int, str]] = []
     waiting: list[tuple[int, int]] = []
     for index, (_, text) in enumerate(lines):
-        code, indent = squeeze(text), _indent(text)
+        code, indent = "".join(text.split()), _indent(text)
         opens = bool(code) and not code.startswith(_ATTACHED + _CONTINUED)
         if opens or code.startswith("@"):
             while blocks and blocks[-1][0] >= indent:
@@ -70,6 +69,8 @@ def _numbered(file: FileChange, *, old: bool) -> Iterator[tuple[int, str]]:
         if _indent(first) > 4:
             yield 0, f"    in {first}"
         yield from shown
+        # Likewise the hunk stands in for what a decorator at its end belongs to.
+        yield 0, f"after {[text for _, text in shown]}"
 
 
 def _indent(text: str) -> int:

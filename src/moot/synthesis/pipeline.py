@@ -56,6 +56,8 @@ def merge(
 
     claims = _claims(findings, ground, seats)
     groups = [Group(c, weigh.severity_of(c, seats)) for c in cluster(weighted(claims, claims))]
+    # Of several issues on the same lines, the gravest gets the id without a suffix.
+    groups.sort(key=lambda group: -group.severity.rank)
     weights = weigh.vote_weights(group.claims for group in groups)
     issues = _drafts(groups, seats, weights, anchors)
     if joins:

@@ -7,9 +7,9 @@ from moot.findings import Agreement, Issue, Role, Seat, Severity, Stance
 from moot.synthesis.likeness import Claim
 
 THRIFT = 0.3
-"""A vote weighs 1 / n ** THRIFT if its reviewer raised n issues: the terse are right more often."""
+"""A vote weighs 1 / n ** THRIFT if its reviewer raised n issues: the terse are more often right."""
 SHORT_LIST = 0.46
-"""The weight of votes that earns a recommendation, in a council of one."""
+"""The weight of votes that earns a recommendation, times the root of the council's size."""
 
 
 def highest(severities: Iterable[Severity]) -> Severity:

@@ -1,6 +1,8 @@
 """Reduces a finding's wording to the terms that say what it is about."""
 
 import re
+from functools import lru_cache
+from itertools import pairwise
 
 # Emphasis, certainty and appeals to authority: taken out of a claim before a cross-check.
 CONFIDENT = """
@@ -22,7 +24,7 @@ furthermore general generally given good guarantee guaranteed had has have havin
 however i if immediately important in indeed instead into is isn issue issues it its itself just
 kind lead leading leads let like likely line lines major make makes making matter may maybe me mean
 meaning means mention mentioned mentioning might more moreover most much must my need needs no nor
-not note noted noting now of on once one only onto or other otherwise our out over overall own
+non not note noted noting now of on once one only onto or other otherwise our out over overall own
 particular particularly percent perhaps please point possible possibly potential potentially
 practice probably problem quite rather real regard respect resulting said same say serious several
 severe shall should significant simply since so some something sort speaking still such sure than
@@ -34,7 +36,7 @@ would yet you your
 # Found in reviews of any code, so two findings that share one have little in common.
 _COMMON = """
 add allow behavior behaviour break call change check condition contain create data error exist fail
-failure file function get handle include incorrect inconsistent logic method missing never new non
+failure file function get handle include incorrect inconsistent logic method missing never new
 pass proper require result return run set silently test user value variable wrong
 """
 # Different names for one kind of fault. Each row counts as its first word.
@@ -50,15 +52,20 @@ assert assertion expectation
 race concurrent concurrency concurrently
 missing lack omit omitted absent
 incorrect wrong
-swallow suppress suppression silence mute
+swallow suppress suppression silence
 weaken weaker weak loosen looser relax widen lower lenient vacuous
+"""
+# Kinds of fault. Two findings on one line that name the same one need share nothing else.
+_FAULTS = """
+csrf deadlock injection leak null overflow race secret ssrf traversal typo unused xss zero
 """
 _IGNORED = frozenset((CONFIDENT + _EMPTY).split())
 
 _FOLDERS = re.compile(r"(?<![\w./-])(?:[\w.-]*+/)++(?=[\w-]++\.\w)")
 _NAME = re.compile(r"\w+")
-# Words of an identifier; in scripts without spaces, each character.
-_PART = re.compile(r"[A-Z]+(?![a-z])|[\u3040-\u9fff]|[^\W\d_][^\W\d_A-Z\u3040-\u9fff]*|\d+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+_UNSPACED = "\u3000"
+"""From here on in Unicode, scripts put no spaces between words."""
 _ENDING = re.compile(r"(?<=...)(?:ations?|ating|ate[ds]?|ions?|ing|ed|ly|ies|ied|es|[ey]|(?<!s)s)$")
 
 
@@ -76,20 +83,22 @@ def terms(text: str) -> frozenset[str]:
 
     A set, so that saying a thing twice adds nothing.
     """
-    found = set()
-    for name in set(_NAME.findall(_FOLDERS.sub("", text).replace("ard-cod", "ardcod"))):
-        parts = [part.lower() for part in _PART.findall(name)]
-        if len(parts) > 1:
-            found.add("".join(parts))
-        for part in parts:
-            if (
-                part not in _IGNORED
-                and not part.isdigit()
-                and (len(part) > 1 or not part.isascii())
-            ):
-                stem = _stem(part)
-                found.add(_MEANS.get(stem, stem))
-    return frozenset(found)
+    names = _NAME.findall(_FOLDERS.sub("", text).replace("ard-cod", "ardcod"))
+    return frozenset().union(*map(_name_terms, names))
+
+
+@lru_cache(maxsize=8192)
+def _name_terms(name: str) -> tuple[str, ...]:
+    parts = [part.lower() for part in _PART.findall(name)]
+    found = ["".join(parts)] if len(parts) > 1 else []
+    for part in parts:
+        if part[-1] >= _UNSPACED:
+            found += map("".join, pairwise(part))
+        elif len(part) > 1 and part not in _IGNORED and not part.isdigit():
+            stem = _stem(part)
+            found.append(_MEANS.get(stem, stem))
+    return tuple(found)
 
 
 COMMON = terms(_COMMON)
+FAULTS = terms(_FAULTS)
