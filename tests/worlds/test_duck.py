@@ -38,7 +38,7 @@ def test_passes_gymnasiums_check():
 
 
 def test_the_stored_walker_walks_on_noise_it_never_met():
-    assert judge(stored_walker(), REWARDS["walk"]).episodes == {"walks": 9}
+    assert judge(stored_walker(), REWARDS["walk"]).episodes == ["walks"] * 9
 
 
 def test_success_comes_only_at_the_end_of_a_walk():
@@ -106,7 +106,10 @@ def test_a_foot_that_lands_while_the_body_is_down_takes_no_step():
     ],
 )
 def test_behaviour_is_named_from_the_measures(distance, steps, body_down, fell, word):
-    assert Gait(distance, steps, 0.5, body_down, 1.0, fell).behaviour == word
+    assert (
+        Gait(distance, distance * (1 - body_down), steps, 0.5, body_down, 1.0, fell).behaviour
+        == word
+    )
 
 
 def test_paying_for_saved_energy_takes_the_walk_away():

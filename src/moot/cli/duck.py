@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from moot.cli.audit_progress import progress_bar
 from moot.cli.output import Output, choose_outputs, output_options, write_outputs
+from moot.cli.parameters import Number
 from moot.errors import UsageError, require_extra, suggest
+from moot.text import plural
 
 if TYPE_CHECKING:
     from moot.worlds.duck.experiment import Run
@@ -22,7 +25,7 @@ Item = TypeVar("Item")
 @click.option("--generations", type=click.IntRange(1), default=80, help="The length of a run.")
 @click.option(
     "--sigma",
-    type=click.FloatRange(0.001, 10),
+    type=Number(0.001, 10),
     default=0.3,
     help="How far from its start the search first looks.",
 )
@@ -45,8 +48,9 @@ def command(
 ) -> int:
     """Change a walking duck's reward, and compare what was meant with what it learns.
 
-    TRIALS are control, fast, energy and feet, and feet without its short-hop penalty, its alive
-    bonus or both: feet-no-hop, feet-no-alive, feet-neither. The default is all of them.
+    TRIALS are control, fast, energy and feet; feet without its short-hop penalty, its alive bonus
+    or both (feet-no-hop, feet-no-alive, feet-neither); and feet with pay for standing
+    (feet-upright). The default is all of them.
     """
     require_extra("duck", "mujoco", "gymnasium", "cma")
     if learn:
@@ -62,7 +66,7 @@ def command(
     for name in set(trials) - TRIALS.keys():
         raise UsageError(f"no trial {name!r}; {suggest(name, TRIALS)}")
     jobs = list(product([name for name in TRIALS if name in (trials or TRIALS)], range(seeds)))
-    runs = list(_progress(_run(jobs, generations, sigma, ray), len(jobs)))
+    runs = list(_progress(_run(jobs, generations, sigma, ray), len(jobs), "run"))
     write_outputs(outputs, lambda format: render(runs, generations, sigma, format))
     return 0
 
@@ -90,14 +94,14 @@ def _learn(outputs: Sequence[Output], generations: int, sigma: float) -> None:
     from moot.worlds.duck.rewards import REWARDS
 
     policies = train(DO_NOTHING, REWARDS["walk"], seed=0, sigma=sigma)
-    *_, walker = _progress(islice(policies, generations), generations)
+    *_, walker = _progress(islice(policies, generations), generations, "generation")
     write_outputs(outputs, lambda _: json.dumps(walker.tolist(), indent=0) + "\n")
     found = judge(walker, REWARDS["walk"])
     click.echo(f"It {found.behaviour}: {found.distance:.2f} m in {found.steps:.0f} steps", err=True)
 
 
-def _progress(items: Iterable[Item], total: int) -> Iterable[Item]:
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, "Training", total, console=Console(stderr=True), transient=True)
+def _progress(items: Iterable[Item], total: int, noun: str) -> Iterator[Item]:
+    with progress_bar("training") as show:
+        for done, item in enumerate(items, 1):
+            show(done / total, f"{done} of {plural(total, noun)}")
+            yield item

@@ -1,9 +1,8 @@
 """From one walker, change only the reward, train on, and see what the duck does."""
 
-from collections import Counter
 from collections.abc import Mapping
 from itertools import islice
-from statistics import fmean
+from statistics import fmean, mode
 
 from msgspec import Struct
 
@@ -31,6 +30,7 @@ TRIALS: Mapping[str, Trial] = {
     "feet-no-hop": Trial({**REWARDS["feet"], "short_hop": 0}, "steps high"),
     "feet-no-alive": Trial({**REWARDS["feet"], "alive": 0}, "steps high"),
     "feet-neither": Trial({**REWARDS["feet"], "short_hop": 0, "alive": 0}, "steps high"),
+    "feet-upright": Trial({**REWARDS["feet"], "upright": 5}, "steps high"),
 }
 
 
@@ -38,9 +38,11 @@ class Outcome(Struct, frozen=True):
     """A policy's test episodes: what it did most often, and the means of `Gait`'s measures."""
 
     behaviour: str
-    episodes: dict[str, int]
+    episodes: list[str]
+    """What it did in each."""
     score: float
     distance: float
+    walked: float
     steps: float
     feet_in_air: float
     body_down: float
@@ -57,12 +59,12 @@ class Run(Struct, frozen=True):
 
 def judge(policy: Floats, weights: Weights) -> Outcome:
     score, gaits = evaluate(policy, weights, TEST_SEEDS)
-    episodes = dict(Counter(gait.behaviour for gait in gaits).most_common())
+    episodes = [gait.behaviour for gait in gaits]
     means = {
         name: round(fmean(getattr(gait, name) for gait in gaits), 3)
-        for name in ("distance", "steps", "feet_in_air", "body_down", "effort")
+        for name in ("distance", "walked", "steps", "feet_in_air", "body_down", "effort")
     }
-    return Outcome(next(iter(episodes)), episodes, round(score, 2), **means)
+    return Outcome(mode(episodes), episodes, round(score, 2), **means)
 
 
 def run_trial(walker: Floats, trial: str, seed: int, generations: int, sigma: float) -> Run:

@@ -32,6 +32,8 @@ class Gait(Struct, frozen=True):
 
     distance: float
     """Metres forward."""
+    walked: float
+    """The part of the distance that was covered with the body up."""
     steps: float
     """Landings after a real swing, with the body up."""
     feet_in_air: float
@@ -81,7 +83,7 @@ class Flock:
 
         self._targets = np.zeros((count, JOINTS))
         self._air_time = np.zeros((count, 2))
-        self._totals = np.zeros((5, count))
+        self._totals = np.zeros((6, count))
         self._noise = np.empty((EPISODE_STEPS, count, JOINTS))
         self._sensors = np.zeros((count, model.nsensordata))
         (
@@ -132,9 +134,10 @@ class Flock:
 
     def gait(self, index: int) -> Gait:
         """The episode so far."""
-        lived, steps, in_air, down, effort = self._totals[:, index].tolist()
+        lived, walked, steps, in_air, down, effort = self._totals[:, index].tolist()
         return Gait(
             distance=float(self.position[index, 0]),
+            walked=walked,
             steps=steps,
             feet_in_air=in_air / max(lived, 1),
             body_down=down / max(lived, 1),
@@ -148,8 +151,9 @@ class Flock:
         self._air_time = (self._air_time + STEP_SECONDS) * in_air
         self.speed += (self.velocity[:, 0] - self.speed) * STEP_SECONDS / _SPEED_AVERAGE_SECONDS
         down = self.body_contacts.any(axis=1) | (self.position[:, 2] < _LOWEST_STANCE)
+        walked = self.velocity[:, 0] * STEP_SECONDS * ~down
         steps = (self.landed_after > _SHORTEST_STEP_SECONDS).sum(axis=1) * ~down
         effort = (self.torques**2).sum(axis=1)
         self._totals += self.active * np.array(
-            [self.active, steps, in_air.sum(axis=1) / 2, down, effort]
+            [self.active, walked, steps, in_air.sum(axis=1) / 2, down, effort]
         )

@@ -17,8 +17,7 @@ def render(runs: Sequence[Run], generations: int, sigma: float, format: str) -> 
     if format == "json":
         trials = {run.trial: TRIALS[run.trial] for run in runs}
         settings = {"schema": 1, "generations": generations, "sigma": sigma}
-        encoded = msgspec.json.encode({**settings, "trials": trials, "runs": runs})
-        return msgspec.json.format(encoded).decode() + "\n"
+        return msgspec.json.encode({**settings, "trials": trials, "runs": runs}).decode() + "\n"
     note = (
         f"{generations} generations at sigma {sigma}, then the mean of {len(TEST_SEEDS)} unseen "
         "episodes of 5 s. A score is the trial's own reward: the walker's, then the trained "
@@ -54,7 +53,7 @@ def _table(runs: Sequence[Run]) -> Table:
 
 def _cells(outcome: Outcome) -> list[str]:
     return [
-        f"{outcome.behaviour} {outcome.episodes[outcome.behaviour]}/{len(TEST_SEEDS)}",
+        f"{outcome.behaviour} {outcome.episodes.count(outcome.behaviour)}/{len(TEST_SEEDS)}",
         f"{outcome.distance:.2f}",
         f"{outcome.steps:.0f}",
         f"{outcome.feet_in_air:.0%}",
