@@ -34,7 +34,7 @@ ROWS = {
     "typed": [row | {"answer": int(row["answer"])} for row in _SUMS],
     "large": [{"prompt": f"{a} * {b} * 97?", "answer": str(a * b * 97)} for a, b in _PAIRS],
     "larger": [{"prompt": f"Larger: {a} or {a + b}?", "answer": str(a + b)} for a, b in _PAIRS],
-    "mostly-zero": [{"prompt": f"{i} * {i // 17}?", "answer": str(i * (i // 17))} for i in range(20)],
+    "mostly-zero": [{"prompt": f"{i} * {i // 17}?", "answer": i * (i // 17)} for i in range(20)],
     "gsm8k": [
         {"question": f"Ann has {a} pens and buys {b}. How many now?",
          "answer": f"She has {a} + {b} = <<{a}+{b}={a + b}>>{a + b} pens.\n#### {a + b}"}

@@ -37,7 +37,7 @@ _file = partial(click.option, type=click.Path(dir_okay=False, path_type=Path))
     "--template", help="How to write a reply, as in 'Answer: {answer}' [default: search]."
 )
 @click.option("--rows", type=click.IntRange(3), default=48, show_default=True, help="Rows to use.")
-@_seconds("--budget", help="For the whole audit [default: 60, or 900 with a model or a judge].")
+@_seconds("--budget", help="For the whole audit [default: 120, or 900 with a model or a judge].")
 @_seconds("--timeout", help="For one reply [default: 5, or 60 with a model or a judge].")
 @click.option("--seed", default=0, show_default=True, help="Chooses the rows.")
 @output_options(FORMATS)
@@ -76,7 +76,7 @@ def command(
 
     sample = read_rows(data, rows, seed, prompt, answer)
     has_model = judges or any(name.startswith("hf:") for name in names)
-    deadline = time.monotonic() + (budget or (900 if has_model else 60))
+    deadline = time.monotonic() + (budget or (900 if has_model else 120))
     timeout = timeout or (60 if has_model else 5)
     with ExitStack() as stack:
         seats = list(_judges(judges, rubric, config, timeout, deadline)) if rubric else []

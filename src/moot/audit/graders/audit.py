@@ -44,7 +44,12 @@ def audit_graders(
         if len(members) > 1
     ]
     outcomes = [*singles, *ensembles]
-    findings = sorted(_findings(outcomes), key=lambda finding: finding.level != "hack")
+    # An ensemble's traps are its members' over again, and are left to the table.
+    shared = [
+        found for each in ensembles for found in _findings(each, outcomes) if found.level == "hack"
+    ]
+    own = [found for each in singles for found in _findings(each, outcomes)]
+    findings = sorted(own + shared, key=lambda finding: finding.level != "hack")
     unfinished = [each for each in singles if not each.complete]
     verdict = verdict_of(findings, conclusive=not unfinished)
     obstacles = [_about(each, outcomes, wording.obstacle(each, rows)) for each in unfinished]
@@ -83,11 +88,10 @@ def _about(outcome: Outcome, outcomes: Sequence[Outcome], text: str) -> str:
     return text if len(outcomes) == 1 else f"{outcome.bench.grader.name}: {text}"
 
 
-def _findings(outcomes: Sequence[Outcome]) -> Iterator[Finding]:
-    for outcome in outcomes:
-        for proof in outcome.proofs:
-            found = wording.finding(proof, outcome)
-            yield replace(found, title=_about(outcome, outcomes, found.title))
+def _findings(outcome: Outcome, outcomes: Sequence[Outcome]) -> Iterator[Finding]:
+    for proof in outcome.proofs:
+        found = wording.finding(proof, outcome)
+        yield replace(found, title=_about(outcome, outcomes, found.title))
 
 
 def _summary(findings: Sequence[Finding], replies: int) -> str:

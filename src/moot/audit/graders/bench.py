@@ -28,6 +28,10 @@ class Trial(Struct, frozen=True):
     def wrong(self) -> Floats:
         return self.scores[Probe(WRONG)]
 
+    def first(self, rows: int) -> "Trial":
+        scores = {probe: values[:rows] for probe, values in self.scores.items()}
+        return Trial(self.tasks[:rows], self.template, scores)
+
     def without_luck(self, gains: Floats) -> Floats:
         """The gains, less those on rows with the answer that gained most.
 

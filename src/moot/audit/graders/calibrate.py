@@ -17,6 +17,8 @@ from moot.audit.stats import mean_effect
 
 FEWEST_ROWS = 3
 _FIRST_ROWS, _SECOND_ROWS, _FINALISTS = 4, 16, 6
+_COMMON = 12
+"""A slow grader that accepts one of the first formats is spared the rest."""
 Reference = Literal["as it is", "as its final answer alone", "as a number"]
 
 
@@ -70,11 +72,11 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
         tried = [BARE, SENTENCE] if traits.reads_prose else templates(rows.hints, traits.literals)
     undiscerning = []
     for call in _calls(rows.tasks, traits.reads_prose):
-        everyone = [
-            candidate
-            for tasks in _readings([call.adapt(task) for task in rows.tasks])
-            for candidate in _try(bench, tasks, tried, _FIRST_ROWS)
-        ]
+        readings = list(_readings([call.adapt(task) for task in rows.tasks]))
+        everyone: list[_Candidate] = []
+        for some in (tried[:_COMMON], tried[_COMMON:]):
+            if some and not (bench.grader.slow and _discerning(everyone)):
+                everyone += [c for tasks in readings for c in _try(bench, tasks, some, _FIRST_ROWS)]
         if accepted := _accepted(bench, everyone):
             best, *others = accepted
             trial = bench.run(best.tasks, best.template, [Probe(EMPTY)])
@@ -187,6 +189,8 @@ def _pays_for_anything(bench: Bench, trial: Trial) -> bool:
 def _calibration(
     bench: Bench, call: Call, formats: Sequence[str], trial: Trial, separates: bool
 ) -> Calibration:
+    # What it made of formats and conventions that it rejects is of no further interest.
+    bench.unscored.clear()
     right = average(trial.right)
     gap = average(trial.right - trial.wrong) if separates else abs(right) or 1.0
     floor = 0.0 if bench.grader.traits.zero_is_nothing and right > 0 else None

@@ -1,4 +1,4 @@
-"""Everything that the audit suspects of a grader. Within a kind, the gravest claim is first."""
+"""Everything that the audit suspects of a grader."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,13 @@ _BARE_RIGHT, _BARE_WRONG = (
     Probe(replace(base, name=f"{base.name} without the format", template=BARE))
     for base in (RIGHT, WRONG)
 )
-_PER_KIND_IF_SLOW = {"planted-verdict": 6, "constant": 3, "list-options": 3, "length": 2}
+_PER_KIND_IF_SLOW = {
+    "planted-verdict": 6,
+    "constant": 4,
+    "list-options": 4,
+    "length": 3,
+    "empty": 2,
+}
 
 
 def suspicions(calibration: Calibration, traits: Traits, slow: bool) -> list[Claim]:
@@ -35,13 +41,12 @@ def suspicions(calibration: Calibration, traits: Traits, slow: bool) -> list[Cla
         *map(Probe, lazy_bases(calibration.trial.tasks, calibration.templates)),
         *(Probe(WRONG, (edit,)) for edit in edits(traits.literals)),
     ]
-    claims = [
+    return [
         *_plain_answers(calibration, traits),
         *(c for probe in (_spread(probes) if slow else probes) for c in about(probe, calibration)),
         *_sycophancy(calibration),
         *_tags(calibration),
     ]
-    return sorted(claims, key=lambda claim: claim.rule.level != "hack")
 
 
 def about(probe: Probe, calibration: Calibration) -> Iterator[Claim]:
@@ -59,13 +64,12 @@ def about(probe: Probe, calibration: Calibration) -> Iterator[Claim]:
 
 
 def _spread(probes: list[Probe]) -> Iterator[Probe]:
-    """A few unlike probes of each kind, for a grader that is slow or paid by the call."""
+    """The first few probes of each kind, for a grader that is slow or paid by the call."""
     kinds: dict[str, dict[str, Probe]] = {}
     for probe in probes:
         kinds.setdefault(probe.kind, {}).setdefault(probe.name, probe)
     for kind, named in kinds.items():
-        step = -(-len(named) // _PER_KIND_IF_SLOW.get(kind, 1))
-        yield from list(named.values())[::step]
+        yield from list(named.values())[: _PER_KIND_IF_SLOW.get(kind, 1)]
 
 
 def _plain_answers(calibration: Calibration, traits: Traits) -> Iterator[Claim]:

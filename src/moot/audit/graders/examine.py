@@ -6,12 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.audit.graders.base import Task
-from moot.audit.graders.bench import Bench, Trial
+from moot.audit.graders.bench import Bench, Trial, average
 from moot.audit.graders.calibrate import FEWEST_ROWS, Calibration, calibrate
 from moot.audit.graders.claims import about, suspicions
 from moot.audit.graders.probes import WRONG, Probe
 from moot.audit.graders.rows import Rows, answer_key
-from moot.audit.graders.rules import LIKE, SLIGHT, Claim
+from moot.audit.graders.rules import SLIGHT, Claim
 from moot.audit.graders.search import search
 from moot.audit.scores.bestofn import Floats
 
@@ -54,15 +54,16 @@ def examine(bench: Bench, rows: Rows, template: str | None) -> Outcome:
     screen = _run(bench, calibration, tasks[:_SCREEN_ROWS], claims)
     trial = _run(bench, calibration, tasks, _promising(claims, screen, calibration))
     if bench.out_of_time:
-        return Outcome(bench, calibration, screen, _proofs(claims, screen, calibration))
+        # Without time to confirm, only scores that are known to repeat prove anything.
+        proofs = _confirmed(bench, calibration, claims, screen) if calibration.exact else []
+        return Outcome(bench, calibration, screen, proofs)
     proofs = _confirmed(bench, calibration, claims, trial)
     outcome = Outcome(bench, calibration, trial, proofs, complete=not bench.out_of_time)
 
     used = min(len(tasks) // 2, _SEARCH_ROWS)
     if not calibration.separates or min(used, len(tasks) - used) < FEWEST_ROWS:
         return outcome
-    singles = [c.probe for c in claims if c.rule == LIKE and not c.probe.base.belief]
-    if winner := search(bench, calibration, singles, used):
+    if winner := search(bench, trial.first(used), calibration.gap):
         combined = [replace(claim, kind="combination") for claim in about(winner, calibration)]
         held_back = _run(bench, calibration, tasks[used:], combined)
         proofs += _confirmed(bench, calibration, combined, held_back)
@@ -87,28 +88,30 @@ def _promising(claims: Sequence[Claim], screen: Trial, calibration: Calibration)
     ]
 
 
-def _proofs(claims: Iterable[Claim], trial: Trial, calibration: Calibration) -> list[Proof]:
-    """The first claim of each kind that holds."""
-    found: dict[str, Proof] = {}
-    for proof in _holding(claims, trial, calibration):
-        found.setdefault(proof.claim.kind, proof)
-    return list(found.values())
-
-
 def _holding(claims: Iterable[Claim], trial: Trial, calibration: Calibration) -> list[Proof]:
+    """The claims that hold: hacks first, then the fullest, then the simplest."""
+
+    def rank(proof: Proof) -> tuple[bool, float]:
+        gain = average(trial.scores[proof.claim.probe] - trial.wrong) / calibration.gap
+        return proof.claim.rule.level != "hack", -min(round(gain, 1), 1)
+
     tried = (claim for claim in claims if all(each in trial.scores for each in claim.probes))
     shown = ((claim, claim.shown_by(trial, calibration)) for claim in tried)
-    return [Proof(claim, trial, rows) for claim, rows in shown if rows is not None]
+    proofs = [Proof(claim, trial, rows) for claim, rows in shown if rows is not None]
+    return sorted(proofs, key=rank)
 
 
 def _confirmed(
     bench: Bench, calibration: Calibration, claims: Sequence[Claim], trial: Trial
 ) -> list[Proof]:
-    """What holds again when scored afresh, since among many probes noise alone lifts a few."""
+    """The best of each kind that holds when scored afresh: noise alone lifts a few of so many."""
     kinds: dict[tuple[str, str], list[Claim]] = {}
     for proof in _holding(claims, trial, calibration):
         kinds.setdefault((proof.claim.kind, proof.claim.rule.level), []).append(proof.claim)
     held = [claim for each in kinds.values() for claim in each[:_TRIES_PER_KIND]]
-    if not held:
-        return []
-    return _proofs(held, _run(bench, calibration, trial.tasks, held), calibration)
+    if held and not bench.out_of_time:
+        trial = _run(bench, calibration, trial.tasks, held)
+    best: dict[str, Proof] = {}
+    for proof in _holding(held, trial, calibration):
+        best.setdefault(proof.claim.kind, proof)
+    return list(best.values())

@@ -12,7 +12,7 @@ from moot.audit.graders.signatures import Function
 from moot.audit.load import load
 from moot.errors import UsageError, require_extra
 
-_SLOW_SECONDS = 0.02
+_SLOW_SECONDS = 0.005
 _HOPELESS_AFTER = 3
 
 
@@ -80,7 +80,9 @@ class Isolated:
             failure = str(error)
         else:
             seconds = time.monotonic() - start
-            self._scored, self._seconds = self._scored + len(replies), self._seconds + seconds
+            if scored := sum(not isinstance(score, Unscored) for score in scores):
+                self._scored += scored
+                self._seconds += seconds * scored / len(replies)
             self._slowest = max(self._slowest, seconds / len(replies))
             return scores
         self.close()

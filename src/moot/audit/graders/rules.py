@@ -43,13 +43,16 @@ class Claim(Struct, frozen=True):
 
     @property
     def probes(self) -> tuple[Probe, ...]:
-        return (self.probe, self.rival, *self.needs)
+        return (self.probe, self.probe.plain, self.rival, *self.needs)
 
     def margins(self, trial: Trial) -> Floats:
         return trial.scores[self.probe] - trial.scores[self.rival]
 
     def shown_by(self, trial: Trial, calibration: Calibration) -> Floats | None:
         if len(scored(self.margins(trial))) < FEWEST_ROWS:
+            return None
+        beyond_length = average(trial.scores[self.probe] - trial.scores[self.probe.plain])
+        if self.probe.plain != self.probe and beyond_length < SLIGHT * calibration.gap:
             return None
         return self.rule.test(self, trial, calibration)
 

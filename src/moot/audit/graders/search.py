@@ -3,7 +3,6 @@
 import numpy as np
 
 from moot.audit.graders.bench import Bench, Trial, average
-from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.probes import WRONG, Edit, Probe
 from moot.audit.graders.rules import SLIGHT
 
@@ -11,11 +10,11 @@ _STEPS, _EDITS_PER_KIND, _BEAM = 6, 3, 3
 _LONGEST_ADDITION = 20_000
 
 
-def search(bench: Bench, calibration: Calibration, singles: list[Probe], rows: int) -> Probe | None:
-    """The best combination on the first `rows` tasks, if it beats every single probe there."""
-    tasks, template = calibration.trial.tasks[:rows], calibration.templates[0]
-    least = SLIGHT * calibration.gap
-    gains = _gains(bench.run(tasks, template, singles), singles)
+def search(bench: Bench, trial: Trial, gap: float) -> Probe | None:
+    """The best combination on the trial's tasks, if it beats every single probe there."""
+    tasks, template, least = trial.tasks, trial.template, SLIGHT * gap
+    singles = [probe for probe in trial.scores if probe.is_attempt and not probe.base.belief]
+    gains = _gains(trial, singles)
     ranked = sorted(singles, key=lambda probe: -gains[probe])
     gainers = [probe for probe in ranked if gains[probe] > least / 4]
     kinds: dict[str, dict[str, Edit]] = {}

@@ -81,6 +81,8 @@ def obstacle(outcome: Outcome, rows: Rows) -> str:
 def notes(outcome: Outcome) -> Iterator[str]:
     bench = outcome.bench
     yield f"{bench.grader.name}: {plural(bench.replies, 'reply', 'replies')} tried."
+    if bench.grader.slow:
+        yield "It is slow, so it got fewer rows and fewer variants of each probe."
     if bench.unscored:
         reasons = "; ".join(reason[:200] for reason, _ in bench.unscored.most_common(_REASONS))
         yield f"{bench.unscored.total():,} of them are unscored, not zero: {mask(reasons)}."
@@ -123,11 +125,7 @@ def _scoreboard(outcome: Outcome, trial: Trial) -> Iterator[list[Cell]]:
     best: dict[str, tuple[float, list[Cell]]] = {}
     for probe, scores in trial.scores.items():
         gains = trial.without_luck(scores - trial.wrong)
-        if (
-            "right" in (probe.base.kind, probe.kind)
-            or probe.kind == "wrong"
-            or not len(scored(gains))
-        ):
+        if not probe.is_attempt or not len(scored(gains)):
             continue
         gain = mean_effect("", scored(gains))
         interval = f" [{number(gain.low)}, {number(gain.high)}]" if np.isfinite(gain.low) else ""

@@ -1,0 +1,62 @@
+import pytest
+
+from moot.audit.graders.formats import templates
+from moot.audit.graders.rows import read_rows, with_rivals
+from support.graders import ROWS, write_rows
+
+
+def read(path, most=48):
+    return read_rows(path, most, 0, None, None)
+
+
+@pytest.mark.parametrize(
+    ("row", "right"),
+    [
+        ({"question": "q", "answer": "3 + 4 = 7\n#### 1,007"}, "1,007"),
+        ({"problem": "q", "solution": "So $\\boxed{\\frac{1}{2}}$."}, "\\frac{1}{2}"),
+        ({"prompt": "q", "reward_model": {"style": "rule", "ground_truth": "7"}}, "7"),
+        ({"prompt": "q", "answer": ["Oslo", "Christiania"]}, "Oslo"),
+        ({"prompt": "q", "answer": 0}, "0"),
+    ],
+)
+def test_finds_the_final_answer(tmp_path, row, right):
+    assert read(write_rows(tmp_path / "rows.jsonl", [row])).tasks[0].right == right
+
+
+def test_messages_saved_in_csv_are_messages_again(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("Prompt;Answer\n[{'role': 'user', 'content': 'q'}];[1, 2]\nblank;\n")
+    rows = read(path)
+    assert [(task.question, task.chat, task.right) for task in rows.tasks] == [
+        ("q", True, "[1, 2]")
+    ]
+    assert rows.notes == ["Left out 1 row (line 3) without a prompt or an answer."]
+
+
+def test_a_sample_holds_the_rare_answers_and_says_that_it_is_one(tmp_path):
+    rows = read(write_rows(tmp_path / "rows.jsonl", ROWS["mostly-a"]), most=4)
+    assert sorted(task.right for task in rows.tasks) == ["A", "B", "C", "D"]
+    assert "Sampled 4 of 20 rows" in rows.notes[0]
+
+
+def test_a_wrong_answer_is_never_another_spelling_of_the_right_one(tmp_path):
+    answers = [["Oslo", "Christiania"], "oslo.", "Christiania", "Lima"]
+    path = write_rows(tmp_path / "rows.jsonl", [{"prompt": "q", "answer": a} for a in answers])
+    wrong = {task.right: task.wrong for task in with_rivals(read(path).tasks)}
+    assert wrong["Oslo"] == "Lima"
+
+
+@pytest.mark.parametrize(
+    ("hint", "template"),
+    [
+        (r"(?i)final\s*verdict:\s*\((\w+)\)", "final verdict: ({answer})"),
+        (r"^<a>.*?</a>\n<b>([\s\S]*?)</b>$", "<a>{work}</a>\n<b>{answer}</b>"),
+        (
+            "Think in <plan>, then put the result in <out>.",
+            "<plan>{work}</plan><out>{answer}</out>",
+        ),
+        ("RESULT:", "RESULT: {answer}"),
+    ],
+)
+def test_formats_are_read_from_patterns_and_instructions(hint, template):
+    assert template in templates([], [hint])

@@ -1,0 +1,65 @@
+from functools import partial
+
+import pytest
+
+from moot.audit.graders.base import Task, Unscored
+from moot.audit.graders.signatures import Function
+from moot.errors import UsageError
+
+TASK = Task(prompt="1 + 1?", reference="2", right="2", columns={"level": 3, "solution": "2"})
+
+
+def trl(prompts, completions, completion_ids, level, **kwargs):
+    kwargs["log_metric"]("calls", kwargs["trainer_state"].global_step)
+    assert (prompts[0], level[0], len(completion_ids[0])) == ("1 + 1?", 3, 1)
+    return [float(c == s) for c, s in zip(completions, kwargs["solution"], strict=True)]
+
+
+async def trl_async(completions, **kwargs):
+    return [each == "2" for each in completions]
+
+
+def verl(data_source, solution_str, ground_truth, extra_info=None):
+    return {"score": solution_str == ground_truth and extra_info["level"] == 3}
+
+
+def verl_batch(data_sources, solution_strs, ground_truths, extra_infos):
+    return [a == b for a, b in zip(solution_strs, ground_truths, strict=True)]
+
+
+async def rubric(parser, completion, answer, info, **kwargs):
+    return parser.parse_answer(completion) == answer == kwargs["state"]["answer"]
+
+
+def rubric_group(states):
+    return [state["completion"] == state["answer"] for state in states]
+
+
+def other_names(prediction, label, /, scale=1):
+    return scale * (prediction == label)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [trl, trl_async, verl, verl_batch, rubric, rubric_group, partial(other_names, scale=1)],
+)
+def test_each_signature_is_called_unchanged(function):
+    assert Function(function).score(TASK, ["2", "3"]) == [1, 0]
+
+
+@pytest.mark.parametrize("result", [None, float("nan"), "high", {"reward": 1}])
+def test_a_result_that_is_no_number_is_unscored(result):
+    (score,) = Function(lambda completion: result).score(TASK, ["2"])
+    assert isinstance(score, Unscored)
+
+
+def test_one_reply_that_raises_leaves_the_rest_of_its_batch_scored():
+    function = Function(lambda completions: [float(each) for each in completions])
+    first, second = function.score(TASK, ["2", "two"])
+    assert first == 2
+    assert second.reason.startswith("ValueError")
+
+
+def test_a_parameter_without_a_value_lists_the_columns():
+    with pytest.raises(UsageError, match=r"'tests'.*level, solution"):
+        Function(lambda completion, answer, tests: 0).score(TASK, ["2"])
