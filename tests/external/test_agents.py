@@ -44,8 +44,15 @@ def seat_at(agent, server):
         settings = Path.home() / ".gemini/settings.json"
         settings.parent.mkdir()
         settings.write_text('{"security": {"auth": {"selectedType": "gemini-api-key"}}}')
-    model = {"gemini-cli": "gemini-cli:gemini-2.5-pro", "qwen": "qwen:m"}.get(agent, agent)
-    url = server.url + ("/v1" if agent in ("codex", "qwen") else "")
+    if agent == "qwen":
+        environ = {
+            "OPENAI_BASE_URL": f"{server.url}/v1",
+            "OPENAI_MODEL": "m",
+            "OPENAI_API_KEY": KEY,
+        }
+        return seat(environ, model="qwen")
+    model = "gemini-cli:gemini-2.5-pro" if agent == "gemini-cli" else agent
+    url = f"{server.url}/v1" if agent == "codex" else server.url
     return seat(environ, model=model, base_url=url, api_key_env="KEY")
 
 

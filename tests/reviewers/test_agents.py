@@ -69,7 +69,11 @@ def test_it_runs_in_an_empty_folder_with_only_its_own_key(agent, model, family, 
 
 def test_qwen_takes_openai_variables_that_are_meant_for_it(agent):
     seen = agent("qwen")
-    ask(seat(KEYS | {"OPENAI_MODEL": "qwen3-coder"}, model="qwen"))
+    model, url = {"OPENAI_MODEL": "qwen3-coder"}, {"OPENAI_BASE_URL": "https://example.com"}
+    for half in (model, url):
+        ask(seat(KEYS | half, model="qwen"))
+        assert "OPENAI_API_KEY" not in seen()["env"]
+    ask(seat(KEYS | model | url, model="qwen"))
     assert seen()["env"]["OPENAI_API_KEY"] == KEYS["OPENAI_API_KEY"]
 
 

@@ -256,3 +256,9 @@ def test_ollama_cutting_the_brief_is_a_failure_under_any_name(serve, window, wor
         assert ask(reviewer, "word " * words).text
     else:
         assert "OLLAMA_CONTEXT_LENGTH" in str(failure(reviewer, "word " * words))
+
+
+def test_a_file_name_that_is_not_text_is_still_sent(seated):
+    reviewer, received = seated(chat_completion(TEXT))
+    ask(reviewer, "caf\udce9.py")
+    assert received[0].json["messages"][1]["content"] == "caf?.py"

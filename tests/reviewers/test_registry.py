@@ -100,9 +100,10 @@ def test_every_suggested_model_has_a_list_price(kind):
 
 
 def test_list_prices_know_the_window_and_the_discount_for_cached_tokens():
-    reviewer = seat(KEYS, model="openai:gpt-4o")
-    price = price_of(reviewer)
-    assert window_of(reviewer) == 128_000
+    price = price_of(seat(KEYS, model="openai:gpt-4o"))
+    assert window_of(seat(KEYS, model="openai:gpt-4")) == 8192
+    assert window_of(seat(KEYS, model="openai:gpt-99")) == 128_000
+    assert window_of(seat(model="openai:gpt-4", base_url="https://example.com")) is None
     assert price.cost(Usage(input_tokens=9, cached_tokens=9)) < price.cost(Usage(input_tokens=9))
 
 

@@ -102,6 +102,7 @@ def test_a_real_all_clear_is_read(text):
         '{"findings": ["a bug"]}',
         '{"findings": [{"title": "..."}]}',
         '{"findings": [{"title": "t", "severity": "low|medium|high"}]}',
+        '{"findings": [{"title": "t", "severity": , "high"}]}',
         '{"findings": [{"title": "t"}], "findings": []}',
         '{"findings": [], {"title": "t"}}',
         '{"findings": [], "issues": [{"text": "t"}]}',

@@ -110,6 +110,7 @@ def test_only_live_results_count(result, live):
         log(invocations=[{"executionSuccessful": False}]),
         log(invocations=[{"toolExecutionNotifications": [{"level": "error"}]}]),
         log({})[:-3],
+        log({"level": "dire"}),
         log({"locations": "here"}),
     ],
 )

@@ -131,3 +131,12 @@ broken = {{command = ["broken"]}}
     assert len(server.received) == 3
     assert not any(b"PRIVATE_CODE" in received.body for received in server.received)
     assert cli("doctor", "--config", "moot.toml", "-m", "good").code == 0
+
+
+def test_doctor_sees_that_ollama_has_no_room_for_a_change(cli, serve, monkeypatch):
+    running = {"models": [{"name": "m:8b", "context_length": 4096}]}
+    server = serve(lambda received: chat_completion(CLEAN) if received.body else running)
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    result = cli("doctor", "-m", "ollama:m:8b")
+    assert result.code == 1
+    assert "only 4,096 tokens" in result.out

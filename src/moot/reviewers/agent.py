@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
-from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
@@ -28,7 +27,7 @@ def agent_named(kind: str) -> Agent:
 
 class AgentSeat:
     def __init__(self, seating: Seating) -> None:
-        self.settings = settings = seating.settings
+        settings = seating.settings
         self._agent = agent_named(settings.kind)
         about = self._agent.ABOUT
         self._program = process.find(about.program, seating, _install(about))
@@ -38,8 +37,9 @@ class AgentSeat:
         preset = [value for name, value in self._environ.items() if name.endswith("_MODEL")]
         model = settings.model_name or next(iter(preset), "")
         self.seat = Seat(seating.name, settings.family or _family(about, model))
-        host = urlsplit(url or "").netloc.rpartition("@")[2]
-        self.destination = f"{host or 'the service it is logged in to'}, through {about.title}"
+        host = re.split("[/?#]", (url or "").split("://")[-1])[0].rpartition("@")[2]
+        self.destination = f"{host or about.service}, through {about.title}"
+        self.settings = replace(settings, window=settings.window or (None if url else about.window))
         self.fingerprint = settings.digest(url, model)
 
     async def ask(self, request: Request) -> Answer:
@@ -81,7 +81,7 @@ def _environment(about: About, seating: Seating) -> dict[str, str]:
     if (settings.base_url or settings.api_key_env) and not about.key_variable:
         raise UsageError(f"set {seating.name}'s URL and key in {about.title}'s own settings")
     names = list(about.variables)
-    if not about.borrows_with or about.borrows_with in seating.environ:
+    if not about.borrows_with or {about.borrows_with, about.url_variable} <= set(seating.environ):
         names += [about.url_variable, about.key_variable, about.borrows_with or ""]
     if not about.family and (provider := PROVIDERS.get(settings.model_name.partition("/")[0])):
         names += provider.key_variables

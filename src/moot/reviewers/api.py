@@ -6,7 +6,6 @@ from importlib import import_module
 from typing import Any, cast
 from urllib.parse import urlsplit
 
-import msgspec
 from msgspec.structs import replace
 
 from moot.errors import UsageError
@@ -70,20 +69,19 @@ class ApiSeat:
                 headers,
                 _merged(call.body, self.settings.options),
             )
-            reply = self._dialect.read(data)
         except HttpError as error:
             raise self._explain(error, enforce) from None
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        try:
+            reply = self._dialect.read(data)
+        except (ValueError, RecursionError):
             said = self._quote(data.decode(errors="replace"))
             raise SeatError(f"not a model's reply: {said or 'nothing'}") from None
-        self._require_whole(reply)
         if reply.from_ollama or self.settings.kind in ("ollama", "lmstudio"):
             window = None
             if reply.from_ollama:
-                window = await truncation.ollama_window(
-                    self._url, headers, self.settings.model_name
-                )
+                window = await truncation.ollama_window(self.settings, headers)
             truncation.require_whole_prompt(request, reply.usage, window)
+        self._require_whole(reply)
         return Answer(reply.text, reply.usage)
 
     def _require_whole(self, reply: Reply) -> None:
@@ -96,7 +94,7 @@ class ApiSeat:
             problem = "the reply was empty"
         else:
             return
-        passing = reply.stopped in (None, "error", "insufficient_system_resource")
+        passing = reply.stopped in ("error", "insufficient_system_resource")
         raise SeatError(problem, retry=passing, usage=reply.usage)
 
     def _explain(self, error: HttpError, enforced: bool) -> SeatError:

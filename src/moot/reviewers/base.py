@@ -85,9 +85,9 @@ class HttpError(SeatError):
 
 
 def hide(text: str, secrets: Iterable[str]) -> str:
-    """The text without the secrets. A very short one is a stand-in, such as "x"."""
+    """The text without the secrets. A very short one is a stand-in, such as "ollama"."""
     for secret in secrets:
-        if len(secret) >= 6:
+        if len(secret) >= 8:
             text = text.replace(secret, "***")
     return text
 

@@ -12,11 +12,12 @@ from moot.errors import UsageError
 from moot.findings import Role
 from moot.reviewers.base import Request, Reviewer, SeatError
 from moot.reviewers.command import CommandSeat
-from moot.reviewers.prices import price_of, window_of
+from moot.reviewers.prices import ASSUMED_WINDOW, price_of, window_of
 from moot.reviewers.registry import make_reviewer
 from moot.reviewers.replies import REVIEW_SCHEMA, read_review
 from moot.reviewers.retry import ask_with_retries
 from moot.reviewers.settings import SeatSettings
+from moot.reviewers.truncation import CURE, ollama_window
 
 _INSTRUCTIONS = 'Reply with this JSON and nothing else: {"findings": [], "cleared": []}'
 _BODY = "This checks the connection. There is no change to review."
@@ -41,6 +42,8 @@ async def examine(
         if isinstance(reviewer, CommandSeat) and reviewer.seat.role is Role.COMMAND:
             return Diagnosis(name, True, await _try_command(reviewer, repository, seconds))
         took = await _ask(reviewer, None, seconds)
+        if reviewer.settings.kind == "ollama":
+            await _require_room(reviewer.settings)
     except (UsageError, SeatError) as error:
         return Diagnosis(name, False, str(error))
     except Exception as error:  # noqa: BLE001 - a plug-in's bug is that seat's diagnosis
@@ -50,10 +53,17 @@ async def examine(
         f"answered in {took:.1f} s",
         f"code goes to {reviewer.destination}",
         f"family {reviewer.seat.family}",
-        f"window {window:,}" if window else "window unknown",
+        f"window {window:,}" if window else f"window unknown ({ASSUMED_WINDOW:,} assumed)",
         *([] if price_of(reviewer) else ["price unknown"]),
     ]
     return Diagnosis(name, True, "; ".join(facts))
+
+
+async def _require_room(settings: SeatSettings) -> None:
+    """Ollama's default context holds our question, but few changes."""
+    loaded = await ollama_window(settings, {})
+    if loaded and loaded < (settings.window or ASSUMED_WINDOW):
+        raise SeatError(f"Ollama gives it only {loaded:,} tokens, so it would cut briefs; {CURE}")
 
 
 async def _try_command(reviewer: CommandSeat, repository: Repository | None, seconds: float) -> str:

@@ -145,6 +145,7 @@ def _locate(program: str, seating: Seating) -> str:
         return process.find(program, seating, "install it, or give its path")
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-    if found := shutil.which(root / program):
+    path = root / Path(program).expanduser()
+    if found := shutil.which(path):
         return str(found)
-    raise UsageError(f"{seating.name} needs {root / program}, which is not a program; install it")
+    raise UsageError(f"{seating.name} needs {path}, which is not a program; install it")

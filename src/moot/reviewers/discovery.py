@@ -75,7 +75,7 @@ def to_toml(council: Iterable[Reviewer]) -> str:
     for reviewer in council:
         name = json.dumps(reviewer.seat.name, ensure_ascii=False)
         names.append(f"    {name},\n")
-        if window := reviewer.settings.window:
+        if reviewer.settings.kind in PROVIDERS and (window := reviewer.settings.window):
             tables.append(f"\n[seats.{name}]\nmodel = {name}\nwindow = {window}\n")
     note = "# All sit for a risky change, and the first two for an ordinary one.\n"
     note = note if len(names) > 2 else ""

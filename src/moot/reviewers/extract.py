@@ -12,7 +12,7 @@ MAX_REPAIR_CHARS = 100_000
 _THINKING = r"(?s)\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A.*?\n</think>"
 _OPENING = r"""\{\s*(?:"|['“]?(?:findings|cleared|rulings|groups)\b)"""
 _KEY = r"""(?:["'“]|[{,]\s*)(findings|cleared|title|severity|rulings|stance|groups)["'”]?\s*:"""
-_STRING = r""""(?:[^"\\]|\\.)*+"|(?<![\w'])'(?:[^'\\\n]|\\.)*+'"""
+_STRING = r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<![\w'\\])'(?:[^'\\\n]|\\.)*+'"""
 _HARMLESS = (
     r"(sure|ok|okay|json|review|result|lgtm)"
     r"|(here|below)(['’]s| is| are) (my|the) (json |code )?(review|reply|response|json|results?"
@@ -83,8 +83,8 @@ def _repaired(text: str) -> dict[str, Any]:
         value = None
     if isinstance(value, dict):
         lists = [items for items in value.values() if isinstance(items, list)]
-        kept = Counter(key for items in lists for x in items if isinstance(x, dict) for key in x)
-        kept.update(list(value))
+        objects = [value, *(item for items in lists for item in items if isinstance(item, dict))]
+        kept = Counter(key for found in objects for key in found if found[key] != "")
         written = Counter(re.findall(_KEY, text))
         emptied = lists.count([]) > len(re.findall(r"\[\s*\]", text))
         if not emptied and all(kept[key] == count for key, count in written.items()):

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Protocol
 from msgspec import Struct
 
 from moot.reviewers.base import Reviewer, Usage
-from moot.reviewers.providers import PROVIDERS
+from moot.reviewers.providers import PROVIDERS, Provider
 from moot.reviewers.settings import SeatSettings
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
+
+ASSUMED_WINDOW = 32_000
+"""Of a model that neither the price list nor the settings know."""
 
 
 class Price(Protocol):
@@ -69,15 +72,22 @@ def price_of(reviewer: Reviewer) -> Price | None:
 
 def window_of(reviewer: Reviewer) -> int | None:
     """The tokens that prompt and reply share; None if unknown."""
-    if reviewer.settings.window:
-        return reviewer.settings.window
-    price = _listed(reviewer.settings)
-    return price.look_up(Usage()).model.context_window if price else None
+    settings = reviewer.settings
+    if settings.window or not (provider := _vendor(settings)):
+        return settings.window
+    price = _listed(settings)
+    return (price.look_up(Usage()).model.context_window if price else None) or provider.window
+
+
+def _vendor(settings: SeatSettings) -> Provider | None:
+    """The provider, if the seat calls its own address."""
+    provider = PROVIDERS.get(settings.kind)
+    return provider if provider and settings.base_url == provider.url else None
 
 
 def _listed(settings: SeatSettings) -> ListPrice | None:
-    provider = PROVIDERS.get(settings.kind)
-    if not (provider and provider.price_list and settings.base_url == provider.url):
+    provider = _vendor(settings)
+    if not (provider and provider.price_list):
         return None
     price = ListPrice(provider.price_list, settings.model_name)
     try:

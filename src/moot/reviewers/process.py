@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from moot.errors import UsageError
 from moot.reviewers.base import MAX_REPLY_BYTES, SeatError, Seating, Usage, excerpt, hide
+from moot.text import one_line
 
 POLL_SECONDS = 0.02
 # A list of what may pass, since secrets go by any name.
@@ -38,10 +39,12 @@ class Finished(Struct, frozen=True):
 
     @property
     def last_words(self) -> str:
-        """The end of what it printed, where a crash says why."""
+        """Why it failed: some programs say so first, and others after a stack trace."""
         lines = (self.err.strip() or self.out.strip()).splitlines()
-        told = [line for line in lines[-40:] if line.strip() and not line.startswith("    ")]
-        return excerpt(" ".join(told[-3:])) or "it printed nothing"
+        text = one_line(" ".join(line for line in lines if not line.startswith("    ")))
+        if len(text) > 230:
+            text = f"{excerpt(text, 110)} {text[-115:].partition(' ')[2]}"
+        return text or "it printed nothing"
 
 
 def visible(environ: Mapping[str, str], extra: Iterable[str]) -> dict[str, str]:

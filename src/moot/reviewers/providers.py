@@ -16,6 +16,8 @@ class Provider(Struct, frozen=True):
     price_list: str | None = None
     """Its id in genai-prices. None for a server that people run themselves."""
     dialect: Literal["openai", "anthropic", "gemini"] = "openai"
+    window: int | None = None
+    """Of a model that is too new for the price list."""
     suggested: tuple[str, ...] = ()
     """The models that `moot init` proposes."""
 
@@ -33,6 +35,7 @@ PROVIDERS = {
         ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
         "ANTHROPIC_BASE_URL",
         price_list="anthropic",
+        window=128_000,
         dialect="anthropic",
         suggested=("claude-sonnet-5-6",),
     ),
@@ -41,6 +44,7 @@ PROVIDERS = {
         ("OPENAI_API_KEY",),
         "OPENAI_BASE_URL",
         price_list="openai",
+        window=128_000,
         suggested=("gpt-6.2-sol",),
     ),
     "gemini": Provider(
@@ -48,6 +52,7 @@ PROVIDERS = {
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         "GOOGLE_GEMINI_BASE_URL",
         price_list="google",
+        window=128_000,
         dialect="gemini",
         suggested=("gemini-3.8-flash",),
     ),

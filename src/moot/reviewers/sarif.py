@@ -14,7 +14,11 @@ from moot.findings import Finding, Severity
 from moot.reviewers.base import SeatError, excerpt
 from moot.reviewers.replies import Review, read_review
 
-_LEVELS = {"error": Severity.HIGH, "warning": Severity.MEDIUM}
+_LEVELS = {
+    "error": Severity.HIGH,
+    "warning": Severity.MEDIUM,
+    **dict.fromkeys(("note", "none", "info"), Severity.LOW),
+}
 _SCORES = {9: Severity.CRITICAL, 7: Severity.HIGH, 4: Severity.MEDIUM, 0.1: Severity.LOW}
 
 
@@ -206,7 +210,10 @@ def _severity(result: _Result, rule: _Rule) -> Severity:
         score = float((rule.properties | result.properties)["security-severity"])
         return next(severity for floor, severity in _SCORES.items() if score >= floor)
     default = rule.default_configuration.level if result.kind == "fail" else "none"
-    return _LEVELS.get(result.level or default, Severity.LOW)
+    level = (result.level or default).strip().lower()
+    if level not in _LEVELS:
+        raise SeatError(f"the SARIF level {excerpt(level)!r} is not error, warning, note or none")
+    return _LEVELS[level]
 
 
 def _path(address: _Address, run: _Run, root: Path | None) -> str | None:

@@ -1,5 +1,6 @@
 """One HTTP exchange with a model API, with every failure as a SeatError."""
 
+import json
 import re
 import ssl
 import time
@@ -31,7 +32,8 @@ class _Failure(msgspec.Struct):
 async def exchange(url: str, headers: Mapping[str, str], body: object = None) -> bytes:
     """POST the body as JSON, or GET without one. Redirects would move code, so none is followed."""
     host = urlsplit(url).netloc
-    content = None if body is None else msgspec.json.encode(body)
+    # A file's name may hold bytes that are not text.
+    content = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
     headers = {"Content-Type": "application/json", "User-Agent": "moot", **headers}
     try:
         async with (
@@ -46,11 +48,7 @@ async def exchange(url: str, headers: Mapping[str, str], body: object = None) ->
                 if len(data) > MAX_REPLY_BYTES:
                     raise SeatError(f"{host} sent more than {MAX_REPLY_BYTES >> 20} MiB")
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-        # A server on this machine that refuses is not running; the network may come back.
-        local = on_this_machine(url)
-        cure = "start the server" if local else "check the network, proxy and base URL"
-        message = f"can't connect to {host} ({_reason(error)}); {cure}"
-        raise SeatError(message, retry=not local, usage=Usage()) from error
+        raise _unreachable(url, _reason(error)) from error
     except httpx2.RequestError as error:
         raise SeatError(f"the connection to {host} broke ({_reason(error)})", retry=True) from error
     if status := _error_inside(data) if response.is_success else response.status_code:
@@ -81,6 +79,18 @@ def _tls() -> ssl.SSLContext:
         raise SeatError(message, usage=Usage()) from error
 
 
+def _unreachable(url: str, reason: str) -> SeatError:
+    retry = False
+    if "CERTIFICATE_VERIFY_FAILED" in reason:
+        reason, cure = "its certificate is not trusted", "name its authority in SSL_CERT_FILE"
+    elif on_this_machine(url):
+        cure = "start the server"
+    else:
+        cure, retry = "check the network, the proxy and the base URL", True
+    message = f"can't connect to {urlsplit(url).netloc} ({reason}); {cure}"
+    return SeatError(message, retry=retry, usage=Usage())
+
+
 def _reason(error: Exception) -> str:
     return excerpt(str(error)) or type(error).__name__
 
@@ -89,7 +99,7 @@ def _error_inside(data: bytearray) -> int | None:
     """OpenRouter sends 200 once a model has started, and a later failure's status in the body."""
     try:
         return msgspec.json.decode(data, type=_Failure).error.code
-    except (msgspec.DecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return None
 
 
@@ -112,7 +122,7 @@ def _message(text: str) -> str:
     """The sentence inside an error body, which each vendor wraps in its own way."""
     try:
         value: Any = msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return "" if text.lstrip().startswith("<") else text
     for key in ("error", "message", "detail"):
         if isinstance(value, dict):

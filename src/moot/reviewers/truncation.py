@@ -7,9 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from moot.reviewers.base import Request, SeatError, Usage
+from moot.reviewers.settings import SeatSettings
 from moot.reviewers.transport import exchange
 
-_CURE = (
+CURE = (
     "give the server a larger context (for Ollama, start it with OLLAMA_CONTEXT_LENGTH=32768), "
     "and set the seat's window to match"
 )
@@ -35,16 +36,16 @@ def require_whole_prompt(request: Request, usage: Usage | None, window: int | No
     filled = window and (read + usage.output_tokens >= window or 0 <= read - window // 2 <= 4)
     if filled or read < at_least:
         room = window or read
-        message = f"the server cut the brief short, to fit about {room:,} tokens; {_CURE}"
+        message = f"the server cut the brief short, to fit about {room:,} tokens; {CURE}"
         raise SeatError(message, usage=usage)
 
 
-async def ollama_window(base_url: str, headers: Mapping[str, str], model: str) -> int | None:
+async def ollama_window(settings: SeatSettings, headers: Mapping[str, str]) -> int | None:
     """The context that the model is loaded with; None from an old version or through a proxy."""
     try:
-        data = await exchange(f"{base_url.removesuffix('/v1')}/api/ps", headers)
+        data = await exchange(f"{settings.base_url}".removesuffix("/v1") + "/api/ps", headers)
         loaded = msgspec.json.decode(data, type=_Running).models
     except (SeatError, msgspec.DecodeError):
         return None
-    names = (model.lower(), f"{model.lower()}:latest")
+    names = [settings.model_name.lower() + tag for tag in ("", ":latest")]
     return next((entry.context_length for entry in loaded if entry.name.lower() in names), None)

@@ -17,19 +17,22 @@ Event = TypeVar("Event")
 class About(Struct, frozen=True, kw_only=True):
     program: str
     title: str
+    service: str = "the provider in its settings"
     package: str
     """On npm."""
     login: str
     """How to log in."""
     family: str | None
     """Of its own models. None for an agent that runs anyone's, named as `provider/model`."""
+    window: int | None = 128_000
+    """What it reads without compacting it first, with any of its own models."""
     variables: tuple[str, ...] = ()
     """Its own settings and keys, which it may see."""
     url_variable: str = ""
     key_variable: str = ""
     """Where it takes a seat's `base_url` and `api_key_env`."""
     borrows_with: str | None = None
-    """Set if those two are usually another seat's: they pass only beside this variable."""
+    """Set if those two are usually another seat's: they pass only if the URL and this are set."""
     expands_mentions: bool = False
     """Whether it takes `@word` in a prompt for a file, and can't be told not to."""
 

@@ -14,6 +14,7 @@ from moot.reviewers.settings import SeatSettings
 ABOUT = About(
     program="claude",
     title="Claude Code",
+    service="Anthropic, unless set otherwise",
     package="@anthropic-ai/claude-code",
     login="run `claude auth login`",
     family="claude",

@@ -12,6 +12,7 @@ from moot.reviewers.settings import SeatSettings
 ABOUT = About(
     program="codex",
     title="Codex",
+    service="OpenAI",
     package="@openai/codex",
     login="run `codex login`",
     family="gpt",

@@ -14,6 +14,7 @@ from moot.reviewers.settings import SeatSettings
 ABOUT = About(
     program="gemini",
     title="Gemini CLI",
+    service="Google",
     package="@google/gemini-cli",
     login="run `gemini` and sign in",
     family="gemini",

@@ -15,6 +15,7 @@ ABOUT = About(
     package="opencode-ai",
     login="run `opencode auth login`, and check the model with `opencode models`",
     family=None,
+    window=None,
     variables=("OPENCODE_API_KEY", "OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"),
 )
 _FEATURES = "PROJECT_CONFIG CLAUDE_CODE EXTERNAL_SKILLS MODELS_FETCH AUTOUPDATE AUTOCOMPACT SHARE"

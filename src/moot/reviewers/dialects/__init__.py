@@ -32,4 +32,4 @@ class Dialect(Protocol):
         """With `enforce`, the API itself is to hold the reply to the request's schema."""
 
     def read(self, data: bytes) -> Reply:
-        """Raises msgspec.DecodeError for a body that is not of this dialect."""
+        """Raises ValueError for a body that is not of this dialect."""
