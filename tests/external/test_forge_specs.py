@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -72,6 +73,9 @@ def test_every_request_is_in_the_api_description(kind, tmp_path, serve, cli, mon
     assert len(job.forge.inline) == 2
     rest = [it for it in job.forge.server.received if it.path != "/api/graphql"]
     assert len({check(request, spec) for request in rest}) == {GitHub: 9, GitLab: 7}[kind]
+    edit = replace(rest[-1], body=b'{"body": "x", "unheard_of": 1}')
+    with pytest.raises(jsonschema.ValidationError):
+        check(edit, spec)
 
 
 @pytest.mark.parametrize("report", [ordinary(), ordinary(issues=(), files=()), hostile()])

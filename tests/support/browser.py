@@ -54,4 +54,4 @@ def screenshot(page, name):
     """Saved only when MOOT_TEST_SCREENSHOTS names a folder, for a person to look at."""
     if folder := os.environ.get("MOOT_TEST_SCREENSHOTS"):
         top = {"x": 0, "y": 0, "width": page.viewport_size["width"], "height": 5000}
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True, clip=top)
+        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True, clip=top, timeout=120_000)

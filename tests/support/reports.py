@@ -74,13 +74,18 @@ def seat(name, **fields):
 def ordinary(**fields):
     issues = (
         issue(
-            *("3fa9c1d2", "A refund can now exceed what was paid", CLAUDE, GPT),
+            "3fa9c1d2",
+            "A refund can now exceed what was paid",
+            CLAUDE,
+            GPT,
             code=LINES[1:3],
             severity="high",
             detail="With the check gone, `refund(order, 10_000)` pays out on an order of 10.",
         ),
         issue(
-            *("77b0e4aa", "An unknown currency raises `KeyError`", GPT),
+            "77b0e4aa",
+            "An unknown currency raises `KeyError`",
+            GPT,
             code=LINES[3:4],
             detail="`FEES` has no entry for CHF.",
             quote=LINES[3].text,
@@ -91,7 +96,9 @@ def ordinary(**fields):
         ),
         issue("c01d5eed", "Refunds aren't logged", GEMINI, path=None, severity="low"),
         issue(
-            *("d15a1100", "The balance changes before the gateway answers", CLAUDE),
+            "d15a1100",
+            "The balance changes before the gateway answers",
+            CLAUDE,
             code=LINES[4:5],
             dismissal=Dismissal(id="d15a1100", why="The caller holds a transaction."),
         ),

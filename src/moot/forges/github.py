@@ -15,9 +15,9 @@ class _Commit(Struct):
 class Pull(Struct):
     """As in the API's reply, and in a workflow's event."""
 
+    number: int
     base: _Commit
     head: _Commit
-    number: int = 0
 
 
 class _User(Struct):
