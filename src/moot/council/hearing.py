@@ -49,18 +49,17 @@ async def hear(plan: Plan, progress: Progress) -> list[Testimony]:
         return testimony
 
     built_in = [
-        _check("gaming", lambda: find_gaming(plan.change), plan),
-        _check("secrets", lambda: find_secrets(plan.unmasked), plan),
+        _check("gaming", lambda: find_gaming(plan.change)),
+        _check("secrets", lambda: find_secrets(plan.unmasked)),
     ]
     return [*await asyncio.gather(*map(ask, plan.members)), *built_in]
 
 
-def _check(name: str, find: Callable[[], Iterable[Finding]], plan: Plan) -> Testimony:
+def _check(name: str, find: Callable[[], Iterable[Finding]]) -> Testimony:
     started = time.monotonic()
     reply: Review | SeatError
     try:
-        findings = tuple(finding for finding in find() if not plan.ignored(finding.path or ""))
-        reply = Review(findings=findings, cleared=())
+        reply = Review(tuple(find()))
     except Exception as error:  # noqa: BLE001 - a failed seat, so the others' answers survive
         reply = SeatError(one_line(mask(f"crashed: {error!r}")))
     seconds = round(time.monotonic() - started, 3)

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from moot.council.chair import ask_chair
 from moot.council.cross_check import cross_check
 from moot.council.estimate import check_limits
-from moot.council.hearing import Progress, hear
+from moot.council.hearing import Progress, Testimony, hear
 from moot.council.outcome import conclude
 from moot.council.plan import Plan
 from moot.errors import StoreError
-from moot.findings import Role
+from moot.findings import Finding, Role
 from moot.report.model import Report
 from moot.store.history import History
 from moot.synthesis import merge
@@ -25,12 +25,11 @@ async def run_council(plan: Plan, progress: Progress = lambda *_: None) -> Repor
     testimonies = await hear(plan, progress)
 
     heard = [testimony.seat for testimony in testimonies if testimony.reviews]
-    reviews = [review for testimony in testimonies for review in testimony.reviews]
     synthesise = partial(
         merge,
-        [finding for review in reviews for finding in review.findings],
+        [finding for testimony in testimonies for finding in _findings(testimony, plan)],
         heard,
-        cleared=[entry for review in reviews for entry in review.cleared],
+        cleared=[entry for it in testimonies for review in it.reviews for entry in review.cleared],
         change=plan.brief.change,
         fail_on=plan.config.fail_on,
         dismissals=plan.dismissals,
@@ -51,6 +50,14 @@ async def run_council(plan: Plan, progress: Progress = lambda *_: None) -> Repor
     return remember(
         replace(report, seconds=round(time.monotonic() - started, 3)), History(plan.root)
     )
+
+
+def _findings(testimony: Testimony, plan: Plan) -> list[Finding]:
+    """Checks read ignored files too, for context. Models never see them."""
+    findings = [finding for review in testimony.reviews for finding in review.findings]
+    if testimony.seat.role is Role.MODEL:
+        return findings
+    return [finding for finding in findings if not plan.ignored(finding.path or "")]
 
 
 def remember(report: Report, history: History) -> Report:

@@ -19,14 +19,11 @@ from moot.council.member import Member, Question
 from moot.council.roster import choose_seats
 from moot.errors import UsageError
 from moot.findings import Dismissal, Role, Severity
-from moot.reviewers.prices import window_of
+from moot.reviewers.prices import ASSUMED_WINDOW, window_of
 from moot.reviewers.registry import make_reviewer
 from moot.reviewers.replies import Review, read_review
 from moot.store import dismissals
 from moot.store.cache import ReplyCache
-
-# Assumed of a model that neither the price table nor the settings know.
-DEFAULT_WINDOW = 32_000
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -142,5 +139,5 @@ def _room(member: Member) -> int:
     """The tokens that a seat can read and still have room to reply."""
     if member.seat.role is not Role.MODEL:
         return sys.maxsize
-    window = window_of(member.reviewer) or DEFAULT_WINDOW
+    window = window_of(member.reviewer) or ASSUMED_WINDOW
     return window - min(member.reviewer.settings.max_output_tokens or window, window // 2)
