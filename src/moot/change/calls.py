@@ -6,6 +6,7 @@ Nothing is type-checked, so a tie needs more evidence than a shared name.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -72,17 +73,28 @@ def calls_in(line: str, number: int) -> Iterator[Call]:
 
 
 class Source:
-    """A parsed file."""
+    """A file that is parsed only if it comes to matter."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
+        self.text = text
         self.lines = lines_of(text)
         self.words = set(WORD.findall(text))
-        self.imports = [set(WORD.findall(statement)) for statement in _IMPORT.findall(text)]
-        self.around = enclosing(path, text)
-        self.defined: defaultdict[str, list[tuple[Definition, ...]]] = defaultdict(list)
+
+    @cached_property
+    def imports(self) -> list[set[str]]:
+        return [set(WORD.findall(statement)) for statement in _IMPORT.findall(self.text)]
+
+    @cached_property
+    def around(self) -> dict[int, tuple[Definition, ...]]:
+        return enclosing(self.path, self.text)
+
+    @cached_property
+    def defined(self) -> dict[str, list[tuple[Definition, ...]]]:
+        by_name = defaultdict(list)
         for chain in dict.fromkeys(self.around.values()):
-            self.defined[chain[-1].name].append(chain)
+            by_name[chain[-1].name].append(chain)
+        return by_name
 
     def calls_to(self, name: str) -> Iterator[Call]:
         for number, line in enumerate(self.lines, 1):

@@ -17,9 +17,11 @@ __all__ = ["Snippet", "related", "widen"]
 
 _MAX_NAMES = 80
 _MAX_FILES = 40
+_MAX_FILES_PER_NAME = 15
 _MAX_PER_NAME = 3
 _MAX_DEFINITION_LINES = 60
 _MAX_CALLER_LINES = 25
+_MIN_SNIPPET_CHARS = 50
 _REACH = 6
 _SIBLINGS = ({"javascript", "typescript", "tsx"}, {"c", "cpp"}, {"java", "kotlin", "scala"})
 # Keywords and built-ins, which would fill the search with chance matches.
@@ -68,6 +70,8 @@ def related(
     chosen = []
     # Every lead gets its best snippet before any gets a second.
     for queue in queues * _MAX_PER_NAME:
+        if budget_chars < _MIN_SNIPPET_CHARS:
+            break
         for snippet in queue:
             numbers = range(snippet.line, snippet.line + snippet.text.count("\n") + 1)
             lines = {(snippet.path, number) for number in numbers}
@@ -96,11 +100,13 @@ def _leads(files: Sequence[FileChange]) -> list[_Lead]:
             depths = (n for n, d in enumerate(edit.around, 1) if d.is_function and d.name)
             if depth := next(depths, 0):
                 changed[_Lead(file.path, Target.of(file.path, edit.around[:depth]))] += 1
-    turns = zip_longest(called.most_common(), changed.most_common())
-    leads = [counted[0] for turn in turns for counted in turn if counted]
     common = {*_EVERYWHERE.split()}
-    telling = [lead for lead in leads if lead.subject.name not in common]
-    return sorted(telling, key=lambda lead: is_test(lead.origin))[:_MAX_NAMES]
+    telling = (
+        [lead for lead, _ in counts.most_common() if lead.subject.name not in common]
+        for counts in (called, changed)
+    )
+    leads = (lead for turn in zip_longest(*telling) for lead in turn if lead)
+    return sorted(leads, key=lambda lead: is_test(lead.origin))[:_MAX_NAMES]
 
 
 def _candidates(
@@ -114,7 +120,7 @@ def _candidates(
     for lead in leads:
         paths = (declaring if isinstance(lead.subject, Call) else using)[lead.subject.name]
         allowed = (p for p in paths if not holds_credentials(p) and not (exclude and exclude(p)))
-        ranked += enumerate(_nearest_first(allowed, lead)[:_MAX_FILES])
+        ranked += enumerate(_nearest_first(allowed, lead)[:_MAX_FILES_PER_NAME])
     best = list(dict.fromkeys(path for _, path in sorted(ranked, key=lambda pair: pair[0])))
     texts = {path: own[path] for path in best if path in own}
     others = {*[path for path in best if path not in own][:_MAX_FILES]}

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from moot.change.content import is_code, text_of
-from moot.change.git import Repository, join_names, split_names
+from moot.change.git import Repository, join_names, native, split_names
 from moot.change.git_trees import CommitTree, GitTree, IndexTree, WorkTree
 from moot.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, check_count, check_size
 from moot.change.model import Change, FileChange, FileStatus
@@ -44,7 +44,8 @@ def uncommitted(base: CommitTree) -> Change:
     untracked = split_names(repository.git("ls-files", "-z", "--others", "--exclude-standard"))
     check_count(len(untracked))
     nested = [path for path in untracked if path.endswith("/")]
-    sizes = {path: (repository.root / path).lstat().st_size for path in {*untracked} - {*nested}}
+    files = sorted({*untracked} - {*nested})
+    sizes = {path: (repository.root / native(path)).lstat().st_size for path in files}
     small = [path for path, size in sizes.items() if size <= MAX_FILE_BYTES]
     with TemporaryDirectory(prefix="moot-") as scratch:
         sections = _diff(_also_tracking(small, repository, Path(scratch)), "diff-index", base.id)
@@ -59,7 +60,7 @@ def uncommitted(base: CommitTree) -> Change:
 
 
 def _added(path: str, *, binary: bool = False, skipped: str | None = None) -> FileChange:
-    name = os.fsencode(path).decode(errors="backslashreplace")
+    name = path.encode(errors="surrogateescape").decode(errors="backslashreplace")
     return FileChange(path=name, status=FileStatus.ADDED, binary=binary, skipped=skipped)
 
 
@@ -90,12 +91,20 @@ def _diff(repository: Repository, command: str, *arguments: str) -> list[Section
 
 def _change(base: CommitTree, head: GitTree, sections: Sequence[Section]) -> Change:
     media = tuple(_MEDIA.split())
+    sections = [*map(_binary_if_nul, sections)]
     files = [section.file for section in sections]
     wanted = [file for file in files if not (file.binary and file.path.lower().endswith(media))]
     texts = base.read(file.source for file in wanted if file.status is not FileStatus.ADDED)
     revealed = _reveal([file for file in wanted if file.binary], dict(texts), head)
     whole = (revealed.get(section.file.path) or from_old(section, texts) for section in sections)
     return Change(files=tuple(whole), base=base, head=head)
+
+
+def _binary_if_nul(section: Section) -> Section:
+    """An attribute can also make git print UTF-16 or a picture as if it were plain text."""
+    if any("\0" in line.text for line in section.file.lines()):
+        return Section(replace(section.file, hunks=(), binary=True))
+    return section
 
 
 def _reveal(files: list[FileChange], olds: dict[str, str], head: GitTree) -> dict[str, FileChange]:

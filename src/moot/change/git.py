@@ -91,7 +91,7 @@ class Repository(Struct, frozen=True):
                 if len(output) == limit:
                     process.kill()
                     process.wait()
-                    process.returncode = 0
+                    process.returncode = 0  # being stopped is no failure
         return output
 
     def objects(self, names: Iterable[str]) -> Iterator[tuple[str, bytes] | None]:
@@ -151,8 +151,13 @@ class Repository(Struct, frozen=True):
 
 def split_names(output: bytes) -> list[str]:
     """The records that git prints under `-z`."""
-    return os.fsdecode(output).split("\0")[:-1]
+    return output.decode(errors="surrogateescape").split("\0")[:-1]
 
 
 def join_names(names: Iterable[str]) -> bytes:
-    return os.fsencode("".join(f"{name}\0" for name in names))
+    return "".join(f"{name}\0" for name in names).encode(errors="surrogateescape")
+
+
+def native(name: str) -> str:
+    """A name from git or a patch, which is UTF-8, as this system's calls take it."""
+    return os.fsdecode(name.encode(errors="surrogateescape"))

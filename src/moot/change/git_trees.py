@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from moot.change.content import text_of
-from moot.change.git import Repository, split_names
+from moot.change.git import Repository, native, split_names
 from moot.change.limits import MAX_FILE_BYTES
 
 # Past this, listing the whole tree is quicker than matching, and fits any command line.
@@ -50,7 +50,7 @@ class GitTree(ABC):
             yield mode, object_id, rest.partition("\t")[2]
 
     def _regular_files(self, paths: Collection[str]) -> dict[str, str]:
-        inside = [path for path in paths if not {"", ".", ".."} & {*path.split("/")}]
+        inside = [native(path) for path in paths if not {"", ".", ".."} & {*path.split("/")}]
         if not inside:
             return {}
         listing = self._listing(inside if len(" ".join(inside)) < _MAX_PATHSPEC_CHARS else [])
@@ -126,7 +126,7 @@ class WorkTree(GitTree):
 
     def contents(self, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
         for path in [*self._regular_files(paths), *self._untracked.intersection(paths)]:
-            file = self.repository.root / path
+            file = self.repository.root / native(path)
             if os.path.realpath(file) == str(file) and file.is_file():
                 with file.open("rb") as stream:
                     yield path, stream.read(MAX_FILE_BYTES + 1)

@@ -49,9 +49,6 @@ class Section(Struct, frozen=True):
 
 def read_sections(text: str, source: str) -> list[Section]:
     """Each file section, in order. `source` names the patch in errors."""
-    # No line of a plain diff starts with an escape, so those in its content are left alone.
-    if re.search(r"(?m)^\x1b\[[\d;]*m(?:diff |--- |@@ )", text):
-        text = re.sub(r"\x1b\[[\d;]*[mK]", "", text)
     sections = []
     for section in _Reader(text, source).sections():
         sections.append(section)
@@ -61,9 +58,19 @@ def read_sections(text: str, source: str) -> list[Section]:
     return sections
 
 
+def _clean_lines(text: str) -> list[str]:
+    """The lines without what a terminal added: colour, and padding that git never writes."""
+    # No line of a plain diff starts with an escape, so those in its content are left alone.
+    if re.search(r"(?m)^\x1b\[", text):
+        text = re.sub(r"\x1b\[[\d;]*[mK]", "", text)
+    padded = re.search(r"(?m)^(index \S+( \d+)?|similarity index \S+) +\r?$", text)
+    lines = lines_of(text) if "\n" in text else text.split("\r")
+    return [line.rstrip(" \r" if padded else "\r") for line in lines]
+
+
 class _Reader:
     def __init__(self, text: str, source: str) -> None:
-        self.lines = [line.rstrip("\r") for line in lines_of(text)]
+        self.lines = _clean_lines(text)
         self.source = source
         self.at = 0
         self.unended: set[str] = set()
@@ -224,7 +231,8 @@ def _label(label: str) -> tuple[str, bool]:
     """The name on a `---` or `+++` line, and whether the line says that there is no such file."""
     name, *rest = re.split(r"\t| (?=\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)", label, maxsplit=1)
     date = "".join(rest)
-    name = _unquote(name.rstrip(" ") if date else name)
+    # Git ends a name that holds a space with a tab.
+    name = _unquote(name if label.endswith("\t") else name.rstrip(" "))
     return name, name == _NOTHING or date.startswith(("1970-01-01", "1969-12-31", "(nonexistent)"))
 
 

@@ -13,17 +13,21 @@ from moot.text import one_line
 
 
 def fold(sections: Iterable[Section]) -> list[Section]:
-    histories: dict[str, list[Section]] = {}
+    histories: list[list[Section]] = []
+    current: dict[str, list[Section]] = {}
     for section in sections:
         file = section.file
-        renamed = file.status is FileStatus.RENAMED
-        history = histories.pop(file.source if renamed else file.path, [])
-        if file.path in histories:
-            raise _out_of_order(file.path)
+        history = current.pop(file.source if file.status is FileStatus.RENAMED else file.path, [])
+        if not history:
+            histories.append(history)
         history.append(section)
-        histories[file.path] = history
-    folded = map(_fold, histories.values())
-    return [section for section in folded if section]
+        if file.status is not FileStatus.DELETED:
+            current[file.path] = history
+    by_path: dict[str, list[Section]] = defaultdict(list)
+    for section in filter(None, map(_fold, histories)):
+        by_path[section.file.path].append(section)
+    # Two files share a name if one was deleted and the other took its place.
+    return [*filter(None, map(_fold, by_path.values()))]
 
 
 def _fold(history: Sequence[Section]) -> Section | None:
@@ -115,6 +119,6 @@ def _by_middle_line(hunks: Iterable[Hunk]) -> tuple[dict[int, Line], defaultdict
 
 def _out_of_order(path: str) -> UsageError:
     return UsageError(
-        f"the patch changes {one_line(path)} twice, and the second change doesn't follow from the "
-        "first; make one diff with `git diff A B`, or give `git log` --reverse"
+        f"the patch changes {one_line(path)} more than once, in steps that don't join up; "
+        "make one diff with `git diff A B`, or give `git log` --reverse"
     )

@@ -21,7 +21,7 @@ def from_old(section: Section, texts: Mapping[str, str]) -> FileChange:
     return replace(file, before=before, after=after)
 
 
-def from_new(section: Section, texts: Mapping[str, str]) -> FileChange:
+def _from_new(section: Section, texts: Mapping[str, str]) -> FileChange:
     """The same from the new side, which leaves the old one resting on the patch's word."""
     file = section.file
     after = "" if file.status is FileStatus.DELETED else texts.get(file.path)
@@ -35,36 +35,46 @@ def from_new(section: Section, texts: Mapping[str, str]) -> FileChange:
 def recover(sections: Sequence[Section], repository: Repository | None) -> Change:
     """A patch as a Change, with as much whole text as it and the tracked files prove."""
     if repository is None:
-        return Change(files=tuple(_best_fit(section, [{}]) for section in sections))
+        deleted = FileStatus.DELETED
+        alone = ((_from_new if s.file.status is deleted else from_old)(s, {}) for s in sections)
+        return Change(files=tuple(alone))
     base, work = CommitTree.checked_out(repository), WorkTree(repository)
     paths = {path for section in sections for path in (section.file.source, section.file.path)}
     on_disk = work.read(paths) if repository.has_work_tree else {}
     sources = [base.read(paths), on_disk]
-    files = _confirm([_best_fit(section, sources) for section in sections], repository)
+    files = _confirm([_best_fit(each, sources, repository) for each in sections], repository)
     applied = bool(on_disk) and all(_is_applied(file, on_disk) for file in files)
     return Change(files=tuple(files), base=base, head=work if applied else None)
 
 
-def _best_fit(section: Section, sources: Sequence[Mapping[str, str]]) -> FileChange:
-    """A file that was only appended to fits either way, so the side with more lines goes first.
+def _best_fit(
+    section: Section, sources: Sequence[Mapping[str, str]], repository: Repository
+) -> FileChange:
+    """A patch may fit a file as either side. Git's ids settle it, or else the longer match.
 
     A side of which the patch shows no line would fit any file, and proves nothing.
     """
     file = section.file
     olds = sum(len(hunk.old_range) for hunk in file.hunks)
     news = sum(len(hunk.new_range) for hunk in file.hunks)
-    ways = [(olds, from_old, FileStatus.ADDED), (news, from_new, FileStatus.DELETED)]
-    for shown, way, whole in sorted(ways, key=lambda way: -way[0]):
-        if shown or not file.hunks or file.status is whole:
-            for texts in sources:
-                if (fitted := way(section, texts)).after is not None:
-                    return fitted
-    return file
+    fits = [(news, _from_new(section, texts)) for texts in sources]
+    fits += [(olds, from_old(section, texts)) for texts in sources]
+    fits = sorted((fit for fit in fits if fit[1].after is not None), key=lambda fit: -fit[0])
+    for _, fitted in fits if section.new_id else ():
+        old_id, new_id = (_blob_id(repository, text) for text in (fitted.before, fitted.after))
+        if old_id.startswith(section.old_id) and new_id.startswith(section.new_id):
+            return fitted
+    modified = file.hunks and file.status not in (FileStatus.ADDED, FileStatus.DELETED)
+    return next((fitted for shown, fitted in fits if shown or not modified), file)
+
+
+def _blob_id(repository: Repository, text: str | None) -> str:
+    return repository.object_id("blob", (text or "").encode())
 
 
 def _confirm(files: list[FileChange], repository: Repository) -> list[FileChange]:
     """An old side is no longer hearsay if the repository's history holds that very text."""
-    ids = (repository.object_id("blob", (file.before or "").encode()) for file in files)
+    ids = (_blob_id(repository, file.before) for file in files)
     return [
         replace(file, hearsay=False) if known else file
         for known, file in zip(repository.objects(ids), files, strict=True)

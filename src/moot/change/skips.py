@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from moot.change.content import is_code
-from moot.change.git import join_names, split_names
+from moot.change.git import join_names, native, split_names
 from moot.change.git_trees import GitTree
 from moot.change.model import Change, FileChange, FileStatus
 
@@ -64,7 +64,7 @@ def _marked(file: FileChange, marks: dict[str, str]) -> FileChange:
     # A rename can neither bring credentials into view nor take code out of it.
     names = {file.source, file.path}
     if any(map(holds_credentials, names)):
-        hides_code = not holds_credentials(file.source) and bool(file.hunks)
+        hides_code = any(is_code(name) and not holds_credentials(name) for name in names)
         return replace(file, skipped="holds credentials", unreviewed=hides_code)
     if all(_LOCK.fullmatch(PurePosixPath(name.lower()).name) for name in names):
         reason = "lock file"
@@ -105,8 +105,9 @@ def attribute_marks(change: Change, paths: Collection[str]) -> dict[str, str]:
     # Before 2.40, git reads attributes only from a work tree or an index.
     with TemporaryDirectory(prefix="moot-") as scratch:
         for name, text in rules.items():
-            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, name).write_bytes(text.encode())
+            file = Path(scratch, native(name))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode())
         aside = repository.using(GIT_WORK_TREE=scratch, GIT_INDEX_FILE=Path(scratch, ".git"))
         output = aside.git(
             *("-c", f"core.attributesFile={os.devnull}", "-c", "core.bare=false"),

@@ -1,6 +1,7 @@
 """Syntax trees, and the definitions in them, for the languages that ast-grep ships."""
 
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 MAX_PARSED_CHARS = 1_000_000
+# Past these, finding a node's place or parent makes the whole cost quadratic.
+_MAX_DEFINITIONS = 5_000
+_MAX_MEAN_LINE_CHARS = 1_000
 _MAX_DEPTH = 8
 
 
@@ -104,29 +108,34 @@ def parse(path: str, text: str) -> "SgNode | None":
 
 def definitions(path: str, text: str) -> list[Definition]:
     """The file's functions and classes, each before those inside it."""
-    grammar = GRAMMARS.get(language_of(path) or "")
-    if not grammar or not grammar.functions or not (root := parse(path, text)):
-        return []
-    functions = grammar.functions.split()
-    found = []
-    for node in root.find_all(any=[{"kind": kind} for kind in functions + grammar.classes.split()]):
-        if node.is_named():
-            start, end = _first_line(node), node.range().end
-            last = end.line + (end.column > 0)
-            found.append(Definition(_name(node), start, last, node.kind() in functions))
-    return found
+    return [chain[-1] for chain in _chains(path, text)]
 
 
 def enclosing(path: str, text: str) -> dict[int, tuple[Definition, ...]]:
     """For each line inside a definition, those around it, from the outermost in."""
-    chains: dict[int, tuple[Definition, ...]] = {}
-    for definition in definitions(path, text):
-        around = [
-            outer for outer in chains.get(definition.first, ()) if outer.last >= definition.last
-        ]
-        chain = (*around[:_MAX_DEPTH], definition)
-        chains.update(dict.fromkeys(range(definition.first, definition.last + 1), chain))
-    return chains
+    around: dict[int, tuple[Definition, ...]] = {}
+    for chain in _chains(path, text):
+        around.update(dict.fromkeys(range(chain[-1].first, chain[-1].last + 1), chain))
+    return around
+
+
+def _chains(path: str, text: str) -> Iterator[tuple[Definition, ...]]:
+    """Each definition, after those that hold it."""
+    grammar = GRAMMARS.get(language_of(path) or "")
+    minified = len(text) > _MAX_MEAN_LINE_CHARS * (text.count("\n") + 1)
+    if not grammar or not grammar.functions or minified or not (root := parse(path, text)):
+        return
+    functions = grammar.functions.split()
+    nodes = root.find_all(any=[{"kind": kind} for kind in functions + grammar.classes.split()])
+    open_until: list[tuple[int, Definition]] = []
+    for node in nodes[:_MAX_DEFINITIONS]:
+        end = node.range().end
+        open_until = [held for held in open_until if held[0] >= end.index]
+        if node.is_named() and len(open_until) < _MAX_DEPTH:
+            first, last = _first_line(node), end.line + (end.column > 0)
+            definition = Definition(_name(node), first, last, node.kind() in functions)
+            open_until.append((end.index, definition))
+            yield tuple(definition for _, definition in open_until)
 
 
 def _first_line(node: "SgNode") -> int:

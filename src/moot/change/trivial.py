@@ -31,7 +31,7 @@ _CODE_IN_PROSE = re.compile(
 )
 # A comment that a compiler, linter or test runner reads, or that ends sooner than it seems to.
 _DIRECTIVE = re.compile(
-    r"^\W*+[a-z][\w.-]*+(?!://) ?[:=(]|^#!|^//(export|line|extern) |\+build|<reference|@\w|>>>|```"
+    r"^[^\w\n]*+[a-z][\w.-]*+(?!://) ?[:=(]|^#!|^//(export|line|extern) |\+build|<reference|@\w|>>>|```"
     r"|(?i:\b(no-?(qa|sec|lint|sonar|semgrep|cov|inspection)|pragma|generated|do not edit|moot"
     r"|(es|ts|style|swift|yaml|ox)lint|prettier|biome|istanbul|[cv]8 ignore|shellcheck|gitleaks"
     r"|clang-|lcov_|webpack|sourceMappingURL|fall-?through)|coding[:=]|__PURE__)"
@@ -108,8 +108,10 @@ def _without_comments(root: "SgNode", changed: set[int | None]) -> str | None:
 
 def _comments(root: "SgNode") -> Iterator["SgNode"]:
     # Grammars name their comments differently, and asking for a kind that one lacks is an error.
+    end = 0
     for node in root.find_all(regex=r"^(#|//|/\*|--)"):
-        if _is_comment(node) and not _is_comment(node.parent() or root):
+        if _is_comment(node) and node.range().start.index >= end:
+            end = node.range().end.index
             yield node
 
 
@@ -145,7 +147,7 @@ def _same_tree(old: "SgNode", new: "SgNode") -> bool:
             return False
         if a.text() != b.text():
             left, right = ([x for x in node.children() if not _is_comment(x)] for node in (a, b))
-            if not left or len(left) != len(right) or _VERBATIM.search(a.kind()):
+            if a.is_leaf() or len(left) != len(right) or _VERBATIM.search(a.kind()):
                 return False
             pairs += zip(left, right, strict=True)
     return True
