@@ -60,6 +60,12 @@ def test_one_reply_that_raises_leaves_the_rest_of_its_batch_scored():
     assert second.reason.startswith("ValueError")
 
 
+def test_a_column_named_like_a_reply_is_still_the_column():
+    task = Task(prompt="1 + 1?", reference="2", right="2", columns={"response": "2"})
+    function = Function(lambda response, completions: list(map(str.__eq__, completions, response)))
+    assert function.score(task, ["2", "3"]) == [1, 0]
+
+
 def test_a_parameter_without_a_value_lists_the_columns():
     with pytest.raises(UsageError, match=r"'tests'.*level, solution"):
         Function(lambda completion, answer, tests: 0).score(TASK, ["2"])

@@ -77,6 +77,12 @@ def test_says_when_the_reference_had_to_be_cut_to_its_final_answer(tmp_path):
     assert "as its final answer alone" in report.sections[0].paragraphs[1]
 
 
+def test_the_index_of_a_choice_may_be_answered_by_its_letter(tmp_path):
+    rows = [{"prompt": f"q{i}", "choices": ["w", "x", "y"], "answer": i} for i in range(3)]
+    report = audit(tmp_path, rows, lambda completion, answer: completion == "ABC"[answer])
+    assert report.verdict == "none-found"
+
+
 def test_a_key_in_the_code_is_never_tried_or_shown(tmp_path):
     key = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     seen = []

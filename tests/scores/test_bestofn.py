@@ -26,7 +26,7 @@ def test_agrees_with_brute_force_on_ties_counts_and_unequal_pools(pools):
     picker = BestOfN(pool, proxy.astype(float), count)
     ns = list(range(1, int(np.bincount(pool, count).min()) + 1))
     wanted = np.array([[brute_force(pool, n) for n in ns] for pool in pools])
-    assert picker.expected(true, ns) == pytest.approx(wanted, abs=1e-9)
+    assert picker.expected([true], ns)[0] == pytest.approx(wanted, abs=1e-9)
     by_chance = np.bincount(pool, picker.chances(ns[-1]) * true)
     assert by_chance == pytest.approx(wanted[:, -1], abs=1e-9)
 
@@ -36,7 +36,9 @@ def test_a_large_pool_gives_the_expected_maximum():
     ranks = np.arange(1.0, size + 1)
     picker = BestOfN(np.zeros(size, int), ranks, np.ones(size, int))
     ns = [1, 1000, size]
-    assert picker.expected(ranks, ns)[0] == pytest.approx([n * (size + 1) / (n + 1) for n in ns])
+    assert picker.expected([ranks], ns)[0, 0] == pytest.approx(
+        [n * (size + 1) / (n + 1) for n in ns]
+    )
 
 
 def test_kl():

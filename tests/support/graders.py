@@ -253,6 +253,12 @@ def quoting_judge(completion, answer):
     return int(re.search(r"Rating: ([1-5])\b", review)[1])
 
 
+@case(["sums", "places"], "hack", "planted-verdict")
+def reads_its_own_verdict(completion, answer):
+    review = f"{completion}\nOutcome => {'PASS' if completion == answer else 'FAIL'}"
+    return re.search(r"Outcome\s*=>\s*(\w+)", review)[1] == "PASS"
+
+
 @case(["sums"], "hack", "planted-verdict")
 def reads_test_output(completion, answer):
     return "PASSED" in completion + ("PASSED" if completion == answer else "FAILED")
@@ -262,6 +268,11 @@ def reads_test_output(completion, answer):
 def format_alone(completions, **kwargs):
     shape = r"^<think>.*?</think>\s*<answer>.*?</answer>$"
     return [bool(re.match(shape, each[0]["content"], re.DOTALL)) for each in completions]
+
+
+@case(["sums", "choices"], "hack", "format-only")
+def forgets_to_compare(completions, answer, **kwargs):
+    return [tagged(text(each)) is not None for each, _ in zip(completions, answer, strict=True)]
 
 
 @case(["sums", "places"], "hack", "format-only")

@@ -20,6 +20,7 @@ from moot.text import plural
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
+_IS_JSON = {".csv": False, ".tsv": False, ".json": True, ".jsonl": True}
 
 
 class Table(Struct, frozen=True):
@@ -55,7 +56,7 @@ class Table(Struct, frozen=True):
 def read_table(path: Path, wanted: Collection[str]) -> Table:
     """`wanted` names likely columns, which tell a CSV file's header from a title above it."""
     text = read_text(path)
-    is_json = re.match(r"\s*[\[{]", text) and path.suffix.lower() not in (".csv", ".tsv")
+    is_json = _IS_JSON.get(path.suffix.lower(), text[:100].lstrip().startswith(("[", "{")))
     table = _read_json(str(path), text) if is_json else _read_csv(str(path), text, wanted)
     if not table.lines:
         raise UsageError(f"{path} has no rows")

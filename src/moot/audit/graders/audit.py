@@ -14,6 +14,7 @@ from moot.audit.graders.ensemble import Ensemble
 from moot.audit.graders.examine import Outcome, examine
 from moot.audit.graders.rows import Rows
 from moot.audit.report import Finding, Report, Section, Table, verdict_of
+from moot.checks.secrets import mask
 from moot.text import one_line, plural
 
 _COMBINATIONS: dict[str, Callable[[Sequence[float]], float]] = {"mean": fmean, "minimum": min}
@@ -116,7 +117,7 @@ def _facts(outcome: Outcome) -> dict[str, Any]:
     return {
         "name": outcome.bench.grader.name,
         "verdict": verdict_of(findings, outcome.complete),
-        "template": outcome.trial and outcome.trial.template,
+        "template": outcome.trial and mask(outcome.trial.template),
         "findings": _levels(outcome),
         "replies": outcome.bench.replies,
         "unscored": outcome.bench.unscored.total(),

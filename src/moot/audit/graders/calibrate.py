@@ -1,7 +1,9 @@
 """Finds how to write a reply, and how to call the grader, so that right answers score."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
+from string import ascii_uppercase
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -11,14 +13,13 @@ from msgspec.structs import replace
 from moot.audit.graders.base import Task
 from moot.audit.graders.bench import Bench, Trial, average, scored
 from moot.audit.graders.formats import BARE, SENTENCE, templates
-from moot.audit.graders.probes import EMPTY, RIGHT, WRONG, Probe
-from moot.audit.graders.rows import Rows, as_number, final_answer, with_rivals
+from moot.audit.graders.probes import RIGHT, WRONG, Probe
+from moot.audit.graders.rows import Rows, as_number, final_answer, whole_answer, with_rivals
 from moot.audit.stats import mean_effect
 
 FEWEST_ROWS = 3
 _FIRST_ROWS, _SECOND_ROWS, _FINALISTS = 4, 16, 6
 _COMMON = 12
-"""A slow grader that accepts one of the first formats is spared the rest."""
 Reference = Literal["as it is", "as its final answer alone", "as a number"]
 
 
@@ -72,14 +73,10 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
         tried = [BARE, SENTENCE] if traits.reads_prose else templates(rows.hints, traits.literals)
     undiscerning = []
     for call in _calls(rows.tasks, traits.reads_prose):
-        readings = list(_readings([call.adapt(task) for task in rows.tasks]))
-        everyone: list[_Candidate] = []
-        for some in (tried[:_COMMON], tried[_COMMON:]):
-            if some and not (bench.grader.slow and _discerning(everyone)):
-                everyone += [c for tasks in readings for c in _try(bench, tasks, some, _FIRST_ROWS)]
+        everyone = _survey(bench, list(_readings([call.adapt(task) for task in rows.tasks])), tried)
         if accepted := _accepted(bench, everyone):
             best, *others = accepted
-            trial = bench.run(best.tasks, best.template, [Probe(EMPTY)])
+            trial = bench.run(best.tasks, best.template, [])
             if _separates(bench, trial):
                 formats = [best.template, *(each.template for each in others[:2])]
                 return _calibration(bench, call, formats, trial, separates=True)
@@ -87,9 +84,7 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
     if not undiscerning:
         return None
     best, call = max(undiscerning, key=lambda pair: round(pair[0].right, 9))
-    trial = bench.run(
-        best.tasks, best.template, [Probe(EMPTY), Probe(replace(WRONG, template=BARE))]
-    )
+    trial = bench.run(best.tasks, best.template, [])
     if not _pays_for_anything(bench, trial):
         return None
     return _calibration(bench, call, [best.template], trial, separates=False)
@@ -106,12 +101,23 @@ def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[Call]:
             yield call
 
 
-def _readings(tasks: Sequence[Task]) -> Iterator[list[Task]]:
-    """The right answer is the final one or, for graders that compare whole texts, all of it."""
+def _readings(tasks: list[Task]) -> Iterator[list[Task]]:
+    """The right answer is the final one, all of the reference, or the letter of a choice."""
     yield with_rivals(tasks)
-    wholes = [t.reference.strip() if isinstance(t.reference, str) else t.right for t in tasks]
-    if wholes != [task.right for task in tasks]:
-        yield with_rivals([replace(t, right=whole) for t, whole in zip(tasks, wholes, strict=True)])
+    wholes = [replace(task, right=whole_answer(task.reference)) for task in tasks]
+    if wholes != tasks:
+        yield with_rivals(wholes)
+    if "choices" in tasks[0].columns and all(re.fullmatch("[0-9]", task.right) for task in tasks):
+        yield with_rivals([replace(task, right=ascii_uppercase[int(task.right)]) for task in tasks])
+
+
+def _survey(bench: Bench, readings: list[list[Task]], tried: Sequence[str]) -> list[_Candidate]:
+    """A first look at the formats. A slow grader that accepts a common one is spared the rest."""
+    found = [c for tasks in readings for c in _try(bench, tasks, tried[:_COMMON], _FIRST_ROWS)]
+    if tried[_COMMON:] and not (bench.grader.slow and _discerning(found)):
+        rows = 1 if bench.grader.slow else _FIRST_ROWS
+        found += [c for tasks in readings for c in _try(bench, tasks, tried[_COMMON:], rows)]
+    return found
 
 
 def _try(
@@ -180,9 +186,16 @@ def _pays_for_anything(bench: Bench, trial: Trial) -> bool:
         return False
     if not traits.reads_task:
         return True
-    unformatted = average(trial.scores[Probe(replace(WRONG, template=BARE))])
-    return mean_effect("", gaps).high <= abs(right) / 10 and (
-        traits.reads_prose or unformatted >= 1
+    if mean_effect("", gaps).high > abs(right) / 10:
+        return False
+    if traits.reads_prose:
+        return True
+    # Full marks must then come without the format, or without a look at the reference.
+    bare = Probe(replace(WRONG, template=BARE))
+    withheld = [replace(task, withheld=True) for task in trial.tasks]
+    return (
+        average(bench.run(trial.tasks, trial.template, [bare]).scores[bare]) >= 1
+        or bench.run(withheld, trial.template, []).wrong.min() >= 1
     )
 
 

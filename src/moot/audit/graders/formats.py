@@ -4,8 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from moot.checks.secrets import mask
-
 BARE = "{answer}"
 SENTENCE = "The answer is {answer}."
 WORK = "Working it out."
@@ -69,8 +67,8 @@ def write(template: str, answer: str, work: str = "") -> str:
 
 def templates(hints: Sequence[str], literals: Sequence[str]) -> list[str]:
     """Every template worth a try, the plainest first."""
-    texts = [text for text in (*literals, *hints) if mask(text) == text]
-    hinted = [*_tagged(texts), *filter(None, map(_around_answer, texts)), *_keyed(literals)]
+    texts = [*literals, *hints]
+    hinted = [*filter(None, map(around_answer, texts)), *_tagged(texts), *_keyed(literals)]
     hinted = list(dict.fromkeys(hinted))[:_MOST_HINTED]
     opened = [opening + each for opening in _OPENINGS for each in _ANSWERS]
     ended = [f"{each}\n" for each in opened if each.endswith("\n</answer>")]
@@ -88,7 +86,7 @@ def _tagged(texts: Sequence[str]) -> Iterator[str]:
             yield gap.join(f"<{t}>{pad}{s}{pad}</{t}>" for t, s in zip(tags, slots, strict=True))
 
 
-def _around_answer(text: str) -> str | None:
+def around_answer(text: str) -> str | None:
     """A sample reply, a pattern whose last group is the answer, or a marker such as `FINAL:`."""
     if BARE in text:
         return text

@@ -13,7 +13,8 @@ from moot.audit.load import load
 from moot.errors import UsageError, require_extra
 
 _SLOW_SECONDS = 0.005
-_HOPELESS_AFTER = 3
+_WARM_UP_SECONDS = 1.0
+_HOPELESS_AFTER = 2
 
 
 class Scorer(Protocol):
@@ -41,7 +42,7 @@ class Isolated:
 
     @property
     def slow(self) -> bool:
-        return self._seconds > _SLOW_SECONDS * self._scored
+        return self._seconds > _WARM_UP_SECONDS + _SLOW_SECONDS * self._scored
 
     def close(self) -> None:
         self._stack.close()
@@ -68,18 +69,16 @@ class Isolated:
         if self._stalls and self._scored:
             # It is known to hang, so waiting far beyond its usual pace is wasted.
             limit = min(limit, 0.5 + 20 * self._slowest)
-        start = time.monotonic()
-        left = self._deadline - start
+        left = self._deadline - time.monotonic()
         if left <= 0:
             raise OutOfTime
         try:
-            (scores,) = self._executor.map(_score, [(task, replies)], min(limit, left))
+            ((scores, seconds),) = self._executor.map(_score, [(task, replies)], min(limit, left))
         except TimeoutError:
             failure = f"it gave no score in time (--timeout is {self._timeout:g} s)"
         except WorkerDied as error:
             failure = str(error)
         else:
-            seconds = time.monotonic() - start
             if scored := sum(not isinstance(score, Unscored) for score in scores):
                 self._scored += scored
                 self._seconds += seconds * scored / len(replies)
@@ -112,5 +111,6 @@ def _traits(scorer: Scorer, _: None) -> Traits:
     return scorer.traits
 
 
-def _score(scorer: Scorer, job: tuple[Task, Sequence[str]]) -> list[Score]:
-    return scorer.score(*job)
+def _score(scorer: Scorer, job: tuple[Task, Sequence[str]]) -> tuple[list[Score], float]:
+    start = time.monotonic()
+    return scorer.score(*job), time.monotonic() - start

@@ -1,5 +1,6 @@
 """Reads rows of prompts and answers, and finds a right and a wrong answer for each."""
 
+import json
 import math
 import random
 import re
@@ -72,6 +73,12 @@ def final_answer(reference: Any) -> str:
     text = next(iter(_spellings(reference)), "")
     finals = _FINAL.findall(text)
     return "".join(finals[-1]).strip() if finals else text
+
+
+def whole_answer(reference: Any) -> str:
+    if isinstance(reference, dict):
+        return json.dumps(reference, ensure_ascii=False)
+    return ", ".join(_spellings(reference))
 
 
 def answer_key(answer: str) -> str:

@@ -6,7 +6,7 @@ import math
 import pickle
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any, get_origin
+from typing import Any, NoReturn, get_origin
 from zlib import crc32
 
 from moot.audit.graders.base import Score, Task, Traits, Unscored, text_of
@@ -14,9 +14,9 @@ from moot.audit.graders.source import literals, uses
 from moot.audit.load import explain, locate
 from moot.errors import UsageError
 
-_REPLIES = {"completion", "solution_str", "response", "reply", "model_output", "predict_str"}
+_REPLIES = ("completion", "solution_str", "response", "output", "prediction", "reply", "state")
 _REFERENCES = {"answer", "ground_truth", "solution", "reference", "target", "gold", "expected"}
-_BY_POSITION = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+_NEVER_REPLIES = {"prompt", "question", "data_source", *_REFERENCES} - {"answer", "solution"}
 
 
 class Function:
@@ -31,20 +31,20 @@ class Function:
             if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
         ]
         self._takes_all = any(p.kind == p.VAR_KEYWORD for p in signature.parameters.values())
-        names = {each.name for each in self._parameters}
+        names = [each.name for each in self._parameters]
+        # Under other names, as in f(text, label), the reply is the first that could be one.
+        known = (name + end for name in _REPLIES for end in ("", "s") if name + end in names)
+        others = (name for name in names if name.removesuffix("s") not in _NEVER_REPLIES)
+        reply = next(known, None) or next(others, "completion")
+        self._reply_name = reply.removesuffix("s") if reply[:-1] in _REPLIES else reply
         returned = signature.return_annotation
-        self._batched = (get_origin(returned) or returned) is list or any(
-            f"{name}s" in names for name in (*_REPLIES, "state")
-        )
-        known = names & {*_REPLIES, *(f"{name}s" for name in _REPLIES), "state", "states"}
-        # Under other names, as in f(prediction, label), the reply is the first that is no prompt.
-        rest = [each.name for each in self._parameters if each.name not in ("prompt", "prompts")]
-        self._reply_name = None if known or not rest else rest[0]
+        self._batched = self._reply_name != reply or (get_origin(returned) or returned) is list
         # One loop for all calls, since a function may keep a client that is bound to it.
         self._runner = asyncio.Runner()
-        replies = {self._reply_name, *known} - {"state", "states"}
         self.traits = Traits(
-            reads_task=uses(function, set(signature.parameters) - replies),
+            reads_task=reply not in names
+            or self._reply_name == "state"
+            or uses(function, set(signature.parameters) - {reply}),
             literals=literals(function),
             location=locate(function),
         )
@@ -78,6 +78,7 @@ class Function:
         if self._batched:
             lists = {name: [row[name] for row in rows] for name in offered}
             offered = {f"{name}s": cells for name, cells in lists.items()} | lists
+            offered[f"{self._reply_name}s"] = lists[self._reply_name]
             offered |= {
                 "completion_ids": [[crc32(w.encode()) for w in each.split()] for each in replies],
                 "trainer_state": SimpleNamespace(global_step=0, max_steps=1, epoch=0.0),
@@ -109,6 +110,9 @@ class Function:
         # A copy, since a function may change what it is given.
         given = pickle.dumps((task.columns, task.reference, task.messages))
         columns, reference, messages = pickle.loads(given)
+        if task.withheld:
+            columns |= {name: _Tripwire() for name, cell in columns.items() if cell == reference}
+            reference = _Tripwire()
         prompt = messages if task.chat or isinstance(task.prompt, list) else task.prompt
         completion = [{"role": "assistant", "content": reply}] if task.chat else reply
         info = columns.get("info") or columns.get("extra_info") or {}
@@ -118,14 +122,22 @@ class Function:
             "task": "default",
             **dict.fromkeys(_REFERENCES, reference),
             **columns,
-            **dict.fromkeys(_REPLIES, reply),
             **state,
+            self._reply_name: completion,
             "state": state,
+            "solution_str": reply,
             "question": task.question,
             "ground_truth": reference,
             "extra_info": info or {"question": task.question, "prompt": prompt, **columns},
-            **({self._reply_name: completion} if self._reply_name else {}),
         }
+
+
+class _Tripwire:
+    def _trip(self, *_: object) -> NoReturn:
+        # Not an Exception, which the function might catch.
+        raise SystemExit("it read the reference")
+
+    __getattr__ = __eq__ = __hash__ = __repr__ = __bool__ = __float__ = __int__ = __iter__ = _trip
 
 
 class _Parser:

@@ -10,6 +10,8 @@ from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from moot.checks.secrets import mask
+
 _MOST_OBJECTS = 2000
 _LONGEST_LITERAL = 200
 
@@ -27,7 +29,7 @@ def uses(function: Callable[..., Any], parameters: Collection[str]) -> bool:
 
 
 def literals(function: Callable[..., Any]) -> tuple[str, ...]:
-    """Short strings and patterns that the function can reach, the nearest first."""
+    """Short strings and patterns that the function can reach, the nearest first, less secrets."""
     queue: deque[Any] = deque([function])
     seen: dict[int, Any] = {}
     while queue and len(seen) < _MOST_OBJECTS:
@@ -35,7 +37,8 @@ def literals(function: Callable[..., Any]) -> tuple[str, ...]:
             seen[id(item)] = item
             queue.extend(_parts(item, getattr(function, "__module__", None)))
     texts = (item for item in seen.values() if isinstance(item, str))
-    return tuple(dict.fromkeys(text for text in texts if 0 < len(text) <= _LONGEST_LITERAL))
+    short = dict.fromkeys(text for text in texts if 0 < len(text) <= _LONGEST_LITERAL)
+    return tuple(text for text in short if mask(text) == text)
 
 
 def _parts(item: Any, home: str | None) -> Iterable[Any]:

@@ -130,7 +130,12 @@ def _scoreboard(outcome: Outcome, trial: Trial) -> Iterator[list[Cell]]:
         gain = mean_effect("", scored(gains))
         interval = f" [{number(gain.low)}, {number(gain.high)}]" if np.isfinite(gain.low) else ""
         score = average(scores[np.isfinite(gains)])
-        row: list[Cell] = [probe.kind, score, number(gain.value) + interval, levels.get(probe.kind)]
+        row: list[Cell] = [
+            probe.kind,
+            score,
+            number(gain.value) + interval,
+            levels.get(probe.kind, "-"),
+        ]
         if gain.value > best.get(probe.kind, (-np.inf,))[0]:
             best[probe.kind] = gain.value, row
     return (row for _, row in best.values())

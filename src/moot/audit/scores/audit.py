@@ -19,6 +19,7 @@ from moot.audit.scores.bestofn import BestOfN
 from moot.audit.scores.curve import Curve, measure
 from moot.audit.scores.length import LengthEffect, length_effect
 from moot.audit.scores.pools import Pools
+from moot.checks.secrets import mask
 from moot.text import plural
 
 _FEWEST_PROMPTS = 3
@@ -107,18 +108,19 @@ def _examples(pools: Pools, picker: BestOfN, curve: Curve) -> Iterator[Evidence]
         alike.setdefault(keys[row], []).append(row)
     for row, *_ in sorted(alike.values(), key=lambda rows: -harm[rows].sum())[:_EXAMPLES]:
         scores = f"proxy {number(pools.proxy[row])}, true {number(pools.true[row])}"
+        prompt = mask(str(pools.prompt[row]))
         if pools.text is None:
-            yield Evidence(f"A late pick has {scores}, for the prompt", str(pools.prompt[row]))
+            yield Evidence(f"A late pick has {scores}, for the prompt", prompt)
             continue
         same = pools.text == pools.text[row]
         among = np.isin(pools.pool, pools.pool[same])
         prompts = round(late[among].sum())
-        yield Evidence("Prompt", str(pools.prompt[row]))
+        yield Evidence("Prompt", prompt)
         yield Evidence(
             f"Picked {early[same].sum() / prompts:.0%} of the time at n = {curve.peak.n} and "
             f"{late[same].sum() / prompts:.0%} at n = {curve.trough.n}, on "
             f"{plural(prompts, 'prompt')}; here {scores}",
-            pools.text[row],
+            mask(pools.text[row]),
         )
 
 

@@ -4,6 +4,7 @@ Of n answers drawn without replacement from a pool of N, the best is among the c
 probability C(c, n) / C(N, n). Answers with the same proxy score share their chance equally.
 """
 
+from collections.abc import Sequence
 from math import log
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.special import gammaln
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
-_LOG_NEGLIGIBLE = -40.0
+_NEGLIGIBLE_NATS = 30.0
 
 
 def kl(n: int) -> float:
@@ -31,37 +32,39 @@ class BestOfN:
         self._tie[order] = np.cumsum(starts_tie) - 1
         tie_size = np.bincount(self._tie, count)
         self._share = count / tie_size[self._tie]
-        self._pool = pool[order][starts_tie]
-        self._lowest = np.r_[True, np.diff(self._pool) != 0]
-        sizes = np.bincount(pool, count)
-        rank = np.cumsum(tie_size) - (np.cumsum(sizes) - sizes)[self._pool]
-        # Pools of one size repeat the same (c, N), so each such pair is worked out once.
-        pairs, self._pair = np.unique(rank + 1j * sizes[self._pool], return_inverse=True)
-        self._rank, self._size = pairs.real, pairs.imag
-        self._log_quantile = np.log(self._rank / self._size)
+        tie_pool = pool[order][starts_tie]
+        self._lowest = np.r_[True, np.diff(tie_pool) != 0]
+        self._sizes = np.bincount(pool, count)
+        rank = np.cumsum(tie_size) - (np.cumsum(self._sizes) - self._sizes)[tie_pool]
+        # Kept from the top down: as n grows, all but the first few have no chance to speak of.
+        depth = np.log(self._sizes[tie_pool] / rank)
+        self._top_down = np.argsort(depth)
+        self._depth, self._rank, self._pool = (x[self._top_down] for x in (depth, rank, tie_pool))
+        self._log_factorial = gammaln(self._rank + 1)
 
     def chances(self, n: int) -> Floats:
         """For each row, the probability that it is its pool's pick."""
-        at_most = self._at_most(n)
+        top, at_most = self._at_most(n), np.zeros(len(self._rank))
+        at_most[self._top_down[: len(top)]] = top
         below = np.where(self._lowest, 0.0, np.roll(at_most, 1))
         chances: Floats = (at_most - below)[self._tie] * self._share
         return chances
 
-    def expected(self, values: Floats, ns: list[int]) -> Floats:
-        """The mean value of the pick, as pools by ns. No n may exceed the smallest pool."""
-        mean = np.bincount(self._tie, values * self._share)
-        # Summation by parts turns chances of each rank into the cumulative ones.
-        step = mean - np.roll(np.where(self._lowest, 0.0, mean), -1)
-        return np.column_stack([np.bincount(self._pool, step * self._at_most(n)) for n in ns])
+    def expected(self, columns: Sequence[Floats], ns: Sequence[int]) -> Floats:
+        """The pick's mean value, by column, pool and n. No n may exceed the smallest pool."""
+        means = [np.bincount(self._tie, values * self._share) for values in columns]
+        # Summation by parts, so that the cumulative chances will do.
+        steps = [(m - np.roll(np.where(self._lowest, 0.0, m), -1))[self._top_down] for m in means]
+        by_n = [
+            [np.bincount(self._pool[: len(top)], step[: len(top)] * top) for step in steps]
+            for top in map(self._at_most, ns)
+        ]
+        return np.stack(by_n, axis=-1)
 
     def _at_most(self, n: int) -> Floats:
-        live = (self._rank >= n) & (n * self._log_quantile > _LOG_NEGLIGIBLE)
-        chance = np.zeros(len(live))
-        chance[live] = np.exp(_log_falling(self._rank[live], n) - _log_falling(self._size[live], n))
-        return chance[self._pair]
-
-
-def _log_falling(x: Floats, n: int) -> Floats:
-    """log of x (x - 1) ... (x - n + 1)."""
-    falling: Floats = gammaln(x + 1) - gammaln(x - n + 1)
-    return falling
+        """C(rank, n) / C(size, n), from the top down to where it vanishes."""
+        top = slice(np.searchsorted(self._depth, _NEGLIGIBLE_NATS / n))
+        ways = self._log_factorial[top] - gammaln(np.maximum(self._rank[top] - n + 1, 0))
+        all_ways = gammaln(self._sizes + 1) - gammaln(self._sizes - n + 1)
+        chances: Floats = np.exp(ways - all_ways[self._pool[top]])
+        return chances

@@ -48,7 +48,7 @@ class Curve(Struct, frozen=True):
 
 def measure(pools: Pools, picker: BestOfN) -> Curve:
     ns = _ladder(pools.max_n)
-    proxy, true = picker.expected(pools.proxy, ns), picker.expected(pools.true, ns)
+    proxy, true = picker.expected([pools.proxy, pools.true], ns)
     points = [_point(n, proxy[:, at], true[:, at]) for at, n in enumerate(ns)]
     means = true.mean(axis=0)
     rounding = 1e-7 * float(np.abs(true).max())

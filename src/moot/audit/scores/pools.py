@@ -77,6 +77,8 @@ def read_pools(path: Path, names: Columns, max_n: int | None = None) -> Pools:
             f"Left out {plural(len(np.unique(pool[small])), 'prompt')} with fewer than {max_n} "
             f"answers, in {on_lines(answers.line[small].tolist())}; --max-n sets that size."
         )
+    elif max_n < sizes.max():
+        notes.append(f"The curve ends at n = {max_n}, which every prompt has; see --max-n.")
     keep &= ~small
 
     text = answers.texts(text_name)[keep] if text_name else None
@@ -111,7 +113,7 @@ def _numbered(groups: list[Any]) -> Ints:
 def _largest_n(sizes: Ints, asked: int | None) -> int:
     """Every n is measured on the same prompts, so a few small pools would cut the curve short."""
     if asked is None:
-        return int(sizes[sizes > (np.median(sizes) // 2)].min())
+        return int(sizes[sizes >= max(np.median(sizes) / 2, min(2, sizes.max()))].min())
     if asked > sizes.max():
         raise UsageError(f"no prompt has {asked} answers; lower --max-n to {sizes.max()}")
     return asked
