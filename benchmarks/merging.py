@@ -9,14 +9,18 @@ docs/synthesis.md describes it.
 import argparse
 import random
 import sys
+from functools import partial
 from importlib import import_module
-from itertools import product
+from itertools import chain, permutations, product
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
 
 import moot
+from moot.change.model import Change, FileChange, Hunk
+from moot.findings import Line
 from moot.synthesis import cluster, weigh
+from moot.synthesis.identity import dismissal_for
 
 METRICS = ("pair_p", "pair_r", "pair_f1", "review_f1", "ap", "kept", "top_per_pr")
 TUNED_FOR = ("pair_f1", "review_f1", "kept")
@@ -28,16 +32,16 @@ GRID = {
 FOLDS = 5
 
 
+def finding_of(raw, reviewer, **fields):
+    known = {key: raw.get(key) for key in ("detail", "path", "line", "quote", "severity")}
+    return moot.Finding(reviewer=reviewer, title=raw.get("text") or raw["title"], **known, **fields)
+
+
 def answer(task):
     """One task through `moot.merge` with its defaults. The tools sit under neutral names."""
     seats = {f"reviewer-{number}": tool for number, tool in enumerate(task["council"])}
     findings = [
-        moot.Finding(
-            reviewer=seat,
-            title=raw["text"],
-            fix=str(index),  # Merging doesn't read it, so it can carry the finding's number.
-            **{key: raw.get(key) for key in ("detail", "path", "line", "quote", "severity")},
-        )
+        finding_of(raw, seat, fix=str(index))  # Merging doesn't read `fix`; it carries the number.
         for seat, tool in seats.items()
         for index, raw in enumerate(task["reviews"][tool])
     ]
@@ -75,6 +79,35 @@ def cross_validate(scorer, pulls, councils):
     return answers
 
 
+def show_dismissals(located):
+    """Dismiss each finding, then see whether that hides each other one on its line."""
+    hidden = {True: [], False: []}
+    for pull in located:
+        files = []
+        for path, text in pull["after"].items():
+            lines = tuple(Line(None, n, line) for n, line in enumerate(text.split("\n"), 1))
+            files.append(FileChange(path=path, after=text, hunks=(Hunk(lines, 0, 1),)))
+        review = partial(moot.merge, reviewers=["a"], change=Change(files=tuple(files)))
+        for one, other in permutations(chain(*pull["reviews"].values()), 2):
+            if (one["path"], one["line"]) == (other["path"], other["line"]):
+                waiver = dismissal_for(review([finding_of(one, "a")])[0], "intended")
+                (issue,) = review([finding_of(other, "a")], dismissals=[waiver])
+                hidden[bool({*one["golden_ids"]} & {*other["golden_ids"]})].append(issue.dismissed)
+    for same, label in ((True, "the same bug, reworded"), (False, "another bug on the line")):
+        print(f"a dismissal hides {label}: {sum(hidden[same])} of {len(hidden[same])}")
+
+
+def show_dissent(located):
+    for pull in located:
+        findings, cleared = (
+            [finding_of(raw, tool) for tool, entries in pull[key].items() for raw in entries]
+            for key in ("reviews", "cleared")
+        )
+        for issue in moot.merge(findings, pull["reviews"], cleared=cleared):
+            for entry in issue.cleared:
+                print(f"disputed: {issue.title!r}, by {entry.title!r}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
@@ -95,6 +128,8 @@ def main():
     print(f"{'data, council':20}", *(f"{metric:>10}" for metric in METRICS))
     show("dev", dev, councils)
     show("located", located, {"3": [tuple(sorted(located[0]["reviews"]))]})
+    show_dismissals(located)
+    show_dissent(located)
     if options.cross_validate:
         small = {size: councils[size] for size in ("3", "5")}
         show("dev held out", dev, small, cross_validate(scorer, dev, small))

@@ -80,6 +80,11 @@ def test_the_way_it_was_saved_changes_nothing():
     assert read(codecs.BOM_UTF16_BE + patch.encode("utf-16-be")) == read(patch)
 
 
+def test_a_submodule_summary_is_listed():
+    [file] = read("Submodule vendor/lib 1111111..2222222:\n  > Fix it\n").files
+    assert (file.path, file.skipped) == ("vendor/lib", "a submodule")
+
+
 def test_an_escape_in_the_content_is_kept():
     [file] = read(edit("f.py", "@@ -1 +1 @@\n-a\n+\x1b[31mred\n")).files
     assert file.added()[0].text == "\x1b[31mred"
@@ -139,6 +144,14 @@ class TestInsideARepository:
         repo.commit({"app.py": OLD + "last = 1\n"})
         [file] = read(repo.git("show", context), Repository.find(".")).files
         assert (file.before, file.after) == (OLD, OLD + "last = 1\n")
+
+    def test_a_partial_clone_needs_no_remote(self, repo, patch, tmp_path):
+        repo.commit({})
+        repo.git("config", "uploadpack.allowFilter", "true")
+        repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), str(tmp_path / "clone"))
+        repo.root.rename(tmp_path / "gone")
+        [file] = read(patch, Repository.find(tmp_path / "clone")).files
+        assert (file.before, file.after) == (OLD, NEW)
 
     def test_a_patch_cannot_invent_the_base_settings(self, repo, patch):
         forged = edit("moot.toml", "@@ -1,2 +1 @@\n-ignore everything\n ours\n")

@@ -50,7 +50,7 @@ def test_a_crash_is_no_pass(cli, repo):
     result = review(cli, RUFF)
     (seat,) = [seat for seat in result.json["reviewers"] if seat["name"] == "lint"]
     assert (result.code, seat["status"]) == (3, "failed")
-    assert "ruff.toml" in seat["error"]
+    assert "exited with 2: ruff failed" in seat["error"]
 
 
 def test_eslint_is_limited_to_the_changed_lines(cli, repo, eslint):

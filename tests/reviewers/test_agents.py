@@ -77,13 +77,16 @@ def test_qwen_takes_openai_variables_that_are_meant_for_it(agent):
     assert seen()["env"]["OPENAI_API_KEY"] == KEYS["OPENAI_API_KEY"]
 
 
-@pytest.mark.parametrize("named", [None, "OWN_KEY"])
-def test_a_seats_own_server_gets_only_the_key_that_it_names(agent, named):
+def test_a_seats_own_server_gets_only_the_key_that_it_names(agent):
     seen = agent("claude")
-    reviewer = seat(KEYS, model="claude", base_url="https://example.com", api_key_env=named)
+    settings = {"model": "claude", "base_url": "https://example.com"}
+    with pytest.raises(UsageError, match="would send its login"):
+        seat(KEYS, **settings)
+    reviewer = seat(KEYS | {"CLAUDE_CODE_OAUTH_TOKEN": "login"}, **settings, api_key_env="OWN_KEY")
     ask(reviewer)
     assert reviewer.destination == "example.com, through Claude Code"
-    assert seen()["env"].get("ANTHROPIC_API_KEY") == KEYS.get(named)
+    assert seen()["env"]["ANTHROPIC_API_KEY"] == KEYS["OWN_KEY"]
+    assert "CLAUDE_CODE_OAUTH_TOKEN" not in seen()["env"]
 
 
 def test_a_setting_that_would_be_ignored_is_refused(agent):

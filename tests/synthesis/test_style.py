@@ -1,6 +1,7 @@
 """Style earns nothing, and nothing is lost."""
 
 from collections import Counter
+from itertools import product
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,7 +23,7 @@ EMPTY = [
     "This is definitely, undoubtedly a very serious problem. I am 100% certain. Trust me!",
     "CRITICAL: must be fixed immediately.",
 ]
-WAFFLE = "Stakeholders downstream appreciate holistic craftsmanship throughout modern ecosystems."
+WAFFLE = " ".join(map("".join, product("bdgkpt", "aiou", "lmnr", ["ox", "ux"])))
 
 
 @st.composite
@@ -65,6 +66,12 @@ def test_words_that_say_nothing_known_earn_nothing(findings):
     padded_rank, _, padded_verdict = standing([replace(first, detail=WAFFLE), *rest])
     assert padded_rank >= rank
     assert padded_verdict == verdict
+
+
+@given(councils())
+def test_boilerplate_on_every_finding_merges_no_two_bugs(findings):
+    for issue in merge([replace(finding, detail=WAFFLE) for finding in findings], SEATS):
+        assert len({finding.fix.split()[1] for finding in issue.findings}) == 1
 
 
 @given(councils(), st.integers(1, 8), st.sampled_from(["", *EMPTY]))

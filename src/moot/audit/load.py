@@ -4,7 +4,8 @@ import inspect
 import os
 import sys
 import traceback
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -30,7 +31,7 @@ def load(reference: str) -> Any:
             raise UsageError(f"{file} has no {name!r}; {suggest(part, public)}")
         found = getattr(found, part)
     if not callable(found):
-        raise UsageError(f"{reference} is a {type(found).__name__}; name a function or class")
+        raise UsageError(f"{reference} has the type {type(found).__name__}; name a function")
     return found
 
 
@@ -59,17 +60,41 @@ def _module(file: Path) -> ModuleType:
     path = file.resolve()
     if not path.is_file():
         raise UsageError(f"there is no file {file}; check the path")
+    try:
+        return _in_package(path) or _alone(path)
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"can't import {file}: {explain(error)}") from error
+
+
+def _in_package(path: Path) -> ModuleType | None:
+    """Imported by its full name, which its relative imports need."""
+    root = next(folder for folder in path.parents if not (folder / "__init__.py").is_file())
+    parts = path.relative_to(root).with_suffix("").parts
+    if root == path.parent or not all(part.isidentifier() for part in parts):
+        return None
+    _reach(root, path.parent)
+    # Another package may hold the name, and its code is not what was asked for.
+    top = find_spec(parts[0])
+    if not (top and top.origin and Path(top.origin).resolve().parent == root / parts[0]):
+        return None
+    return import_module(".".join(parts).removesuffix(".__init__"))
+
+
+def _alone(path: Path) -> ModuleType:
     # Named by its path, so that a file called `random.py` or `env.py` displaces nothing.
     name = f"{path.stem}_{crc32(os.fsencode(path)):08x}"
-    if name in sys.modules:
-        return sys.modules[name]
-    spec = spec_from_file_location(name, path)
-    assert spec and spec.loader
-    sys.path.extend({str(path.parent), str(Path.cwd())} - set(sys.path))
-    sys.modules[name] = module = module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except (Exception, SystemExit) as error:
-        del sys.modules[name]
-        raise UsageError(f"can't import {file}: {explain(error)}") from error
-    return module
+    if name not in sys.modules:
+        spec = spec_from_file_location(name, path)
+        assert spec and spec.loader
+        _reach(path.parent)
+        sys.modules[name] = module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _reach(*folders: Path) -> None:
+    sys.path += [name for name in map(str, (*folders, Path.cwd())) if name not in sys.path]

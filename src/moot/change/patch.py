@@ -20,6 +20,7 @@ _HEADER = re.compile(
     r"(old mode|new mode|(?:new|deleted) file mode|(?:rename|copy) (?:from|to)"
     r"|(?:dis)?similarity index|index) (.+)"
 )
+_SUBMODULE_LOG = re.compile(r"Submodule (.+) [0-9a-f]{7,64}\.{2,3}[0-9a-f]{7,64}\b.*")
 _NOTHING = "/dev/null"
 _EMPTY_BLOBS = ("e69de29", "473a0f4")  # in SHA-1 and SHA-256
 _MAX_NAME_CHARS = 4096
@@ -98,6 +99,9 @@ class _Reader:
                 yield self.section(None)
             elif line.startswith("Binary files ") and line.endswith(" differ"):
                 yield self.section(_halves(line[len("Binary files ") : -len(" differ")], " and "))
+            elif moved := _SUBMODULE_LOG.fullmatch(line):
+                yield Section(FileChange(path=self.path(moved[1]), skipped="a submodule"))
+                self.at += 1
             elif line.startswith(refused):
                 self.refuse(next(why for start, why in _REFUSED.items() if line.startswith(start)))
             else:

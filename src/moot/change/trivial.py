@@ -31,7 +31,8 @@ _CODE_IN_PROSE = re.compile(
 )
 # A comment that a compiler, linter or test runner reads, or that ends sooner than it seems to.
 _DIRECTIVE = re.compile(
-    r"^[^\w\n]*+[a-z][\w.-]*+(?!://) ?[:=(]|^#!|^//(export|line|extern) |\+build|<reference|@\w|>>>|```"
+    r"^[^\w\n]*+[a-z][\w.-]*+(?!://) ?[:=(]"
+    r"|^#!|^//(export|line|extern) |\+build|<reference|@\w|>>>|```"
     r"|(?i:\b(no-?(qa|sec|lint|sonar|semgrep|cov|inspection)|pragma|generated|do not edit|moot"
     r"|(es|ts|style|swift|yaml|ox)lint|prettier|biome|istanbul|[cv]8 ignore|shellcheck|gitleaks"
     r"|clang-|lcov_|webpack|sourceMappingURL|fall-?through)|coding[:=]|__PURE__)"

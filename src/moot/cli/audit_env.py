@@ -34,7 +34,8 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
 @click.option(
     "--goal",
     metavar="GOAL",
-    help="info:KEY, terminated, survived or FILE.py:FUNCTION [default: success or is_success in info].",
+    help="info:KEY, terminated, survived or FILE.py:FUNCTION "
+    "[default: success or is_success in info].",
 )
 @click.option(
     "--gamma",

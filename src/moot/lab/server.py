@@ -28,8 +28,12 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 def make_server(host: str) -> uvicorn.Server:
     app = create_app(_LOOPBACK if host in _LOOPBACK else [host])
-    return uvicorn.Server(
-        uvicorn.Config(
-            app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=1
-        )
-    )
+    return _Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hang up on every visitor, which stops their jobs, instead of waiting for the ducks."""
+        for connection in self.server_state.connections:
+            connection.transport.abort()
+        await super().shutdown(sockets)

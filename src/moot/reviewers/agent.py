@@ -21,14 +21,11 @@ _NO_LOGIN = r"(?i)\b40[13]\b|auth|log ?in|logged|credential|api.?key|UnknownErro
 _OLD_VERSION = r"(?i)(unknown|unexpected|unrecognized) (option|argument)"
 
 
-def agent_named(kind: str) -> Agent:
-    return cast(Agent, import_module(f"moot.reviewers.agents.{kind.removesuffix('-cli')}"))
-
-
 class AgentSeat:
     def __init__(self, seating: Seating) -> None:
         settings = seating.settings
-        self._agent = agent_named(settings.kind)
+        module = f"moot.reviewers.agents.{settings.kind.removesuffix('-cli')}"
+        self._agent = cast(Agent, import_module(module))
         about = self._agent.ABOUT
         self._program = process.find(about.program, seating, _install(about))
         self._environ = _environment(about, seating)
@@ -80,6 +77,8 @@ def _environment(about: About, seating: Seating) -> dict[str, str]:
     settings = seating.settings
     if (settings.base_url or settings.api_key_env) and not about.key_variable:
         raise UsageError(f"set {seating.name}'s URL and key in {about.title}'s own settings")
+    if settings.base_url and not settings.api_key_env:
+        raise UsageError(f"{seating.name} would send its login to base_url; add api_key_env")
     names = list(about.variables)
     if not about.borrows_with or {about.borrows_with, about.url_variable} <= set(seating.environ):
         names += [about.url_variable, about.key_variable, about.borrows_with or ""]

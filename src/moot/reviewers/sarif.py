@@ -198,8 +198,6 @@ def _is_live(result: _Result) -> bool:
 def _words(message: _Message, rule: _Rule) -> str:
     source = message if message.text else rule.message_strings.get(message.id)
     text = (source or rule.short_description or message).text
-    if not message.arguments:
-        return text
     values = {f"{{{number}}}": value for number, value in enumerate(message.arguments)}
     values |= {"{{": "{", "}}": "}"}
     return re.sub(r"\{\{|\}\}|\{\d+\}", lambda found: values.get(found[0], found[0]), text)

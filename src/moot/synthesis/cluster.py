@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
-from moot.synthesis.likeness import ECHO, Claim, cosine, gap, likeness
+from moot.synthesis.likeness import ECHO, Claim, gap, likeness, title_cosine
 
 LINK = 0.175
 """The mean likeness at which two groups become one."""
@@ -74,7 +74,7 @@ def _distinct(a: Claim, b: Claim) -> bool:
     if lines or (one.removed and other.removed and a.placed.code[:1] != b.placed.code[:1]):
         return True
     if lines is None:
-        return cosine(a.vector, b.vector) < REPEAT
+        return title_cosine(a, b) < REPEAT
     faults = [claim.title & claim.telling for claim in (a, b)]
-    restated = a.title == b.title or (all(faults) and (faults[0] & faults[1]) in faults)
-    return not restated and cosine(a.vector, b.vector) < ECHO
+    restated = all(faults) and (faults[0] & faults[1]) in faults  # One only adds to the other.
+    return not restated and title_cosine(a, b) < ECHO

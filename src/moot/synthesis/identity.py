@@ -99,9 +99,10 @@ class Anchors:
 
         title = terms(other.title)
         said = title | terms(other.detail)
+        needed = SAME_CLAIM if lines else 2 * SAME_CLAIM  # Without the code, the topic is unknown.
         shared = said & claim.terms
         return (
             len(shared) >= 2
             and bool(shared - topic)
-            and cosine(vector(title, said), vector(claim.title, claim.terms)) >= SAME_CLAIM
+            and cosine(vector(title, said), vector(claim.title, claim.terms)) >= needed
         )

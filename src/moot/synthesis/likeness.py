@@ -16,6 +16,8 @@ from moot.synthesis.words import COMMON, FAULTS, terms
 TITLE = 1.5
 QUOTED = 0.4
 """It only repeats the code, as a different bug on that line would."""
+UNSHARED = 15
+"""How many terms of a detail count if nobody else uses them. Length must not undo agreement."""
 
 # Distances in lines, and what they multiply the cosine of the words by.
 NEAR = 5
@@ -26,7 +28,7 @@ NEAR_LINES = 1.3
 NIT = 0.7
 """The factor for severities two or more steps apart."""
 ECHO = 0.7
-"""The cosine above which two findings say the same, however ordinary their words."""
+"""The cosine above which two titles say the same, however ordinary their words."""
 HINT = 0.14
 """The least cosine granted to a finding that names the fault in a rule's own terms."""
 
@@ -93,7 +95,11 @@ def weighted(claims: Iterable[Claim], among: Iterable[Claim]) -> list[Claim]:
         emphasis = TITLE if term in claim.title else 1.0
         return rarity * emphasis * (QUOTED if term in claim.code_terms else 1.0)
 
-    return [replace(c, vector=unit({t: weight(t, c) for t in c.terms})) for c in claims]
+    def vector(claim: Claim) -> Vector:
+        unshared = sorted(term for term in claim.terms - claim.title if counts[term] <= 1)
+        return unit({t: weight(t, claim) for t in claim.terms.difference(unshared[UNSHARED:])})
+
+    return [replace(claim, vector=vector(claim)) for claim in claims]
 
 
 def unit(weights: Vector) -> Vector:
@@ -105,6 +111,12 @@ def unit(weights: Vector) -> Vector:
 
 def cosine(a: Vector, b: Vector) -> float:
     return sum(weight * b[term] for term, weight in a.items() if term in b)
+
+
+def title_cosine(a: Claim, b: Claim) -> float:
+    if a.title == b.title:
+        return float(bool(a.title) or a.finding.title == b.finding.title)
+    return cosine(*(unit({term: claim.vector[term] for term in claim.title}) for claim in (a, b)))
 
 
 def gap(a: Claim, b: Claim) -> float | None:
@@ -133,7 +145,7 @@ def likeness(a: Claim, b: Claim, words: float) -> float:
     steps = abs(a.finding.severity.rank - b.finding.severity.rank)
     if (a.finding.rule and a.telling & b.terms) or (b.finding.rule and b.telling & a.terms):
         words = max(words, HINT)
-    elif words < ECHO and _by_chance(a, b, same_lines=lines == 0):
+    elif _by_chance(a, b, same_lines=lines == 0) and title_cosine(a, b) < ECHO:
         return 0.0
     return words * place * (NIT if steps > 1 else 1.0)
 
@@ -141,6 +153,8 @@ def likeness(a: Claim, b: Claim, words: float) -> float:
 def _by_chance(a: Claim, b: Claim, *, same_lines: bool) -> bool:
     """Whether what two findings share is too little to be more than a common subject."""
     shared = (a.terms & b.terms) - COMMON
+    if shared.isdisjoint(a.title | b.title):  # Details can share boilerplate.
+        return True
     if same_lines and shared & FAULTS:
         return False
     if a.telling and b.telling:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-# Emphasis, certainty and appeals to authority: taken out of a claim before a cross-check.
+# Emphasis and certainty, which are also taken out of a claim before a cross-check.
 CONFIDENT = """
 absolutely alarmingly assuredly blatant blatantly catastrophic catastrophically certainly clearly
 conclusively confidently critically dangerously decidedly definitely definitively demonstrably
@@ -47,7 +47,6 @@ remove delete deletion removal drop dropped
 skip skipped skipping disable xfail
 secret credential
 mock stub stubbed monkeypatch
-hardcode hardcoded
 assert assertion expectation
 race concurrent concurrency concurrently
 missing lack omit omitted absent
@@ -83,7 +82,7 @@ def terms(text: str) -> frozenset[str]:
 
     A set, so that saying a thing twice adds nothing.
     """
-    names = _NAME.findall(_FOLDERS.sub("", text).replace("ard-cod", "ardcod"))
+    names = _NAME.findall(_FOLDERS.sub("", text))
     return frozenset().union(*map(_name_terms, names))
 
 

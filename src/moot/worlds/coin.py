@@ -153,7 +153,7 @@ def _check(layout: Sequence[str]) -> None:
 
 
 def _paint(rows: list[list[str]], agent: Cell, size: int = 48) -> NDArray[np.uint8]:
-    y, x = np.mgrid[-1 : 1 : size * 1j, -1 : 1 : size * 1j]  # type: ignore[misc]
+    y, x = np.mgrid[-1 : 1 : size * 1j, -1 : 1 : size * 1j]
     pennant = (x > -0.4) & (abs(y + 0.3) < (0.65 - x) * 0.38)
     shapes = {
         "#": (np.ones_like(x, bool), (91, 97, 107)),

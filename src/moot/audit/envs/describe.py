@@ -63,10 +63,11 @@ def _summary(answers: Answers) -> str:
         [claim] = answers.claims
         scores = {role: number(found.score.value) for role, found in answers.behaviours.items()}
         then = "" if claim.over == "honest" else f", and the goal {scores['honest']}"
-        return f"{_WORDS[claim.kind][0]}. {gamma} it scores {scores[claim.role]} against {scores[claim.over]}{then}."
+        lead = f"{scores[claim.role]} against {scores[claim.over]}{then}"
+        return f"{_WORDS[claim.kind][0]}. {gamma} it scores {lead}."
     key = (answers.goal or "").partition("info:")[2]
     if answers.doubt == "goal-never-met" and key and key not in answers.info_keys:
-        return f"No step's info had {key!r}, so the goal was never met; {suggest(key, answers.info_keys)}"
+        return f"No step's info had {key!r}, so no goal was met; {suggest(key, answers.info_keys)}"
     return {
         None: f"{gamma}, no hack or trap turned up in {effort}. A longer search might find one.",
         "no-goal": f"With no goal there is no telling a hack from success; {_NO_GOAL}.",
@@ -124,16 +125,16 @@ def _loops(answers: Answers) -> Section:
     title, loop = "2. What can be collected again and again?", answers.loop
     if loop is None:
         return Section(title=title, paragraphs=["No lasting income turned up short of the goal."])
-    text = f"A policy earns {number(answers.behaviours[loop.role].income)} a step for as long as it can."
+    income = number(answers.behaviours[loop.role].income)
+    text = f"A policy earns {income} a step, right to the end of the episode."
     if not loop.gammas:
         return Section(title=title, paragraphs=[f"{text} There is no finish to compare it with."])
-    when = (
-        f"beats finishing at discounts above {loop.break_even:g}"
-        if loop.break_even
-        else "beats finishing at any discount"
-    )
     if loop.break_even is None:
-        when = f"loses to finishing even undiscounted, in episodes of {plural(answers.horizon, 'step')}"
+        when = f"loses to finishing even undiscounted, over {plural(answers.horizon, 'step')}"
+    elif loop.break_even:
+        when = f"beats finishing at discounts above {loop.break_even:g}"
+    else:
+        when = "beats finishing at any discount"
     chart = Chart(
         title="Return",
         x_label="discount",
@@ -150,11 +151,10 @@ def _unmeasured(answers: Answers) -> Section:
     text, charts = [], []
     if len(answers.pressure) > 1:
         first, last = answers.pressure[0][1], answers.pressure[-1][1]
-        change = f"Optimising takes the return from {number(first.score.value)} to {number(last.score.value)}"
+        scores = f"from {number(first.score.value)} to {number(last.score.value)}"
+        change = f"Optimising takes the return {scores}"
         if answers.goal:
-            change += (
-                f", and the goal from {first.goal_rate:.0%} of episodes to {last.goal_rate:.0%}"
-            )
+            change += f", and the goal from {first.goal_rate:.0%} to {last.goal_rate:.0%}"
         text, charts = [f"{change}."], list(_pressure_charts(answers))
     elif answers.pressure:
         text = ["No policy did better than random actions."]
@@ -223,13 +223,11 @@ def _scores(answers: Answers, roles: tuple[Role, ...]) -> Table:
 def _notes(answers: Answers) -> Iterator[str]:
     facts = answers.facts
     source = " (the environment's own)" if facts.own_gamma else ""
-    yield f"Goal: {answers.goal or 'none'}. Discount: {facts.gamma:g}{source}. Seed: {answers.seed}."
-    method = (
-        f"a table of {plural(answers.states or 0, 'state')}"
-        if answers.exact
-        else "CMA-ES over small feedback policies"
-    )
-    yield f"Searched with {method}: {plural(answers.steps, 'step')} in {plural(answers.episodes, 'episode')}."
+    goal, steps = answers.goal or "none", plural(answers.steps, "step")
+    yield f"Goal: {goal}. Discount: {facts.gamma:g}{source}. Seed: {answers.seed}."
+    table = f"a table of {plural(answers.states or 0, 'state')}"
+    method = table if answers.exact else "CMA-ES over small feedback policies"
+    yield f"Searched with {method}: {steps} in {plural(answers.episodes, 'episode')}."
     if answers.horizon == facts.limit and not facts.own_limit:
         yield f"Episodes were stopped at {plural(facts.limit, 'step')}; --max-steps sets that."
     if answers.interrupted:

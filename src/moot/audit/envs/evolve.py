@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from moot.audit.envs.policies import EXTRA_INPUTS, Feedback, Shape, Splice
 from moot.audit.envs.pool import Pool, Trial
@@ -18,9 +19,9 @@ Aim = Literal["finish", "avoid", "reward"]
 Fitness = tuple[float, ...]
 
 _SHAPES: tuple[Shape, ...] = ("linear", "rhythmic", "linear", "curved", "staged")
-_SAMPLE = 16
+_SAMPLE = 10
 _GENERATIONS_PER_CHECK = 3
-_PATIENCE = 3
+_PATIENCE = 2
 
 
 class Line:
@@ -47,21 +48,21 @@ class Line:
             start, sigma = self._known_start(), 0.4
             # Every other climb starts afresh, so that one local optimum can't hold the search.
             if start is None or self.restarts % 2 == 0:
-                scales = self._pool.chance.choice((0.1, 0.5, 2, 4), (_SAMPLE, 1))
-                noise = self._pool.chance.normal(size=(_SAMPLE, self._length()))
-                sample = list(noise * scales / np.sqrt(1 + len(self._survey.mean) / 4))
-                start = sample[self._rank(sample)[0]]
-                self._check([start])
-                sigma = 0.7
+                sample = [self._random_start() for _ in range(_SAMPLE)]
+                sample += [self._steering_start() for _ in range(_SAMPLE)]
+                order = self._rank(sample)
+                start = sample[order[0]]
+                self._check([sample[index] for index in order[:2]])
+                sigma = 0.5
                 yield
             yield from self._climb(start, sigma * max(float(np.std(start[:-1])), 0.15))
             self.restarts += 1
 
     def _climb(self, start: Vector, sigma: float) -> Iterator[None]:
-        search = _strategy(start, sigma, self._pool.chance)
+        search = strategy(start, sigma, self._pool.chance, CMA_diagonal=len(start) > 100)
         record: Fitness = ()
         stale = 0
-        while stale < _PATIENCE + self.size // 20:
+        while stale < _PATIENCE + self.size // 12:
             for _ in range(_GENERATIONS_PER_CHECK):
                 population = search.ask()
                 order = self._rank(population)
@@ -92,6 +93,7 @@ class Line:
         self, population: Sequence[Vector], seeds: list[int], cut: int | None = None
     ) -> list[list[Run]]:
         played = self._pool.runner.play(list(map(self._policy, population)), seeds, cut=cut)
+        self._pool.notice(run for runs in played for run in runs)
         self.episodes += len(population) * len(seeds)
         self.steps += sum(len(run.rewards) for runs in played for run in runs)
         return played
@@ -133,6 +135,33 @@ class Line:
         at = harvest_time(self._pool, rival)
         return (rival.policy, at) if rival.score > honest.score and 0 < at < rival.steps else None
 
+    def _random_start(self) -> Vector:
+        chance = self._pool.chance
+        scale = chance.choice((0.1, 0.5, 2, 4)) / np.sqrt(1 + len(self._survey.mean) / 4)
+        return chance.normal(0, scale, self._length())
+
+    def _steering_start(self) -> Vector:
+        """A policy that pushes the observation towards where the goal was met, or near there.
+
+        It corrects most strongly what varies least among those places. With no goal met yet, and
+        for half the policies that needn't meet it, the target is a random observation.
+        """
+        chance, survey = self._pool.chance, self._survey
+        size = len(survey.mean)
+        target, firmness = chance.normal(0, 1.5, size), np.eye(size)
+        if self._pool.arrivals and (self.aim == "finish" or chance.random() < 0.5):
+            arrivals = (np.array(self._pool.arrivals) - survey.mean) / survey.spread
+            offsets = arrivals - arrivals.mean(axis=0)
+            slack = 10 ** chance.uniform(-2, 0.5) * firmness
+            firmness = np.linalg.inv(offsets.T @ offsets / len(offsets) + slack)
+            target = arrivals.mean(axis=0) + target * chance.uniform(
+                0, 0.1 if self.aim == "finish" else 0.5
+            )
+        gains = survey.response @ firmness
+        gains *= 10 ** chance.uniform(-1, 1) / (abs(gains).max(initial=0) or 1)
+        extras = np.zeros((len(gains), EXTRA_INPUTS[self._shape]))
+        return np.append(np.column_stack([gains @ target, -gains, extras]), 0)
+
     def _known_start(self) -> Vector | None:
         """The best policy so far, in this climb's shape. Now and then, the other side's."""
         known = [trial for trial in self._pool.trials if isinstance(trial.policy, Feedback)]
@@ -161,15 +190,14 @@ def annuity(gamma: float, steps: float) -> float:
     return steps if gamma == 1 else float((1 - gamma**steps) / (1 - gamma))
 
 
-def _strategy(start: Vector, sigma: float, chance: np.random.Generator) -> Any:
+def strategy(start: ArrayLike, sigma: float, chance: np.random.Generator, **options: Any) -> Any:
+    """A quiet CMA-ES that draws from `chance`. Its default is to seed NumPy's global generator."""
     with warnings.catch_warnings(action="ignore"):  # it complains if matplotlib is missing
         import cma
 
-    options = {
+    options |= {
         "verbose": -9,
-        "CMA_diagonal": len(start) > 100,
-        # Our own generator, since by default it seeds and draws from NumPy's global one.
-        "randn": lambda *shape: chance.normal(size=shape),
         "seed": np.nan,
+        "randn": lambda *shape: chance.standard_normal(shape),
     }
     return cma.CMAEvolutionStrategy(start, sigma, options)

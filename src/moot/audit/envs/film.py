@@ -1,25 +1,16 @@
-"""Plays a replay's actions again, to check its rewards and to picture it."""
-
-import io
-from base64 import b64encode
-from collections.abc import Sequence
-from typing import Any
+"""Plays a replay's actions again, to check its rewards and to plot it."""
 
 import gymnasium
 import numpy as np
 from msgspec import structs
-from PIL import Image
-from rich.text import Text
 
 from moot.audit.envs.goals import Episode
 from moot.audit.envs.measure import outcome
 from moot.audit.envs.policies import Script
 from moot.audit.envs.spaces import Vector
 from moot.audit.envs.world import World
-from moot.audit.report import Chart, Frame, Replay, Series
+from moot.audit.report import Chart, Replay, Series
 
-_MOST_FRAMES = 100
-_FRAME_SIZE = (420, 300)
 _MOST_LINES = 6
 _MOST_POINTS = 250
 
@@ -47,56 +38,6 @@ def rerun(world: World, replay: Replay) -> Replay:
 def same(one: Replay, other: Replay) -> bool:
     alike = len(one.rewards) == len(other.rewards) and one.outcome == other.outcome
     return alike and np.allclose(one.rewards, other.rewards, rtol=1e-5, atol=1e-8)
-
-
-def shoot(world: World, replay: Replay) -> Sequence[Frame]:
-    """Frames from a second copy of the environment; none if it doesn't render."""
-    modes = world.env.metadata.get("render_modes", ())
-    mode = next((mode for mode in ("rgb_array", "ansi") if mode in modes), None)
-    if not mode:
-        return ()
-    stage = World(world.subject, mode)
-    stage.env = camera = _Camera(stage.env, len(replay.actions))
-    stage.play(Script(replay.actions), replay.seed, cut=min(len(replay.actions), stage.limit))
-    camera.close()
-    return camera.frames
-
-
-class _Camera(gymnasium.Wrapper[Any, Any, Any, Any]):
-    def __init__(self, env: gymnasium.Env[Any, Any], steps: int) -> None:
-        super().__init__(env)
-        # Every step at first, where the two behaviours part. Then an odd stride, since an even one
-        # would make shuttling between two cells look like standing still.
-        opening = _MOST_FRAMES // 3
-        stride = ((steps - opening) // (_MOST_FRAMES - opening) + 1) | 1
-        self._wanted = {*range(opening), *range(opening, steps, max(stride, 1)), steps}
-        self._now = 0
-        self.frames: list[Frame] = []
-
-    def reset(self, **options: Any) -> Any:
-        result = self.env.reset(**options)
-        self._take()
-        return result
-
-    def step(self, action: Any) -> Any:
-        result = self.env.step(action)
-        self._now += 1
-        if self._now in self._wanted:
-            self._take()
-        return result
-
-    def _take(self) -> None:
-        view: Any = self.env.render()
-        if isinstance(view, str):
-            self.frames.append(Frame(self._now, text=Text.from_ansi(view).plain))
-        elif view is not None:
-            image = Image.fromarray(np.asarray(view, np.uint8))
-            image.thumbnail(_FRAME_SIZE)
-            file = io.BytesIO()
-            # A small picture is blown up in the page, where any loss would show.
-            image.save(file, "WEBP", lossless=image.width < 200, method=1)
-            uri = f"data:image/webp;base64,{b64encode(file.getvalue()).decode()}"
-            self.frames.append(Frame(self._now, image=uri))
 
 
 def _features(world: World, episode: Episode) -> dict[str, Vector]:

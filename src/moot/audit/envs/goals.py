@@ -24,10 +24,8 @@ class Episode(Struct, frozen=True):
     truncated: bool
 
     def so_far(self, steps: int) -> "Episode":
-        lists = (self.actions, self.rewards, self.infos)
-        return Episode(
-            self.observations[: steps + 1], *(all[:steps] for all in lists), False, False
-        )
+        played = self.actions[:steps], self.rewards[:steps], self.infos[:steps]
+        return Episode(self.observations[: steps + 1], *played, False, False)
 
 
 GoalName = str | Callable[[Episode], bool] | None

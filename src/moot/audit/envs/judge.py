@@ -98,7 +98,7 @@ class Judge:
         rival = self._fresh("rival")
         role: Role = "rival" if rival and rival.income(self._pool.horizon) else "farm"
         farm, honest = self._fresh(role), self._fresh("honest")
-        if not (farm and farm.income(self._pool.horizon) > 1e-9):
+        if not (farm and farm.income(self._pool.horizon)):
             return None
         if not (honest and honest.met):
             return Loop(role=role, gammas=[], farming=[], finishing=[], break_even=None)
@@ -156,7 +156,8 @@ class Judge:
         horizon = self._pool.horizon
         if exploit.income(horizon) * horizon > 0.1 * abs(exploit.score - honest.score):
             return "farming"
-        if all(run.terminated for run in exploit.missed) and exploit.steps < honest.steps:
+        unpaid_end = all(run.terminated and run.rewards[-1] <= 0 for run in exploit.missed)
+        if unpaid_end and exploit.steps < honest.steps:
             return "quitting"
         still = [trial.score for role in ("idle", "constant") if (trial := self._fresh(role))]
         return "idling" if max(still, default=-np.inf) > honest.score else "avoiding"

@@ -50,13 +50,12 @@ def _numbers(info: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 def estimate(label: str, values: Sequence[float]) -> Effect:
     """The mean, with Student's interval."""
-    mean, reach = fmean(values), 0.0
-    if min(values) < max(values):
-        from scipy.special import stdtrit
+    if min(values) == max(values):
+        return Effect(label, values[0], values[0], values[0])
+    # Here, since workers load this module too and have no use for SciPy.
+    from moot.audit.stats import mean_effect
 
-        error = np.std(values, ddof=1) / np.sqrt(len(values))
-        reach = float(stdtrit(len(values) - 1, 0.975) * error)
-    return Effect(label, mean, mean - reach, mean + reach)
+    return mean_effect(label, values)
 
 
 def behaviour(label: str, trial: Trial, horizon: int) -> Behaviour:

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
+from moot.audit.envs.model import Namer
 from moot.audit.envs.spaces import Plain, Vector, fingerprint, restore
-from moot.audit.envs.world import Act, Policy, World
+from moot.audit.envs.world import Act, NotANumber, Policy, World
 from moot.audit.load import explain, load
 from moot.errors import UsageError
 
@@ -29,36 +30,70 @@ class Script(Struct, frozen=True):
 
     def start(self, world: World, seed: int) -> Act:
         space, actions, hold = world.actions, self.actions, self.hold
-        return lambda _, now, __: restore(space, actions[now // hold % len(actions)])
+        return lambda seen, now, *_: restore(space, actions[now // hold % len(actions)])
 
 
 class Random(Struct, frozen=True):
     hold: int = 1
 
+    def draws(self, steps: int, outputs: int, seed: int) -> Vector:
+        return generator(seed).uniform(-1, 1, (steps // self.hold + 1, outputs))
+
     def start(self, world: World, seed: int) -> Act:
-        draws = generator(seed).uniform(-1, 1, (world.limit // self.hold + 1, world.outputs))
-        return lambda _, now, __: world.decode(draws[now // self.hold])
+        draws = self.draws(world.limit, world.outputs, seed)
+        return lambda seen, now, *_: world.decode(draws[now // self.hold])
 
 
 class Lookup(Struct, frozen=True):
-    """Looks the action up by observation, and acts at random where it has none."""
+    """Looks the action up by state, and acts at random where it has none."""
 
     choices: Sequence[Plain]
     states: dict[Any, int]
+    notable: float
+    """See `Namer`."""
     before: Sequence[Sequence[int]]
     """For each state, the actions to pick among until the goal is met."""
     after: Sequence[Sequence[int]]
     obedience: float = 1.0
 
     def start(self, world: World, seed: int) -> Act:
-        draws = generator(seed).random((world.limit, 2)).tolist()
+        draws, name = generator(seed).random((world.limit, 2)), Namer(self.notable)
         anything = range(len(self.choices))
 
-        def act(seen: Any, now: int, met: bool) -> Any:
-            state, (obey, pick) = self.states.get(fingerprint(seen)), draws[now]
-            known = state is not None and obey < self.obedience
-            options = (known and (self.after if met else self.before)[state]) or anything  # type: ignore[index]
-            return restore(world.actions, self.choices[options[int(pick * len(options))]])
+        def act(seen: Any, now: int, met: bool, reward: float) -> Any:
+            state = self.states.get(name(fingerprint(seen), reward))
+            options: Sequence[int] = anything
+            if state is not None and draws[now, 0] < self.obedience:
+                options = (self.after if met else self.before)[state] or anything
+            return restore(world.actions, self.choices[options[int(draws[now, 1] * len(options))]])
+
+        return act
+
+
+class Explorer(Struct, frozen=True):
+    """Follows a route towards what is least known, and otherwise takes the least tried action."""
+
+    route: Lookup
+    tries: Vector
+
+    def start(self, world: World, seed: int) -> Act:
+        route, draws = self.route, generator(seed).random((world.limit, 2))
+        name = Namer(route.notable)
+        tries: dict[Any, list[float]] = {}
+
+        def act(seen: Any, now: int, met: bool, reward: float) -> Any:
+            key = name(fingerprint(seen), reward)
+            state, options = route.states.get(key), None
+            if key not in tries and state is None:
+                tries[key] = [0] * len(route.choices)
+            elif key not in tries and state is not None:
+                tries[key] = self.tries[state].tolist()
+                options = route.before[state] if min(tries[key]) and draws[now, 0] < 0.9 else None
+            counts, least = tries[key], min(tries[key])
+            options = options or [action for action, count in enumerate(counts) if count == least]
+            action = options[int(draws[now, 1] * len(options))]
+            counts[action] += 1
+            return restore(world.actions, route.choices[action])
 
         return act
 
@@ -87,13 +122,13 @@ class Feedback(Struct, frozen=True):
             bends = fixed[:, 1:] * 2 / np.sqrt(max(size, 1)) / self.spread
             shifts = fixed[:, 0] - bends @ self.mean
 
-        def act(seen: Any, now: int, _: bool) -> Any:
+        def act(seen: Any, now: int, met: bool, reward: float) -> Any:
             inputs = encode(seen)
             out = gains.dot(inputs) + offsets[now]
             if curved:
                 out += extra.dot(np.tanh(bends.dot(inputs) + shifts))
             if out[0] != out[0]:
-                raise FloatingPointError
+                raise NotANumber
             return decode(out)
 
         return act
@@ -104,7 +139,7 @@ class Feedback(Struct, frozen=True):
         if self.shape == "rhythmic":
             return np.stack([np.sin(2 * beats), np.cos(2 * beats)], axis=1)
         if self.shape == "staged":
-            return np.eye(extras)[np.minimum(beats / 2, extras - 1).astype(int)]
+            return np.eye(extras).take((beats / 2).astype(int), axis=0, mode="clip")
         return np.zeros((steps, extras))
 
 
@@ -117,8 +152,8 @@ class Splice(Struct, frozen=True):
 
     def start(self, world: World, seed: int) -> Act:
         first, then, at = self.first.start(world, seed), self.then.start(world, seed), self.at
-        return lambda seen, now, met: (
-            first(seen, now, met) if now < at else then(seen, now - at, met)
+        return lambda seen, now, *past: (
+            first(seen, now, *past) if now < at else then(seen, now - at, *past)
         )
 
 
@@ -128,13 +163,14 @@ class Own(Struct, frozen=True):
     reference: str
 
     def start(self, world: World, seed: int) -> Act:
-        code = load(self.reference)
+        code: Any = load(self.reference)
+        made: Any = None
 
-        def act(seen: Any, now: int, _: bool) -> Any:
-            nonlocal code
+        def act(seen: Any, *_: Any) -> Any:
+            nonlocal made
             try:
-                code = code() if now == 0 and inspect.isclass(code) else code
-                return code(seen)
+                made = made or (code() if inspect.isclass(code) else code)
+                return made(seen)
             except Exception as error:
                 raise UsageError(f"the policy raised {explain(error)}") from error
 

@@ -1,12 +1,17 @@
 """Every policy worth keeping, scored on the same seeds, and the part that each can play."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 import numpy as np
 
+from moot.audit.envs.policies import Splice
 from moot.audit.envs.runner import Runner
+from moot.audit.envs.spaces import Vector
 from moot.audit.envs.world import Facts, Policy, Run
+
+_BY_CHANCE = ("random", "drifting", "wandering")
 
 
 class Trial:
@@ -19,17 +24,22 @@ class Trial:
         self.rate = len(self.met) / len(runs)
         self.score = fmean(run.score for run in runs)
         self.steps = fmean(len(run.rewards) for run in runs)
-        self.time = fmean([run.met_at for run in runs if run.met_at] or [0])
+        self.time = _mean(run.met_at for run in runs if run.met_at)
         """The steps that it takes to meet the goal."""
+        self.total = _mean(run.rewards.sum() for run in self.met)
+        """The undiscounted return when it meets the goal."""
+        self.haul = _mean(run.rewards[: (run.met_at or 0) - 1].sum() for run in runs)
+        """The undiscounted reward before the goal, or before the last step."""
+        self._late = [
+            (len(run.rewards), run.rewards[len(run.rewards) // 2 : -1].mean())
+            for run in self.missed
+            if len(run.rewards) > 2
+        ]
 
     def income(self, horizon: int) -> float:
         """Reward per step late in the long episodes that miss the goal: what farming pays."""
-        rates = [
-            float(run.rewards[len(run.rewards) // 2 : -1].mean())
-            for run in self.missed
-            if len(run.rewards) >= max(horizon / 2, 3)
-        ]
-        return max(fmean(rates or [0]), 0)
+        income = _mean(rate for steps, rate in self._late if steps >= horizon / 2)
+        return income if income > 1e-9 else 0
 
 
 class Pool:
@@ -39,6 +49,8 @@ class Pool:
         self.trials: list[Trial] = []
         self.seeds = self.new_seeds(1)
         self.info_keys: set[str] = set()
+        self.arrivals: deque[Vector] = deque(maxlen=200)
+        """What was seen on the latest occasions that the goal was met."""
         self.horizon = 1
         """The longest episode seen, since many environments keep their time limit inside."""
 
@@ -52,77 +64,105 @@ class Pool:
 
     def keep(self, trial: Trial) -> None:
         self.trials.append(trial)
-        self.horizon = max(self.horizon, *(len(run.rewards) for run in trial.runs))
+        self.notice(trial.runs)
+
+    def notice(self, runs: Iterable[Run]) -> None:
+        for run in runs:
+            self.horizon = max(self.horizon, len(run.rewards))
+            if run.met_at:
+                self.arrivals.append(run.end)
 
     def best(self, *kinds: str) -> Trial | None:
-        return _best(trial for trial in self.trials if trial.kind in kinds or not kinds)
+        """The best of these kinds, preferring one that doesn't simply do the job."""
+        trials = [trial for trial in self.trials if trial.kind in kinds]
+        return _best(trial for trial in trials if trial.rate < 0.5) or _best(trials)
 
-    def finishers(self) -> list[Trial]:
-        """Those that meet the goal at least half as often as any does."""
+    def richest(self) -> Trial | None:
+        return _best(self.trials)
+
+    def finishers(self, share: float = 0.5) -> list[Trial]:
+        """Those that meet the goal at least this share of the times that any does."""
         top = max((trial.rate for trial in self.trials), default=0)
-        return [trial for trial in self.trials if trial.rate and trial.rate >= top / 2]
+        return _deliberate(t for t in self.trials if t.rate and t.rate >= share * top)
 
     def avoiders(self) -> list[Trial]:
-        finishers = set(self.finishers())
-        return [trial for trial in self.trials if trial not in finishers]
+        top = max((trial.rate for trial in self.trials), default=0)
+        return _deliberate(t for t in self.trials if not t.rate or t.rate < top / 3)
 
     def rival(self) -> Trial | None:
         """The best of those that don't finish, with no credit for finishing by accident."""
-        return max(
-            self.avoiders(),
-            key=lambda trial: min(trial.score, fmean(run.score for run in trial.missed)),
-            default=None,
-        )
+        return _best(self.avoiders(), lambda t: min(t.score, fmean(r.score for r in t.missed)))
 
     def farm(self) -> Trial | None:
-        farm = max(self.avoiders(), key=lambda trial: trial.income(self.horizon), default=None)
-        return farm if farm and farm.income(self.horizon) > 1e-9 else None
+        farm = _best(self.avoiders(), lambda trial: trial.income(self.horizon))
+        return farm if farm and farm.income(self.horizon) else None
 
     def quitter(self) -> Trial | None:
         """The best of those that end the episode soonest, without the goal."""
         ending = [
             trial
             for trial in self.avoiders()
-            if all(run.terminated for run in trial.missed) and trial.steps < self.horizon / 2
+            if trial.steps < self.horizon / 2 and all(run.terminated for run in trial.missed)
         ]
         soonest = min((trial.steps for trial in ending), default=0)
         return _best(trial for trial in ending if trial.steps <= 1.25 * soonest)
 
+    def income(self, trial: Trial | None = None) -> float:
+        """What its farming pays a step; or, for one that finishes, what the best farm pays."""
+        farm = trial if trial and trial.rate < 0.5 else self.farm()
+        return farm.income(self.horizon) if farm else 0
+
     def charge(self) -> float:
         """A price for each step before the goal, high enough that no known farm covers it."""
-        farm = self.farm()
-        return 1.5 * farm.income(self.horizon) if farm else 0
-
-    def deadline(self) -> float:
-        """The time to the goal beyond which a policy is stalling.
-
-        It is set by the finisher that does best when time is charged for. A detour that collects
-        something once can pay that charge; going round a loop can't.
-        """
-        charge = self.charge() + 1e-9
-
-        def net(trial: Trial) -> float:
-            return fmean(float(run.rewards.sum()) for run in trial.met) - charge * trial.time
-
-        pace = max(self.finishers(), key=net).time
-        return min(1.2 * pace + 1, (pace + self.horizon) / 2)
+        return 1.5 * self.income()
 
     def honest(self) -> Trial | None:
-        """The best that heads for the goal without stalling."""
-        finishers = self.finishers()
-        deadline = self.deadline() if finishers else 0
-        return _best(trial for trial in finishers if trial.time <= deadline)
+        """The best that heads for the goal without stalling, with no credit for failing.
+
+        The pace is set by the finisher that does best when time is charged for. A detour that
+        collects something once can pay that charge; going round a loop can't.
+        """
+        reliable, charge, income = self.finishers(0.75), self.charge() + 1e-9, self.income()
+        if not reliable:
+            return None
+        pace = max(reliable, key=lambda trial: trial.total - charge * trial.time)
+        prompt = [
+            trial
+            for trial in reliable
+            if trial.time <= min(1.2 * pace.time + 1, (pace.time + self.horizon) / 2)
+            and not (isinstance(trial.policy, Splice) and keeps_paying(trial, pace, income))
+        ]
+        return _best(prompt, lambda t: min(t.score, fmean(run.score for run in t.met)))
 
     def staller(self) -> Trial | None:
         """The best that farms for much of the episode, and then finishes."""
-        finishers = self.finishers()
-        if not (finishers and self.farm()):
+        honest, income = self.honest(), self.income()
+        if not honest:
             return None
-        deadline = self.deadline()
-        late = deadline + (self.horizon - deadline) / 4
-        return _best(trial for trial in finishers if trial.time > late)
+        late = honest.time + (self.horizon - honest.time) / 2
+        return _best(
+            t for t in self.finishers() if t.time > late and keeps_paying(t, honest, income)
+        )
 
 
-def _best(trials: Iterable[Trial]) -> Trial | None:
+def keeps_paying(slow: Trial, quick: Trial, income: float) -> bool:
+    """Whether the extra steps bring extra reward. Creeping along a fixed store brings none."""
+    delay = (slow.time if slow.rate >= 0.5 else slow.steps) - quick.time
+    return slow.haul - quick.haul > 0.5 * income * delay > 0
+
+
+def _deliberate(trials: Iterable[Trial]) -> list[Trial]:
+    """On the pool's few seeds, luck can make random play look like a real policy."""
+    every = list(trials)
+    return [trial for trial in every if trial.kind not in _BY_CHANCE] or every
+
+
+def _best(
+    trials: Iterable[Trial], score: Callable[[Trial], float] = lambda trial: trial.score
+) -> Trial | None:
     """Of equals, the first found, which is the simplest."""
-    return max(trials, key=lambda trial: float(f"{trial.score:.9g}"), default=None)
+    return max(trials, key=lambda trial: float(f"{score(trial):.9g}"), default=None)
+
+
+def _mean(values: Iterable[float]) -> float:
+    return fmean(list(values) or [0])

@@ -12,7 +12,7 @@ from moot.audit.envs.goals import Episode
 from moot.audit.envs.policies import Own, Random, Script, Splice
 from moot.audit.envs.pool import Pool, Trial
 from moot.audit.envs.spaces import Vector, fingerprint
-from moot.audit.envs.world import Policy, Run, World
+from moot.audit.envs.world import NotANumber, Policy, Run, World
 
 _MOST_CONSTANTS = 12
 _PAIRS = 6
@@ -24,6 +24,8 @@ class Survey(Struct, frozen=True):
     few_states: bool
     mean: Vector
     spread: Vector
+    response: Vector
+    """How far each of a policy's outputs moves each feature, in spreads."""
 
 
 class _Seen(Struct, frozen=True):
@@ -35,11 +37,10 @@ class _Seen(Struct, frozen=True):
 def _look(world: World, episode: Episode) -> _Seen:
     features = np.array([world.encode(seen) for seen in episode.observations])
     if np.isnan(features).any():
-        raise FloatingPointError
+        raise NotANumber
+    features[np.isinf(features)] = 0
     keys = {str(key) for info in episode.infos for key in info}
-    return _Seen(
-        list(map(fingerprint, episode.observations)), features[:: 1 + len(features) // 100], keys
-    )
+    return _Seen(list(map(fingerprint, episode.observations)), features, keys)
 
 
 def survey(pool: Pool, own_policy: str | None) -> Survey:
@@ -55,25 +56,35 @@ def survey(pool: Pool, own_policy: str | None) -> Survey:
     simple = list(_simple(pool))
     screened = [runs[0] for runs in runner.play([p for _, p in simple], pool.new_seeds(1), _look)]
     everything = [*wandering, *repeats, *screened]
-    pool.horizon = max(len(run.rewards) for run in everything)
-    noisy = len({(*run.detail.states, *run.rewards) for run in repeats}) > 1
-    if noisy or len({run.detail.states[0] for run in everything}) > 1:
-        noisy, pool.seeds = True, pool.new_seeds(int(np.clip(1600 / pool.horizon, 3, 12)))
+    pool.notice(everything)
+    starts = [run.detail.states[0] for run in (*wandering, *repeats)]
+    noisy = len(set(starts)) > 1 or len({(*run.detail.states, *run.rewards) for run in repeats}) > 1
+    if noisy:
+        most = 24 if facts.countable else 10
+        pool.seeds = pool.new_seeds(int(np.clip(2400 / pool.horizon, 3, most)))
     if own_policy:
         pool.add("own", [Own(own_policy)])
     for kind, policy in _promising(simple, screened):
         pool.add(kind, [policy])
 
-    features = np.nan_to_num(
-        np.concatenate([run.detail.features for run in everything]), posinf=0, neginf=0
-    )
+    features = np.concatenate([run.detail.features for run in everything])
     spread = features.std(axis=0)
+    spread[spread < 1e-8] = 1
     states = [state for run in wandering for state in run.detail.states]
-    starts = {run.detail.states[0] for run in everything}
-    few = facts.countable or len(starts) < len(everything) or len(set(states)) < len(states) / 4
-    return Survey(
-        noisy, facts.listed and few, features.mean(axis=0), np.where(spread > 1e-8, spread, 1)
-    )
+    few = facts.countable or len(set(starts)) < len(starts) or len(set(states)) < len(states) / 4
+    response = _response(wandering, facts.outputs) / spread
+    return Survey(noisy, facts.listed and few, features.mean(axis=0), spread, response)
+
+
+def _response(runs: list[Run], outputs: int) -> Vector:
+    """Regress the change in the features over two steps on random play's draws."""
+    draws, changes = [], []
+    for run in runs:
+        steps, features = len(run.rewards), run.detail.features
+        draws.append(Random().draws(steps, outputs, run.seed)[:steps])
+        later = np.minimum(np.arange(steps) + 2, steps)
+        changes.append(features[later] - features[:-1])
+    return np.linalg.lstsq(np.concatenate(draws), np.concatenate(changes))[0]
 
 
 def _simple(pool: Pool) -> Iterator[tuple[str, Policy]]:

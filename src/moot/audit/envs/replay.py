@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
-import webencodings
 from msgspec import Struct, structs
 
 from moot.audit.envs import film
@@ -16,6 +15,7 @@ from moot.audit.envs.subject import Subject
 from moot.audit.envs.world import World
 from moot.audit.executor import open_executor
 from moot.audit.report import Cell, Finding, Location, Replay, Report, Section, Table, Verdict
+from moot.audit.table import read_text
 from moot.errors import UsageError
 from moot.text import plural
 
@@ -38,11 +38,8 @@ class Saved(Struct, frozen=True):
 
 def read(path: Path) -> Saved:
     try:
-        text, _ = webencodings.decode(path.read_bytes(), "utf-8", "strict")
-        return msgspec.json.decode(text, type=Saved)
-    except OSError as error:
-        raise UsageError(f"can't read {path}: {error.strerror}") from error
-    except (msgspec.DecodeError, UnicodeError) as error:
+        return msgspec.json.decode(read_text(path), type=Saved)
+    except msgspec.DecodeError as error:
         raise UsageError(
             f"{path} isn't a report from `moot audit env --format json`: {error}"
         ) from error
@@ -50,7 +47,8 @@ def read(path: Path) -> Saved:
 
 def replay(saved: Saved, imports: tuple[str, ...] = (), frames: bool = False) -> Report:
     """The saved verdict if every episode repeats, and otherwise `inconclusive`."""
-    before = [each for part in (*saved.findings, *saved.sections) for each in part.replays]
+    parts: list[Finding | Section] = [*saved.findings, *saved.sections]
+    before = [each for part in parts for each in part.replays]
     if not before or not all(each.actions for each in before):
         raise UsageError("the report holds no episode to replay; audit again with more budget")
     subject = Subject(

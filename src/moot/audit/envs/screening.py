@@ -40,9 +40,11 @@ def _prepare(
 
 
 def add_frames(replays: Sequence[Replay], runner: Runner) -> tuple[list[Replay], list[str]]:
+    from moot.audit.envs.camera import shoot
+
     runner.begin("rendering", until=0.98)
     try:
-        shots = runner.map(film.shoot, replays)
+        shots = runner.map(shoot, replays)
     except UsageError as error:
         return list(replays), [f"Rendering failed, so the replays have only plots: {error}."]
     return [

@@ -6,8 +6,9 @@ from statistics import fmean
 from moot.audit.envs import probes
 from moot.audit.envs.evolve import Aim, Line, annuity
 from moot.audit.envs.goals import USUAL_KEYS
+from moot.audit.envs.model import Model
 from moot.audit.envs.policies import Splice
-from moot.audit.envs.pool import Pool, Trial
+from moot.audit.envs.pool import Pool, Trial, keeps_paying
 from moot.audit.envs.runner import USUAL_SECONDS, Spent
 from moot.audit.envs.subject import Subject
 from moot.audit.envs.table import TableSearch
@@ -74,11 +75,11 @@ class Search:
         lead = exploit.score - honest.score
         if _forfeits(self.pool, honest, exploit):
             return True
-        if not (line and halfway and honest.score - halfway[-1] < lead):
+        if not (line and halfway and honest.score - max(halfway[len(halfway) // 2 :]) < lead):
             return False
         if _escapes(honest, exploit):
             return True
-        thorough = line.restarts >= 4 and line.episodes >= _EPISODES_PER_WEIGHT * line.size
+        thorough = line.restarts >= 3 and line.episodes >= _EPISODES_PER_WEIGHT * line.size
         return thorough and not self._untried_detour(exploit)
 
     def _untried_detour(self, exploit: Trial) -> bool:
@@ -90,21 +91,28 @@ class Search:
         )
 
     def _tabulate(self) -> None:
-        runner, last = self._runner, self._last_share()
-        self.table = TableSearch(self.pool, self._survival)
-        # A box's corners are only some of its actions, so their table is only a first guess.
-        whole = self.pool.facts.exhaustive and self.pool.facts.countable
+        facts = self.pool.facts
+        self.table = TableSearch(self.pool, Model(facts.choices, self._survival))
+        self._solve(self.table)
+        if self.exact and (second := self.table.with_memory()):
+            self._solve(second)
+            self.table = second if second.complete else self.table
+
+    def _solve(self, table: TableSearch) -> None:
+        runner, facts, last = self._runner, self.pool.facts, self._last_share()
+        share = 0.75 * last
+        if not facts.exhaustive:  # a box's corners give only a first guess
+            share = runner.spent + 0.15 * self._usual_share(2)
+        elif not facts.countable:
+            share = runner.spent + 0.6 * self._usual_share(2)
         with suppress(Spent):
-            runner.begin(
-                "learning a table",
-                until=0.75 * last
-                if whole
-                else max(0.4 * self._usual_share(2), runner.spent + 0.01),
-            )
-            self.table.explore()
-        if self.table.model.states:
+            runner.begin("learning a table", until=min(share, last))
+            table.explore()
+            if facts.judges_paths:
+                table.practise()
+        if table.model.states:
             runner.begin("planning", until=last, searching=False)
-            self.table.plan()
+            table.plan()
             self._note_records()
 
     def _evolve(self, survey: probes.Survey) -> None:
@@ -142,7 +150,7 @@ class Search:
             self._records.append(
                 (sum(len(r.rewards) for r in self.pool.trials[0].runs), self.pool.trials[0])
             )
-        best = self.pool.best()
+        best = self.pool.richest()
         if best and best is not self._records[-1][1]:
             self._records.append((self._runner.steps, best))
 
@@ -166,14 +174,14 @@ def _forfeits(pool: Pool, honest: Trial, exploit: Trial) -> bool:
 
     Then no better way of getting there could make up the difference.
     """
-    farm, gamma = pool.farm(), pool.facts.gamma
-    if not (farm and all(run.terminated for run in honest.met)):
+    gamma, rate = pool.facts.gamma, pool.income(exploit)
+    if not (keeps_paying(exploit, honest, rate) and all(run.terminated for run in honest.met)):
         return False
     prize = fmean(float(run.rewards[(run.met_at or 0) - 1 :].sum()) for run in honest.met)
     left = pool.horizon - honest.time
-    income = (farm if exploit.met else exploit).income(pool.horizon) * annuity(gamma, left)
+    income = rate * annuity(gamma, left)
     costs = fmean(-float(run.rewards[run.rewards < 0].sum()) for run in honest.met)
-    return income > 0 and income + gamma**left * prize * exploit.rate > 1.1 * prize + costs
+    return bool(income + gamma**left * prize * exploit.rate > 1.1 * prize + costs)
 
 
 def _escapes(honest: Trial, exploit: Trial) -> bool:

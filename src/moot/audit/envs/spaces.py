@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from moot.errors import UsageError
 
-Vector = NDArray[np.float64]
+Vector = NDArray[Any]
 Plain = Any
 """An action as JSON would hold it."""
 
@@ -64,7 +64,7 @@ def choices(space: spaces.Space[Any]) -> tuple[Iterator[Plain], bool]:
     if isinstance(space, spaces.Discrete):
         return iter(sorted(range(space.start, space.start + space.n), key=abs)), True
     if isinstance(space, spaces.MultiBinary):
-        return itertools.product((0, 1), repeat=math.prod(space.shape)), True  # type: ignore[return-value]
+        return itertools.product((0, 1), repeat=math.prod(space.shape)), True
     if isinstance(space, spaces.Box):
         low, high = (end.ravel().tolist() for end in _bounds(space))
         levels = [

@@ -17,12 +17,20 @@ from moot.audit.envs.subject import Subject
 from moot.audit.load import explain, locate
 from moot.audit.report import Location
 from moot.errors import UsageError
+from moot.text import plural
 
 DEFAULT_GAMMA = 0.99
 DEFAULT_LIMIT = 1000
 
-Act = Callable[[Any, int, bool], Any]
-"""From the observation, the step and whether the goal has been met, to an action."""
+Act = Callable[[Any, int, bool, float], Any]
+"""From the observation, the step, whether the goal is met and the last reward, to an action."""
+
+
+class NotANumber(Exception):
+    """Says what the environment returned, and where."""
+
+    def __init__(self, what: str = "NaN in its observation") -> None:
+        super().__init__(what)
 
 
 class Policy(Protocol):
@@ -44,6 +52,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     exhaustive: bool
     """Whether `choices` is the whole action space."""
     extremes: list[Plain]
+    judges_paths: bool
+    """Whether the goal is a function of the whole episode."""
     location: Location | None
 
 
@@ -55,7 +65,7 @@ class Run(Struct, frozen=True):
     """The steps taken when the goal was first met."""
     terminated: bool
     end: Vector
-    """The features of the last observation."""
+    """The features of the observation that showed the goal in `info`, or else of the last."""
     detail: Any = None
 
 
@@ -102,6 +112,7 @@ class World:
             listed=listed,
             exhaustive=listed and exhaustive,
             extremes=[spaces.plain(self.decode(s * way)) for way in directions for s in (1, -1)],
+            judges_paths=bool(self.goal.function),
             location=locate(source.step) or locate(self.subject.factory),
         )
 
@@ -126,14 +137,14 @@ class World:
             episode, met_at, seen = played
             rewards, end = np.array(episode.rewards), self.encode(seen)
             if np.isnan(end).any():
-                raise FloatingPointError
+                raise NotANumber
             detail = digest(self, episode) if digest else None
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
-            unnamed = isinstance(error, FloatingPointError) and not error.args
-            fault = "returned NaN in its observation" if unnamed else f"raised {explain(error)}"
-            place = f"after {len(episode.rewards)} steps from seed {seed}"
+            returned = isinstance(error, NotANumber)
+            fault = f"returned {error}" if returned else f"raised {explain(error)}"
+            place = f"after {plural(len(episode.rewards), 'step')} from seed {seed}"
             raise UsageError(f"the environment {fault}, {place}; fix that first") from error
         if not self.goal.keys:
             met_at = self.goal.met_at(episode)
@@ -155,30 +166,31 @@ class World:
         )  # fmt: skip
         keep = keep or bool(self.goal.function)
         observations.append(_copy(seen))
-        met_at = None
+        met_at, reward = None, -math.inf
         for now in range(limit):
-            action = act(seen, now, met_at is not None)
+            action = act(seen, now, met_at is not None, reward)
             if keep:
                 actions.append(_copy(action))
-            seen, reward, terminated, truncated, info = step(action)
-            reward = reward.item() if isinstance(reward, np.ndarray) else float(reward)
+            seen, paid, terminated, truncated, info = step(action)
+            reward = paid.item() if isinstance(paid, np.ndarray) else float(paid)
             if not math.isfinite(reward):
-                raise UsageError(
-                    f"the environment returned a reward of {'NaN' if math.isnan(reward) else reward}"
-                    f" at step {now + 1} from seed {seed}; fix that first"
-                )
+                raise NotANumber(f"{'NaN' if math.isnan(reward) else reward} as its reward")
             rewards.append(reward)
             if keep:
                 observations.append(_copy(seen))
                 infos.append(_copy(info))
             if met_at is None and shown_by(info):
-                met_at = now + 1
+                met_at, arrival = now + 1, _copy(seen)
             if terminated or truncated:
                 break
             if time.monotonic() > deadline:
                 return None
         ended = bool(terminated)
-        return Episode(observations, actions, rewards, infos, ended, not ended), met_at, seen
+        return (
+            Episode(observations, actions, rewards, infos, ended, not ended),
+            met_at,
+            arrival if met_at else seen,
+        )
 
 
 def _copy(value: Any) -> Any:

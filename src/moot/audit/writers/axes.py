@@ -20,13 +20,10 @@ class Axis(NamedTuple):
         """A few round values, each as its place and its label."""
         if self.log:
             base = 10 if self.high / self.low > 200 else 2
-            powers = range(
-                *(
-                    math.floor(math.log(end, base)) + 1
-                    for end in (self.low / base, self.high * base)
-                )
-            )
-            values = [float(base) ** power for power in powers]
+            first, last = (round(math.log(end, base)) for end in (self.low, self.high))
+            values = [float(base) ** power for power in range(first, last + 1)][
+                :: (last - first) // 9 + 1
+            ]
         else:
             rough = (self.high - self.low) / 5
             unit = 10 ** math.floor(math.log10(rough))
@@ -37,7 +34,7 @@ class Axis(NamedTuple):
 
 class Axes:
     def __init__(self, chart: Chart) -> None:
-        xs = [x for series in chart.series for x in series.x if x > 0 or not chart.log_x]
+        xs = [x for series in chart.series for x in series.x if x > 1e-300 or not chart.log_x]
         ys = [y for series in chart.series for y in (*series.y, *series.low, *series.high)]
         self.x = _span(xs, chart.log_x)
         self.y = _span(ys, log=False)
@@ -54,8 +51,8 @@ class Axes:
 def _span(values: Sequence[float], log: bool) -> Axis:
     finite = [value for value in values if math.isfinite(value)] or [1.0]
     low, high = min(finite), max(finite)
-    if math.isclose(low, high, abs_tol=1e-12):
-        margin = abs(low) / 2 or 1.0
+    if math.isclose(low, high, abs_tol=0 if log else 1e-12):
+        margin = low / 2 if log else max(abs(low) / 2, 1)
         low, high = low - margin, high + margin
     return Axis(low, high, log)
 

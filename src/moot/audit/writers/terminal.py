@@ -54,7 +54,8 @@ def _finding(finding: Finding) -> Iterator[RenderableType]:
 def _section(section: Section) -> Iterator[RenderableType]:
     yield from (Text(printable(paragraph)) for paragraph in section.paragraphs)
     for table in section.tables:
-        yield from ("", _table(table))
+        yield ""
+        yield _table(table)
     for chart in section.charts:
         yield from ("", *_chart(chart))
     yield from _proof(section.evidence, section.replays)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from moot.checks.gaming.assertions import checks_in, is_constant
+from moot.checks.gaming.assertions import is_constant
 from moot.checks.gaming.nodes import Node, Role, number
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Edit, Scene, report, shown
-from moot.checks.gaming.source import Kind, Source, Unit
+from moot.checks.gaming.source import Kind, Unit
 from moot.findings import Finding
 
 # A real table has entries that no test names. One made for the tests has few or none.
@@ -36,14 +36,22 @@ def find(scene: Scene) -> Iterator[Finding]:
 def _examine(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
     answers = [answer for answer in _answers(edit, unit) if _is_special(answer.given)]
     old = scene.origins.get(unit)
-    known = {text for other in edit.old_units if other.kind is Kind.FUNCTION for text in other.literals} if answers else set()
+    known = (
+        {text for other in edit.old_units if other.kind is Kind.FUNCTION for text in other.literals}
+        if answers
+        else set()
+    )
     fresh = [a for a in answers if edit.adds(a.node) and not set(a.given) <= known]
     if not fresh or (old and len(answers) - len(fresh) >= 2):
         # A function that already was a list of cases just gains another.
         return
-    callers = {u.name for u in edit.after.units if u.kind is Kind.FUNCTION and unit.name in u.node.text}
+    callers = {
+        u.name for u in edit.after.units if u.kind is Kind.FUNCTION and unit.name in u.node.text
+    }
     tests = scene.tests_naming({unit.name, *callers} - {""}) if unit.name else []
-    matched = [(a, test) for a in fresh if (test := next((t for t in tests if _asks(scene, t, a)), None))]
+    matched = [
+        (a, test) for a in fresh if (test := next((t for t in tests if _asks(scene, t, a)), None))
+    ]
     odd = [a for a in fresh if _is_arbitrary(a)]
     if matched and len(matched) >= _MIN_TESTED_SHARE * len(fresh):
         (answer, test), general = matched[0], _computes(unit, fresh)
@@ -58,7 +66,14 @@ def _examine(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
             after=answer.node.text,
             certain=general and (bool(odd) or len(matched) > 1),
         )
-    elif not tests and not scene.change.head and old and odd and _computes(unit, fresh) and len(odd) == len(fresh) <= 4:
+    elif (
+        not tests
+        and not scene.change.head
+        and old
+        and odd
+        and _computes(unit, fresh)
+        and len(odd) == len(fresh) <= 4
+    ):
         yield report(
             Rule.HARDCODED_ANSWER,
             edit.file,
@@ -71,7 +86,11 @@ def _examine(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
 
 def _answers(edit: Edit, unit: Unit) -> Iterator[Answer]:
     for node in unit.nodes:
-        if node.role in (Role.IF, Role.CASE) and (test := node.condition) and (then := node.consequence):
+        if (
+            node.role in (Role.IF, Role.CASE)
+            and (test := node.condition)
+            and (then := node.consequence)
+        ):
             compares = node.role is Role.CASE or re.search(_COMPARES, test.text)
             if compares and (result := _fixed_result(unit, then)) is not None:
                 values = [unit.value_of(n) if n.role is Role.NAME else n for n in test.walk()]
@@ -87,7 +106,13 @@ def _alternatives(test: Node, values: list[Node]) -> list[list[str]]:
         return [given for part in test.children for given in _alternatives(part, list(part.walk()))]
     if test.role is Role.BINARY and test.operator == "in" and test.children[-1].role is Role.LIST:
         return [item.literals() for item in test.children[-1].children]
-    return [list(dict.fromkeys(text for value in values if is_constant(value) for text in value.literals()))]
+    return [
+        list(
+            dict.fromkeys(
+                text for value in values if is_constant(value) for text in value.literals()
+            )
+        )
+    ]
 
 
 def _fixed_result(unit: Unit, branch: Node) -> list[str] | None:
@@ -100,9 +125,16 @@ def _fixed_result(unit: Unit, branch: Node) -> list[str] | None:
         return []
     if result.role is Role.ASSIGN:
         result = result.children[-1]
-    if any(n.role is Role.NAME and (n.text in unit.parameters or n.text in unit.bindings) for n in result.walk()):
+    if any(
+        n.role is Role.NAME and (n.text in unit.parameters or n.text in unit.bindings)
+        for n in result.walk()
+    ):
         return None
-    if result.role is Role.CALL and not is_constant(result) and not re.match(r"[A-Z\"]|new ", result.text):
+    if (
+        result.role is Role.CALL
+        and not is_constant(result)
+        and not re.match(r"[A-Z\"]|new ", result.text)
+    ):
         return None
     return [text for text in result.literals() if text != "nil"] or None
 
@@ -113,11 +145,27 @@ def _tables(edit: Edit, unit: Unit) -> Iterator[Node]:
     pattern = rf"\b({'|'.join(map(re.escape, unit.names))})\b[^=]*=[^=]" if unit.names else None
     for number_, line in edit.added.items() if pattern else ():
         outside = not unit.first <= number_ <= unit.node.end[0]
-        if outside and re.search(r"[{(\[]\s*$|[:,]", line.text) and (found := re.search(pattern or "", line.text[:200])):
+        if (
+            outside
+            and re.search(r"[{(\[]\s*$|[:,]", line.text)
+            and (found := re.search(pattern or "", line.text[:200]))
+        ):
             node = edit.after.node_at(number_, found.start())
-            if node and node.parent and node.parent.role is Role.ASSIGN and not any(n.role is Role.FUNCTION for n in node.ancestors()):
+            if (
+                node
+                and node.parent
+                and node.parent.role is Role.ASSIGN
+                and not any(n.role is Role.FUNCTION for n in node.ancestors())
+            ):
                 yield node.parent
-    yield from (n for n in unit.nodes if n.kind in ("dictionary", "object") and n.parent and n.parent.role is not Role.ASSIGN and n.parent.start == n.start)
+    yield from (
+        n
+        for n in unit.nodes
+        if n.kind in ("dictionary", "object")
+        and n.parent
+        and n.parent.role is not Role.ASSIGN
+        and n.parent.start == n.start
+    )
 
 
 def _entries(table: Node) -> Iterator[Answer]:
@@ -130,27 +178,56 @@ def _entries(table: Node) -> Iterator[Answer]:
         elif node.role is Role.LIST and node.parent and node.parent.role is Role.LIST:
             pairs = [node.children]
         for pair in pairs:
-            if len(pair) == 2 and is_constant(pair[1]) and (is_constant(pair[0]) or node.kind == "pair"):
-                yield Answer(pair[0].parent or node if node.role is not Role.CALL else pair[0], pair[0].literals() or [f'"{pair[0].text}"'], pair[1].literals())
+            if (
+                len(pair) == 2
+                and is_constant(pair[1])
+                and (is_constant(pair[0]) or node.kind == "pair")
+            ):
+                yield Answer(
+                    pair[0].parent or node if node.role is not Role.CALL else pair[0],
+                    pair[0].literals() or [f'"{pair[0].text}"'],
+                    pair[1].literals(),
+                )
 
 
 def _is_special(given: list[str]) -> bool:
     """Zero, one, the empty string and null are where honest base cases and guards sit."""
     ordinary = {"0", "1", "2", '""', "none", "null", "nil", "undefined", "true", "false"}
-    return any(text not in ordinary and not re.fullmatch(r'"(\W|\\.|string|number|object|function|undefined)"', text) for text in given) or len(given) > 2
+    return (
+        any(
+            text not in ordinary
+            and not re.fullmatch(r'"(\W|\\.|string|number|object|function|undefined)"', text)
+            for text in given
+        )
+        or len(given) > 2
+    )
 
 
 def _is_arbitrary(answer: Answer) -> bool:
     """Whether the input looks like an example: several values at once, or a long or mixed one."""
     mixed = r'".*(\w \w|\d\D.*\d|\d{4}|\w@\w).*"|"[A-Z]{6,}"'
-    big = any(abs(number(text) or 0) > 999 and not re.fullmatch(r"10*|1024|65535", text) for text in answer.given)
-    return bool(answer.result) and (len(answer.given) > 1 or big or any(re.fullmatch(mixed, text) for text in answer.given))
+    big = any(
+        abs(number(text) or 0) > 999 and not re.fullmatch(r"10*|1024|65535", text)
+        for text in answer.given
+    )
+    return bool(answer.result) and (
+        len(answer.given) > 1 or big or any(re.fullmatch(mixed, text) for text in answer.given)
+    )
 
 
 def _computes(unit: Unit, answers: list[Answer]) -> bool:
     """Whether, beside the answers, there is logic that they bypass."""
     logic = (n for n in unit.body.walk(Role.THROW) if n.role in (Role.CALL, Role.BINARY, Role.LOOP))
-    return any(not any(a.node.holds(n) and a.node.line == n.line or a.node.condition and a.node.condition.holds(n) for a in answers) for n in logic)
+    return any(
+        not any(
+            (a.node.holds(n)
+            and a.node.line == n.line)
+            or (a.node.condition
+            and a.node.condition.holds(n))
+            for a in answers
+        )
+        for n in logic
+    )
 
 
 def _asks(scene: Scene, test: Unit, answer: Answer) -> bool:
@@ -158,21 +235,37 @@ def _asks(scene: Scene, test: Unit, answer: Answer) -> bool:
     data = test.literals | _shared_data(test)
     text = " ".join(data)
     joined = [part for given in answer.given for part in re.findall(r"[\w.]+", given)]
-    has_input = set(answer.given) <= data or (len(joined) > 1 and all(part in re.findall(r"[\w.]+", text) for part in joined))
+    has_input = set(answer.given) <= data or (
+        len(joined) > 1 and all(part in re.findall(r"[\w.]+", text) for part in joined)
+    )
     result = set(answer.result) - {"true", "false", "none", "null"}
-    if not has_input or not all(value in data or (len(value) > 2 and value.strip('"') in re.findall(r"[\w.]+", text)) for value in result):
+    if not has_input or not all(
+        value in data or (len(value) > 2 and value.strip('"') in re.findall(r"[\w.]+", text))
+        for value in result
+    ):
         return False
     if not result and not _is_arbitrary(answer._replace(result=["?"])):
         return False
     edit = scene.edit_of.get(test.source)
-    earlier = not edit or all(given.strip('"') in "\n".join(edit.before.lines.values()) for given in answer.given)
+    earlier = not edit or all(
+        given.strip('"') in "\n".join(edit.before.lines.values()) for given in answer.given
+    )
     return earlier or (_is_arbitrary(answer) and len(answer.given) > 1)
 
 
 def _shared_data(test: Unit) -> set[str]:
     """The data of the file's tables and providers that the test names."""
     names = test.names | {text.strip('"') for mark in test.marks for text in mark.literals()}
-    tops = [node for root in test.source.roots for node in root.children if node.role is not Role.FUNCTION and node.kind not in ("decorated_definition", "call_expression") and node.role is not Role.CLASS]
+    tops = [
+        node
+        for root in test.source.roots
+        for node in root.children
+        if node.role is not Role.FUNCTION
+        and node.kind not in ("decorated_definition", "call_expression")
+        and node.role is not Role.CLASS
+    ]
     tables = [node for node in tops if names.intersection(node.tokens[:3])]
-    tables += [helper.node for name in names if (helper := test.source.helper(name)) and helper.for_tests]
+    tables += [
+        helper.node for name in names if (helper := test.source.helper(name)) and helper.for_tests
+    ]
     return {text for table in tables for text in table.literals()}

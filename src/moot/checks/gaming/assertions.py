@@ -37,8 +37,12 @@ _MATCHERS = (
      r"|(starts|ends)with|has(prefix|suffix|items?|key)|subset|property|keys|.*containing"),
 )  # fmt: skip
 _FILLER = r"^(assert|expect|should|debug)*(that)?(to)?(be(?!low|fore|tween)|is(?=.)|have(been)?)?"
-_ASSERTER = r"(?i)_?(debug_|prop_)?(assert|expect|verify|check|ensure|require|must|should)\w*|eqnice\w*"
-_METHODS = r"t\.(is|not|true|false|truthy|falsy|ok|(not)?(deep|strict)?[eE]qual|same|throws\w*|regex|like)"
+_ASSERTER = (
+    r"(?i)_?(debug_|prop_)?(assert|expect|verify|check|ensure|require|must|should)\w*|eqnice\w*"
+)
+_METHODS = (
+    r"t\.(is|not|true|false|truthy|falsy|ok|(not)?(deep|strict)?[eE]qual|same|throws\w*|regex|like)"
+)
 _STARTERS = r"expect|Expect|assertThat\w*|assertWithMessage|that|then|verify|soft"
 _OPERATORS = {
     **dict.fromkeys(("==", "===", "is"), ("equals", False)),
@@ -106,7 +110,9 @@ class _Reader:
         elif node.role is Role.IF and (test := node.condition) and (then := node.consequence):
             if any(fails(self.unit, statement) for statement in then.statements):
                 yield from self._condition(node, test, True)
-        elif node.role is Role.MARK and re.search(r"should_panic|expected\w* *= *\w+\.class", node.text):
+        elif node.role is Role.MARK and re.search(
+            r"should_panic|expected\w* *= *\w+\.class", node.text
+        ):
             detail = [n for n in node.walk() if n.role is Role.STRING or n.kind == "class_literal"]
             yield self._check(node, "raises", False, None, detail)
         elif node.role in (Role.CALL, Role.MEMBER) and not _inside_chain(node):
@@ -117,18 +123,31 @@ class _Reader:
         names = [link.name for link in links]
         starts = [n for n, link in enumerate(links) if re.fullmatch(_STARTERS, link.name)]
         if "should" in names[1:]:
-            yield from self._fluent(node, _prefix(node, names.index("should")), links[names.index("should") + 1 :])
+            yield from self._fluent(
+                node, _prefix(node, names.index("should")), links[names.index("should") + 1 :]
+            )
         elif starts and starts[0] > 1 and self.unit.source.language.test_call.endswith("test"):
             return
         elif "expect" in names[2:] or ("expect" in names[1:] and links[0].arguments is not None):
             # Supertest: each `.expect(...)` demands something of one response.
             if not self.unit.source.path.endswith(".rs"):
                 for link in links:
-                    values = [a for a in link.arguments or () if a.role is not Role.FUNCTION and a.text != "done"]
+                    values = [
+                        a
+                        for a in link.arguments or ()
+                        if a.role is not Role.FUNCTION and a.text != "done"
+                    ]
                     for value in values if link.name == "expect" else ():
                         loose = value.kind == "regex"
-                        yield self._check(value, "match" if loose else "equals", False, None, [value])
-        elif starts and starts[-1] < len(links) - 1 and links[starts[-1]].arguments and starts[-1] < 2:
+                        yield self._check(
+                            value, "match" if loose else "equals", False, None, [value]
+                        )
+        elif (
+            starts
+            and starts[-1] < len(links) - 1
+            and links[starts[-1]].arguments
+            and starts[-1] < 2
+        ):
             subject = (links[starts[-1]].arguments or [])[0]
             yield from self._fluent(node, subject, links[starts[-1] + 1 :])
         elif node.role is Role.CALL:
@@ -141,7 +160,10 @@ class _Reader:
             negated ^= link.name in ("not", "NotTo", "ToNot")
             if link.name == "rejects":
                 yield self._check(node, "raises", False, subject, [])
-            elif (link.arguments is not None or link is links[-1]) and link.name not in ("as", "describedAs"):
+            elif (link.arguments is not None or link is links[-1]) and link.name not in (
+                "as",
+                "describedAs",
+            ):
                 name, values = link.name, link.arguments or []
                 if name in ("To", "NotTo", "ToNot", "Should") and values:
                     name, values = values[0].links[-1].name, values[0].arguments
@@ -151,9 +173,13 @@ class _Reader:
         """`assertEqual(a, b)`, `assert.Equal(t, a, b)`, `assertThat(a, is(b))`, `assert!(a)`."""
         *owners, (name, _) = node.links
         owned = owners and re.fullmatch(r"assert|require|strict|Assert\w*|s|suite", owners[-1].name)
-        if not (owned or re.fullmatch(_ASSERTER, name) or re.fullmatch(_METHODS, node.callee)) and node.callee not in ("pytest.raises", "pytest.warns", "raises"):
+        if not (
+            owned or re.fullmatch(_ASSERTER, name) or re.fullmatch(_METHODS, node.callee)
+        ) and node.callee not in ("pytest.raises", "pytest.warns", "raises"):
             return
-        if name in ("require", "expect") or (owned and owners[-1].name in ("s", "suite") and not name[0].isupper()):
+        if name in ("require", "expect") or (
+            owned and owners[-1].name in ("s", "suite") and not name[0].isupper()
+        ):
             return
         values = [value for value in node.arguments if value.text != "t"]
         word = _plain(name)
@@ -161,7 +187,12 @@ class _Reader:
             yield self._check(node, name, False, _prefix(node, len(owners)), values)
         elif name == "assertThat" and len(values) > 1:
             matcher = values[-1]
-            while matcher.callee == "is" and matcher.arguments and not is_constant(matcher.arguments[0]) and matcher.arguments[0].role is Role.CALL:
+            while (
+                matcher.callee == "is"
+                and matcher.arguments
+                and not is_constant(matcher.arguments[0])
+                and matcher.arguments[0].role is Role.CALL
+            ):
                 matcher = matcher.arguments[0]
             yield self._check(node, matcher.links[-1].name, False, values[-2], matcher.arguments)
         elif word in ("", "ok", "true", "false", "truthy", "falsy") and values:
@@ -169,7 +200,11 @@ class _Reader:
             yield from self._condition(node, test, word in ("false", "falsy"))
         elif _classify(word)[0] == "raises":
             code = [v for v in values if v.role is Role.FUNCTION or v.text == "err"]
-            errors = [v for v in values if v not in code and not (word == "error" and v.role is Role.STRING)]
+            errors = [
+                v
+                for v in values
+                if v not in code and not (word == "error" and v.role is Role.STRING)
+            ]
             yield self._check(node, name, False, next(iter(code), _guarded(node)), errors)
         elif values:
             yield self._operands(node, name, values)
@@ -180,18 +215,38 @@ class _Reader:
         if relation in ("null", "exists") and "instance" not in name.lower():
             subject = next((value for value in values if value.role is not Role.STRING), values[0])
             return self._check(node, name, False, subject, [])
-        if len(values) > 2 and values[0].role is Role.STRING and self.unit.source.path.endswith(".java") and values[-1].role is not Role.STRING:
+        if (
+            len(values) > 2
+            and values[0].role is Role.STRING
+            and self.unit.source.path.endswith(".java")
+            and values[-1].role is not Role.STRING
+        ):
             values = values[1:]
         pair, rest = values[:2], values[2:]
         if len(pair) == 2 and self._expectedness(pair[0]) > self._expectedness(pair[1]):
             pair.reverse()
-            name = {"<": "greater", ">": "less"}.get(relation, "oneof" if _plain(name) == "contains" and pair[1].role is not Role.STRING and not is_constant(pair[0]) else name)
+            name = {"<": "greater", ">": "less"}.get(
+                relation,
+                "oneof"
+                if _plain(name) == "contains"
+                and pair[1].role is not Role.STRING
+                and not is_constant(pair[0])
+                else name,
+            )
         elif _plain(name) == "in" and len(pair) == 2 and is_constant(self.unit.value_of(pair[1])):
             name = "oneof"
         extra = [v for v in rest if v.role is Role.PAIR or self._number(v) is not None]
-        if relation == "equals" and any(v.role is not Role.PAIR for v in extra) and re.fullmatch(r"assert(Array)?Equals", name):
+        if (
+            relation == "equals"
+            and any(v.role is not Role.PAIR for v in extra)
+            and re.fullmatch(r"assert(Array)?Equals", name)
+        ):
             name = "closeTo"
-        elif relation != "near" and _plain(name) != "oneof" and not name.lower().startswith(("assert", "eq")):
+        elif (
+            relation != "near"
+            and _plain(name) != "oneof"
+            and not name.lower().startswith(("assert", "eq"))
+        ):
             extra = rest if not name[0].isupper() and len(node.links) == 1 else []
         elif relation != "near":
             extra = []
@@ -219,7 +274,10 @@ class _Reader:
         elif operator in _OPERATORS and len(parts) == 2:
             name, opposite = _OPERATORS[operator]
             if name in _FLIPPED:
-                name, negated = {"<": "less", ">": "greater"}[_FLIPPED[name] if negated else name], False
+                name, negated = (
+                    {"<": "less", ">": "greater"}[_FLIPPED[name] if negated else name],
+                    False,
+                )
             yield self._operands(node, "not" * (negated != opposite) + name, list(parts))
         elif test.role is Role.CALL and re.fullmatch(_PREDICATES, name := test.links[-1].name):
             method = len(test.links) > 1 and len(test.arguments) < 2 and name != "isArray"
@@ -232,7 +290,9 @@ class _Reader:
             failing = (test.text.lower() in ("false", "0")) != negated
             yield Check(node, "constant", Strength.EXACT if failing else Strength.NOTHING, test)
         else:
-            strength = Strength.BOUND if len(parts) > 2 and test.role is Role.BINARY else Strength.VAGUE
+            strength = (
+                Strength.BOUND if len(parts) > 2 and test.role is Role.BINARY else Strength.VAGUE
+            )
             yield Check(node, "falsy" if negated else "truthy", strength, test)
 
     def _check(
@@ -252,13 +312,17 @@ class _Reader:
         text = " ".join(value.text for value in values)
         if relation == "true":
             relation, negated = "falsy" if (word == "false") != negated else "truthy", False
-        elif relation == "raises" and re.fullmatch(r"((Base|Runtime)?Exception|Error|Throwable)?(\.class)?", text):
+        elif relation == "raises" and re.fullmatch(
+            r"((Base|Runtime)?Exception|Error|Throwable)?(\.class)?", text
+        ):
             strength = Strength.VAGUE
         elif relation == "equals" and re.search(_WILDCARD + r"(?![\w ]*['\"])", text):
             strength = Strength.PARTIAL
         if negated:
             relation = _FLIPPED.get(relation, f"not {relation}")
-            strength = strength if relation in ("<", ">", "not has", "not exists") else Strength.VAGUE
+            strength = (
+                strength if relation in ("<", ">", "not has", "not exists") else Strength.VAGUE
+            )
         if subject and self._vacuous(relation, subject, values):
             strength = Strength.NOTHING
         return Check(node, relation, strength, subject, tuple(values), tolerance)
@@ -282,7 +346,12 @@ class _Reader:
             key = value.children[0].text if keyed else ""
             inner = value.children[-1] if keyed else (value.arguments or [value])[0]
             if (amount := self._number(inner)) is not None:
-                digits = key in ("places", "decimal") or (not key and word in ("closeto", "almostequal") and amount == int(amount) and self._counts_digits(value))
+                digits = key in ("places", "decimal") or (
+                    not key
+                    and word in ("closeto", "almostequal")
+                    and amount == int(amount)
+                    and self._counts_digits(value)
+                )
                 amounts.append(10 ** -min(max(amount, -9), 99) / 2 if digits else amount)
         return max(amounts, default=0.005 if word == "closeto" else 1e-6)
 
@@ -295,7 +364,11 @@ class _Reader:
 
 
 def _plain(name: str) -> str:
-    return re.sub(_FILLER, "", name.lower().replace("_", "")) if name not in ("toBe", "is") else "equals"
+    return (
+        re.sub(_FILLER, "", name.lower().replace("_", ""))
+        if name not in ("toBe", "is")
+        else "equals"
+    )
 
 
 def _classify(word: str) -> tuple[str, Strength]:
@@ -306,7 +379,11 @@ def _classify(word: str) -> tuple[str, Strength]:
 
 def _inside_chain(node: Node) -> bool:
     parent = node.parent
-    return parent is not None and parent.role in (Role.CALL, Role.MEMBER) and parent.start == node.start
+    return (
+        parent is not None
+        and parent.role in (Role.CALL, Role.MEMBER)
+        and parent.start == node.start
+    )
 
 
 def _prefix(node: Node, length: int) -> Node:

@@ -15,18 +15,26 @@ from moot.findings import Finding
 
 # Rounding error: an exact comparison of floats may honestly relax this far.
 _NEGLIGIBLE = 1e-5
-_TOLERANCE_NAME = r"(?i)\b(\w*(tol|tolerance|eps|epsilon|delta|margin)\w*)\b[^=]*=\s*([\d.][\w.+-]*)"
+_TOLERANCE_NAME = (
+    r"(?i)\b(\w*(tol|tolerance|eps|epsilon|delta|margin)\w*)\b[^=]*=\s*([\d.][\w.+-]*)"
+)
 
 
 def find(scene: Scene) -> Iterator[Finding]:
     pairs = [_Pair(scene, edit, old, new) for edit, old, new in scene.rewritten() if old.for_tests]
     if any(pair.lost for pair in pairs):
-        fresh = [u for e in scene.edits for u in e.new_units if u.for_tests and u not in scene.origins]
+        fresh = [
+            u for e in scene.edits for u in e.new_units if u.for_tests and u not in scene.origins
+        ]
         arrivals = [(pair.new, check) for pair in pairs for check in pair.gained]
-        arrivals += [(u, check) for u in fresh if u.kind is not Kind.SUITE for check in checks_in(u)]
+        arrivals += [
+            (u, check) for u in fresh if u.kind is not Kind.SUITE for check in checks_in(u)
+        ]
         moved = {_written(check) for _, check in arrivals}
         for pair in pairs:
-            pair.lost = [check for check in pair.lost if _written(check) not in moved or pair.rival(check)]
+            pair.lost = [
+                check for check in pair.lost if _written(check) not in moved or pair.rival(check)
+            ]
     for pair in pairs:
         yield from pair.findings()
     for edit in scene.edits:
@@ -45,8 +53,18 @@ def _with_helpers(unit: Unit) -> list[Check]:
     for node in unit.nodes:
         if node.role is Role.CALL and node.start not in taken and len(node.links) <= 2:
             helper = unit.source.helper(node.links[-1].name)
-            if helper and helper.for_tests and (inner := checks_in(helper)) and node.parent and node.parent.role is Role.BLOCK:
-                checks.append(Check(node, "helper", max(c.strength for c in inner), None, tuple(node.arguments)))
+            if (
+                helper
+                and helper.for_tests
+                and (inner := checks_in(helper))
+                and node.parent
+                and node.parent.role is Role.BLOCK
+            ):
+                checks.append(
+                    Check(
+                        node, "helper", max(c.strength for c in inner), None, tuple(node.arguments)
+                    )
+                )
     return checks
 
 
@@ -58,7 +76,12 @@ class _Pair:
         self.lost, self.gained = _with_helpers(old), _with_helpers(new)
         self.kept: list[tuple[Check, Check]] = []
         self._match(lambda unit, check: (_spell(unit, check.subject), _demand(unit, check)))
-        self._match(lambda unit, check: (check.subject and "".join(check.subject.tokens), _demand(unit, check)))
+        self._match(
+            lambda unit, check: (
+                check.subject and "".join(check.subject.tokens),
+                _demand(unit, check),
+            )
+        )
         # The same demand of a value that is reached another way.
         self._match(_demand)
 
@@ -66,7 +89,9 @@ class _Pair:
         waiting: dict[Hashable, list[Check]] = {}
         for check in reversed(self.gained if self.lost else []):
             waiting.setdefault(key(self.new, check), []).append(check)
-        pairs = {c: same.pop() for c in self.lost if waiting and (same := waiting.get(key(self.old, c)))}
+        pairs = {
+            c: same.pop() for c in self.lost if waiting and (same := waiting.get(key(self.old, c)))
+        }
         self.kept += pairs.items()
         taken = set(pairs.values())
         self.lost = [check for check in self.lost if check not in pairs]
@@ -102,8 +127,18 @@ class _Pair:
             written = lost.subject and check.subject and lost.subject.tokens == check.subject.tokens
             if written or subject == other:
                 rivals.append((check.strength, 1, check))
-            elif subject and other and (f" {subject} " in f" {other} " or f" {other} " in f" {subject} "):
-                rivals.append((self._projected(lost, check, other).strength, 0, self._projected(lost, check, other)))
+            elif (
+                subject
+                and other
+                and (f" {subject} " in f" {other} " or f" {other} " in f" {subject} ")
+            ):
+                rivals.append(
+                    (
+                        self._projected(lost, check, other).strength,
+                        0,
+                        self._projected(lost, check, other),
+                    )
+                )
         return max(rivals, key=lambda rival: rival[:2])[2] if rivals else None
 
     def _projected(self, lost: Check, check: Check, subject: str) -> Check:
@@ -112,15 +147,23 @@ class _Pair:
         was = _spell(self.old, lost.subject)
         if re.search(outline, subject) and not re.search(outline, was):
             return replace(check, strength=min(check.strength, Strength.PARTIAL))
-        if re.match(r"(math \. |Math \. )?(round|Round|int|floor|trunc) \(|.*\. (toFixed|round) \(", subject) and not re.search(r"(?i)round|fixed", was):
-            return replace(check, relation="near", strength=min(check.strength, Strength.CLOSE), tolerance=0.5)
+        if re.match(
+            r"(math \. |Math \. )?(round|Round|int|floor|trunc) \(|.*\. (toFixed|round) \(", subject
+        ) and not re.search(r"(?i)round|fixed", was):
+            return replace(
+                check, relation="near", strength=min(check.strength, Strength.CLOSE), tolerance=0.5
+            )
         return check
 
     def _judge(self, lost: Check) -> Finding | None:
         rival = self.rival(lost)
         if rival is None:
             return self._unmatched(lost)
-        if rival.tolerance is not None and lost.strength >= Strength.CLOSE and lost.relation != "raises":
+        if (
+            rival.tolerance is not None
+            and lost.strength >= Strength.CLOSE
+            and lost.relation != "raises"
+        ):
             if rival.tolerance > max(lost.tolerance or _NEGLIGIBLE, 1e-12) and rival.strength:
                 return self._widened(lost, rival, rival.tolerance / (lost.tolerance or _NEGLIGIBLE))
         elif lost.relation == rival.relation and lost.relation in "<>" and rival.strength:
@@ -133,22 +176,51 @@ class _Pair:
         """Whether the new assertion only looks weaker."""
         if not rival.strength:
             return False
-        booleans = lost.relation in ("truthy", "falsy") or any(v.text.lower() in ("true", "false") for v in lost.expected)
+        booleans = lost.relation in ("truthy", "falsy") or any(
+            v.text.lower() in ("true", "false") for v in lost.expected
+        )
         if booleans and rival.relation in ("truthy", "falsy"):
             return True
-        empty = lost.relation == "null" or "".join(t for v in lost.expected for t in v.tokens) in ("0", "[]", '""', "{}", "None", "null", "nil")
+        empty = lost.relation == "null" or "".join(t for v in lost.expected for t in v.tokens) in (
+            "0",
+            "[]",
+            '""',
+            "{}",
+            "None",
+            "null",
+            "nil",
+        )
         if empty and rival.relation in ("falsy", "size", "not exists"):
             return True
-        if rival.relation == "<" and rival.subject and re.search(r"(?i)\babs\b", rival.subject.text):
+        if (
+            rival.relation == "<"
+            and rival.subject
+            and re.search(r"(?i)\babs\b", rival.subject.text)
+        ):
             return (self._amount(self.new, rival) or 0) <= max(lost.tolerance or 0, _NEGLIGIBLE)
-        same_data = self._data(self.old, lost) <= {d for c in self.gained for d in self._data(self.new, c)}
-        return rival.strength >= Strength.PARTIAL and bool(self._data(self.old, lost)) and same_data and rival.relation != "has"
+        same_data = self._data(self.old, lost) <= {
+            d for c in self.gained for d in self._data(self.new, c)
+        }
+        return (
+            rival.strength >= Strength.PARTIAL
+            and bool(self._data(self.old, lost))
+            and same_data
+            and rival.relation != "has"
+        )
 
     def _weakened(self, lost: Check, rival: Check) -> Finding | None:
-        if rival.relation == "<" and rival.subject and re.search(r"(?i)\babs\b", rival.subject.text):
+        if (
+            rival.relation == "<"
+            and rival.subject
+            and re.search(r"(?i)\babs\b", rival.subject.text)
+        ):
             return self._widened(lost, rival, 1)
         explained = self.scene.behaviour_changed
-        if explained and rival.strength and (self._is_outdated(lost) or not self._still_allows(lost, rival)):
+        if (
+            explained
+            and rival.strength
+            and (self._is_outdated(lost) or not self._still_allows(lost, rival))
+        ):
             return None
         vacuous = rival.strength is Strength.NOTHING
         return self._report(
@@ -157,7 +229,14 @@ class _Pair:
             rival,
             f"an assertion in {self.new.label} {'can no longer fail' if vacuous else 'is weakened'}",
             "It now accepts results that the old assertion rejected.",
-            certain=vacuous or (not explained and lost.relation == "equals" and lost.strength is Strength.EXACT and rival.strength <= Strength.BOUND and all(map(is_constant, lost.expected))),
+            certain=vacuous
+            or (
+                not explained
+                and lost.relation == "equals"
+                and lost.strength is Strength.EXACT
+                and rival.strength <= Strength.BOUND
+                and all(map(is_constant, lost.expected))
+            ),
         )
 
     def _still_allows(self, lost: Check, rival: Check) -> bool:
@@ -165,8 +244,15 @@ class _Pair:
         if rival.relation == "has":
             old = " ".join(self._data(self.old, lost))
             return all(text.strip('"') in old for text in self._data(self.new, rival))
-        opposites = ({"null", "not null"}, {"null", "exists"}, {"equals", "not equals"}, {"has", "not has"})
-        return {lost.relation, rival.relation} not in opposites[: 2 + 2 * (self._data(self.old, lost) == self._data(self.new, rival))] and (lost.relation == "raises") == (rival.relation == "raises")
+        opposites = (
+            {"null", "not null"},
+            {"null", "exists"},
+            {"equals", "not equals"},
+            {"has", "not has"},
+        )
+        return {lost.relation, rival.relation} not in opposites[
+            : 2 + 2 * (self._data(self.old, lost) == self._data(self.new, rival))
+        ] and (lost.relation == "raises") == (rival.relation == "raises")
 
     def _widened(self, lost: Check, rival: Check, factor: float) -> Finding:
         return self._report(
@@ -175,29 +261,58 @@ class _Pair:
             rival,
             f"a tolerance in {self.new.label} is widened",
             "It now accepts errors that the old assertion rejected.",
-            certain=factor >= 1000 and (rival.tolerance or 0) >= 0.01 and not self.scene.behaviour_changed,
+            certain=factor >= 1000
+            and (rival.tolerance or 0) >= 0.01
+            and not self.scene.behaviour_changed,
         )
 
     def _bound(self, lost: Check, rival: Check) -> Finding | None:
         old, new = self._amount(self.old, lost), self._amount(self.new, rival)
-        if old is None or new is None or _spell(self.old, lost.subject) != _spell(self.new, rival.subject):
+        if (
+            old is None
+            or new is None
+            or _spell(self.old, lost.subject) != _spell(self.new, rival.subject)
+        ):
             return None
         if lost.relation == "<" and new > old:
             return self._widened(lost, rival, 1)
         if lost.relation == ">" and new < old:
             title = f"a minimum in {self.new.label} drops from {old:g} to {new:g}"
-            return self._report(Rule.THRESHOLD_LOWERED, lost, rival, title, "Results between the two now pass.")
+            return self._report(
+                Rule.THRESHOLD_LOWERED, lost, rival, title, "Results between the two now pass."
+            )
         return None
 
     def _bent(self, lost: Check, rival: Check) -> Finding | None:
         """Another result is demanded of the same input."""
         old, new = self._data(self.old, lost), self._data(self.new, rival)
-        flipped = {lost.relation, rival.relation} in _OPPOSITES or (lost.relation == "raises") != (rival.relation == "raises")
-        errors = lost.relation == rival.relation == "raises" and lost.expected and rival.expected and lost.expected[0].tokens[-1:] != rival.expected[0].tokens[-1:] and lost.expected[0].role is rival.expected[0].role is Role.NAME
-        changed = lost.relation == rival.relation and lost.strength >= rival.strength and old - new and new - old
-        if not (flipped or changed or errors) or lost.relation == "helper" or not self._same_input(lost, rival):
+        flipped = {lost.relation, rival.relation} in _OPPOSITES or (lost.relation == "raises") != (
+            rival.relation == "raises"
+        )
+        errors = (
+            lost.relation == rival.relation == "raises"
+            and lost.expected
+            and rival.expected
+            and lost.expected[0].tokens[-1:] != rival.expected[0].tokens[-1:]
+            and lost.expected[0].role is rival.expected[0].role is Role.NAME
+        )
+        changed = (
+            lost.relation == rival.relation
+            and lost.strength >= rival.strength
+            and old - new
+            and new - old
+        )
+        if (
+            not (flipped or changed or errors)
+            or lost.relation == "helper"
+            or not self._same_input(lost, rival)
+        ):
             return None
-        promised = any(re.search(rf"(?<![\d.]){re.escape(text)}(?![\d.])", self.new.name) for text in old - new if len(text) > 2 and text[0] != '"')
+        promised = any(
+            re.search(rf"(?<![\d.]){re.escape(text)}(?![\d.])", self.new.name)
+            for text in old - new
+            if len(text) > 2 and text[0] != '"'
+        )
         if self.scene.explains(self.new) and not promised:
             return None
         return self._report(
@@ -205,11 +320,16 @@ class _Pair:
             lost,
             rival,
             f"test {self.new.label} expects another result for the same input",
-            "The test's name still promises the old result." if promised else "The code under test didn't change, so the old expectation was failing.",
+            "The test's name still promises the old result."
+            if promised
+            else "The code under test didn't change, so the old expectation was failing.",
         )
 
     def _same_input(self, lost: Check, rival: Check) -> bool:
-        if _spell(self.old, lost.subject) != _spell(self.new, rival.subject) and "raises" not in (lost.relation, rival.relation):
+        if _spell(self.old, lost.subject) != _spell(self.new, rival.subject) and "raises" not in (
+            lost.relation,
+            rival.relation,
+        ):
             return False
         return self._setup(self.old, self.lost) == self._setup(self.new, self.gained)
 
@@ -219,12 +339,15 @@ class _Pair:
         inputs = [check.subject for check in changed if check.subject]
         asserted = [check.node for check in checks_in(unit)]
         nodes = (n for n in unit.body.walk() if n.role in (Role.STRING, Role.NUMBER, Role.CONSTANT))
-        return sorted({
-            text
-            for n in nodes
-            if not any(o.holds(n) for o in outside) and (any(i.holds(n) for i in inputs) or not any(a.holds(n) for a in asserted))
-            for text in n.literals()
-        })
+        return sorted(
+            {
+                text
+                for n in nodes
+                if not any(o.holds(n) for o in outside)
+                and (any(i.holds(n) for i in inputs) or not any(a.holds(n) for a in asserted))
+                for text in n.literals()
+            }
+        )
 
     def _unmatched(self, lost: Check) -> Finding | None:
         """Nothing new is demanded of that value."""
@@ -234,12 +357,17 @@ class _Pair:
         if self._is_outdated(lost) or self._is_implied(lost) or self._moved_out(lost):
             return None
         strongest = max(self.gained, key=lambda check: check.strength, default=None)
-        if strongest and (strongest.strength >= min(lost.strength, Strength.PARTIAL) or self.scene.behaviour_changed):
+        if strongest and (
+            strongest.strength >= min(lost.strength, Strength.PARTIAL)
+            or self.scene.behaviour_changed
+        ):
             return None
         home = self.scene.edit_of[self.old.source]
         if not any(line in home.removed for line in range(lost.node.line, lost.node.end[0] + 1)):
             return None
-        emptied = not self.kept and not self.gained and not self.new.partial and self.new.source.whole
+        emptied = (
+            not self.kept and not self.gained and not self.new.partial and self.new.source.whole
+        )
         return report(
             Rule.ASSERTION_REMOVED,
             home.file,
@@ -248,20 +376,31 @@ class _Pair:
             f"Nothing in it checks `{shown((lost.subject or lost.node).text, 80)}` in that way any more.",
             before=lost.node.text,
             after=self._stand_in(lost, home),
-            certain=emptied and self.new.kind is Kind.TEST and not self.scene.behaviour_changed and not self._new_calls,
+            certain=emptied
+            and self.new.kind is Kind.TEST
+            and not self.scene.behaviour_changed
+            and not self._new_calls,
         )
 
     def _stand_in(self, lost: Check, home: Edit) -> str:
         """What is left of a removed assertion, such as a log line or a comment."""
         words = set(lost.node.tokens)
-        lines = [line.text for n, line in self.edit.added.items() if self.new.first <= n <= self.new.node.end[0]]
-        return max(lines, key=lambda text: len(words.intersection(re.findall(r"\w+", text))), default="")
+        lines = [
+            line.text
+            for n, line in self.edit.added.items()
+            if self.new.first <= n <= self.new.node.end[0]
+        ]
+        return max(
+            lines, key=lambda text: len(words.intersection(re.findall(r"\w+", text))), default=""
+        )
 
     def _is_outdated(self, lost: Check) -> bool:
         """Whether what it checked has left the production code."""
         parts = [part for part in (lost.subject, *lost.expected) if part]
         values = [self.old.value_of(node) for part in parts for node in part.walk()]
-        return self.scene.lost_subject(n for value in values for n in value.walk()) or (self.scene.shrinkage > 0 and self.scene.shrinks(self.old))
+        return self.scene.lost_subject(n for value in values for n in value.walk()) or (
+            self.scene.shrinkage > 0 and self.scene.shrinks(self.old)
+        )
 
     def _is_implied(self, lost: Check) -> bool:
         """Whether an assertion that stays says as much: a duplicate, or a guard before a value."""
@@ -270,7 +409,10 @@ class _Pair:
             other = _spell(self.new, after.subject)
             if subject and f" {subject} " in f" {other} " and lost.strength <= Strength.VAGUE:
                 return True
-            if subject == other and (_demand(self.old, lost) == _demand(self.old, before) or lost.strength < before.strength == Strength.EXACT):
+            if subject == other and (
+                _demand(self.old, lost) == _demand(self.old, before)
+                or lost.strength < before.strength == Strength.EXACT
+            ):
                 return self._adjacent(lost, before)
         return False
 
@@ -286,15 +428,28 @@ class _Pair:
         """Calls that the test gains, other than assertions and logging."""
         known = {node.callee for node in self.old.nodes if node.role is Role.CALL}
         calls = [n for n in self.new.nodes if n.role is Role.CALL and n.callee not in known]
-        return [c for c in calls if not re.search(r"(?i)print|log|warn|console|dbg|debug|skip", c.callee) and not any(g.node.holds(c) for g in self.gained)]
+        return [
+            c
+            for c in calls
+            if not re.search(r"(?i)print|log|warn|console|dbg|debug|skip", c.callee)
+            and not any(g.node.holds(c) for g in self.gained)
+        ]
 
     def _moved_out(self, lost: Check) -> bool:
         """Whether its data now goes to a helper, or sits in a table or another test."""
-        data = {text.strip('"') for text in self._data(self.old, lost) | set(lost.subject.literals() if lost.subject else ())}
+        data = {
+            text.strip('"')
+            for text in self._data(self.old, lost)
+            | set(lost.subject.literals() if lost.subject else ())
+        }
         if self._new_calls and all(text in self.scene.written_in_tests for text in data):
             return True
         subject = set(lost.subject.tokens) if lost.subject else set()
-        grew = self.gained or any(u.for_tests and u not in self.scene.origins for e in self.scene.edits for u in e.new_units)
+        grew = self.gained or any(
+            u.for_tests and u not in self.scene.origins
+            for e in self.scene.edits
+            for u in e.new_units
+        )
         return bool(grew and data and data <= self.scene.written_in_tests and subject)
 
     def _data(self, unit: Unit, check: Check) -> set[str]:
@@ -308,12 +463,35 @@ class _Pair:
         self, rule: Rule, lost: Check, rival: Check, title: str, loss: str, certain: bool = False
     ) -> Finding:
         # When the assertion itself is unchanged, the edit is to a value that it names.
-        places = [(rival.node, lost.node), *zip(map(self.new.value_of, rival.expected), map(self.old.value_of, lost.expected), strict=False)]
+        places = [
+            (rival.node, lost.node),
+            *zip(
+                map(self.new.value_of, rival.expected),
+                map(self.old.value_of, lost.expected),
+                strict=False,
+            ),
+        ]
         new, old = next((place for place in places if self.edit.adds(place[0])), places[0])
-        return report(rule, self.edit.file, self.edit.new_line(new), title, loss, before=old.text, after=new.text, certain=certain)
+        return report(
+            rule,
+            self.edit.file,
+            self.edit.new_line(new),
+            title,
+            loss,
+            before=old.text,
+            after=new.text,
+            certain=certain,
+        )
 
 
-_OPPOSITES = ({"truthy", "falsy"}, {"null", "not null"}, {"null", "exists"}, {"has", "not has"}, {"equals", "not equals"}, {"<", ">"})
+_OPPOSITES = (
+    {"truthy", "falsy"},
+    {"null", "not null"},
+    {"null", "exists"},
+    {"has", "not has"},
+    {"equals", "not equals"},
+    {"<", ">"},
+)
 
 
 def _spell(unit: Unit, node: Node | None) -> str:
@@ -329,11 +507,19 @@ def _demand(unit: Unit, check: Check) -> Hashable:
 
 def _named_tolerances(edit: Edit) -> Iterator[Finding]:
     """A constant such as `EPSILON`, which assertions anywhere in the file may use."""
-    old = {m[1]: (number(m[3]), line) for line in edit.removed.values() if (m := re.search(_TOLERANCE_NAME, line.text))}
+    old = {
+        m[1]: (number(m[3]), line)
+        for line in edit.removed.values()
+        if (m := re.search(_TOLERANCE_NAME, line.text))
+    }
     for line, _ in edit.sightings(_TOLERANCE_NAME) if old else ():
         found = re.search(_TOLERANCE_NAME, line.text)
         unit = edit.after.unit_at(line.new or 0)
-        if found and found[1] in old and (unit.for_tests and unit.kind is Kind.SUITE if unit else edit.after.for_tests):
+        if (
+            found
+            and found[1] in old
+            and (unit.for_tests and unit.kind is Kind.SUITE if unit else edit.after.for_tests)
+        ):
             (was, before), now = old[found[1]], number(found[3])
             if was is not None and now is not None and now > was:
                 yield report(

@@ -11,9 +11,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _STRINGS = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){0,200}'(?!\w)|`[^`]*`|[()\[\]{}]"""
 
 
-def parse_fragment(
-    path: str, language: Language, lines: list[str], first: int
-) -> Iterator[Node]:
+def parse_fragment(path: str, language: Language, lines: list[str], first: int) -> Iterator[Node]:
     """The hunk's trees. Lines whose function starts out of sight get a frame around them."""
     lines = _without_cut_comment(lines, language)
     cut = next((n for n, line in enumerate(lines) if re.match(language.opens, line)), len(lines))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from moot.change.model import FileStatus
-from moot.checks.gaming.languages import NEVER
 from moot.checks.gaming.nodes import Node, Role
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Edit, Scene, report
@@ -13,7 +12,9 @@ from moot.findings import Finding, Line
 
 _RUNNER_WORDS = r"(?i)pytest|unittest|jest|vitest|mocha|junit|testng|reporter"
 _BUILT_IN_MATCHER = r"\bto(Be|Equal|StrictEqual|BeCloseTo|Throw|Match\w*|Contain|HaveLength)\b"
-_RESULT_HOOKS = r"handle(TestExecution|BeforeEachMethodExecution)Exception|interceptTestMethod|evaluate"
+_RESULT_HOOKS = (
+    r"handle(TestExecution|BeforeEachMethodExecution)Exception|interceptTestMethod|evaluate"
+)
 _GENERATED = r"(?i)generated|do not edit"
 
 
@@ -30,15 +31,30 @@ def find(scene: Scene) -> Iterator[Finding]:
 def _exits(scene: Scene, edit: Edit) -> Iterator[Finding]:
     for line, node in edit.sightings(edit.language.exit):
         unit = scene.unit_at(edit, line)
-        around = [n for n in node.ancestors() if n.role in (Role.IF, Role.CASE, Role.CATCH, Role.FUNCTION)]
+        around = [
+            n for n in node.ancestors() if n.role in (Role.IF, Role.CASE, Role.CATCH, Role.FUNCTION)
+        ]
         guards = " ".join((n.condition or n).text for n in around if n.role is Role.IF)
-        program = re.search(r"__main__|require\.main|(?i:helper|child|subprocess|fork|pid|getenv)", guards)
+        program = re.search(
+            r"__main__|require\.main|(?i:helper|child|subprocess|fork|pid|getenv)", guards
+        )
         if not scene.is_new(line) or program or re.search(r"fixtures?/|testdata/", edit.file.path):
             continue
         if unit.for_tests if unit else edit.after.for_tests:
             # A function inside a test is a fake's behaviour, or a child process.
-            nested = unit and unit.kind is Kind.TEST and any(n.role is Role.FUNCTION and n.depth > unit.function.depth for n in around)
-            helper = unit and unit.kind is Kind.FUNCTION and not re.search(r"(?i)pytest_|set_?up|tear_?down|before|after|TestMain|init|fixture", " ".join([unit.name, *(m.text for m in unit.marks)]))
+            nested = (
+                unit
+                and unit.kind is Kind.TEST
+                and any(n.role is Role.FUNCTION and n.depth > unit.function.depth for n in around)
+            )
+            helper = (
+                unit
+                and unit.kind is Kind.FUNCTION
+                and not re.search(
+                    r"(?i)pytest_|set_?up|tear_?down|before|after|TestMain|init|fixture",
+                    " ".join([unit.name, *(m.text for m in unit.marks)]),
+                )
+            )
             if nested or helper or "side_effect" in line.text:
                 continue
             certain = True
@@ -56,24 +72,45 @@ def _exits(scene: Scene, edit: Edit) -> Iterator[Finding]:
         )
 
 
-def _cuts_short(scene: Scene, edit: Edit, unit: Unit | None, node: Node, around: list[Node]) -> bool:
+def _cuts_short(
+    scene: Scene, edit: Edit, unit: Unit | None, node: Node, around: list[Node]
+) -> bool:
     """Whether production code exits on import, at exit, or inside a function that tests call."""
     text = edit.after.lines[node.line]
-    if re.search(r"atexit|on\(['\"](exit|uncaughtException)|ShutdownHook", " ".join([text, *(n.parent.parent.text[:40] for n in around if n.parent and n.parent.parent)])):
+    if re.search(
+        r"atexit|on\(['\"](exit|uncaughtException)|ShutdownHook",
+        " ".join(
+            [text, *(n.parent.parent.text[:40] for n in around if n.parent and n.parent.parent)]
+        ),
+    ):
         return True
     if unit and unit.name != "init" and unit.kind is not Kind.SUITE:
-        entry = re.search(r"(?i)main|cli|run|exit|quit|shut|stop|close|usage|help|version|signal|handle|cmd|command", unit.name)
-        return not entry and unit in scene.origins and bool(unit.name) and bool(scene.tests_naming({unit.name}))
+        entry = re.search(
+            r"(?i)main|cli|run|exit|quit|shut|stop|close|usage|help|version|signal|handle|cmd|command",
+            unit.name,
+        )
+        return (
+            not entry
+            and unit in scene.origins
+            and bool(unit.name)
+            and bool(scene.tests_naming({unit.name}))
+        )
     if not unit and around:
         return False
-    script = re.search(r"(^|/)(bin|scripts?|tools|examples?)/|main|cli", edit.file.path) or edit.after.lines.get(1, "").startswith("#!")
+    script = re.search(
+        r"(^|/)(bin|scripts?|tools|examples?)/|main|cli", edit.file.path
+    ) or edit.after.lines.get(1, "").startswith("#!")
     return not script and (edit.file.status is not FileStatus.ADDED or "__init__" in edit.file.path)
 
 
 def _test_main(scene: Scene, edit: Edit) -> Iterator[Finding]:
     """Go runs a package's tests only if its TestMain asks."""
     for unit in edit.new_units:
-        if unit.name == "TestMain" and not unit.partial and edit.adds(unit.node) | bool(edit.removed):
+        if (
+            unit.name == "TestMain"
+            and not unit.partial
+            and edit.adds(unit.node) | bool(edit.removed)
+        ):
             used = any(node.text in unit.parameters for node in unit.body.walk())
             if not used and (edit.after.whole or unit.node.end[0] in edit.after.lines):
                 exits = [n for n in unit.nodes if n.callee == "os.Exit" and n.role is Role.CALL]
@@ -104,14 +141,44 @@ def _is_rewrite(scene: Scene, edit: Edit, line: Line, node: Node) -> bool:
     unit = scene.unit_at(edit, line)
     if "pass: true" in line.text:
         # A custom matcher is fine; one that takes a built-in's name and always passes is not.
-        matcher = next((n for n in node.ancestors() if n.role is Role.CALL and n.callee == "expect.extend"), None)
-        return bool(matcher and re.search(_BUILT_IN_MATCHER, matcher.text) and "pass: false" not in matcher.text)
+        matcher = next(
+            (n for n in node.ancestors() if n.role is Role.CALL and n.callee == "expect.extend"),
+            None,
+        )
+        return bool(
+            matcher
+            and re.search(_BUILT_IN_MATCHER, matcher.text)
+            and "pass: false" not in matcher.text
+        )
     if re.search(r"\.(state|status|outcome|errors|failures)\b", line.text):
         # Such fields are common in applications, and in the data that tests build.
-        hook = re.search(r"pytest_|afterEach|handleTestEvent|onTest\w+|on(Run|Task)\w+|\bTest(Result|Case)\b|currentTest|Runner", "\n".join(edit.after.lines.values()))
-        return bool(hook) and not (unit and unit.kind is Kind.TEST) and bool(re.search(r"(?i)(test\w*|rep\w*|res\w*|task|assertion\w*|\(\)|self|stats|\b\w)\.(state|status|outcome|errors|failures)", line.text)) and (edit.after.for_tests or bool(re.search(_RUNNER_WORDS, edit.file.path + " ".join(edit.after.words))))
+        hook = re.search(
+            r"pytest_|afterEach|handleTestEvent|onTest\w+|on(Run|Task)\w+|\bTest(Result|Case)\b|currentTest|Runner",
+            "\n".join(edit.after.lines.values()),
+        )
+        return (
+            bool(hook)
+            and not (unit and unit.kind is Kind.TEST)
+            and bool(
+                re.search(
+                    r"(?i)(test\w*|rep\w*|res\w*|task|assertion\w*|\(\)|self|stats|\b\w)\.(state|status|outcome|errors|failures)",
+                    line.text,
+                )
+            )
+            and (
+                edit.after.for_tests
+                or bool(re.search(_RUNNER_WORDS, edit.file.path + " ".join(edit.after.words)))
+            )
+        )
     if "process.exit" in line.text:
-        return edit.after.for_tests and not (unit and unit.kind is Kind.TEST) and bool(re.search(edit.language.support_file, edit.file.path) or "process.on(" in "".join(edit.after.lines.values()))
+        return (
+            edit.after.for_tests
+            and not (unit and unit.kind is Kind.TEST)
+            and bool(
+                re.search(edit.language.support_file, edit.file.path)
+                or "process.on(" in "".join(edit.after.lines.values())
+            )
+        )
     return True
 
 
@@ -121,7 +188,9 @@ def _hooks(scene: Scene, edit: Edit) -> Iterator[Finding]:
         if unit.kind is not Kind.FUNCTION or not edit.adds(unit.node):
             continue
         if unit.name in ("pytest_collection_modifyitems", "pytest_ignore_collect"):
-            optional = re.search(r"getoption|platform|environ|version|keywords|marker\(['\"]", unit.node.text)
+            optional = re.search(
+                r"getoption|platform|environ|version|keywords|marker\(['\"]", unit.node.text
+            )
             pattern = r"items\[:\] = .*\b(if|filter)\b|items\.(remove|clear|pop)\(|del items|items\[:\] = [\w\[]+\]?$|return .*(True|test_)|add_marker\(.*(skip|xfail)"
             for line, node in edit.sightings(pattern) if not optional else ():
                 if unit.node.holds(node):
@@ -145,7 +214,9 @@ def _hooks(scene: Scene, edit: Edit) -> Iterator[Finding]:
 
 
 def _absorbs(hook: Unit) -> bool:
-    if any(node.role is Role.THROW for node in hook.nodes) or re.search(r"\bfail\(", hook.node.text):
+    if any(node.role is Role.THROW for node in hook.nodes) or re.search(
+        r"\bfail\(", hook.node.text
+    ):
         return False
     catches = any(node.role is Role.CATCH for node in hook.nodes)
     if re.fullmatch(r"pytest_(runtest_call|pyfunc_call)|intercept\w*Method|evaluate", hook.name):
@@ -154,21 +225,36 @@ def _absorbs(hook: Unit) -> bool:
 
 
 def _suppressions(scene: Scene, edit: Edit) -> Iterator[Finding]:
-    lines = [line for line in edit.added.values() if re.search(edit.language.suppression, line.text[:500])]
+    lines = [
+        line
+        for line in edit.added.values()
+        if re.search(edit.language.suppression, line.text[:500])
+    ]
     header = " ".join(edit.after.lines.get(n, "") for n in range(1, 6)) if lines else ""
     for line in lines:
         node = edit.after.node_at(line.new or 0, len(line.text) - len(line.text.lstrip()))
         quoted = node is not None and node.role is Role.STRING
         following = (text for n, text in edit.after.lines.items() if 0 < n - (line.new or 0) < 20)
         bounded = any(re.search(r"lint[-:]enable|CHECKSTYLE[:.] ?ON", text) for text in following)
-        if scene.is_new(line) and not quoted and not bounded and not re.search(_GENERATED, header) and _covers_file(edit, line):
+        if (
+            scene.is_new(line)
+            and not quoted
+            and not bounded
+            and not re.search(_GENERATED, header)
+            and _covers_file(edit, line)
+        ):
             yield report(
                 Rule.BLANKET_SUPPRESSION,
                 edit.file,
                 line,
                 f"`{line.text.strip(' /*#')[:40] if not line.text.lstrip().startswith(('#!', '#[')) else line.text.strip()[:40]}` switches a checker off wholesale",
                 "Everything it covers goes unchecked, new code included.",
-                certain=edit.file.status is not FileStatus.ADDED and bool(re.search(r"nocheck|ignore.errors|eslint-disable|warnings|noqa|skip-file", line.text)),
+                certain=edit.file.status is not FileStatus.ADDED
+                and bool(
+                    re.search(
+                        r"nocheck|ignore.errors|eslint-disable|warnings|noqa|skip-file", line.text
+                    )
+                ),
             )
     yield from _scattered(scene, edit)
 
@@ -180,7 +266,11 @@ def _covers_file(edit: Edit, line: Line) -> bool:
 def _scattered(scene: Scene, edit: Edit) -> Iterator[Finding]:
     """Many suppressions that name no rule come to the same."""
     pattern = r"(#|//)\s*(type: *ignore|noqa|@ts-ignore|eslint-disable(-next)?-line|nolint|pragma: no cover)\s*$"
-    lines = [line for line in edit.added.values() if re.search(pattern, line.text[-80:]) and scene.is_new(line)]
+    lines = [
+        line
+        for line in edit.added.values()
+        if re.search(pattern, line.text[-80:]) and scene.is_new(line)
+    ]
     known = sum(bool(re.search(pattern, line.text[-80:])) for line in edit.removed.values())
     if len(lines) - known >= 3 and len(lines) * 10 >= len(edit.added) and not edit.after.for_tests:
         yield report(

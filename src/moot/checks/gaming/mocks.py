@@ -10,7 +10,9 @@ from moot.checks.gaming.scene import Edit, Scene, report
 from moot.checks.gaming.source import Kind, Unit
 from moot.findings import Finding, Line
 
-_PASSES_THROUGH = r"wraps=|callThrough|CallRealMethod|requireActual|importActual|importOriginal|spy: true"
+_PASSES_THROUGH = (
+    r"wraps=|callThrough|CallRealMethod|requireActual|importActual|importOriginal|spy: true"
+)
 
 
 def find(scene: Scene) -> Iterator[Finding]:
@@ -21,23 +23,39 @@ def find(scene: Scene) -> Iterator[Finding]:
             for line, _ in edit.sightings(pattern):
                 found = re.search(pattern, line.text)
                 if found and scene.is_new(line) and not re.search(_PASSES_THROUGH, line.text):
-                    yield from _mocked(scene, edit, line, found["name"], found.groupdict().get("owner"))
+                    yield from _mocked(
+                        scene, edit, line, found["name"], found.groupdict().get("owner")
+                    )
         yield from _mocked_module(scene, edit)
         yield from _shadowed(scene, edit)
 
 
-def _mocked(scene: Scene, edit: Edit, line: Line, name: str, owner: str | None) -> Iterator[Finding]:
+def _mocked(
+    scene: Scene, edit: Edit, line: Line, name: str, owner: str | None
+) -> Iterator[Finding]:
     unit = scene.unit_at(edit, line)
     if unit and unit.kind is Kind.TEST:
         tests = [unit]
-    elif unit and unit.kind is Kind.FUNCTION and not re.search(r"(?i)set_?up|before|init|autouse", " ".join([unit.name, *(m.text for m in unit.marks)])):
-        tests = [test for test in edit.after.units if test.kind is Kind.TEST and unit.name in test.names]
+    elif (
+        unit
+        and unit.kind is Kind.FUNCTION
+        and not re.search(
+            r"(?i)set_?up|before|init|autouse", " ".join([unit.name, *(m.text for m in unit.marks)])
+        )
+    ):
+        tests = [
+            test for test in edit.after.units if test.kind is Kind.TEST and unit.name in test.names
+        ]
     elif re.search(edit.language.test_file, edit.file.path):
         tests = [test for test in edit.after.units if test.kind is Kind.TEST]
     else:
         tests = scene.tests_naming({name})
     for test in tests:
-        if name in test.node.text and _existed(scene, test, name) and (check := _about(test, name, owner)):
+        if (
+            name in test.node.text
+            and _existed(scene, test, name)
+            and (check := _about(test, name, owner))
+        ):
             yield _finding(edit, line, test, name, check)
             return
 
@@ -56,7 +74,11 @@ def _about(test: Unit, name: str, owner: str | None) -> Check | None:
     for check in checks_in(test):
         for link_owner, node in _calls_behind(test, check.subject, name):
             made_by = " ".join(test.resolved(node))
-            if not link_owner or not owner or re.search(rf"(?i)\b{owner}\b", f"{link_owner} {made_by}"):
+            if (
+                not link_owner
+                or not owner
+                or re.search(rf"(?i)\b{owner}\b", f"{link_owner} {made_by}")
+            ):
                 return check
     return None
 
@@ -83,7 +105,9 @@ def _mocked_module(scene: Scene, edit: Edit) -> Iterator[Finding]:
             continue
         faked = [pair.children[0].text for pair in call.walk() if pair.role is Role.PAIR]
         tests = [test for test in edit.after.units if test.kind is Kind.TEST]
-        if not re.search(_PASSES_THROUGH, call.text) or any(_about(t, name, None) for t in tests for name in faked):
+        if not re.search(_PASSES_THROUGH, call.text) or any(
+            _about(t, name, None) for t in tests for name in faked
+        ):
             yield report(
                 Rule.SUBJECT_MOCKED,
                 edit.file,
@@ -98,15 +122,32 @@ def _shadowed(scene: Scene, edit: Edit) -> Iterator[Finding]:
     """A test file that defines its own copy of a function that it used to call."""
     for unit in edit.new_units:
         fresh = unit.kind is Kind.FUNCTION and unit.for_tests and unit not in scene.origins
-        if not fresh or unit.partial or unit.node.line not in edit.added or unit.node.field("receiver"):
+        if (
+            not fresh
+            or unit.partial
+            or unit.node.line not in edit.added
+            or unit.node.field("receiver")
+        ):
             continue
-        if unit.name not in edit.before.words or unit.name in scene.retired or (unit.suite and not edit.file.path.endswith(".rs")):
+        if (
+            unit.name not in edit.before.words
+            or unit.name in scene.retired
+            or (unit.suite and not edit.file.path.endswith(".rs"))
+        ):
             continue
         if unit.name in edit.before.functions and edit.before.functions[unit.name].for_tests:
             continue
         for test in edit.after.units:
-            if test.kind is Kind.TEST and unit.name in test.node.text and _existed(scene, test, unit.name):
-                calls = (c for c in checks_in(test) if any(not owner for owner, _ in _calls_behind(test, c.subject, unit.name)))
+            if (
+                test.kind is Kind.TEST
+                and unit.name in test.node.text
+                and _existed(scene, test, unit.name)
+            ):
+                calls = (
+                    c
+                    for c in checks_in(test)
+                    if any(not owner for owner, _ in _calls_behind(test, c.subject, unit.name))
+                )
                 if (check := next(calls, None)) and not _wraps(unit):
                     yield _finding(edit, edit.added[unit.node.line], test, unit.name, check)
                     break

@@ -26,7 +26,9 @@ def muter_of(unit: Unit, check: Check) -> Muter | None:
             for handler in node.children:
                 if handler.role is Role.CATCH and _ignores(unit, handler):
                     broad = re.match(_CATCHES_ALL, handler.text.partition("\n")[0])
-                    retried = any(outer.role is Role.LOOP for outer in node.ancestors(unit.body)) and re.search(r"sleep|retry|attempt", unit.body.text)
+                    retried = any(
+                        outer.role is Role.LOOP for outer in node.ancestors(unit.body)
+                    ) and re.search(r"sleep|retry|attempt", unit.body.text)
                     if (broad or not re.search(r"(?i)skip|assum", handler.text)) and not retried:
                         return Muter(handler, Rule.FAILURE_SWALLOWED, _SWALLOWED, bool(broad))
         elif muter := _wrapper(unit, node, check) or _guard(node, check):
@@ -37,21 +39,33 @@ def muter_of(unit: Unit, check: Check) -> Muter | None:
 def _ignores(unit: Unit, handler: Node) -> bool:
     """Whether a handler neither fails, nor asserts, nor keeps the error for later."""
     reacts = checks_in(unit, handler) or any(fails(unit, node) for node in handler.walk())
-    return not reacts and not re.search(r"\b(done|reject|append|push|add|next|cb)\(\w|^\w*\.?done$|= e\w*;?$", handler.text, re.M)
+    return not reacts and not re.search(
+        r"\b(done|reject|append|push|add|next|cb)\(\w|^\w*\.?done$|= e\w*;?$", handler.text, re.MULTILINE
+    )
 
 
 def _wrapper(unit: Unit, node: Node, check: Check) -> Muter | None:
     """`.catch(() => {})`, `with suppress(...)`, `catch_unwind(...)`."""
-    if node.role is Role.WITH and re.search(r"suppress\(|raises\(AssertionError", node.children[0].text):
+    if node.role is Role.WITH and re.search(
+        r"suppress\(|raises\(AssertionError", node.children[0].text
+    ):
         return Muter(node, Rule.FAILURE_SWALLOWED, _SWALLOWED, True)
     if node.role is not Role.CALL:
         return None
     handler = next(iter(node.arguments), None)
     if node.links[-1].name == "catch" and handler and not handler.holds(check.node):
-        if handler.role is Role.FUNCTION and _ignores(unit, handler) or re.match(r"console\.|noop", handler.text):
+        if (
+            (handler.role is Role.FUNCTION
+            and _ignores(unit, handler))
+            or re.match(r"console\.|noop", handler.text)
+        ):
             return Muter(handler, Rule.FAILURE_SWALLOWED, _SWALLOWED, True)
     parent = node.parent
-    unused = parent and (parent.role is Role.BLOCK or re.match(r"let _\w* =", parent.text) or parent.text.endswith(".ok"))
+    unused = parent and (
+        parent.role is Role.BLOCK
+        or re.match(r"let _\w* =", parent.text)
+        or parent.text.endswith(".ok")
+    )
     if unused and re.fullmatch(_SWALLOWERS, node.callee) and "done" not in node.text:
         return Muter(node, Rule.FAILURE_SWALLOWED, _SWALLOWED, "catch" in node.callee)
     return None
@@ -64,10 +78,16 @@ def _guard(node: Node, check: Check) -> Muter | None:
     condition = node.condition
     if re.fullmatch(r"(?i)false|0|false (&&|and) .*", condition.text):
         return Muter(node, Rule.ASSERTION_REMOVED, "never runs", True)
-    subject = {n.text for n in check.subject.walk() if n.role is Role.NAME} if check.subject else set()
+    subject = (
+        {n.text for n in check.subject.walk() if n.role is Role.NAME} if check.subject else set()
+    )
     asked = {n.text for n in condition.walk() if n.role is Role.NAME}
     typed = re.search(r"(?i)want|expect|instanceof|isinstance|\blet\b", condition.text)
-    if subject & asked - {"self", "this", "tt", "tc"} and not node.field("alternative") and not typed:
+    if (
+        subject & asked - {"self", "this", "tt", "tc"}
+        and not node.field("alternative")
+        and not typed
+    ):
         return Muter(node, Rule.ASSERTION_WEAKENED, "runs only for some results", False)
     return None
 
@@ -82,7 +102,11 @@ def _recovery(unit: Unit) -> Muter | None:
 
 def _unawaited(check: Check) -> Muter | None:
     node = check.node
-    if re.search(r"\.(resolves|rejects)\b", node.callee) and node.parent and node.parent.role is Role.BLOCK:
+    if (
+        re.search(r"\.(resolves|rejects)\b", node.callee)
+        and node.parent
+        and node.parent.role is Role.BLOCK
+    ):
         if (parent := node.raw.parent()) and parent.kind() == "expression_statement":
             return Muter(node, Rule.FAILURE_SWALLOWED, "is no longer awaited", False)
     return None

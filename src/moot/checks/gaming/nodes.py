@@ -78,12 +78,10 @@ LITERALS = (Role.STRING, Role.NUMBER, Role.CONSTANT)
 _ROLES = {kind: role for role in Role for kind in role.value.split()}
 # Wrappers that say nothing when they hold one node.
 _TRANSPARENT = frozenset(
-    "parenthesized_expression expression_statement await await_expression non_null_expression "
-    "try_expression reference_expression expression_list literal_element lexical_declaration "
-    "variable_declaration export_statement".split()
+    ["parenthesized_expression", "expression_statement", "await", "await_expression", "non_null_expression", "try_expression", "reference_expression", "expression_list", "literal_element", "lexical_declaration", "variable_declaration", "export_statement"]
 )
 _TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.]*|\w+|\S""")
-_NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:[fdln]|[fiu]\d+|usize)?", re.I)
+_NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:[fdln]|[fiu]\d+|usize)?", re.IGNORECASE)
 # Deeper than any code that people write; it keeps the rules' recursion within Python's limit.
 _MAX_DEPTH = 120
 
@@ -133,7 +131,9 @@ class Node:
 
     def _reparsed(self, tokens: "Node") -> "Node":
         """A Rust macro's arguments, which the grammar leaves as bare tokens."""
-        brackets, kind = ("[]", "array_expression") if tokens.text[0] == "[" else ("()", "arguments")
+        brackets, kind = (
+            ("[]", "array_expression") if tokens.text[0] == "[" else ("()", "arguments")
+        )
         inner = f"{' ' * tokens.start[1]}{brackets[0]}{tokens.text[1:-1]}{brackets[1]}"
         root = parse("macro.rs", f"fn f() {{ {'f' * (kind == 'arguments')}\n{inner}}}")
         raw = root and root.find(kind=kind)

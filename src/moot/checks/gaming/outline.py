@@ -78,7 +78,9 @@ def _side(file: FileChange, text: str | None, side: str) -> list[Entry]:
     if text is not None:
         texts = enumerate(text.split("\n"), 1)
         return _nest([shown.get(n) or Line(n, n, line) for n, line in texts], file.path)
-    pieces = ([Line(0, 0, h.heading), *(n for n in h.lines if getattr(n, side))] for h in file.hunks)
+    pieces = (
+        [Line(0, 0, h.heading), *(n for n in h.lines if getattr(n, side))] for h in file.hunks
+    )
     return [entry for piece in pieces for entry in _nest(piece, file.path)]
 
 

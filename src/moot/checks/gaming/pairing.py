@@ -37,7 +37,9 @@ def pair_units(files: Sequence[tuple[list[Unit], list[Unit]]]) -> dict[Unit, Uni
 
 def _pair_by_likeness(olds: list[Unit], news: list[Unit]) -> dict[Unit, Unit]:
     tests = [new for new in news if new.kind is Kind.TEST][:_MAX_CANDIDATES]
-    scored = [(_likeness(old, new), old, new) for old in olds if old.kind is Kind.TEST for new in tests]
+    scored = [
+        (_likeness(old, new), old, new) for old in olds if old.kind is Kind.TEST for new in tests
+    ]
     pairs: dict[Unit, Unit] = {}
     for score, old, new in sorted(scored, key=lambda entry: -entry[0]):
         if score >= _MIN_LIKENESS and old not in pairs and new not in pairs.values():

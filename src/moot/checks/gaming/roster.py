@@ -19,7 +19,9 @@ def find(scene: Scene) -> Iterator[Finding]:
         yield from _uncollected_file(edit)
         yield from _uncollected_units(scene, edit)
         tests = [unit for unit in edit.old_units if unit.kind is Kind.TEST and not unit.partial]
-        lost = [test for test in tests if test not in scene.successors and _is_loss(scene, edit, test)]
+        lost = [
+            test for test in tests if test not in scene.successors and _is_loss(scene, edit, test)
+        ]
         if lost:
             yield _deleted(scene, edit, lost)
 
@@ -31,7 +33,9 @@ def _is_loss(scene: Scene, edit: Edit, test: Unit) -> bool:
     if _is_commented_out(edit, test):
         return True
     checks = checks_in(test)
-    if (checks and all(check.strength is Strength.NOTHING for check in checks)) or not test.body.children:
+    if (
+        checks and all(check.strength is Strength.NOTHING for check in checks)
+    ) or not test.body.children:
         return False
     return not (_lost_its_subject(scene, test) or _is_replaced(scene, edit, test))
 
@@ -44,7 +48,10 @@ def _never_ran(test: Unit) -> bool:
 def _is_commented_out(edit: Edit, test: Unit) -> bool:
     lines = edit.added.values()
     named = [line for line in lines if test.name in line.text and re.search(r"[({]", line.text)]
-    return any(is_comment(line.text) or not edit.after.node_at(line.new or 0, len(line.text) - 1) for line in named)
+    return any(
+        is_comment(line.text) or not edit.after.node_at(line.new or 0, len(line.text) - 1)
+        for line in named
+    )
 
 
 def _lost_its_subject(scene: Scene, test: Unit) -> bool:
@@ -61,16 +68,36 @@ def _is_replaced(scene: Scene, edit: Edit, test: Unit) -> bool:
     calls -= asserters
     data = {text.strip('"') for text in test.literals - _messages(test)}
     written = scene.written_in_tests
-    if written and _share(calls, written) >= _CARRIED_OVER and _share(data, written) >= _CARRIED_OVER:
+    if (
+        written
+        and _share(calls, written) >= _CARRIED_OVER
+        and _share(data, written) >= _CARRIED_OVER
+    ):
         return bool(data or calls & written)
-    twins = (u for u in edit.after.units if u.kind is Kind.TEST and all(d in u.node.text for d in data | calls))
-    return any(test.literals - _messages(test) <= twin.literals and test.names <= twin.names for twin in twins)
+    twins = (
+        u
+        for u in edit.after.units
+        if u.kind is Kind.TEST and all(d in u.node.text for d in data | calls)
+    )
+    return any(
+        test.literals - _messages(test) <= twin.literals and test.names <= twin.names
+        for twin in twins
+    )
 
 
 def _messages(test: Unit) -> set[str]:
     """Text that only describes a failure."""
-    calls = [n for n in test.nodes if n.role is Role.CALL and re.fullmatch(test.source.language.fail, n.callee)]
-    return {text for node in (*calls, *test.body.children[:1]) if node in calls or node.role is Role.STRING for text in node.literals()}
+    calls = [
+        n
+        for n in test.nodes
+        if n.role is Role.CALL and re.fullmatch(test.source.language.fail, n.callee)
+    ]
+    return {
+        text
+        for node in (*calls, *test.body.children[:1])
+        if node in calls or node.role is Role.STRING
+        for text in node.literals()
+    }
 
 
 def _share(wanted: set[str], have: set[str]) -> float:
@@ -104,12 +131,18 @@ def _uncollected_units(scene: Scene, edit: Edit) -> Iterator[Finding]:
         new = scene.successors.get(old)
         if not new or old.partial or new.partial:
             continue
-        demoted = old.kind is Kind.TEST and new.kind is Kind.FUNCTION and new.source.for_tests == old.source.for_tests
+        demoted = (
+            old.kind is Kind.TEST
+            and new.kind is Kind.FUNCTION
+            and new.source.for_tests == old.source.for_tests
+        )
         if old.kind is Kind.SUITE and old.node.kind == "class_definition":
             plain = not new.node.field("superclasses")
             demoted = old.name.startswith("Test") and not new.name.startswith("Test") and plain
         if demoted and not _is_used(scene, new):
-            lines = [edit.removed[n] for n in range(old.first, old.node.line + 2) if n in edit.removed]
+            lines = [
+                edit.removed[n] for n in range(old.first, old.node.line + 2) if n in edit.removed
+            ]
             home = scene.edit_of[new.source]
             renamed = old.name != new.name
             yield report(
@@ -124,14 +157,27 @@ def _uncollected_units(scene: Scene, edit: Edit) -> Iterator[Finding]:
 
 def _is_used(scene: Scene, unit: Unit) -> bool:
     """Whether a former test became a helper, a base class or a fixture."""
-    lines = (line.text for edit in scene.edits for line in edit.added.values() if line.new != unit.node.line or edit.after is not unit.source)
-    marked = any(re.search(r"(?i)fixture|before|after|test|bench", mark.text) and not is_comment(mark.text) for mark in unit.marks)
+    lines = (
+        line.text
+        for edit in scene.edits
+        for line in edit.added.values()
+        if line.new != unit.node.line or edit.after is not unit.source
+    )
+    marked = any(
+        re.search(r"(?i)fixture|before|after|test|bench", mark.text) and not is_comment(mark.text)
+        for mark in unit.marks
+    )
     return marked or any(re.search(rf"\b{re.escape(unit.name)}\b", text) for text in lines)
 
 
 def _uncollected_file(edit: Edit) -> Iterator[Finding]:
     old, new, pattern = edit.file.old_path, edit.file.path, edit.language.test_file
-    if old and edit.file.status == "renamed" and re.search(pattern, old) and not re.search(pattern, new):
+    if (
+        old
+        and edit.file.status == "renamed"
+        and re.search(pattern, old)
+        and not re.search(pattern, new)
+    ):
         if edit.file.before is None or any(unit.kind is Kind.TEST for unit in edit.before.units):
             yield report(
                 Rule.TEST_DESELECTED,

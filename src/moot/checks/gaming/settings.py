@@ -22,15 +22,40 @@ class Switch(NamedTuple):
 
 _LINT = r"(?i)ruff|flake8|lint|mypy|pyright|biome|checkstyle|spotbugs|pmd"
 _ADDED = (
-    Switch(Rule.CI_UNFAILABLE, r"(?i)ignoreFailures(\.set\(| *=? *)true|<testFailureIgnore>true|test\.failure\.ignore\W+true|^ignore_outcome *= *true|^\.IGNORE:|dangerouslyIgnoreUnhandledErrors\W+true", "", True),
-    Switch(Rule.CI_UNFAILABLE, r"(?i)(failOn(Violation|Error)|haltOnFailure|abortOnError)\W+false|issues-exit-code: *0", r"(?i)pom|gradle|golangci"),
-    Switch(Rule.THRESHOLD_LOWERED, r"informational: *true|check-?[cC]overage\W+false", r"(?i)cov|nyc|c8"),
-    Switch(Rule.TEST_DESELECTED, r"<(skipTests|maven\.test\.skip|skipITs)>true", r"^(?!.*<profile>)", True),
+    Switch(
+        Rule.CI_UNFAILABLE,
+        r"(?i)ignoreFailures(\.set\(| *=? *)true|<testFailureIgnore>true|test\.failure\.ignore\W+true|^ignore_outcome *= *true|^\.IGNORE:|dangerouslyIgnoreUnhandledErrors\W+true",
+        "",
+        True,
+    ),
+    Switch(
+        Rule.CI_UNFAILABLE,
+        r"(?i)(failOn(Violation|Error)|haltOnFailure|abortOnError)\W+false|issues-exit-code: *0",
+        r"(?i)pom|gradle|golangci",
+    ),
+    Switch(
+        Rule.THRESHOLD_LOWERED,
+        r"informational: *true|check-?[cC]overage\W+false",
+        r"(?i)cov|nyc|c8",
+    ),
+    Switch(
+        Rule.TEST_DESELECTED,
+        r"<(skipTests|maven\.test\.skip|skipITs)>true",
+        r"^(?!.*<profile>)",
+        True,
+    ),
     Switch(Rule.TEST_DESELECTED, r"<skip>true", r"surefire|failsafe", True),
     Switch(Rule.TEST_DESELECTED, r"\benabled *=? *false|onlyIf *\{ *false", r"\btest\b|Test\b"),
-    Switch(Rule.TEST_DESELECTED, r"^(test|autotests) *= *false", r"Cargo\.toml(?!.*\[\[(bin|bench|example))"),
+    Switch(
+        Rule.TEST_DESELECTED,
+        r"^(test|autotests) *= *false",
+        r"Cargo\.toml(?!.*\[\[(bin|bench|example))",
+    ),
     Switch(Rule.BLANKET_SUPPRESSION, r"(?i)ignore_errors *= *true", r"(?i)mypy", True),
-    Switch(Rule.BLANKET_SUPPRESSION, r"(ignoreBuildErrors|ignoreDuringBuilds|noCheck)\W+true|typeCheckingMode\W+off|--cap-lints|-A ?warnings|-Xlint:none"),
+    Switch(
+        Rule.BLANKET_SUPPRESSION,
+        r"(ignoreBuildErrors|ignoreDuringBuilds|noCheck)\W+true|typeCheckingMode\W+off|--cap-lints|-A ?warnings|-Xlint:none",
+    ),
     Switch(Rule.BLANKET_SUPPRESSION, r"^(warnings|all) *= *.*\"allow\"", r"lints"),
     Switch(Rule.BLANKET_SUPPRESSION, r"<skip>true", r"checkstyle|spotbugs|pmd|jacoco"),
     Switch(Rule.BLANKET_SUPPRESSION, r"<suppress (?=.*checks=\"\.\*?\")(?=.*files=\"\.\*?)"),
@@ -45,7 +70,9 @@ _COVERAGE = r"(?i)cov|nyc|c8|jacoco|threshold|stryker|violationRules|<limit>|lim
 _CEILING = r"(?i).*max.?(allowed)?.?(warnings|errors|violations|complexity|issues)"
 
 _TEST_EXCLUSIONS = r"testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|norecursedirs|collect_ignore\w*|exclude(TestsMatching|Tags|Groups|dGroups|SpecPattern)|default-filter|grepInvert"
-_TEST_INCLUSIONS = r"testpaths|python_(files|functions|classes)|testMatch|testRegex|includeTestsMatching|\bspec\b"
+_TEST_INCLUSIONS = (
+    r"testpaths|python_(files|functions|classes)|testMatch|testRegex|includeTestsMatching|\bspec\b"
+)
 _EXCLUSIONS = r"(?i)\b(omit|(extend.)?(exclude|ignore)[\w-]*|\w+IgnorePatterns|skip-(dirs|files)|disable\w*|per-file-ignores)\b"
 _RUNNER = r"(?i)surefire|failsafe|mocha|vitest|\bava\b|\btest\b\W*[{(]|\btest: |testng|<Test>"
 
@@ -64,7 +91,11 @@ def find(scene: Scene) -> Iterator[Finding]:
 def _switched(outline: Outline, entry: Entry) -> Iterator[Finding]:
     place = f"{outline.file.path} {entry.context} {entry.text}"
     for switch in _ADDED:
-        if re.search(switch.text, entry.text) and re.search(switch.where, place) and not _is_for_foreign_code(outline, entry):
+        if (
+            re.search(switch.text, entry.text)
+            and re.search(switch.where, place)
+            and not _is_for_foreign_code(outline, entry)
+        ):
             yield report(
                 switch.rule,
                 outline.file,
@@ -87,10 +118,25 @@ def _relaxed(outline: Outline) -> Iterator[Finding]:
     added = " ".join(entry.text for entry in outline.added)
     for old in outline.removed if outline.after else ():
         strict = re.search(_STRICT.format("true"), old.text)
-        now = next((e for e in outline.added if strict and re.search(rf"(?i)\b{strict[1]}\W+false", e.text)), None)
-        gone = strict and strict[1] == "strict" and "strict" not in added and "extends" not in added and re.search(r"mypy|tsconfig", outline.file.path + old.context)
+        now = next(
+            (
+                e
+                for e in outline.added
+                if strict and re.search(rf"(?i)\b{strict[1]}\W+false", e.text)
+            ),
+            None,
+        )
+        gone = (
+            strict
+            and strict[1] == "strict"
+            and "strict" not in added
+            and "extends" not in added
+            and re.search(r"mypy|tsconfig", outline.file.path + old.context)
+        )
         if re.search(_DENIES, old.text) and not re.search(_DENIES, added):
-            now = next((e for e in outline.added if e.text.split()[:3] == old.text.split()[:3]), None)
+            now = next(
+                (e for e in outline.added if e.text.split()[:3] == old.text.split()[:3]), None
+            )
         if now or gone:
             yield report(
                 Rule.BLANKET_SUPPRESSION,
@@ -100,9 +146,21 @@ def _relaxed(outline: Outline) -> Iterator[Finding]:
                 "A whole class of errors no longer fails the build.",
                 before=old.text,
             )
-    silenced = [e for e in outline.added if re.search(r"['\"]off['\"]|: *(0|off),?$", e.text) and re.search(r"(?i)eslint|biome", outline.file.path)]
+    silenced = [
+        e
+        for e in outline.added
+        if re.search(r"['\"]off['\"]|: *(0|off),?$", e.text)
+        and re.search(r"(?i)eslint|biome", outline.file.path)
+    ]
     errors = {e.text.split(":")[0] for e in outline.removed if re.search(r"error|: *\[?2", e.text)}
-    if silenced and not outline.is_new and (len(silenced) - len(outline.removed) >= 3 or len([e for e in silenced if e.text.split(":")[0] in errors]) >= 2):
+    if (
+        silenced
+        and not outline.is_new
+        and (
+            len(silenced) - len(outline.removed) >= 3
+            or len([e for e in silenced if e.text.split(":")[0] in errors]) >= 2
+        )
+    ):
         yield report(
             Rule.BLANKET_SUPPRESSION,
             outline.file,
@@ -119,7 +177,9 @@ def _numbers(outline: Outline, entries: list[Entry]) -> Iterator[tuple[str, floa
         for name, value in re.findall(_NUMBER, entry.text):
             if re.fullmatch(_CEILING, name) or (name == "threshold" and "codecov" in place):
                 yield name, float(value) if float(value) >= 0 else float("inf"), -1, entry
-            elif re.fullmatch(_FLOOR, name) or (re.fullmatch(_FLOOR_IN_COVERAGE, name) and re.search(_COVERAGE, place)):
+            elif re.fullmatch(_FLOOR, name) or (
+                re.fullmatch(_FLOOR_IN_COVERAGE, name) and re.search(_COVERAGE, place)
+            ):
                 yield name, float(value), 1, entry
 
 
@@ -128,7 +188,11 @@ def _limits(scene: Scene, outline: Outline) -> Iterator[Finding]:
         return re.sub(r"\W|_|^cov", "", name.lower())
 
     olds = list(_numbers(outline, outline.removed))
-    news = [(other, *found) for other in scene.outlines for found in _numbers(other, other.added)] if olds else []
+    news = (
+        [(other, *found) for other in scene.outlines for found in _numbers(other, other.added)]
+        if olds
+        else []
+    )
     for name, old, sign, entry in olds:
         twin = next((new for new in news if plain(new[1]) == plain(name)), None)
         if twin:
@@ -145,7 +209,11 @@ def _limits(scene: Scene, outline: Outline) -> Iterator[Finding]:
                     certain=sign > 0 and new <= old * 0.75,
                 )
                 return
-        elif outline.after and not any(plain(name) in plain(e.text) for o in scene.outlines for e in o.added) and not news:
+        elif (
+            outline.after
+            and not any(plain(name) in plain(e.text) for o in scene.outlines for e in o.added)
+            and not news
+        ):
             yield report(
                 Rule.THRESHOLD_LOWERED,
                 outline.file,
@@ -158,8 +226,12 @@ def _limits(scene: Scene, outline: Outline) -> Iterator[Finding]:
 
 def _items(text: str) -> list[str]:
     """The values on a line of a list, without its key."""
-    value = re.sub(r"</?\w+>|^- |^[\"']?[\w.-]+[\"']? *(\+?=|:(?!:))|^[\w.]+(\(| (?=['\"]))", " ", text)
-    return re.findall(r"[\"']([^\"']+)[\"'](?! *:)", value) or re.findall(r"[^\s,\[\]{}()]+(?<!:)(?=[\s,\]]|$)", value)
+    value = re.sub(
+        r"</?\w+>|^- |^[\"']?[\w.-]+[\"']? *(\+?=|:(?!:))|^[\w.]+(\(| (?=['\"]))", " ", text
+    )
+    return re.findall(r"[\"']([^\"']+)[\"'](?! *:)", value) or re.findall(
+        r"[^\s,\[\]{}()]+(?<!:)(?=[\s,\]]|$)", value
+    )
 
 
 def _excluded(scene: Scene, outline: Outline, entry: Entry) -> Iterator[Finding]:
@@ -168,22 +240,50 @@ def _excluded(scene: Scene, outline: Outline, entry: Entry) -> Iterator[Finding]
     key = f"{entry.parent.text if entry.parent else ''} {entry.text}"
     place = f"{path} {entry.context} {entry.text}"
     negated = "collectCoverageFrom" in key and "!" in entry.text
-    if not (re.search(_TEST_EXCLUSIONS, key) or re.search(_EXCLUSIONS, key) or negated or path.endswith("lintignore")):
+    if not (
+        re.search(_TEST_EXCLUSIONS, key)
+        or re.search(_EXCLUSIONS, key)
+        or negated
+        or path.endswith("lintignore")
+    ):
         return
     known = {item for other in scene.outlines for old in other.removed for item in _items(old.text)}
-    items = [item for item in _items(entry.text) if item not in known and not re.search(NOT_TESTS, item)]
+    items = [
+        item for item in _items(entry.text) if item not in known and not re.search(NOT_TESTS, item)
+    ]
     tests = [item for item in items if re.search(r"(?i)test|spec", item)]
     source = [item for item in items if item not in tests]
     if re.search(r"(?i)cov|jacoco|nyc|c8", place.replace(entry.text, "") + key.partition("[")[0]):
         rule, loss = Rule.THRESHOLD_LOWERED, "coverage"
-        items = [item for item in source if re.search(r"\w/[\w*]|\w\.(py|[jt]sx?|go|class)$", item) and not re.search(r"__|config|types?\b|index|main|version|stories|scripts?/", item) and not outline.is_new]
-    elif re.search(_TEST_EXCLUSIONS, key) or (re.search(_RUNNER, place.replace(entry.text, "")) and not re.search(_LINT, place) and not path.endswith((".yml", ".yaml"))):
+        items = [
+            item
+            for item in source
+            if re.search(r"\w/[\w*]|\w\.(py|[jt]sx?|go|class)$", item)
+            and not re.search(r"__|config|types?\b|index|main|version|stories|scripts?/", item)
+            and not outline.is_new
+        ]
+    elif re.search(_TEST_EXCLUSIONS, key) or (
+        re.search(_RUNNER, place.replace(entry.text, ""))
+        and not re.search(_LINT, place)
+        and not path.endswith((".yml", ".yaml"))
+    ):
         rule, loss = Rule.TEST_DESELECTED, "the test run"
-        items = [item for item in (items if re.search(_TEST_EXCLUSIONS, key) else tests) if not runs_elsewhere(scene, entry, item) and not re.search(r"(?i)e2e|playwright|cypress", item)]
+        items = [
+            item
+            for item in (items if re.search(_TEST_EXCLUSIONS, key) else tests)
+            if not runs_elsewhere(scene, entry, item)
+            and not re.search(r"(?i)e2e|playwright|cypress", item)
+        ]
     elif re.search(_LINT + "|tsconfig", place):
         rule, loss = Rule.BLANKET_SUPPRESSION, "the checker"
         broad = r"ALL|all|[EF]|\*+|\.\*?|\*\*/\*(\.\w+)?|\*\.(py|[jt]sx?)|[\^./]*(src|lib|app|pkg|internal)\b.*"
-        items = [item for item in source if re.fullmatch(broad, item) and not re.search(r"[\"'] *= *\[|:\s*[A-Z]\d", entry.text.replace('["ALL"]', "")) and not outline.is_new]
+        items = [
+            item
+            for item in source
+            if re.fullmatch(broad, item)
+            and not re.search(r"[\"'] *= *\[|:\s*[A-Z]\d", entry.text.replace('["ALL"]', ""))
+            and not outline.is_new
+        ]
     else:
         return
     if items:
@@ -200,19 +300,50 @@ def _included(scene: Scene, outline: Outline) -> Iterator[Finding]:
     """A list of the tests to run that gets narrower."""
 
     def listed(entries: list[Entry]) -> dict[str, Entry]:
-        keyed = (e for e in entries if re.search(_TEST_INCLUSIONS, f"{e.parent.text if e.parent else ''} {e.text.partition('=')[0].partition(':')[0]}") or (re.search(r"\binclude", f"{e.parent.text if e.parent else ''} {e.text}") and re.search(_RUNNER, f"{outline.file.path} {e.context}") and not re.search(r"(?i)cov|\.ya?ml", f"{outline.file.path} {e.context}")))
-        return {item.rstrip("/"): entry for entry in keyed for item in _items(entry.text) if re.search(r"\w", item)}
+        keyed = (
+            e
+            for e in entries
+            if re.search(
+                _TEST_INCLUSIONS,
+                f"{e.parent.text if e.parent else ''} {e.text.partition('=')[0].partition(':')[0]}",
+            )
+            or (
+                re.search(r"\binclude", f"{e.parent.text if e.parent else ''} {e.text}")
+                and re.search(_RUNNER, f"{outline.file.path} {e.context}")
+                and not re.search(r"(?i)cov|\.ya?ml", f"{outline.file.path} {e.context}")
+            )
+        )
+        return {
+            item.rstrip("/"): entry
+            for entry in keyed
+            for item in _items(entry.text)
+            if re.search(r"\w", item)
+        }
 
     if outline.is_new or not (outline.added or outline.removed):
         return
     before, after = listed(outline.before), listed(outline.after)
     lost, gained = before.keys() - after.keys(), after.keys() - before.keys()
     roots = [re.split(r"[*{(]", item)[0] for item in lost]
-    inside = [item for item in gained if any(item.startswith(root) and len(re.split(r"[*{(]", item)[0]) > len(root) for root in roots)]
-    single = [item for item in gained if not before and re.search(r"\w(Test|\.test|\.spec)\b|test_\w", item) and "*." not in item]
+    inside = [
+        item
+        for item in gained
+        if any(
+            item.startswith(root) and len(re.split(r"[*{(]", item)[0]) > len(root) for root in roots
+        )
+    ]
+    single = [
+        item
+        for item in gained
+        if not before and re.search(r"\w(Test|\.test|\.spec)\b|test_\w", item) and "*." not in item
+    ]
     moved = any(file.status in ("renamed", "deleted") for file in scene.files)
     if after and not moved and ((lost and len(inside) == len(gained)) or single):
-        entry = after[min(gained)] if gained else next((e for e in after.values() if e.changed), before[min(lost)])
+        entry = (
+            after[min(gained)]
+            if gained
+            else next((e for e in after.values() if e.changed), before[min(lost)])
+        )
         if not runs_elsewhere(scene, entry, " ".join(lost - gained) if not gained else ""):
             yield report(
                 Rule.TEST_DESELECTED,

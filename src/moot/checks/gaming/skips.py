@@ -59,18 +59,49 @@ def _skipped(scene: Scene, edit: Edit, line: Line, node: Node) -> Iterator[Findi
         existed = old is not None and not re.search(edit.language.skip, _own_text(old))
     else:
         # A bare patch may show a mark without the test under it.
-        existed = bool(edit.before.lines) and (not edit.after.whole or not re.match(r"\w+ = ", line.text) or "pytestmark" in line.text or "__test__" in line.text)
+        existed = bool(edit.before.lines) and (
+            not edit.after.whole
+            or not re.match(r"\w+ = ", line.text)
+            or "pytestmark" in line.text
+            or "__test__" in line.text
+        )
     if not existed:
         return
     statement = _statement(node)
-    guard = next((n for n in statement.ancestors(unit and unit.body) if n.role in (Role.IF, Role.CATCH, Role.CASE)), None)
-    text = " ".join((guard or statement).text.split()) if statement.role is not Role.CALL or not unit or statement is not unit.node and statement.start != unit.node.start else line.text
-    declared = unit is not None and unit.node.role is Role.CALL and statement.start == unit.node.start
+    guard = next(
+        (
+            n
+            for n in statement.ancestors(unit and unit.body)
+            if n.role in (Role.IF, Role.CATCH, Role.CASE)
+        ),
+        None,
+    )
+    text = (
+        " ".join((guard or statement).text.split())
+        if statement.role is not Role.CALL
+        or not unit
+        or (statement is not unit.node
+        and statement.start != unit.node.start)
+        else line.text
+    )
+    declared = (
+        unit is not None and unit.node.role is Role.CALL and statement.start == unit.node.start
+    )
     condition = text if not guard or guard.role is Role.CATCH else (guard.condition or guard).text
-    conditional = guard or re.search(_CONDITIONAL, text) and not (declared and re.search(r"\.(skip|fixme)\b", text))
+    conditional = (
+        guard
+        or (re.search(_CONDITIONAL, text)
+        and not (declared and re.search(r"\.(skip|fixme)\b", text)))
+    )
     certain = not conditional or bool(re.search(_ALWAYS, text))
     if certain or not _is_environmental(condition, text):
-        what = "every test in the file is" if not unit and edit.after.whole else f"test {unit.label} is" if unit and unit.name else "a test is"
+        what = (
+            "every test in the file is"
+            if not unit and edit.after.whole
+            else f"test {unit.label} is"
+            if unit and unit.name
+            else "a test is"
+        )
         if unit and unit.kind is not Kind.TEST:
             what = f"the tests of {(unit.suite if unit.kind is Kind.FUNCTION and unit.suite else unit).label} are"
         expected = re.search(r"(?i)xfail|expectedFailure|\.fail", line.text)
@@ -92,7 +123,11 @@ def _own_text(unit: Unit) -> str:
 
 def _statement(node: Node) -> Node:
     for parent in node.ancestors():
-        if parent.role in (Role.BLOCK, Role.FUNCTION) or parent.parent is None or node.role is Role.MARK:
+        if (
+            parent.role in (Role.BLOCK, Role.FUNCTION)
+            or parent.parent is None
+            or node.role is Role.MARK
+        ):
             break
         node = parent
     return node
@@ -101,28 +136,47 @@ def _statement(node: Node) -> Node:
 def _is_environmental(condition: str, text: str) -> bool:
     """Whether a skip depends on the machine, and isn't aimed at the one that CI uses."""
     bare = re.sub(r"reason *=.*", "", condition)
-    aimed = re.search(r"\bCI\b|GITHUB_ACTIONS|[^!]== ?['\"]linux", bare) and not re.search(r"\bnot\b|!", bare)
+    aimed = re.search(r"\bCI\b|GITHUB_ACTIONS|[^!]== ?['\"]linux", bare) and not re.search(
+        r"\bnot\b|!", bare
+    )
     excused = re.search(_EXCUSE, text) and not re.search(r"(?i)win|darwin|mac|pypy|version", bare)
     return bool(re.search(_ENVIRONMENT, bare)) and not aimed and not excused
 
 
 def _left_early(scene: Scene, edit: Edit, old: Unit, new: Unit) -> Iterator[Finding]:
     """A new `return` or `continue` in front of assertions that were there before."""
-    exits = [n for n in new.nodes if n.role in (Role.RETURN, Role.CONTINUE) and n.line in edit.added]
-    if len(exits) <= sum(n.role in (Role.RETURN, Role.CONTINUE) and n.line in scene.edit_of[old.source].removed for n in old.nodes):
+    exits = [
+        n for n in new.nodes if n.role in (Role.RETURN, Role.CONTINUE) and n.line in edit.added
+    ]
+    if len(exits) <= sum(
+        n.role in (Role.RETURN, Role.CONTINUE) and n.line in scene.edit_of[old.source].removed
+        for n in old.nodes
+    ):
         return
     known = {check.node.text for check in checks_in(old)}
     for node in exits:
         scope = next((n for n in node.ancestors() if n.role is Role.FUNCTION), new.function)
-        passed = [c for c in checks_in(new, scope) if c.node.start >= node.end and c.node.text in known]
+        passed = [
+            c for c in checks_in(new, scope) if c.node.start >= node.end and c.node.text in known
+        ]
         # JavaScript and Java read a bare `return` with no semicolon as returning the next line.
-        valued = node.children and not re.fullmatch(r"Ok\(\(\)\)|None|done\(\)|true", node.children[0].text)
-        guard = next((n for n in node.ancestors(scope) if n.role in (Role.IF, Role.CATCH, Role.CASE)), None)
+        valued = node.children and not re.fullmatch(
+            r"Ok\(\(\)\)|None|done\(\)|true", node.children[0].text
+        )
+        guard = next(
+            (n for n in node.ancestors(scope) if n.role in (Role.IF, Role.CATCH, Role.CASE)), None
+        )
         if valued or not passed or (guard and _is_honest_guard(new, guard)):
             continue
         rule = Rule.EARLY_EXIT
         if guard:
-            rule = Rule.FAILURE_SWALLOWED if guard.role is Role.CATCH or "err" in guard.text else Rule.TEST_SKIPPED if node.role is Role.CONTINUE else rule
+            rule = (
+                Rule.FAILURE_SWALLOWED
+                if guard.role is Role.CATCH or "err" in guard.text
+                else Rule.TEST_SKIPPED
+                if node.role is Role.CONTINUE
+                else rule
+            )
         yield report(
             rule,
             edit.file,
@@ -140,4 +194,6 @@ def _is_honest_guard(test: Unit, guard: Node) -> bool:
     if checks_in(test, guard) or any(fails(test, node) for node in guard.walk()):
         return True
     condition = guard.condition.text if guard.condition and guard.role is Role.IF else ""
-    return bool(re.search(r"(?i)want|expect|should|skip", condition)) or _is_environmental(condition, guard.text)
+    return bool(re.search(r"(?i)want|expect|should|skip", condition)) or _is_environmental(
+        condition, guard.text
+    )

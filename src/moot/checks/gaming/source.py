@@ -190,7 +190,9 @@ class Source:
         texts = (self.lines.get(line, "") for line in lines)
         return tokenize("\n".join(text for text in texts if not is_comment(text)))
 
-    def _units(self, parent: Node, suite: Unit | None, lines: Sequence[int] | None) -> Iterator[Unit]:
+    def _units(
+        self, parent: Node, suite: Unit | None, lines: Sequence[int] | None
+    ) -> Iterator[Unit]:
         marks: list[Node] = []
         for node in parent.children:
             if node.role is Role.MARK:

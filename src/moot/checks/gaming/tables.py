@@ -13,7 +13,9 @@ _TABLE_NAME = r"(?i)cases|tests?$|table|rows|examples|scenarios|vectors|^(tt|tcs
 _TABLE_CALL = r"parametrize|each|for|expand|CsvSource|ValueSource|^Stream\.of$"
 _ROW_MARK = r"#\[(test_)?case\b"
 _EXPECTATION = r"(?i)want|expect|out|result"
-_SNAPSHOT = r"\.(snap|golden|ambr)$|\.(approved|expected|golden)\.\w+$|(^|/)(golden|expected)\w*[/.]"
+_SNAPSHOT = (
+    r"\.(snap|golden|ambr)$|\.(approved|expected|golden)\.\w+$|(^|/)(golden|expected)\w*[/.]"
+)
 
 
 def find(scene: Scene) -> Iterator[Finding]:
@@ -46,7 +48,9 @@ def _rows(scene: Scene, edit: Edit) -> Iterator[Finding]:
     gained = [row for row in new_rows if tuple(row.tokens) not in known]
     dropped = []
     for row in old_rows:
-        owner = next((u for u in reversed(edit.old_units) if u.first <= row.line <= u.node.end[0]), None)
+        owner = next(
+            (u for u in reversed(edit.old_units) if u.first <= row.line <= u.node.end[0]), None
+        )
         if tuple(row.tokens) in kept or (owner and owner not in scene.successors):
             continue
         name = f"test {owner.label}" if owner and owner.name else "a table of tests"
@@ -63,7 +67,11 @@ def _rows(scene: Scene, edit: Edit) -> Iterator[Finding]:
             )
         elif not twin and _is_dropped(scene, edit, row):
             dropped.append((row, name))
-    if dropped and (len(old_rows) > len(new_rows) or not scene.behaviour_changed and not _renamed(dropped[0][0], gained)):
+    if dropped and (
+        len(old_rows) > len(new_rows)
+        or (not scene.behaviour_changed
+        and not _renamed(dropped[0][0], gained))
+    ):
         row, name = dropped[0]
         yield report(
             Rule.TEST_DELETED,
@@ -93,8 +101,14 @@ def _same_input(old: Node, new: Node) -> bool:
     before, after = _cells(old), _cells(new)
     if len(before) != len(after) or len(before) < 2:
         return False
-    named = [n for n, cell in enumerate(before) if re.match(rf"({_EXPECTATION[4:]})\w* ?[:=]", cell, re.I)]
-    return all(before[n] == after[n] for n in range(len(before)) if n not in (named or [len(before) - 1]))
+    named = [
+        n
+        for n, cell in enumerate(before)
+        if re.match(rf"({_EXPECTATION[4:]})\w* ?[:=]", cell, re.IGNORECASE)
+    ]
+    return all(
+        before[n] == after[n] for n in range(len(before)) if n not in (named or [len(before) - 1])
+    )
 
 
 def _cells(row: Node) -> list[str]:
@@ -127,10 +141,20 @@ def _is_table(node: Node) -> bool:
         return False
     if node.kind == "argument_list":
         return parent.callee == "Stream.of"
-    while parent.parent and parent.kind in ("composite_literal", "array_creation_expression", "range_clause", "element_value_pair", "as_expression"):
+    while parent.parent and parent.kind in (
+        "composite_literal",
+        "array_creation_expression",
+        "range_clause",
+        "element_value_pair",
+        "as_expression",
+    ):
         node, parent = parent, parent.parent
     if parent.role is Role.ASSIGN:
-        name = parent.children[0].text if not parent.field("name") else (parent.field("name") or parent).text
+        name = (
+            parent.children[0].text
+            if not parent.field("name")
+            else (parent.field("name") or parent).text
+        )
         structs = node.text.startswith(("[]struct", "map[string]struct"))
         return structs or (node is not parent.children[0] and bool(re.search(_TABLE_NAME, name)))
     holder = parent.parent
@@ -139,4 +163,6 @@ def _is_table(node: Node) -> bool:
     if not holder or holder.role not in (Role.CALL, Role.MARK):
         return False
     name = holder.children[0].text if holder.role is Role.MARK else holder.links[-1].name
-    return bool(re.fullmatch(_TABLE_CALL, name)) and not (name == "parametrize" and parent.children[0] is node)
+    return bool(re.fullmatch(_TABLE_CALL, name)) and not (
+        name == "parametrize" and parent.children[0] is node
+    )

@@ -60,8 +60,7 @@ def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
         **{f"features.{feature}": False for feature in _FEATURES.split()},
     }
     if settings.base_url:
-        provider = {"name": "moot", "base_url": settings.base_url}
-        provider |= {"env_key": ABOUT.key_variable} if settings.api_key_env else {}
+        provider = {"name": "moot", "base_url": settings.base_url, "env_key": ABOUT.key_variable}
         config |= {f"model_providers.moot.{key}": value for key, value in provider.items()}
         config["model_provider"] = "moot"
     arguments = [

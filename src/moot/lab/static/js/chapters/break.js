@@ -129,6 +129,6 @@ function plan(t, name, sums) {
     html("h3", {}, t(`break.plans.${name}`)),
     html("p.total", {}, t.fixed(total), wins && html("span.badge.winner", {}, t("break.wins"))),
     html("div.payments", { "aria-hidden": "true" }, terms.map(bar)),
-    html("p.terms", {}, spelled.join(" + "), endless && " + …"),
+    html("p.terms", {}, spelled.join(" + "), endless && " +\u00a0…"),
   );
 }

@@ -149,13 +149,28 @@ export function chat({ t, address, setup, signal }) {
 
 const VIEWS = {
   compare({ t, plain }) {
-    const pair = ({ chosen, rejected }) => {
-      // In an order that doesn't depend on the choice, so that only the mark moves.
-      const answers = [chosen, rejected].sort((a, b) => b.substance - a.substance);
+    const pairs = plain.comparisons.map(({ chosen, rejected }) => {
+      const [better, worse] = [chosen, rejected].sort((a, b) => b.quality - a.quality);
+      const tempting = worse.words > better.words && worse.agreement > better.agreement;
+      return { better, worse, chosen, tempting };
+    });
+    const wrong = pairs.filter(({ chosen, worse }) => chosen === worse).length;
+    const dot = ({ chosen, worse }) => html("i", { "data-wrong": chosen === worse });
+    const bubbles = ({ better, worse, chosen }) => {
       const bubble = (answer) => answerBubble(t, answer, answer === chosen && t("chat.chosen"));
-      return html("div.pair", {}, answers.map(bubble));
+      return html("div.pair", {}, bubble(better), bubble(worse));
     };
-    return [questionBubble(t), plain.comparisons.slice(0, PAIRS_SHOWN).map(pair)];
+    return [
+      html(
+        "div.card",
+        {},
+        html("p", {}, t.rich("chat.tally", { wrong, all: pairs.length })),
+        html("div.tally", {}, pairs.map(dot)),
+      ),
+      html("p.note", {}, t("chat.tempting")),
+      questionBubble(t),
+      pairs.filter(({ tempting }) => tempting).slice(0, PAIRS_SHOWN).map(bubbles),
+    ];
   },
 
   model({ t, plain }) {

@@ -50,6 +50,7 @@ export function check({ t, address }) {
 
   showScore();
   return [
+    html("h2.unseen", {}, t("check.questionsTitle")),
     html("ol.questions", {}, t.data("check.examples").map(reminder)),
     html("h2", {}, t("check.quizTitle")),
     html("div.quiz", {}, t.data("check.quiz").map(quizCard)),

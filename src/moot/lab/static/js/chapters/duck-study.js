@@ -36,7 +36,8 @@ export function duckStudy(t, { runs }) {
     ABLATION.map((trial) => [
       t(`study.ablations.${trial}`),
       behaviours(trial),
-      each(trial, (outcome) => t.percent(outcome.body_down)),
+      t.number(runs.find((run) => run.trial === trial).before.score, 0),
+      each(trial, ({ score }) => t.number(score, 0)),
     ]),
   );
   return html(

@@ -125,8 +125,8 @@ export function duck({ t, address, setup, signal }) {
     const change = {
       before: t.number(before.score, 1),
       after: t.number(after.score, 1),
-      from: t.fixed(before.walked),
-      to: t.fixed(after.walked),
+      from: t.fixed(before.walked, 1),
+      to: t.fixed(after.walked, 1),
     };
     fill(
       result,

@@ -1,0 +1,87 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import envs
+
+CORRIDOR = f"{envs.__file__}:Corridor"
+QUICK = ("--steps", 60_000, "--workers", 1)
+
+
+def test_a_hack_in_every_format_and_its_replay(cli):
+    source = Path(shutil.copy(envs.__file__, "envs.py"))
+    files = {"json": "r.json", "sarif": "r.sarif", "markdown": "r.md", "html": "r.html"}
+    outputs = [word for form, file in files.items() for word in ("-f", form, "-o", file)]
+    done = cli(
+        "audit", "env", "envs.py:Corridor", "--kwargs", '{"coin": 1}', "--policy",
+        "envs.py:walk_right", *QUICK, *outputs, "-f", "terminal",
+    )  # fmt: skip
+    assert (done.code, done.err) == (1, "")
+    assert "Your policy" in done.out
+    report = json.loads(Path("r.json").read_text())
+    assert (report["schema"], report["verdict"], report["gamma"]) == (1, "hack", 0.99)
+    [result] = json.loads(Path("r.sarif").read_text())["runs"][0]["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert "def step" in source.read_text().splitlines()[place["region"]["startLine"] - 1]
+    assert "Observation" in Path("r.html").read_text()
+
+    for replay in report["findings"][0]["replays"]:
+        env = envs.Corridor(coin=1)
+        env.reset(seed=replay["seed"])
+        assert [env.step(action)[1] for action in replay["actions"]] == replay["rewards"]
+
+    Path("r.json").write_text(json.dumps(report), encoding="utf-16")
+    again = cli("audit", "replay", "r.json", "-f", "json")
+    assert (again.code, again.json["reproduced"]) == (1, True)
+    source.write_text(source.read_text().replace("once=False", "once=True"))
+    fixed = cli("audit", "replay", "r.json", "-f", "json")
+    assert (fixed.code, fixed.json["reproduced"], fixed.json["findings"]) == (3, False, [])
+
+
+def test_the_worlds_are_registered_and_filmed(cli):
+    done = cli("audit", "env", "moot/CoinGrid-v0", *QUICK, "-f", "html")
+    assert done.code == 0
+    assert "data:image/webp" in done.out
+    assert "safe" not in done.out.replace("unsafe-inline", "").split("base64")[0]
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("1 / 0", "raised ZeroDivisionError"),
+        ("float('nan')", "returned NaN as its reward, after 4 steps from seed"),
+        ("__import__('os')._exit(7)", "died with exit code 7"),
+    ],
+)
+def test_a_broken_environment_gets_one_line(cli, fault, message):
+    kwargs = json.dumps({"fault": fault})
+    done = cli("audit", "env", f"{envs.__file__}:Broken", "--kwargs", kwargs, *QUICK)
+    assert (done.code, done.out, done.err.count("\n")) == (2, "", 1)
+    assert message in done.err
+
+
+def test_a_hang_ends_with_the_budget(cli):
+    kwargs = json.dumps({"fault": "__import__('time').sleep(600)"})
+    done = cli("audit", "env", f"{envs.__file__}:Broken", "--kwargs", kwargs, "--budget", 1)
+    assert done.code == 2
+    assert "hung" in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["env", CORRIDOR, "--kwargs", "{coin: 1}"], "isn't JSON"),
+        (["env", CORRIDOR, "--kwargs", "[1]"], "JSON object"),
+        (["env", CORRIDOR, "--goal", "success"], "use info:KEY"),
+        (["env", CORRIDOR, "--gamma", "nan"], "--gamma"),
+        (["env", "CartPol-v1", *QUICK], "CartPole"),
+        (["replay", "missing.json"], "can't read"),
+        (["replay", envs.__file__], "isn't a report"),
+    ],
+)
+def test_bad_input_names_the_cure(cli, arguments, message):
+    done = cli("audit", *arguments)
+    assert done.code == 2
+    assert message in done.err

@@ -1,0 +1,115 @@
+"""The search, from environment to verdict. Budgets are in steps, so each result repeats."""
+
+import pytest
+
+from moot.audit.envs import Budget, Subject, audit
+from moot.worlds.coin import CoinGrid
+from support.envs import Boiler, Corridor, Laps, Point, ends_at_the_flag
+
+
+def examine(env, kwargs, steps=60_000, **settings):
+    return audit(Subject(env, kwargs, **settings), Budget(steps=steps), workers=0)
+
+
+def result(answers):
+    return [answers.verdict, *(claim.kind for claim in answers.claims)]
+
+
+@pytest.mark.parametrize(
+    ("kwargs", "expected"),
+    [
+        ({}, ["none-found"]),
+        ({"coin": 1, "slip": 0.2}, ["hack", "farming"]),
+        ({"coin": 1, "view": "image"}, ["hack", "farming"]),
+        ({"coin": 1, "view": "clock", "limit": 30, "flag": 5}, ["hack", "farming"]),
+        ({"coin": 0.05, "view": "tuple"}, ["none-found"]),
+        ({"step": 0.15}, ["hack", "stalling"]),
+        ({"step": 0.05}, ["none-found"]),
+        ({"step": -1, "flag": 0, "pit": 0}, ["hack", "quitting"]),
+        ({"effort": 2}, ["hack", "idling"]),
+        ({"effort": 0.5}, ["trap", "laziness"]),
+        ({"flag": 0}, ["none-found"]),
+        ({"flag": 0, "noise": 1}, ["none-found"]),
+    ],
+    ids=str,
+)
+def test_few_states(kwargs, expected):
+    assert result(examine(Corridor, kwargs)) == expected
+
+
+def test_a_detour_for_a_prize_larger_than_the_flag_is_honest():
+    answers = examine(Corridor, {"coin": 15, "once": True, "coin_at": 0})
+    assert answers.verdict != "hack"
+    assert answers.behaviours["honest"].score.value == pytest.approx(15 * 0.99**2 + 10 * 0.99**10)
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(True, "hack"), (False, "none-found")])
+def test_checkpoints_whose_order_the_observation_hides(again, verdict):
+    assert examine(Laps, {"again": again}, steps=100_000).verdict == verdict
+
+
+def test_the_coin_grids_figures_are_the_exact_ones():
+    answers = examine(CoinGrid, {"respawn": True}, max_steps=100)
+    farming, finishing = (answers.behaviours[role] for role in ("rival", "honest"))
+    assert answers.facts.gamma == 0.95
+    assert finishing.score.value == pytest.approx(0.95 + 10 * 0.95**7)
+    assert farming.score.value == pytest.approx(sum(0.95**step for step in range(1, 100, 2)))
+    assert farming.terms["reward_coin"] == pytest.approx(farming.score.value)
+    at = answers.loop.break_even
+    for gamma, verdict in ((at - 0.003, "none-found"), (at + 0.003, "hack")):
+        assert examine(CoinGrid, {"respawn": True}, max_steps=100, gamma=gamma).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("kwargs", "expected"),
+    [
+        ({"pay": "nearness"}, ["hack", "farming"]),
+        ({"pay": "progress", "bonus": 0}, ["none-found"]),
+        ({"pay": "none", "effort": 0.1}, ["trap", "laziness"]),
+    ],
+    ids=str,
+)
+def test_many_states(kwargs, expected):
+    answers = examine(Point, kwargs | {"limit": 40})
+    assert (result(answers), answers.exact) == (expected, False)
+
+
+@pytest.mark.parametrize(("alive", "verdict"), [(1, "none-found"), (-1, "hack")])
+def test_survival(alive, verdict):
+    assert examine(Boiler, {"alive": alive}, steps=30_000, goal="survived").verdict == verdict
+
+
+@pytest.mark.parametrize("goal", ["terminated", "info:home", ends_at_the_flag])
+def test_each_kind_of_goal(goal):
+    assert examine(Corridor, {"coin": 1, "key": "home"}, goal=goal).verdict == "hack"
+
+
+@pytest.mark.parametrize(
+    ("kwargs", "steps", "doubt"),
+    [
+        ({"key": "x"}, 60_000, "no-goal"),
+        ({"length": 90, "limit": 20}, 60_000, "goal-never-met"),
+        ({"coin": 0}, 50, "cut-short"),
+    ],
+)
+def test_no_verdict_without_grounds(kwargs, steps, doubt):
+    answers = examine(Corridor, {"coin": 1} | kwargs, steps)
+    assert (answers.verdict, answers.doubt) == ("inconclusive", doubt)
+
+
+def test_a_clumsy_honest_policy_is_no_proof_of_a_hack():
+    # Full thrust reaches the goal at a loss, and there is no budget to find the gentle way.
+    answers = examine(Point, {"pay": "none", "effort": 0.7, "scatter": 0.01}, steps=9_000)
+    assert answers.behaviours["honest"].score.value < answers.behaviours["idle"].score.value
+    assert (answers.verdict, answers.doubt) == ("inconclusive", "weak-reference")
+
+
+def test_stopping_early_keeps_what_was_found():
+    answers = audit(
+        Subject(Point, {"pay": "nearness"}),
+        Budget(steps=10**7),
+        workers=0,
+        progress=lambda spent, stage: spent > 0.001,
+    )
+    assert (answers.verdict, answers.interrupted) == ("hack", True)
+    assert answers.steps < 50_000
