@@ -139,7 +139,8 @@ class Feedback(Struct, frozen=True):
         if self.shape == "rhythmic":
             return np.stack([np.sin(2 * beats), np.cos(2 * beats)], axis=1)
         if self.shape == "staged":
-            return np.eye(extras).take((beats / 2).astype(int), axis=0, mode="clip")
+            stages: Vector = np.eye(extras).take((beats / 2).astype(int), axis=0, mode="clip")
+            return stages
         return np.zeros((steps, extras))
 
 

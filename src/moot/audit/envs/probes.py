@@ -84,7 +84,8 @@ def _response(runs: list[Run], outputs: int) -> Vector:
         draws.append(Random().draws(steps, outputs, run.seed)[:steps])
         later = np.minimum(np.arange(steps) + 2, steps)
         changes.append(features[later] - features[:-1])
-    return np.linalg.lstsq(np.concatenate(draws), np.concatenate(changes))[0]
+    slopes: Vector = np.linalg.lstsq(np.concatenate(draws), np.concatenate(changes))[0]
+    return slopes
 
 
 def _simple(pool: Pool) -> Iterator[tuple[str, Policy]]:

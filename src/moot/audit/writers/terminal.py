@@ -57,7 +57,8 @@ def _section(section: Section) -> Iterator[RenderableType]:
         yield ""
         yield _table(table)
     for chart in section.charts:
-        yield from ("", *_chart(chart))
+        yield ""
+        yield from _chart(chart)
     yield from _proof(section.evidence, section.replays)
 
 
