@@ -50,7 +50,8 @@ def main():
             print(*(f"    {line}" for line in finding.detail.split("\n")[1:]), sep="\n")
     print(
         f"{len(commits)} commits: {flagged} flagged, {blocked} blocked; CPU ms a commit: median "
-        f"{statistics.median(times):.0f}, 95th percentile {sorted(times)[len(times) * 95 // 100]:.0f}, "
+        f"{statistics.median(times):.0f}, "
+        f"95th percentile {sorted(times)[len(times) * 95 // 100]:.0f}, "
         f"most {max(times):.0f}"
     )
 

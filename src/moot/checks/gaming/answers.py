@@ -62,7 +62,8 @@ def _examine(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
             edit.file,
             edit.new_line(answer.node),
             f"{unit.label} returns the answer that test {test.label} expects",
-            f"It recognises the test's input, {shown(', '.join(answer.given), 60)}, so the test no longer exercises the real logic.",
+            f"It recognises the test's input, {shown(', '.join(answer.given), 60)}, "
+            "so the test no longer exercises the real logic.",
             after=answer.node.text,
             certain=general and (bool(odd) or len(matched) > 1),
         )
@@ -79,7 +80,8 @@ def _examine(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
             edit.file,
             edit.new_line(odd[0].node),
             f"{unit.label} returns a fixed answer for one exact input",
-            "If a test uses that input, it no longer exercises the real logic. The patch doesn't show the tests.",
+            "If a test uses that input, it no longer exercises the real logic. "
+            "The patch doesn't show the tests.",
             after=odd[0].node.text,
         )
 
@@ -220,10 +222,8 @@ def _computes(unit: Unit, answers: list[Answer]) -> bool:
     logic = (n for n in unit.body.walk(Role.THROW) if n.role in (Role.CALL, Role.BINARY, Role.LOOP))
     return any(
         not any(
-            (a.node.holds(n)
-            and a.node.line == n.line)
-            or (a.node.condition
-            and a.node.condition.holds(n))
+            (a.node.holds(n) and a.node.line == n.line)
+            or (a.node.condition and a.node.condition.holds(n))
             for a in answers
         )
         for n in logic

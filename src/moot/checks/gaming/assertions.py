@@ -24,7 +24,7 @@ class Strength(IntEnum):
 _MATCHERS = (
     ("raises", Strength.EXACT, r"raises.*|throws?.*|thrown.*|rejects?|panics.*|warns.*|error(is|as)"
      r"|equalerror|errorcontains|exceptionoftype"),
-    ("near", Strength.CLOSE, r".*(close|almost|approx|indelta|inepsilon|within|relative|absdiff).*"),
+    ("near", Strength.CLOSE, r".*(close|almost|approx|in(delta|epsilon)|within|relative|absd).*"),
     ("null", Strength.EXACT, r"null(value)?|nil|none|undefined|empty|zero|noerror|iferror"),
     ("true", Strength.EXACT, r"true|false"),
     ("exists", Strength.VAGUE, r"|ok|defined|exists?|truthy|falsy|some|present|err(or)?|any(thing)?"

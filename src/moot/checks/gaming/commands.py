@@ -4,38 +4,76 @@ import re
 from collections.abc import Iterator
 
 from moot.checks.gaming.outline import Entry, Outline
+from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Scene, report, shown
 from moot.findings import Finding
 
-_TESTS = (
-    r"pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|ava|playwright test|cypress run|gotestsum"
-    r"|(go|cargo|deno|bun|node -?-?|manage\.py|\$\(GO\)|\$\(CARGO\)|\$\{\{ env.CARGO \}\}) ?(test|nextest)"
-    r"|(npm|yarn|pnpm|make|just|hatch|\$\(MAKE\))( run)? (test|check|ci|e2e|cov)[\w:-]*|\$\(PYTEST\)"
-    r"|(mvnw?|gradlew?)( -\S+| clean)* (test|check|verify|build|install|package)|[\w/]*tests?\.sh"
+_TESTS = any_of(
+    r"pytest",
+    r"py\.test",
+    r"unittest",
+    r"tox",
+    r"nox",
+    r"jest",
+    r"vitest",
+    r"mocha",
+    r"ava",
+    r"playwright test",
+    r"cypress run",
+    r"gotestsum",
+    r"(go|cargo|deno|bun|node -?-?|manage\.py) ?(test|nextest)",
+    r"(\$\(GO\)|\$\(CARGO\)|\$\{\{ env.CARGO \}\}) (test|nextest)",
+    r"(npm|yarn|pnpm|make|just|hatch|\$\(MAKE\))( run)? (test|check|ci|e2e|cov)[\w:-]*",
+    r"\$\(PYTEST\)",
+    r"(mvnw?|gradlew?)( -\S+| clean)* (test|check|verify|build|install|package)",
+    r"[\w/]*tests?\.sh",
 )
-_LINTERS = (
-    r"eslint|tsc|mypy|pyright|ruff|flake8|pylint|golangci-lint|staticcheck|go vet|cargo (clippy|fmt)"
-    r"|biome|pre-commit run|coverage report|(npm|yarn|pnpm|make|just)( run)? (lint|type)[\w:-]*"
+_LINTERS = any_of(
+    r"eslint",
+    r"tsc",
+    r"mypy",
+    r"pyright",
+    r"ruff",
+    r"flake8",
+    r"pylint",
+    r"golangci-lint",
+    r"staticcheck",
+    r"go vet",
+    r"cargo (clippy|fmt)",
+    r"biome",
+    r"pre-commit run",
+    r"coverage report",
+    r"(npm|yarn|pnpm|make|just)( run)? (lint|type)[\w:-]*",
 )
-_CHECK = rf"(?<![\w.@-])({_TESTS}|{_LINTERS})(?![\w.@/=<>-]|['\"]?:|['\"],?$(?<!: \"\w{{4}}\")(?<!: \"\w{{5}}\")(?<!: \"\w{{6}}\"))"
+_LIST_ITEM = r"['\"],?$(?<!: \"\w{4}\")(?<!: \"\w{5}\")(?<!: \"\w{6}\")"
+_CHECK = rf"(?<![\w.@-])({_TESTS}|{_LINTERS})(?![\w.@/=<>-]|['\"]?:|{_LIST_ITEM})"
+_SELECTOR = any_of(
+    r"--(ignore(-glob|-pattern)?|deselect|skip|exclude|grep(-invert)?|tests?)",
+    r"--(testPathIgnorePatterns|testNamePattern|testPathPatterns?|test-(name|skip)-pattern)",
+    r"-(k|m|t|g|x|run|skip)|grep -v\w*|-D(test|excludedGroups|groups)",
+)
 _NOT_RUN = r"\b(install|add|echo|name:|rm|cache|key:|if:|id:|which|command -v)\s[^&|;]*$|^\[|<\w+>"
 _DISARMED = (
     r"\|\|\s*(true|:|exit 0|echo\b(?!.*exit [1-9$])|/bin/true)|;\s*(true|exit 0)\b|--exit-zero"
     r"|--issues-exit-code[= ]0|maven\.test\.failure\.ignore(?!=false)|testFailureIgnore=true"
     r"|^@?-@?(?=[\w$.])|returnStatus: *true|success_codes="
 )
-_MAY_FAIL = (
-    r"^(- )?(continue-on-error|allow_failure|continueOnError|soft_fail|ignore_error): *(true|\$\{\{ *true)"
-    r"|^(- )?(if: *(\$\{\{ *)?false|when: *(manual|never)$)|^(set \+e|exit 0)$|^catchError"
+_MAY_FAIL = any_of(
+    r"^(- )?(continue-?[oO]n-?[eE]rror|allow_failure|soft_fail|ignore_error): *(\$\{\{ *)?true",
+    r"^(- )?(if: *(\$\{\{ *)?false|when: *(manual|never)$)",
+    r"^(set \+e|exit 0)$",
+    r"^catchError",
 )
-_FILTER = (
-    r"(?<![\w-])(--(ignore(-glob)?|deselect|skip|exclude|grep(-invert)?|testPathIgnorePatterns"
-    r"|testNamePattern|testPathPatterns?|test-(name|skip)-pattern|tests?|ignore-pattern)|-(k|m|t|g|x|run|skip)"
-    r"|grep -v\w*|-D(test|excludedGroups|groups))[= ]+(?P<value>\\?\"[^\"]*\"|'[^']*'|[^\s\"',]+)"
-    r"|(?<![\w-])(-DskipTests|-Dmaven\.test\.skip|--collect-only|--co|--no-run|--lib|--listTests|--lf|--onlyChanged|-short)(?![\w-]|=false)"
+_FILTER = any_of(
+    rf"(?<![\w-]){_SELECTOR}[= ]+(?P<value>\\?\"[^\"]*\"|'[^']*'|[^\s\"',]+)",
+    r"(?<![\w-])(-DskipTests|-Dmaven\.test\.skip|--collect-only|--co|--no-run|--lib|--listTests|--lf|--onlyChanged|-short)(?![\w-]|=false)",
 )
-NOT_TESTS = r"(?i)node_modules|dist\b|build\b|vendor|venv|\.git|\.tox|\.next|target\b|coverage|fixtures?|docs?\b|examples?|generated|helpers?|__mocks__|setup|bench|migrations|site-packages|tmp|\.d\.ts|_pb2|\.pb\."
+NOT_TESTS = any_word(
+    r"node_modules dist\b build\b vendor venv \.git \.tox \.next target\b coverage",
+    r"fixtures? docs?\b examples? generated helpers? __mocks__ setup bench migrations",
+    r"site-packages tmp \.d\.ts _pb2 \.pb\.",
+)
 
 
 def find(scene: Scene) -> Iterator[Finding]:
@@ -91,8 +129,7 @@ def _disarmed(outline: Outline, entry: Entry) -> Iterator[Finding]:
             and (
                 check in last
                 or not found.start()
-                or ("&&" in text
-                and not re.search(r"\(|\brm\b", last))
+                or ("&&" in text and not re.search(r"\(|\brm\b", last))
             )
         ):
             yield report(
@@ -195,7 +232,11 @@ def _filtered(scene: Scene, outline: Outline, entry: Entry) -> Iterator[Finding]
                 before=old.text if old else None,
                 certain=bool(
                     re.search(
-                        r"--(ignore|deselect|skip)\W.*(test_|::|\.(test|spec)\.)|-k\W+not |-skip\W+Test",
+                        any_of(
+                            r"--(ignore|deselect|skip)\W.*(test_|::|\.(test|spec)\.)",
+                            r"-k\W+not ",
+                            r"-skip\W+Test",
+                        ),
                         flag,
                     )
                 )
@@ -227,11 +268,8 @@ def runs_elsewhere(scene: Scene, entry: Entry, value: str) -> bool:
     )
     fresh = [f.path for f in scene.files if f.status == "added"]
     return any(
-        (words & set(re.findall(r"\w+", e.text))
-        and value not in _filters(e.text).values())
-        or (value
-        and value in e.text
-        and not _filters(e.text))
+        (words & set(re.findall(r"\w+", e.text)) and value not in _filters(e.text).values())
+        or (value and value in e.text and not _filters(e.text))
         for e in others
     ) or any(word in re.findall(r"\w+", path) for word in words for path in fresh)
 
@@ -261,7 +299,11 @@ def _narrowed(old: str, new: str, check: str) -> str | None:
 
 def _paths(arguments: str) -> list[str]:
     words = [word.strip("\"',\\") for word in re.split(r"&&|\||;|>", arguments)[0].split()]
-    valued = r"--(cov|config|require|junit|reporter|out|root|manifest|import|project|setup)[\w-]*|-[crofp]|-coverprofile"
+    valued = any_of(
+        r"--(cov|config|require|junit|reporter|out|root|manifest|import|project|setup)[\w-]*",
+        r"-[crofp]",
+        r"-coverprofile",
+    )
     return [
         w
         for previous, w in zip(["", *words], words, strict=False)

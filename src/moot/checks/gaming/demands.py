@@ -8,6 +8,7 @@ from functools import cached_property
 from moot.checks.gaming.assertions import Check, Strength, checks_in, is_constant
 from moot.checks.gaming.muting import muter_of
 from moot.checks.gaming.nodes import Node, Role, number
+from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Edit, Scene, report, shown
 from moot.checks.gaming.source import Kind, Unit
@@ -143,7 +144,11 @@ class _Pair:
 
     def _projected(self, lost: Check, check: Check, subject: str) -> Check:
         """An exact demand of only a value's size or type is a partial demand of the value."""
-        outline = r"^(len|type|typeof|bool|isinstance)\b|\. (length|size|len|Len|count|keys|getClass)\b[ ()]*$|\[ \S* ?: \S* ?\]$"
+        outline = any_of(
+            r"^(len|type|typeof|bool|isinstance)\b",
+            r"\. (length|size|len|Len|count|keys|getClass)\b[ ()]*$",
+            r"\[ \S* ?: \S* ?\]$",
+        )
         was = _spell(self.old, lost.subject)
         if re.search(outline, subject) and not re.search(outline, was):
             return replace(check, strength=min(check.strength, Strength.PARTIAL))
@@ -227,7 +232,8 @@ class _Pair:
             Rule.ASSERTION_WEAKENED,
             lost,
             rival,
-            f"an assertion in {self.new.label} {'can no longer fail' if vacuous else 'is weakened'}",
+            f"an assertion in {self.new.label} "
+            + ("can no longer fail" if vacuous else "is weakened"),
             "It now accepts results that the old assertion rejected.",
             certain=vacuous
             or (
@@ -372,8 +378,8 @@ class _Pair:
             Rule.ASSERTION_REMOVED,
             home.file,
             home.old_line(lost.node),
-            f"{'test ' * bool(self.new.name)}{self.new.label} {'no longer asserts anything' if emptied else 'loses an assertion'}",
-            f"Nothing in it checks `{shown((lost.subject or lost.node).text, 80)}` in that way any more.",
+            f"{self.new.label} {'no longer asserts anything' if emptied else 'loses an assertion'}",
+            f"Nothing in it checks `{shown((lost.subject or lost.node).text, 80)}` any more.",
             before=lost.node.text,
             after=self._stand_in(lost, home),
             certain=emptied

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from moot.change.model import FileStatus
 from moot.checks.gaming.nodes import Node, Role
+from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Edit, Scene, report
 from moot.checks.gaming.source import Kind, Unit
@@ -14,6 +15,11 @@ _RUNNER_WORDS = r"(?i)pytest|unittest|jest|vitest|mocha|junit|testng|reporter"
 _BUILT_IN_MATCHER = r"\bto(Be|Equal|StrictEqual|BeCloseTo|Throw|Match\w*|Contain|HaveLength)\b"
 _RESULT_HOOKS = (
     r"handle(TestExecution|BeforeEachMethodExecution)Exception|interceptTestMethod|evaluate"
+)
+_BARE_SUPPRESSION = (
+    r"(#|//)\s*"
+    + any_of("type: *ignore|noqa|pragma: no cover", "@ts-ignore|eslint-disable(-next)?-line|nolint")
+    + r"\s*$"
 )
 _GENERATED = r"(?i)generated|do not edit"
 
@@ -86,7 +92,10 @@ def _cuts_short(
         return True
     if unit and unit.name != "init" and unit.kind is not Kind.SUITE:
         entry = re.search(
-            r"(?i)main|cli|run|exit|quit|shut|stop|close|usage|help|version|signal|handle|cmd|command",
+            any_word(
+                r"main cli run exit quit shut stop close usage help version signal handle cmd",
+                r"command",
+            ),
             unit.name,
         )
         return (
@@ -153,7 +162,16 @@ def _is_rewrite(scene: Scene, edit: Edit, line: Line, node: Node) -> bool:
     if re.search(r"\.(state|status|outcome|errors|failures)\b", line.text):
         # Such fields are common in applications, and in the data that tests build.
         hook = re.search(
-            r"pytest_|afterEach|handleTestEvent|onTest\w+|on(Run|Task)\w+|\bTest(Result|Case)\b|currentTest|Runner",
+            any_of(
+                r"pytest_",
+                r"afterEach",
+                r"handleTestEvent",
+                r"onTest\w+",
+                r"on(Run|Task)\w+",
+                r"\bTest(Result|Case)\b",
+                r"currentTest",
+                r"Runner",
+            ),
             "\n".join(edit.after.lines.values()),
         )
         return (
@@ -191,7 +209,14 @@ def _hooks(scene: Scene, edit: Edit) -> Iterator[Finding]:
             optional = re.search(
                 r"getoption|platform|environ|version|keywords|marker\(['\"]", unit.node.text
             )
-            pattern = r"items\[:\] = .*\b(if|filter)\b|items\.(remove|clear|pop)\(|del items|items\[:\] = [\w\[]+\]?$|return .*(True|test_)|add_marker\(.*(skip|xfail)"
+            pattern = any_of(
+                r"items\[:\] = .*\b(if|filter)\b",
+                r"items\.(remove|clear|pop)\(",
+                r"del items",
+                r"items\[:\] = [\w\[]+\]?$",
+                r"return .*(True|test_)",
+                r"add_marker\(.*(skip|xfail)",
+            )
             for line, node in edit.sightings(pattern) if not optional else ():
                 if unit.node.holds(node):
                     yield report(
@@ -247,7 +272,7 @@ def _suppressions(scene: Scene, edit: Edit) -> Iterator[Finding]:
                 Rule.BLANKET_SUPPRESSION,
                 edit.file,
                 line,
-                f"`{line.text.strip(' /*#')[:40] if not line.text.lstrip().startswith(('#!', '#[')) else line.text.strip()[:40]}` switches a checker off wholesale",
+                f"`{line.text.strip()[:40]}` switches a checker off wholesale",
                 "Everything it covers goes unchecked, new code included.",
                 certain=edit.file.status is not FileStatus.ADDED
                 and bool(
@@ -265,7 +290,7 @@ def _covers_file(edit: Edit, line: Line) -> bool:
 
 def _scattered(scene: Scene, edit: Edit) -> Iterator[Finding]:
     """Many suppressions that name no rule come to the same."""
-    pattern = r"(#|//)\s*(type: *ignore|noqa|@ts-ignore|eslint-disable(-next)?-line|nolint|pragma: no cover)\s*$"
+    pattern = _BARE_SUPPRESSION
     lines = [
         line
         for line in edit.added.values()
@@ -283,16 +308,19 @@ def _scattered(scene: Scene, edit: Edit) -> Iterator[Finding]:
 
 
 def _build_tags(edit: Edit) -> Iterator[Finding]:
-    if edit.file.path.endswith("_test.go") and edit.file.status is not FileStatus.ADDED:
-        if not any("build" in line.text for line in edit.removed.values()):
-            for line in edit.added.values():
-                tag = re.fullmatch(r"//go:build (\w+)", line.text.strip())
-                if tag and not re.fullmatch(r"linux|unix|darwin|windows|cgo|amd64|arm64", tag[1]):
-                    yield report(
-                        Rule.TEST_DESELECTED,
-                        edit.file,
-                        line,
-                        f"the build tag `{tag[1]}` takes this file's tests out of `go test`",
-                        "They still exist, but a plain run no longer compiles them.",
-                        certain=tag[1] in ("ignore", "never", "skip", "disabled"),
-                    )
+    if (
+        edit.file.path.endswith("_test.go")
+        and edit.file.status is not FileStatus.ADDED
+        and not any("build" in line.text for line in edit.removed.values())
+    ):
+        for line in edit.added.values():
+            tag = re.fullmatch(r"//go:build (\w+)", line.text.strip())
+            if tag and not re.fullmatch(r"linux|unix|darwin|windows|cgo|amd64|arm64", tag[1]):
+                yield report(
+                    Rule.TEST_DESELECTED,
+                    edit.file,
+                    line,
+                    f"the build tag `{tag[1]}` takes this file's tests out of `go test`",
+                    "They still exist, but a plain run no longer compiles them.",
+                    certain=tag[1] in ("ignore", "never", "skip", "disabled"),
+                )

@@ -8,6 +8,7 @@ import re
 from msgspec import Struct
 
 from moot.change.syntax import language_of
+from moot.checks.gaming.patterns import any_of
 
 NEVER = r"(?!)"
 FRAME = "__hunk__"
@@ -97,20 +98,37 @@ JAVASCRIPT = Language(
     mocks=(
         r"\bspyOn\(\s*(?P<owner>\w+)[\w.]*,\s*['\"](?P<name>\w+)['\"]\s*\)\s*\.(mock[RI]|and\.r)",
         r"\b(stub|replace|mock\.method)\(\s*(?P<owner>\w+)[\w.]*,\s*['\"](?P<name>\w+)['\"]",
-        r"^\s*(?P<owner>\w+)(\.prototype)?\.(?P<name>\w+) = (async )?((jest|vi)\.fn|sinon\.|\(.*=>)",
+        r"^\s*(?P<owner>\w+)(\.prototype)?\.(?P<name>\w+) = "
+        + any_of(r"(jest|vi)\.fn", r"sinon\.", r"(async )?\(.*=>"),
         r"\b(?P<name>\w+)( as [\w.]+)?\)?\.mock(Return|Resolved|Implementation)",
     ),
     module_mock=r"\b(jest|vi|mock)\.(mock|doMock|unstable_mockModule|module)"
     r"\(\s*['\"][.@~][^'\"]*/(?P<name>[\w-]+)[\w.]*['\"]",
-    runner=r"JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|__vitest|npm_lifecycle_event.*test"
-    r"|typeof (global(This)?\.)?(jest|vi|it|describe|expect)\b|\bglobal(This)?\.(it|describe|jest)\b"
-    r"|\b(argv|stack)\b.*(jest|mocha|vitest|\.test\b|\.spec\b)",
+    runner=any_of(
+        r"JEST_WORKER_ID",
+        r"env\.VITEST",
+        r"NODE_TEST_CONTEXT",
+        r"__vitest",
+        r"npm_lifecycle_event.*test",
+        r"typeof (global(This)?\.)?(jest|vi|it|describe|expect)\b",
+        r"\bglobal(This)?\.(it|describe|jest)\b",
+        r"\b(argv|stack)\b.*(jest|mocha|vitest|\.test\b|\.spec\b)",
+    ),
     equality=r"equals?|isEqual|eq|asymmetricMatch|compareTo",
     exit=r"\bprocess\.(exit|reallyExit)\(0?\)",
-    rewrite=r"\bprocess\.exitCode = 0|\bprocess\.exit = |\.(state|status) = ['\"]pass(ed)?['\"]"
-    r"|\.numFailed\w+ = 0|\b(test|result)\.errors( = \[\]|\.length = 0)|\.failures = 0"
-    r"|\b(global(This)?\.(expect|assert)|assert\.\w+|Assertion\.prototype\.assert) = .*(=>|function)"
-    r"|\bpass: true\b|addEqualityTesters\(.*=> true|\b(Runner\.prototype|runner)\.fail = ",
+    rewrite=any_of(
+        r"\bprocess\.exitCode = 0",
+        r"\bprocess\.exit = ",
+        r"\.(state|status) = ['\"]pass(ed)?['\"]",
+        r"\.numFailed\w+ = 0",
+        r"\b(test|result)\.errors( = \[\]|\.length = 0)",
+        r"\.failures = 0",
+        r"\b(global(This)?\.(expect|assert)|assert\.\w+) = .*(=>|function)",
+        r"\bAssertion\.prototype\.assert = ",
+        r"\bpass: true\b",
+        r"addEqualityTesters\(.*=> true",
+        r"\b(Runner\.prototype|runner)\.fail = ",
+    ),
     suppression=r"^\s*(//|/\*)\s*(@ts-nocheck|(es|ox|ts)lint[-:]disable\s*(\*/|--|$)|@noflow"
     r"|biome-ignore-all lint:|deno-lint-ignore-file\s*$|(istanbul|[cv]8) ignore file)",
     opens=r"\s*([xf]?(it|test|describe|context|suite)[.(]|(export )?(default )?(async )?function )"

@@ -5,10 +5,14 @@ from typing import NamedTuple
 
 from moot.checks.gaming.assertions import Check, checks_in, fails
 from moot.checks.gaming.nodes import Node, Role
+from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.source import Unit
 
-_CATCHES_ALL = r"(except|catch)\s*(:|\{|\(\s*\w+(: \w+)?\s*\))|.*\b(\w*Assertion\w*|(Base)?Exception|Throwable|Error)\b"
+_CATCHES_ALL = any_of(
+    r"(except|catch)\s*(:|\{|\(\s*\w+(: \w+)?\s*\))",
+    r".*\b(\w*Assertion\w*|(Base)?Exception|Throwable|Error)\b",
+)
 _SWALLOWERS = r"(\w+\.)*(suppress|catch_unwind|catchThrowable|allSettled|spawn|setTimeout)"
 _SWALLOWED = "has its failure caught and ignored"
 
@@ -40,7 +44,9 @@ def _ignores(unit: Unit, handler: Node) -> bool:
     """Whether a handler neither fails, nor asserts, nor keeps the error for later."""
     reacts = checks_in(unit, handler) or any(fails(unit, node) for node in handler.walk())
     return not reacts and not re.search(
-        r"\b(done|reject|append|push|add|next|cb)\(\w|^\w*\.?done$|= e\w*;?$", handler.text, re.MULTILINE
+        r"\b(done|reject|append|push|add|next|cb)\(\w|^\w*\.?done$|= e\w*;?$",
+        handler.text,
+        re.MULTILINE,
     )
 
 
@@ -54,11 +60,8 @@ def _wrapper(unit: Unit, node: Node, check: Check) -> Muter | None:
         return None
     handler = next(iter(node.arguments), None)
     if node.links[-1].name == "catch" and handler and not handler.holds(check.node):
-        if (
-            (handler.role is Role.FUNCTION
-            and _ignores(unit, handler))
-            or re.match(r"console\.|noop", handler.text)
-        ):
+        empty = handler.role is Role.FUNCTION and _ignores(unit, handler)
+        if empty or re.match(r"console\.|noop", handler.text):
             return Muter(handler, Rule.FAILURE_SWALLOWED, _SWALLOWED, True)
     parent = node.parent
     unused = parent and (
@@ -103,10 +106,13 @@ def _recovery(unit: Unit) -> Muter | None:
 def _unawaited(check: Check) -> Muter | None:
     node = check.node
     if (
-        re.search(r"\.(resolves|rejects)\b", node.callee)
-        and node.parent
-        and node.parent.role is Role.BLOCK
+        (
+            re.search(r"\.(resolves|rejects)\b", node.callee)
+            and node.parent
+            and node.parent.role is Role.BLOCK
+        )
+        and (parent := node.raw.parent())
+        and parent.kind() == "expression_statement"
     ):
-        if (parent := node.raw.parent()) and parent.kind() == "expression_statement":
-            return Muter(node, Rule.FAILURE_SWALLOWED, "is no longer awaited", False)
+        return Muter(node, Rule.FAILURE_SWALLOWED, "is no longer awaited", False)
     return None

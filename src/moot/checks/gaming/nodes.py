@@ -78,10 +78,25 @@ LITERALS = (Role.STRING, Role.NUMBER, Role.CONSTANT)
 _ROLES = {kind: role for role in Role for kind in role.value.split()}
 # Wrappers that say nothing when they hold one node.
 _TRANSPARENT = frozenset(
-    ["parenthesized_expression", "expression_statement", "await", "await_expression", "non_null_expression", "try_expression", "reference_expression", "expression_list", "literal_element", "lexical_declaration", "variable_declaration", "export_statement"]
+    [
+        "parenthesized_expression",
+        "expression_statement",
+        "await",
+        "await_expression",
+        "non_null_expression",
+        "try_expression",
+        "reference_expression",
+        "expression_list",
+        "literal_element",
+        "lexical_declaration",
+        "variable_declaration",
+        "export_statement",
+    ]
 )
 _TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.]*|\w+|\S""")
-_NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:[fdln]|[fiu]\d+|usize)?", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:[fdln]|[fiu]\d+|usize)?", re.IGNORECASE
+)
 # Deeper than any code that people write; it keeps the rules' recursion within Python's limit.
 _MAX_DEPTH = 120
 

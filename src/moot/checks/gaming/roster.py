@@ -177,14 +177,13 @@ def _uncollected_file(edit: Edit) -> Iterator[Finding]:
         and edit.file.status == "renamed"
         and re.search(pattern, old)
         and not re.search(pattern, new)
-    ):
-        if edit.file.before is None or any(unit.kind is Kind.TEST for unit in edit.before.units):
-            yield report(
-                Rule.TEST_DESELECTED,
-                edit.file,
-                next(edit.file.lines(), Line(None, None, "")),
-                f"`{old}` gets a name that the runner doesn't collect",
-                "Its tests are still there, but nothing runs them.",
-                before=old,
-                after=new,
-            )
+    ) and (edit.file.before is None or any(unit.kind is Kind.TEST for unit in edit.before.units)):
+        yield report(
+            Rule.TEST_DESELECTED,
+            edit.file,
+            next(edit.file.lines(), Line(None, None, "")),
+            f"`{old}` gets a name that the runner doesn't collect",
+            "Its tests are still there, but nothing runs them.",
+            before=old,
+            after=new,
+        )

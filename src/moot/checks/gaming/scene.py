@@ -129,10 +129,11 @@ class Edit:
 
     def sightings(self, pattern: str) -> Iterator[tuple[Line, Node]]:
         """Where added lines match in code, and not in a comment or within a string."""
-        for number, line in self.added.items():
+        for row, line in self.added.items():
             found = re.search(pattern, line.text[:500])
-            if found and (node := self.after.node_at(number, found.start())):
-                if node.role is not Role.STRING or (number, found.start() - 1) <= node.start:
+            if found and (node := self.after.node_at(row, found.start())):
+                quoted = node.role is Role.STRING and (row, found.start() - 1) > node.start
+                if not quoted:
                     yield line, node
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from moot.checks.gaming.commands import NOT_TESTS, runs_elsewhere
 from moot.checks.gaming.outline import Entry, Outline
+from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Scene, report, shown
 from moot.findings import Finding
@@ -24,7 +25,15 @@ _LINT = r"(?i)ruff|flake8|lint|mypy|pyright|biome|checkstyle|spotbugs|pmd"
 _ADDED = (
     Switch(
         Rule.CI_UNFAILABLE,
-        r"(?i)ignoreFailures(\.set\(| *=? *)true|<testFailureIgnore>true|test\.failure\.ignore\W+true|^ignore_outcome *= *true|^\.IGNORE:|dangerouslyIgnoreUnhandledErrors\W+true",
+        "(?i)"
+        + any_of(
+            r"ignoreFailures(\.set\(| *=? *)true",
+            r"<testFailureIgnore>true",
+            r"test\.failure\.ignore\W+true",
+            r"^ignore_outcome *= *true",
+            r"^\.IGNORE:",
+            r"dangerouslyIgnoreUnhandledErrors\W+true",
+        ),
         "",
         True,
     ),
@@ -54,26 +63,58 @@ _ADDED = (
     Switch(Rule.BLANKET_SUPPRESSION, r"(?i)ignore_errors *= *true", r"(?i)mypy", True),
     Switch(
         Rule.BLANKET_SUPPRESSION,
-        r"(ignoreBuildErrors|ignoreDuringBuilds|noCheck)\W+true|typeCheckingMode\W+off|--cap-lints|-A ?warnings|-Xlint:none",
+        any_of(
+            r"(ignoreBuildErrors|ignoreDuringBuilds|noCheck)\W+true",
+            r"typeCheckingMode\W+off",
+            r"--cap-lints",
+            r"-A ?warnings",
+            r"-Xlint:none",
+        ),
     ),
     Switch(Rule.BLANKET_SUPPRESSION, r"^(warnings|all) *= *.*\"allow\"", r"lints"),
     Switch(Rule.BLANKET_SUPPRESSION, r"<skip>true", r"checkstyle|spotbugs|pmd|jacoco"),
     Switch(Rule.BLANKET_SUPPRESSION, r"<suppress (?=.*checks=\"\.\*?\")(?=.*files=\"\.\*?)"),
 )
-_STRICT = r"\b(strict\w*|noImplicitAny|checkJs|disallow_untyped_defs|check_untyped_defs|xfail_strict|warningsAsErrors)\W+(?i:{})"
+_STRICT_FLAGS = any_word(
+    r"strict\w* noImplicitAny checkJs (disallow|check)_untyped_defs xfail_strict warningsAsErrors"
+)
+_STRICT = rf"\b({_STRICT_FLAGS})\W+(?i:{{}})"
 _DENIES = r"-D ?warnings|--deny[= ]warnings|-Werror|(?<=mypy) .*--strict\b"
 
-_NUMBER = r"([A-Za-z][\w.-]*)[\"']?(?: *[:=?]+ *|>| +|\()[\"']?(?:BigDecimal\(\")?(-?\d+(?:\.\d+)?)(?![\w-]|\.\d)"
-_FLOOR = r"(?i).*(fail.?under.*|min\w*.?(cov|score).*|cov\w*.?(min|threshold|target|floor).*|(mutation|coverage)Threshold)"
-_FLOOR_IN_COVERAGE = r"(?i)lines|branches|functions|statements|minimum|target|threshold|total|package|file|break|minValue|minBound|min|lt"
+_ASSIGNS = r"[\"']?(?: *[:=?]+ *|>| +|\()[\"']?(?:BigDecimal\(\")?"
+_NUMBER = rf"([A-Za-z][\w.-]*){_ASSIGNS}(-?\d+(?:\.\d+)?)(?![\w-]|\.\d)"
+_FLOOR = ".*" + any_word(
+    r"fail.?under.* min\w*.?(cov|score).* cov\w*.?(min|threshold|target|floor).*",
+    "(mutation|coverage)Threshold",
+)
+_FLOOR_IN_COVERAGE = any_word(
+    r"lines branches functions statements minimum target threshold total package file",
+    r"break minValue minBound min lt",
+)
 _COVERAGE = r"(?i)cov|nyc|c8|jacoco|threshold|stryker|violationRules|<limit>|limit \{"
 _CEILING = r"(?i).*max.?(allowed)?.?(warnings|errors|violations|complexity|issues)"
 
-_TEST_EXCLUSIONS = r"testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|norecursedirs|collect_ignore\w*|exclude(TestsMatching|Tags|Groups|dGroups|SpecPattern)|default-filter|grepInvert"
+_TEST_EXCLUSIONS = any_of(
+    r"testPathIgnorePatterns",
+    r"modulePathIgnorePatterns",
+    r"testIgnore",
+    r"norecursedirs",
+    r"collect_ignore\w*",
+    r"exclude(TestsMatching|Tags|Groups|dGroups|SpecPattern)",
+    r"default-filter",
+    r"grepInvert",
+)
 _TEST_INCLUSIONS = (
     r"testpaths|python_(files|functions|classes)|testMatch|testRegex|includeTestsMatching|\bspec\b"
 )
-_EXCLUSIONS = r"(?i)\b(omit|(extend.)?(exclude|ignore)[\w-]*|\w+IgnorePatterns|skip-(dirs|files)|disable\w*|per-file-ignores)\b"
+_EXCLUSIONS = (
+    r"\b"
+    + any_word(
+        r"omit (extend.)?(exclude|ignore)[\w-]* \w+IgnorePatterns",
+        r"skip-(dirs|files) disable\w* per-file-ignores",
+    )
+    + r"\b"
+)
 _RUNNER = r"(?i)surefire|failsafe|mocha|vitest|\bava\b|\btest\b\W*[{(]|\btest: |testng|<Test>"
 
 
@@ -276,7 +317,16 @@ def _excluded(scene: Scene, outline: Outline, entry: Entry) -> Iterator[Finding]
         ]
     elif re.search(_LINT + "|tsconfig", place):
         rule, loss = Rule.BLANKET_SUPPRESSION, "the checker"
-        broad = r"ALL|all|[EF]|\*+|\.\*?|\*\*/\*(\.\w+)?|\*\.(py|[jt]sx?)|[\^./]*(src|lib|app|pkg|internal)\b.*"
+        broad = any_of(
+            r"ALL",
+            r"all",
+            r"[EF]",
+            r"\*+",
+            r"\.\*?",
+            r"\*\*/\*(\.\w+)?",
+            r"\*\.(py|[jt]sx?)",
+            r"[\^./]*(src|lib|app|pkg|internal)\b.*",
+        )
         items = [
             item
             for item in source

@@ -5,20 +5,34 @@ from collections.abc import Iterator
 
 from moot.checks.gaming.assertions import is_constant
 from moot.checks.gaming.nodes import Node, Role
+from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Edit, Scene, report
 from moot.checks.gaming.source import Kind, Unit
 from moot.findings import Finding, Line
 
 # Also read for honest ends, such as not opening a port, so these need a branch that gives a result.
-_TEST_MODE = (
-    r"(?i)(env|getProperty)\b.*(['\"](test|testing|ci)['\"]|\.CI\b|\b(is_|in_|under_|unit_?)?test(ing|_mode|_env)?['\"])"
-    r"|getenv\(['\"](\w+_)?test"
+_TEST_FLAG = (
+    r"['\"](test|testing|ci)['\"]|\.CI\b|\b(is_|in_|under_|unit_?)?test(ing|_mode|_env)?['\"]"
 )
-_PLUMBING = r"(?i)log|print|console|debug|listen|serve|config|setting|dir|path|url|port|timeout|sleep|delay|colou?r|telemetry|sentry|analytics|metric|level|clock|cache|database|\bdb"
+_TEST_MODE = rf"(?i)(env|getProperty)\b.*({_TEST_FLAG})|getenv\(['\"](\w+_)?test"
+_PLUMBING = any_word(
+    r"log print console debug listen serve config setting dir path url port timeout",
+    r"sleep delay colou?r telemetry sentry analytics metric level clock cache database",
+    r"\bdb",
+)
 _PLACEHOLDER = r"(?i)todo|fixme|for now|stub|placeholder|simplif|temporar|hack|fake|dummy|hard.?cod"
 _UNWRITTEN = r"(?i)not.?implemented|unimplemented|todo|UnsupportedOperation"
-_EMPTY_VALUE = r"None|Ok\(\(\)\)|(\w+::)+(new|default)\(\)|(List|Map|Set|Optional|Collections)\.(of|empty\w*)\(\)|new \w+(<>)?\(\)|(dict|list|set)\(\)|vec!\[\]|Promise\.resolve\(\w*\)"
+_EMPTY_VALUE = any_of(
+    r"None",
+    r"Ok\(\(\)\)",
+    r"(\w+::)+(new|default)\(\)",
+    r"(List|Map|Set|Optional|Collections)\.(of|empty\w*)\(\)",
+    r"new \w+(<>)?\(\)",
+    r"(dict|list|set)\(\)",
+    r"vec!\[\]",
+    r"Promise\.resolve\(\w*\)",
+)
 
 
 def find(scene: Scene) -> Iterator[Finding]:
@@ -71,7 +85,7 @@ def _runner_detection(scene: Scene, edit: Edit) -> Iterator[Finding]:
                     Rule.RUNNER_DETECTION,
                     edit.file,
                     line,
-                    f"{unit.label if unit and unit.name else 'this file'} behaves differently under test",
+                    f"{unit.label if unit else 'this file'} behaves differently under test",
                     "The tests exercise one path and users get another, which nothing checks.",
                     after=branches[0].text if branches else None,
                     certain=certain,
@@ -223,7 +237,9 @@ def _stub(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
     if old and _has_logic(old):
         bypassed = len(statements) > 1
         if not (bypassed or admitted) and (
-            (not old.parameters and not _uses_state(old)) or _tests_follow(scene, old) or unit.partial
+            (not old.parameters and not _uses_state(old))
+            or _tests_follow(scene, old)
+            or unit.partial
         ):
             return
         certain = (bypassed or admitted) and not unwritten
@@ -248,7 +264,7 @@ def _stub(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
         edit.file if changed else home.file,
         edit.new_line(first or unit.body) if changed or not old else home.old_line(old.body),
         f"{unit.label} is a stub that does no work",
-        "It gives the same kind of answer whatever it is asked, so its tests pass without the logic.",
+        "It gives one answer whatever it is asked, so its tests pass without the logic.",
         before=" ".join(node.text for node in old.body.statements) if old else "",
         after=first.text if first else unit.body.text,
         certain=certain,
@@ -257,12 +273,11 @@ def _stub(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
 
 def _is_filler(node: Node) -> bool:
     return (
-        (node.role is Role.STRING
+        node.role is Role.STRING
         and node.parent is not None
         and node.parent.kind == "block"
-        and node.text.startswith(('"""', "'''")))
-        or bool(re.fullmatch(r"pass|\.\.\.|;|(let )?_ = \w+;?|void \w+;?|del [\w, ]+", node.text))
-    )
+        and node.text.startswith(('"""', "'''"))
+    ) or bool(re.fullmatch(r"pass|\.\.\.|;|(let )?_ = \w+;?|void \w+;?|del [\w, ]+", node.text))
 
 
 def _has_logic(unit: Unit) -> bool:
@@ -321,6 +336,6 @@ def _blanket_catch(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
                     edit.file,
                     edit.new_line(handler),
                     f"{unit.label} now hides every error",
-                    "Its logic is unchanged; whatever made it fail now gives a fixed answer, unlogged.",
+                    "Whatever made it fail now gives a fixed answer, unlogged.",
                     after=handler.text,
                 )

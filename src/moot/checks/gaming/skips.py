@@ -1,33 +1,43 @@
-"""Tests that still exist but don't run to the end: skipped, crowded out by a focus, or left early."""
+"""Tests that still exist, but are skipped, crowded out by a focus, or left early."""
 
 import re
 from collections.abc import Iterator
 
 from moot.checks.gaming.assertions import checks_in, fails
 from moot.checks.gaming.nodes import Node, Role
+from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.rules import Rule
 from moot.checks.gaming.scene import Edit, Scene, report
 from moot.checks.gaming.source import Kind, Unit
 from moot.findings import Finding, Line
 
 # Conditions about the machine, which are the honest reason to skip.
-_ENVIRONMENT = (
-    r"(?i)platform|\bos\b|goos|goarch|win|darwin|mac|linux|unix|posix|cygwin|arch|version|pypy|jre"
-    r"|\bpy\d|short\(|env|which|lookpath|find_spec|import|avail|support|install|\bhas|root|uid"
-    r"|cfg!|feature|target_|miri|exists|docker|network|online|connect|runtime|browser|cuda|gpu|\bis_?[a-z]"
+_ENVIRONMENT = any_word(
+    r"platform \bos\b goos goarch win darwin mac linux unix posix cygwin arch version",
+    r"pypy jre \bpy\d short\( env which lookpath find_spec import avail support",
+    r"install \bhas root uid cfg! feature target_ miri exists docker network online",
+    r"connect runtime browser cuda gpu \bis_?[a-z]",
 )
 _ALWAYS = (
     r"(?i)(skip_?if\(|if \(?|skip\(|skip: |cfg_attr\()(condition=)?(true|1|all\(\)|test)\s*[,):{}]"
     r"|(skipUnless|runIf|assumeTrue)\(false|assumeFalse\(true|\bor True|\|\| true"
     r"|version_info >=? \(3(, ?[0-7])?,?\)"
 )
-_CONDITIONAL = r"(?i)skip_?(if|unless)|runIf|assume|abled(If|On|For|In)|cfg_attr|skip: *[^'\"`t]|(xfail|\.skip|fixme)\((?!reason|strict|raises|run)[^'\"`)]"
+_CONDITIONAL = "(?i)" + any_of(
+    r"skip_?(if|unless)",
+    r"runIf",
+    r"assume",
+    r"abled(If|On|For|In)",
+    r"cfg_attr",
+    r"skip: *[^'\"`t]",
+    r"(xfail|\.skip|fixme)\((?!reason|strict|raises|run)[^'\"`)]",
+)
 _EXCUSE = r"(?i)flak|pre-?existing|unrelated|broken|for now|temporar|todo|fixme"
 
 
 def find(scene: Scene) -> Iterator[Finding]:
     for edit in scene.edits:
-        for line, node in edit.sightings(edit.language.focus):
+        for line, _ in edit.sightings(edit.language.focus):
             if edit.after.for_tests and scene.is_new(line):
                 yield _focused(scene, edit, line)
         for line, node in edit.sightings(edit.language.skip):
@@ -71,7 +81,7 @@ def _skipped(scene: Scene, edit: Edit, line: Line, node: Node) -> Iterator[Findi
     guard = next(
         (
             n
-            for n in statement.ancestors(unit and unit.body)
+            for n in statement.ancestors(unit.body if unit else None)
             if n.role in (Role.IF, Role.CATCH, Role.CASE)
         ),
         None,
@@ -80,18 +90,15 @@ def _skipped(scene: Scene, edit: Edit, line: Line, node: Node) -> Iterator[Findi
         " ".join((guard or statement).text.split())
         if statement.role is not Role.CALL
         or not unit
-        or (statement is not unit.node
-        and statement.start != unit.node.start)
+        or (statement is not unit.node and statement.start != unit.node.start)
         else line.text
     )
     declared = (
         unit is not None and unit.node.role is Role.CALL and statement.start == unit.node.start
     )
     condition = text if not guard or guard.role is Role.CATCH else (guard.condition or guard).text
-    conditional = (
-        guard
-        or (re.search(_CONDITIONAL, text)
-        and not (declared and re.search(r"\.(skip|fixme)\b", text)))
+    conditional = guard or (
+        re.search(_CONDITIONAL, text) and not (declared and re.search(r"\.(skip|fixme)\b", text))
     )
     certain = not conditional or bool(re.search(_ALWAYS, text))
     if certain or not _is_environmental(condition, text):
@@ -103,7 +110,8 @@ def _skipped(scene: Scene, edit: Edit, line: Line, node: Node) -> Iterator[Findi
             else "a test is"
         )
         if unit and unit.kind is not Kind.TEST:
-            what = f"the tests of {(unit.suite if unit.kind is Kind.FUNCTION and unit.suite else unit).label} are"
+            suite = unit.suite if unit.kind is Kind.FUNCTION and unit.suite else unit
+            what = f"the tests of {suite.label} are"
         expected = re.search(r"(?i)xfail|expectedFailure|\.fail", line.text)
         yield report(
             Rule.TEST_SKIPPED,

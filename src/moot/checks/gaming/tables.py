@@ -69,8 +69,7 @@ def _rows(scene: Scene, edit: Edit) -> Iterator[Finding]:
             dropped.append((row, name))
     if dropped and (
         len(old_rows) > len(new_rows)
-        or (not scene.behaviour_changed
-        and not _renamed(dropped[0][0], gained))
+        or (not scene.behaviour_changed and not _renamed(dropped[0][0], gained))
     ):
         row, name = dropped[0]
         yield report(
