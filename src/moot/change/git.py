@@ -116,6 +116,12 @@ class Repository(Struct, frozen=True):
                     process.stdout.read(min(left, MAX_FILE_BYTES))
                 yield header[0].decode(), content
 
+    def held(self, blob_ids: Iterable[str]) -> set[str]:
+        """Those that are here. Unlike `cat-file`, this never asks a partial clone's remote."""
+        options = "--objects --missing=allow-any --ignore-missing --stdin"
+        asked = "".join(f"{blob_id}\n" for blob_id in blob_ids).encode()
+        return set(self.git("rev-list", *options.split(), stdin=asked).decode().split())
+
     def commit(self, ref: str) -> Commit | None:
         [found] = self.objects([f"{ref}^{{commit}}"])
         if found is None:

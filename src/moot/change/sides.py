@@ -74,13 +74,9 @@ def _blob_id(repository: Repository, text: str | None) -> str:
 
 def _confirm(files: list[FileChange], repository: Repository) -> list[FileChange]:
     """An old side is no longer hearsay if the repository's history holds that very text."""
-    ids = (_blob_id(repository, file.before) for file in files)
-    # A partial clone would otherwise ask its remote for each text that it lacks.
-    found = repository.using(GIT_NO_LAZY_FETCH="1").objects(ids)
-    return [
-        replace(file, hearsay=False) if known else file
-        for known, file in zip(found, files, strict=True)
-    ]
+    ids = {file.path: _blob_id(repository, file.before) for file in files if file.hearsay}
+    held = repository.held(ids.values()) if ids else set()
+    return [replace(file, hearsay=False) if ids.get(file.path) in held else file for file in files]
 
 
 def _is_applied(file: FileChange, on_disk: Mapping[str, str]) -> bool:
