@@ -47,8 +47,16 @@ def user_config_path() -> Path:
     return _user_config_folder("moot") / FILE_NAME
 
 
-def load_config(root: Path, change: Change | None = None, explicit: Path | None = None) -> Loaded:
-    """The user's settings, overlaid with the named file or else with the repository's."""
+def load_config(
+    root: Path,
+    change: Change | None = None,
+    explicit: Path | None = None,
+    wanted: Iterable[str] = (),
+) -> Loaded:
+    """The user's settings, overlaid with the named file or else with the repository's.
+
+    `wanted` are seats and councils that the user asked for, which mustn't silently be left out.
+    """
     user = parse(read_text(user_config_path()), str(user_config_path()))
     if explicit is None:
         overlay, notes = _repository_table(root, change)
@@ -57,7 +65,18 @@ def load_config(root: Path, change: Change | None = None, explicit: Path | None 
     else:
         overlay, notes = parse(text, str(explicit)), []
     named = {key: user.get(key, {}) | overlay.get(key, {}) for key in ("seats", "councils")}
+    if notes:
+        withheld = _names(parse(read_text(root / FILE_NAME), FILE_NAME)) - _names(named)
+        if missed := withheld.intersection(wanted):
+            raise UsageError(
+                f"{min(missed)!r} is defined in {FILE_NAME}, which isn't trusted as it is now; "
+                "read it, then run `moot trust`"
+            )
     return Loaded(msgspec.convert(user | overlay | named, Config), notes)
+
+
+def _names(table: Mapping[str, Any]) -> set[str]:
+    return {*table.get("seats", ()), *table.get("councils", ())}
 
 
 def _repository_table(root: Path, change: Change | None) -> tuple[dict[str, Any], list[str]]:

@@ -2,6 +2,8 @@
 
 import re
 
+# Stands for a space until the text is drawn. rich would wrap at a no-break space.
+UNBROKEN_SPACE = "\ue000"
 # Controls (escape included), line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -27,6 +29,11 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Printable text with each run of white space folded to one space."""
     return printable(" ".join(text.split()))
+
+
+def unbroken(text: str) -> str:
+    """One line whose `commands` survive wrapping whole, so that they can be copied."""
+    return _CODE_SPAN.sub(lambda span: span[0].replace(" ", UNBROKEN_SPACE), one_line(text))
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:

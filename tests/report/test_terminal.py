@@ -17,7 +17,7 @@ def test_a_review_reads_at_80_columns_without_escapes(cli, shop, models):
         "Review of uncommitted work",
         "shop.py:3",
         "2 votes, 2 families: openai:a, openai:b",
-        "> 3 + for index in range(len(items) + 1):",
+        "  > 3 + for index in range(len(items) + 1):\n    4       result +=",
         "Fix: for index in range(len(items)):",
         "BLOCK 1 issue blocks",
         "3,000 tokens in, 300 out, price unknown",
@@ -46,3 +46,12 @@ def test_no_color_is_honoured(cli, shop, models, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     models.findings["a"] = found(OFF_BY_ONE)
     assert not re.search(r"\x1b\[[\d;]*[349]\d", cli("review", "-m", "openai:a").out)
+
+
+@pytest.mark.parametrize("columns", [50, 64, 80, 100])
+def test_a_command_is_never_wrapped(cli, shop, models, monkeypatch, columns):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    models.findings["a"] = found(OFF_BY_ONE)
+    out = cli("review", "-m", "openai:a").out
+    assert columns - 20 < max(map(len, out.splitlines())) <= columns
+    assert re.search(r'`moot dismiss \w+ --why "..."`', out)

@@ -15,7 +15,7 @@ from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
 from moot.report.words import money, total_cost
-from moot.text import one_line, plural
+from moot.text import one_line, plural, unbroken
 
 
 def print_plan(plan: Plan, outputs: Sequence[Output], show_brief: bool) -> int:
@@ -86,4 +86,4 @@ def _table(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str]) -> Rende
         *notes,
     ]
     costs: list[RenderableType] = [Text(), table, Text(), Text(total)] if seats else []
-    return Group(*(Text(one_line(line)) for line in lines), *costs)
+    return Group(*(Text(unbroken(line)) for line in lines), *costs)

@@ -4,16 +4,21 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
 from moot.errors import UsageError
+from moot.text import UNBROKEN_SPACE
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+_FILE_WIDTH = 80
+# Longer lines of prose are hard to read.
+_WIDEST = 110
 # CI runners obey `::name::` and `##[name]` in a job's log, unless a word joiner breaks them.
 _CI_COMMAND = re.compile(r"^ *:(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
 
@@ -87,11 +92,15 @@ def _write(content: "RenderableType", path: Path | None) -> None:
 def _draw(content: "RenderableType", to_screen: bool) -> str:
     from rich.console import Console
 
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not (to_screen and console.is_terminal):
-        console = Console(markup=False, emoji=False, highlight=False, color_system=None, width=80)
+    console = Console(
+        markup=False,
+        emoji=False,
+        highlight=False,
+        color_system="auto" if to_screen else None,
+        width=min(get_terminal_size().columns, _WIDEST) if to_screen else _FILE_WIDTH,
+    )
     # Captured, because rich itself exits 1 on a closed pipe.
     with console.capture() as capture:
-        console.print(content, width=min(console.width, 110))
+        console.print(content)
     text = "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
-    return _CI_COMMAND.sub("\\g<0>\u2060", text)
+    return _CI_COMMAND.sub("\\g<0>\u2060", text.replace(UNBROKEN_SPACE, " "))

@@ -66,7 +66,8 @@ class Plan:
 
 
 def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = True) -> Plan:
-    config, notes = load_config(root, unmasked, options.config)
+    wanted = filter(None, [*options.seats, options.council, options.chair])
+    config, notes = load_config(root, unmasked, options.config, wanted)
     config = _overridden(config, options)
     ignored = _matcher(config.ignore)
     unmasked = replace(unmasked, files=tuple(_screen(file, ignored) for file in unmasked.files))

@@ -13,7 +13,7 @@ from moot.change.syntax import language_of
 from moot.findings import Finding, Issue, Line, Role, Severity, Verdict
 from moot.report import words
 from moot.report.model import Report
-from moot.text import one_line, plural, printable
+from moot.text import one_line, plural, printable, unbroken
 
 _SEVERITY_STYLES = {
     Severity.CRITICAL: "bold red reverse",
@@ -58,10 +58,10 @@ def _review(report: Report, draw: Callable[[Issue, Report], RenderableType]) -> 
         blocks.append(Text("\n".join(lines), "dim"))
     if report.files or report.issues:
         blocks.append(_seats(report))
-    if report.notes:
-        blocks.append(Text("\n".join(map(one_line, report.notes))))
+    if notes := [*report.notes, *words.how_to_dismiss(report.issues)]:
+        blocks.append(Text("\n".join(map(unbroken, notes))))
     verdict = Text(report.verdict.upper(), _VERDICT_STYLES[report.verdict])
-    summary = Group(Text(one_line(report.summary)), Text(words.totals(report), "dim"))
+    summary = Group(Text(unbroken(report.summary)), Text(words.totals(report), "dim"))
     return _spaced([*blocks, _hanging(verdict, summary)])
 
 
@@ -83,8 +83,8 @@ def _issue(issue: Issue, report: Report) -> RenderableType:
 
 def _headline(issue: Issue, shorten: Callable[[str], str] = str) -> RenderableType:
     style = "dim" if issue.dismissed else _SEVERITY_STYLES[issue.severity]
-    title = Text.assemble(
-        (issue.severity.upper(), style), " ", (shorten(one_line(issue.title)), "bold")
+    title = _hanging(
+        Text(issue.severity.upper(), style), Text(shorten(one_line(issue.title)), "bold")
     )
     tags = [f"id {issue.id}", issue.findings[0].rule, "blocks" if issue.blocking else None]
     where = one_line(issue.place or "no place given")
@@ -101,8 +101,8 @@ def _debate(issue: Issue, shorten: Callable[[str], str]) -> Iterator[Text]:
         who = one_line(f"{remark.reviewer} {remark.verb}:")
         style = "magenta" if remark.against else "bold"
         yield Text.assemble((who, style), " ", shorten(one_line(remark.reason)))
-    if waiver := words.waiver(issue):
-        yield Text(one_line(waiver), "dim")
+    if issue.dismissal and (waiver := words.waiver(issue)):
+        yield Text(unbroken(waiver), "dim")
 
 
 def _own_words(finding: Finding) -> RenderableType:
@@ -142,15 +142,16 @@ class _Code:
         code = dedent("\n".join(printable(line.text[:2000]).expandtabs(4) for line in self.lines))
         table = Table.grid(padding=(0, 1))
         table.add_column(no_wrap=True)
-        table.add_column(justify="right", no_wrap=True)
+        table.add_column(no_wrap=True)
         table.add_column(overflow="fold")
+        digits = max(len(str(line.new or "")) for line in self.lines)
         texts = self._coloured(code, console).split("\n", allow_blank=True)
         for line, text in zip(self.lines, texts, strict=False):
             at_fault = line in self.issue.code
             text.stylize("bold" if at_fault else "dim")
             if self.clip:
                 text.truncate(200, overflow="ellipsis")
-            gutter = Text(f"{line.new or ''} {line.mark}", _MARK_STYLES[line.mark])
+            gutter = Text(f"{line.new or '':>{digits}} {line.mark}", _MARK_STYLES[line.mark])
             table.add_row(Text(">" if at_fault else " ", "bold"), gutter, text)
         yield table
 

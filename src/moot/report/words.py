@@ -1,6 +1,6 @@
 """What every writer says, so that all say the same. The results are plain, untrusted text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from moot.findings import Agreement, Issue, Line, Role, Stance
@@ -82,9 +82,14 @@ def waiver(issue: Issue) -> str | None:
             f'This change adds its own waiver ("{issue.dismissal.why}"). It counts once a person '
             f"accepts it, with `moot dismiss {issue.id}` in a terminal or `--accept-waivers`."
         )
-    if issue.blocking:
-        return f'If this is intended, a person can run `moot dismiss {issue.id} --why "..."`.'
-    return None
+    return next(how_to_dismiss([issue]), None)
+
+
+def how_to_dismiss(issues: Iterable[Issue]) -> Iterator[str]:
+    """One hint for all the issues that block, if any do."""
+    if ids := [issue.id for issue in issues if issue.blocking and not issue.dismissal]:
+        which, name = ("this", ids[0]) if len(ids) == 1 else ("one", "ID")
+        yield f'If {which} is intended, a person can run `moot dismiss {name} --why "..."`.'
 
 
 def excerpt(issue: Issue, report: Report, context: int = 1) -> list[Line]:
