@@ -102,3 +102,10 @@ def test_the_repository_overlays_the_user(cli, repo, models):
     repo.write({"a.py": "x = 2\n"})
     assert cli("review", "--format", "json").json["fail_on"] == "critical"
     assert models.names() == ["a"]
+
+
+def test_a_file_in_another_encoding_is_refused_and_not_misread(cli, shop):
+    (shop.root / "moot.toml").write_bytes('ignore = ["café/"]'.encode("cp1252"))
+    result = cli("review")
+    assert result.code == 2
+    assert "moot.toml is not UTF-8" in result.err

@@ -233,3 +233,12 @@ def test_python_callers_get_the_report(shop, models):
     assert moot.review(shop.git("diff"), seats=["openai:a"], fail_on="critical").verdict == "warn"
     with pytest.raises(moot.UsageError, match="diff"):
         moot.review("no patch")
+
+
+def test_a_files_ending_chooses_its_format_and_the_verdict_still_shows(cli, shop, models, tmp_path):
+    models.findings["a"] = found(OFF_BY_ONE)
+    result = cli("review", "-m", "openai:a", "-o", tmp_path / "r.json", "-o", tmp_path / "r.html")
+    assert (result.code, result.out) == (1, "")
+    assert "BLOCK 1 issue blocks" in result.err
+    assert '"verdict": "block"' in (tmp_path / "r.json").read_text()
+    assert "<html" in (tmp_path / "r.html").read_text()

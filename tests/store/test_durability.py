@@ -84,7 +84,8 @@ def test_a_full_disk_keeps_the_verdict_and_the_history(cli, shop):
         resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
 
     patch = shop.git("diff").encode()
-    command = [*MOOT, *REVIEW, "-"]
+    # Without -B, Python would leave cut-off bytecode behind for other tests to trip on.
+    command = [sys.executable, "-B", "-m", "moot", *REVIEW, "-"]
     done = subprocess.run(
         command, input=patch, capture_output=True, preexec_fn=no_room, check=False
     )

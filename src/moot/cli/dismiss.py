@@ -20,7 +20,7 @@ from moot.text import one_line
 @click.argument("issue_id", metavar="ID")
 @click.option("--why", metavar="TEXT", help="The reason, which the team will read.")
 def command(issue_id: str, why: str | None) -> None:
-    """Record that an issue is intended or false, until its code changes.
+    """Waive an intended or false issue until its code changes.
 
     In a terminal, moot shows the issue and asks you to accept the waiver. Anywhere else it is only
     proposed, and unblocks nothing: a change can't excuse itself.

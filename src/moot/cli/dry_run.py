@@ -66,14 +66,13 @@ def _json(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str], show_brie
 
 def _table(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str]) -> RenderableType:
     table = Table(box=None, pad_edge=False)
-    for heading in ("Seat", "Code goes to"):
-        table.add_column(heading, overflow="fold")
+    table.add_column("Seat, and where code goes", overflow="fold")
     for heading in ("Calls", "Cached", "Tokens", "Price"):
         table.add_column(heading, justify="right", no_wrap=True)
     for seat in seats:
         counts = (f"{count:,}" for count in (seat.calls, seat.cached, seat.input_tokens))
-        who = map(Text, map(one_line, (seat.name, seat.destination)))
-        table.add_row(*who, *counts, money(seat.cost))
+        who = Text.assemble(one_line(seat.name), (f"\n  {one_line(seat.destination)}", "dim"))
+        table.add_row(who, *counts, money(seat.cost))
     total = (
         f"About {sum(seat.input_tokens for seat in seats):,} tokens in, "
         f"{total_cost(seat.cost for seat in seats)}, at {TYPICAL_REPLY_TOKENS:,} tokens a reply. "

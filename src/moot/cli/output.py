@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+_SUFFIXES = {".json": "json", ".md": "markdown", ".sarif": "sarif", ".html": "html"}
 _FILE_WIDTH = 80
 # Longer lines of prose are hard to read.
 _WIDEST = 110
@@ -37,7 +38,7 @@ def output_options(formats: Sequence[str]) -> Callable[[Command], Command]:
         "formats",
         type=click.Choice(formats),
         multiple=True,
-        help="How to write the result [default: terminal]. Repeat for several.",
+        help="The format; repeat for several [default: by the file's ending, else terminal].",
     )
     add_path = click.option(
         "--output",
@@ -52,7 +53,8 @@ def output_options(formats: Sequence[str]) -> Callable[[Command], Command]:
 
 def choose_outputs(formats: Sequence[str], paths: Sequence[Path]) -> list[Output]:
     """Pair formats with files. Call it before the work, so that a typo costs nothing."""
-    formats = formats or ["terminal"]
+    named = [_SUFFIXES.get(path.suffix.lower(), "terminal") for path in paths]
+    formats = formats or named or ["terminal"]
     if len(paths) > len(formats):
         raise UsageError("there are more --output files than formats; give each its --format")
     files = [None if path == Path("-") else path for path in paths]

@@ -16,6 +16,7 @@ from moot.council.plan import Options, Plan, make_plan
 from moot.errors import UsageError
 from moot.report.model import Report
 from moot.report.writers import render
+from moot.text import one_line
 
 
 def read_input(name: str) -> bytes:
@@ -38,6 +39,8 @@ def sit(plan: Plan) -> Report:
 
 def print_report(report: Report, outputs: Sequence[Output]) -> int:
     write_outputs(outputs, partial(render, report))
+    if all(output.path for output in outputs):
+        print(one_line(f"moot: {report.verdict.upper()} {report.summary}"), file=sys.stderr)
     return report.verdict.exit_code
 
 

@@ -16,7 +16,7 @@ from moot.store.history import History
 @click.argument("issue_id", metavar="[ID]", required=False)
 @output_options(list(FORMATS))
 def command(issue_id: str | None, formats: tuple[str, ...], paths: tuple[Path, ...]) -> None:
-    """Reopen the last review, or one issue, with every reviewer's own words."""
+    """Reopen the last review, or one issue, in each reviewer's words."""
     outputs = choose_outputs(formats, paths)
     history = History(current_root())
     if issue_id is None:

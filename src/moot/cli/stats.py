@@ -21,7 +21,7 @@ from moot.text import one_line, plural
 @click.command("stats")
 @output_options(["terminal", "json"])
 def command(formats: tuple[str, ...], paths: tuple[Path, ...]) -> None:
-    """Show what each seat has found, cost and taken in this repository."""
+    """Show what each seat has found and cost in this repository."""
     outputs = choose_outputs(formats, paths)
     history = History(current_root())
     seats = tally(history.reviews(), history.labels())

@@ -35,8 +35,7 @@ def add_dismissal(root: Path, dismissal: Dismissal, accepted: bool) -> None:
     path = root / FILE_NAME
     text = read_text(path) or ""
     if dismissal not in _parse(text, FILE_NAME):
-        lines = [*text.splitlines(), _line(dismissal)]
-        _write_whole(path, "".join(f"{line}\n" for line in lines))
+        _write_whole(path, f"{text.rstrip()}\n{_line(dismissal)}\n".lstrip())
     if accepted:
         trust(root, _line(dismissal))
 
@@ -45,7 +44,7 @@ def _write_whole(path: Path, text: str) -> None:
     """A full disk or a kill leaves the old file, and a link in its place is never followed."""
     draft = path.with_name(f"{path.name}.{os.getpid()}")
     try:
-        with draft.open("x", encoding="utf-8") as file:
+        with draft.open("x", encoding="utf-8", newline="") as file:
             file.write(text)
         draft.replace(path)
     except OSError as error:

@@ -11,11 +11,13 @@ from moot.errors import UsageError
 def read_text(path: Path) -> str | None:
     """The file's text, or None if there is no such file."""
     try:
-        text: str = webencodings.decode(path.read_bytes(), webencodings.UTF8)[0]
+        text: str = webencodings.decode(path.read_bytes(), webencodings.UTF8, "strict")[0]
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise UsageError(f"can't read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 (at byte {error.start}); save it so") from error
     return text
 
 
