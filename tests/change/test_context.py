@@ -72,6 +72,22 @@ def test_a_huge_function_is_shown_in_part(change):
     assert (hunk.heading, len(hunk.new_range)) == ("f", 51)
 
 
+@pytest.mark.parametrize(("gap", "starts"), [(8, [1]), (9, [1, 15])])
+def test_hunks_with_a_short_gap_are_joined(change, gap, starts):
+    middle = "".join(f"line {n}\n" for n in range(gap + 6))
+    [file] = change({"a.txt": f"a\n{middle}b\n"}, {"a.txt": f"c\nd\n{middle}e\n"}).files
+    assert len(file.hunks) == 2
+    assert [hunk.new_start for hunk in widen(file)] == starts
+
+
+def test_a_definition_that_is_only_partly_shown_is_given_whole(change):
+    def text(top, call):
+        return f"{top}\ndef find(n):\n{steps(0, 5)}def show():\n    return {call}\n"
+
+    made = change({"a.py": text("x = 1", "1")}, {"a.py": text("x = 2", "find(1)")})
+    assert found(made) == [("a.py", 2, "defines find")]
+
+
 def test_unknown_text_leaves_hunks_alone():
     [file] = load_change(None, patch=b"--- a.py\n+++ a.py\n@@ -5 +5 @@ def f():\n-a\n+b\n").files
     assert widen(file) == file.hunks

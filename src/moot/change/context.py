@@ -56,7 +56,7 @@ def related(
     exclude: Callable[[str], bool] | None = None,
     mask: Callable[[str], str] | None = None,
 ) -> list[Snippet]:
-    """Code outside these files' widened hunks that bears on them, best first.
+    """Code outside these files' hunks that bears on them, best first.
 
     `mask` rewrites a file's whole text, line for line, before anything is cut from it.
     """
@@ -66,17 +66,19 @@ def related(
     texts, ambiguous = _candidates(change, leads, exclude)
     sources = {path: Source(path, mask(text) if mask else text) for path, text in texts.items()}
     queues = [_follow(lead, sources, lead.subject.name not in ambiguous) for lead in leads]
-    taken = {(file.path, line.new) for file in files for hunk in widen(file) for line in hunk.lines}
+    taken = {(file.path, line.new) for file in files for line in file.lines()}
     chosen = []
     # Every lead gets its best snippet before any gets a second.
-    for queue in queues * _MAX_PER_NAME:
+    for lead, queue in [*zip(leads, queues, strict=True)] * _MAX_PER_NAME:
         if budget_chars < _MIN_SNIPPET_CHARS:
             break
+        # Half of a caller says enough, but any line of a definition may be the one that matters.
+        enough = 1 if isinstance(lead.subject, Call) else 0.5
         for snippet in queue:
             numbers = range(snippet.line, snippet.line + snippet.text.count("\n") + 1)
             lines = {(snippet.path, number) for number in numbers}
             cost = len(snippet.path) + len(snippet.reason) + len(snippet.text)
-            if cost <= budget_chars and 2 * len(lines & taken) < len(lines):
+            if cost <= budget_chars and len(lines & taken) < enough * len(lines):
                 chosen.append(snippet)
                 taken |= lines
                 budget_chars -= cost

@@ -1,7 +1,6 @@
 """Grows hunks to the functions that they change."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -13,6 +12,8 @@ from moot.findings import Line
 MAX_FUNCTION_LINES = 120
 _REACH = 25
 """How many lines are shown on each side of a change in a longer function."""
+_MAX_GAP = 8
+"""Hunks this close are joined: so few lines cost little, and leaving them out misleads."""
 _MAX_HEADINGS = 5
 
 
@@ -36,26 +37,36 @@ def edits(file: FileChange) -> list[Edit]:
 
 def widen(file: FileChange) -> tuple[Hunk, ...]:
     """The hunks with the rest of each changed function, headed by the definitions' names."""
-    if not file.before or not file.after or not (inside := edits(file)):
+    if not file.before or not file.after or not file.hunks:
         return file.hunks
+    inside = edits(file)
     spans = {(edit.line.mark, _span(edit)) for edit in inside}
     olds = {number for mark, span in spans if mark == "-" for number in span}
     news = {number for mark, span in spans if mark == "+" for number in span}
     shown = set(file.lines())
-    names = {edit.line: ".".join(d.name for d in edit.around if d.name) for edit in inside}
+    # Where no definition is known, git's guess at one is better than none.
+    names = {hunk.lines[0]: hunk.heading for hunk in file.hunks if not inside}
+    names |= {edit.line: ".".join(d.name for d in edit.around if d.name) for edit in inside}
+    whole = list(_whole_diff(file.hunks, lines_of(file.after)))
+    wanted = [n for n, x in enumerate(whole) if x in shown or x.old in olds or x.new in news]
     hunks = []
-    old = new = 1
-    for wanted, group in groupby(
-        _whole_diff(file.hunks, lines_of(file.after)),
-        lambda line: line in shown or line.old in olds or line.new in news,
-    ):
-        lines = list(group)
-        if wanted:
-            headings = list(dict.fromkeys(filter(None, map(names.get, lines))))
-            hunks.append(Hunk.at(old, new, lines, ", ".join(headings[:_MAX_HEADINGS])))
-        old += sum(line.old is not None for line in lines)
-        new += sum(line.new is not None for line in lines)
+    old = new = done = 0
+    for start, stop in _runs(wanted):
+        lines = whole[start:stop]
+        old, new = old + start - done, new + start - done
+        headings = list(dict.fromkeys(filter(None, map(names.get, lines))))
+        hunks.append(Hunk.at(old + 1, new + 1, lines, ", ".join(headings[:_MAX_HEADINGS])))
+        old, new, done = old + len(hunks[-1].old_range), new + len(hunks[-1].new_range), stop
     return tuple(hunks)
+
+
+def _runs(positions: Iterable[int]) -> list[tuple[int, int]]:
+    """The start and stop of each run of rising positions, across short gaps."""
+    runs: list[tuple[int, int]] = []
+    for position in positions:
+        start = runs.pop()[0] if runs and position - runs[-1][1] <= _MAX_GAP else position
+        runs.append((start, position + 1))
+    return runs
 
 
 def _span(edit: Edit) -> range:
