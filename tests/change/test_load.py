@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +61,11 @@ class TestTheDefault:
         change = load()
         assert change.description == "feature against its merge base with main"
         assert sides(change) == BRANCH
+
+    def test_the_reviews_own_output_is_not_the_work(self, feature):
+        feature.write({"redirected.json": "", "pkg/last.md": "The last review\n"})
+        assert sides(load(reports=[Path("pkg/last.md")])) == BRANCH
+        assert sides(load()).keys() == {"redirected.json", "pkg/last.md"}
 
     def test_then_the_last_commit(self, feature):
         feature.git("switch", "-q", "main")

@@ -38,14 +38,15 @@ def staged(base: CommitTree) -> Change:
     return _change(base, IndexTree(base.repository), sections)
 
 
-def uncommitted(base: CommitTree) -> Change:
-    """The work tree against `base`, untracked files included."""
+def uncommitted(base: CommitTree, reports: Iterable[Path]) -> Change:
+    """The work tree against `base`, with every untracked file that isn't one of `reports`."""
     repository = base.repository
     untracked = split_names(repository.git("ls-files", "-z", "--others", "--exclude-standard"))
     check_count(len(untracked))
     nested = [path for path in untracked if path.endswith("/")]
-    files = sorted({*untracked} - {*nested})
-    sizes = {path: (repository.root / native(path)).lstat().st_size for path in files}
+    files = {path: repository.root / native(path) for path in sorted({*untracked} - {*nested})}
+    written = {report.resolve() for report in reports}
+    sizes = {path: file.lstat().st_size for path, file in files.items() if file not in written}
     small = [path for path, size in sizes.items() if size <= MAX_FILE_BYTES]
     with TemporaryDirectory(prefix="moot-") as scratch:
         sections = _diff(_also_tracking(small, repository, Path(scratch)), "diff-index", base.id)
@@ -53,8 +54,6 @@ def uncommitted(base: CommitTree) -> Change:
     huge = sorted(sizes.keys() - {*small} - {section.file.path for section in sections})
     sections += [Section(_added(path, binary=True)) for path in huge]
     change = _change(base, WorkTree(repository, sizes), sections)
-    if not change.files:
-        return change
     others = [_added(path.rstrip("/"), skipped="a repository of its own") for path in nested]
     return replace(change, files=(*change.files, *others))
 

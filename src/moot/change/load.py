@@ -2,7 +2,9 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,7 +12,7 @@ from moot.change import diff
 from moot.change.git import Commit, Repository
 from moot.change.git_trees import CommitTree
 from moot.change.limits import check_size
-from moot.change.model import Change
+from moot.change.model import Change, FileChange, FileStatus
 from moot.change.patch import read_sections
 from moot.change.series import fold
 from moot.change.sides import recover
@@ -31,8 +33,12 @@ def load_change(
     commit: str | None = None,
     base: str | None = None,
     head: str | None = None,
+    reports: Iterable[Path] = (),
 ) -> Change:
-    """The change that the options name; with none, the user's latest work."""
+    """The change that the options name; with none, the user's latest work.
+
+    `reports` are the files that this review will write, which are no part of that work.
+    """
     options = {"a patch": patch, "--staged": staged or None, "--commit": commit, "--base": base}
     given = [name for name, value in options.items() if value is not None]
     if len(given) > 1:
@@ -48,7 +54,7 @@ def load_change(
         return _from_commit(repository, _resolve(repository, commit), "commit")
     if base is not None:
         return _from_range(repository, base, "HEAD" if head is None else head)
-    return _from_work(repository, staged)
+    return _from_work(repository, staged, reports)
 
 
 def load_between(repository: Repository, old: str | None, new: str, description: str) -> Change:
@@ -75,14 +81,14 @@ def _from_patch(patch: bytes, name: str, repository: Repository | None) -> Chang
     return _finish(change, f"the patch from {name}")
 
 
-def _from_work(repository: Repository, staged: bool) -> Change:
+def _from_work(repository: Repository, staged: bool, reports: Iterable[Path]) -> Change:
     if not repository.has_work_tree:
         raise UsageError("there is no work tree here; run moot in one, or give --commit or --base")
     base = CommitTree.checked_out(repository)
     if staged:
         return _finish(diff.staged(base), "staged changes")
-    work = diff.uncommitted(base)
-    if work.files or (last := repository.commit("HEAD")) is None:
+    work = diff.uncommitted(base, reports)
+    if not all(map(_is_no_work, work.files)) or (last := repository.commit("HEAD")) is None:
         return _finish(work, "uncommitted work")
     branch, mains = _branches(repository)
     fork = _merge_base(repository, last.id, [*mains.values()]) if mains else None
@@ -92,6 +98,11 @@ def _from_work(repository: Repository, staged: bool) -> Change:
         return _from_commit(repository, last, "the last commit,")
     description = f"{branch} against its merge base with {next(iter(mains))}"
     return _between(repository, fork, last.id, description)
+
+
+def _is_no_work(file: FileChange) -> bool:
+    """A new empty file, as the shell makes for `moot review > out`, or a clone left in the tree."""
+    return file.status is FileStatus.ADDED and not (file.hunks or file.binary)
 
 
 def _from_commit(repository: Repository, commit: Commit, what: str) -> Change:
