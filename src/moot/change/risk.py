@@ -1,5 +1,6 @@
 """Classes a change as trivial, ordinary or risky, which decides how many models read it."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -17,6 +18,7 @@ from moot.text import one_line, plural
 # Their words are about the product, not what the file does.
 _WORDY = (".css", ".scss", ".less", ".svg", ".po", ".pot", ".csv", ".txt", ".md", ".rst")
 _SETTINGS = (".yml", ".yaml", ".json", ".toml")
+_CONDITION = re.compile(r"\b(if|elif|elsif|unless|guard|require|and|or|not)\b|[=!]=|&&|\|\|")
 
 
 class Level(StrEnum):
@@ -78,11 +80,18 @@ def _topics(file: FileChange) -> dict[str, str]:
     if file.path.endswith(_SETTINGS):
         code = _with_parent_keys(code)
     names = terms(" ".join([file.path, file.source, *(hunk.heading for hunk in hunks)]))
-    changed = names | terms("\n".join(line.text for line in code if line.mark != " "))
+    edited = [line.text for line in code if line.mark != " "]
+    changed = names | terms("\n".join(edited))
+    tested = terms("\n".join(filter(_CONDITION.search, edited)))
     nearby = changed | terms("\n".join(line.text for line in code if line.mark == " "))
     found = {}
     for topic, words in TOPICS.items():
-        places = ((words.anywhere, nearby), (words.changed, changed), (words.naming, names))
+        places = (
+            (words.anywhere, nearby),
+            (words.changed, changed),
+            (words.deciding, tested),
+            (words.naming, names),
+        )
         if hits := [term for known, seen in places for term in known.split() if term in seen]:
             found[topic] = hits[0]
     return found

@@ -10,11 +10,13 @@ from itertools import pairwise
 from msgspec import Struct
 
 
-class Vocabulary(Struct, frozen=True):
+class Vocabulary(Struct, frozen=True, kw_only=True):
     anywhere: str
     """Telling anywhere in a changed function, and wherever the others are."""
     changed: str
     """Telling on a changed line, and wherever `naming` is."""
+    deciding: str = ""
+    """Telling on a changed line that tests a condition."""
     naming: str
     """Telling only in a path, or in the name of a changed definition."""
 
@@ -36,11 +38,20 @@ TOPICS = {
             auth login logout password passwd credential csrf xsrf hmac bearer privilege mfa sso
             sudo api_key secret_key access_token refresh_token session_token session_cookie
             http_only same_site allow_origin allowed_host ssl_verify verify_false skip_verify
-            current_user role_admin user_admin owner_id owner_user
+            current_user role_admin user_admin owner_id owner_user roles_allowed allow_anonymous
+            permit_all only_owner msg_sender grant_select grant_all revoke_all chmod setuid
+            request_target
+        """,
+        deciding="""
+            admin staff owner role tenant scopes member_of is_member user_id user_is user_can
+            request_user req_user author_id can_edit can_delete can_view can_read can_write
+            can_access can_manage is_allowed allowed_to permitted granted access secret signature
+            session_user session_id token_expired token_valid valid_token expected_token
+            token_expected
         """,
         naming="""
             security crypto signin signup sign_in sign_up access iam role perm policy policies guard
-            session can may allowed permitted
+            session can may allowed permitted codeowner
         """,
     ),
     "money": Vocabulary(
@@ -51,9 +62,10 @@ TOPICS = {
         changed="""
             pricing currencies taxes vat cent money fee coupon voucher wallet withdraw deposit
             interest_rate exchange_rate subtotal order_total total_amount amount_due salary
-            discount_amount usd eur
+            discount_amount usd eur discount gateway_charge charge_card
         """,
-        naming="checkout charge discount pay bank accounting",
+        deciding="amount paid funds credit",
+        naming="checkout charge pay bank accounting",
     ),
     "migrations": Vocabulary(
         anywhere="alembic migrations_run schema_editor record_migration",
@@ -74,7 +86,7 @@ TOPICS = {
         changed="""
             lock unlock thread atomic atomically volatile concurrent concurrency deadlock goroutine
             chan flock asyncio_gather create_task task_group asyncio_queue promise_all promise_race
-            tokio_spawn isolation_level
+            tokio_spawn isolation_level asyncio_wait with_transaction begin_transaction
         """,
         naming="locking parallel worker scheduler",
     ),

@@ -18,17 +18,20 @@ _DOCUMENT = re.compile(
 # Text that steers a model, a build or a test, however much it looks like prose.
 _STEERING = re.compile(
     r"(^|/)\.|prompt|instruction|rubric|persona\b|(^|/)(agents?|claude|gemini|qwen|copilot|skill"
-    r"|conventions|system|ci|azure-pipelines|bitbucket-pipelines)(\.\w+)+$|(^|/)(ci|skills|rules)/"
+    r"|conventions|guidelines|rules|system|judge|grader|ci|azure-pipelines|bitbucket-pipelines)"
+    r"(\.\w+)+$|(^|/)(ci|skills|rules)/"
 )
+_PROMPT = re.compile(r"(?m)^[#>* ]*+(You are an? |Your (task|job|role) is )")
 _TEST_DATA = re.compile(r"(^|/)(tests?|testdata|fixtures|templates)/")
-# In a document, what readers will run or a site will execute.
+# In a document, what readers will run, a site will execute, or only a model will see.
 _CODE_IN_PROSE = re.compile(
     r"^[ \t]*+(```|~~~)(?s:.*?)(^[ \t]*+\1|\Z)"
     r"|^([ \t]*+)(\.\. (code|code-block|sourcecode|raw|\w*include)::.*|(?!\.\. ).*::)$"
     r"(\n[ \t]*+$|\n\3[ \t].*)*+"
-    r"|^.*(>>> |<script|<iframe|\{%|\| *+(sudo )?(ba|z)?sh\b).*",
+    r"|^.*(>>> |<script|<iframe|<!--|\{[%{]|\| *+(sudo )?(ba|z)?sh\b).*",
     re.MULTILINE,
 )
+_INDENTED_CODE = re.compile(r"(?<=\n\n)(?:(?: {4}|\t).*\n?)++")
 # A comment that a compiler, linter or test runner reads, or that ends sooner than it seems to.
 _DIRECTIVE = re.compile(
     r"^[^\w\n]*+[a-z][\w.-]*+(?!://) ?[:=(]"
@@ -60,20 +63,24 @@ def triviality(file: FileChange) -> str | None:
     """What alone changes in the file, "prose" or "comments or formatting"; else None."""
     if is_document(file.path) and is_document(file.source):
         plain = file.old_mode in _PLAIN_MODES and file.new_mode in _PLAIN_MODES
-        return "prose" if plain and _same_samples(file) else None
+        return "prose" if plain and _only_prose(file) else None
     edited = file.status is FileStatus.MODIFIED and file.old_mode == file.new_mode
     if edited and not _STEERING.search(file.path.lower()) and _same_program(file):
         return "comments or formatting"
     return None
 
 
-def _same_samples(file: FileChange) -> bool:
+def _only_prose(file: FileChange) -> bool:
     before = file.before or "\n".join(line.text for line in file.lines() if line.old)
     after = file.after or "\n".join(line.text for line in file.lines() if line.new)
-    old, new = (
-        [found[0].rstrip() for found in _CODE_IN_PROSE.finditer(t)] for t in (before, after)
-    )
-    return old == new
+    if _PROMPT.search(before) or _PROMPT.search(after):
+        return False
+    return _samples(file.source, before) == _samples(file.path, after)
+
+
+def _samples(path: str, text: str) -> list[str]:
+    patterns = [_CODE_IN_PROSE, _INDENTED_CODE] if path.endswith(".md") else [_CODE_IN_PROSE]
+    return [found[0].rstrip() for pattern in patterns for found in pattern.finditer(text)]
 
 
 def _same_program(file: FileChange) -> bool:
