@@ -137,6 +137,7 @@ def test_a_body_that_is_no_reply_fails(seated, model, body):
         (400, f"API key {KEY} not valid", "check KEY"),
         (404, "No such model", "check the model's name"),
         (400, "This model's maximum context length is 8192", "set the seat's window"),
+        (400, "max_tokens is too large: 16000", "lower the seat's max_output_tokens"),
         (429, "insufficient_quota", "credit"),
         (307, "Moved", "base URL"),
     ],

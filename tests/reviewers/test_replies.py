@@ -80,6 +80,9 @@ def test_a_plain_meaning_is_read(text):
         f"Sure! Here is my review:\n\n```json\n{EMPTY}\n```\nNo issues found.",
         f"<think>\nLine 2 may be wrong. It is not.\n</think>\n{EMPTY}",
         "{'findings': [], 'cleared': [],}",
+        f"After a careful review, I found no defects introduced by this change.\n{EMPTY}",
+        f"I reviewed the diff and didn't find any problems.\n{EMPTY}",
+        '{"findings": [], "summary": "Error handling is sound.", "files": ["a.py"], "error": null}',
     ],
 )
 def test_a_real_all_clear_is_read(text):
@@ -108,6 +111,16 @@ def test_a_real_all_clear_is_read(text):
         '{"findings": [], "issues": [{"text": "t"}]}',
         '{"findings": [], "problems": [{"title": "t"}]}',
         '{"findings": [], "error": "the diff was too long"}',
+        '{"findings": [], "summary": "I cannot review this code."}',
+        '{"findings": [], "note": "The diff was truncated."}',
+        '{"findings": [], "cleared": "I refuse."}',
+        '{"findings": [], "status": "error"}',
+        '{"findings": [], "success": false}',
+        '{"findings": [], "comments": ["SQL injection on line 3"]}',
+        '{"findings": [], "review": {"findings": [{"detail": "t"}]}}',
+        f'{EMPTY}\n{{"findings": [], "refused": true}}',
+        f"{EMPTY}\nHere are the findings:",
+        f"No issues found in the tests.\n{EMPTY}",
         '{"review": {"findings": []}}',
         json.dumps(REVIEW_SCHEMA),
         f"I can't review this. A reply would look like this:\n```json\n{EMPTY}\n```",
@@ -137,10 +150,14 @@ def test_a_line_that_is_no_number_is_unknown(line):
 
 @pytest.mark.parametrize(
     ("word", "severity"),
-    [(None, Severity.MEDIUM), (" HIGH", Severity.HIGH), ("Blocker", Severity.CRITICAL)],
+    [(None, Severity.MEDIUM), (" HIGH", Severity.HIGH), ("**P0**", Severity.CRITICAL)],
 )
 def test_severities(word, severity):
     assert one(severity=word).severity is severity
+
+
+def test_a_capital_in_a_key_does_not_lower_the_severity():
+    assert one(Severity="critical").severity is Severity.CRITICAL
 
 
 def test_a_reply_cannot_speak_for_another_reviewer():
@@ -160,7 +177,7 @@ def test_any_code_survives_quoting(entries, wrapping):
     ]
 
 
-@given(reviews)
+@given(reviews | st.just([]))
 def test_no_cut_off_reply_is_read(entries):
     text = json.dumps({"cleared": [], "findings": entries})
     for end in range(len(text)):

@@ -21,6 +21,7 @@ HOSTED_OUTPUT_TOKENS = 16_000
 LOCAL_OUTPUT_TOKENS = 4_096
 _NO_SCHEMAS = r"response.?format|json.?schema|output_config|output format|structured out|JSON mode"
 _TOO_LONG = r"context.(length|size|window)|too long|too large|exceeds the maximum number of tokens"
+_TOO_MUCH_OUTPUT = r"\W*(invalid )?max_(completion_)?tokens\b"
 
 
 class ApiSeat:
@@ -122,6 +123,8 @@ class ApiSeat:
             return f"run: ollama pull {self.settings.model_name}"
         if error.status == 404 or error.status < 400:
             return "check the model's name and the base URL"
+        if re.match(_TOO_MUCH_OUTPUT, str(error), re.IGNORECASE):
+            return "lower the seat's max_output_tokens"
         if error.status == 413 or re.search(_TOO_LONG, str(error), re.IGNORECASE):
             return "set the seat's window, so that moot splits the change to fit"
         if error.status == 402 or (error.status == 429 and not error.retry):

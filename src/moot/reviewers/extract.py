@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from typing import Any
 
+from moot.reviewers.all_clear import doubt_in
 from moot.reviewers.base import SeatError
 
 MAX_REPAIR_CHARS = 100_000
@@ -13,16 +14,6 @@ _THINKING = r"(?s)\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A.*?\n</thin
 _OPENING = r"""\{\s*(?:"|['“]?(?:findings|cleared|rulings|groups)\b)"""
 _KEY = r"""(?:["'“]|[{,]\s*)(findings|cleared|title|severity|rulings|stance|groups)["'”]?\s*:"""
 _STRING = r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<![\w'\\])'(?:[^'\\\n]|\\.)*+'"""
-_HARMLESS = (
-    r"(sure|ok|okay|json|review|result|lgtm)"
-    r"|(here|below)(['’]s| is| are) (my|the) (json |code )?(review|reply|response|json|results?"
-    r"|findings|analysis)( of (the|this) (change|diff|code))?( (in|as) json( format)?)?"
-    r"|(i(['’]ve| have)? reviewed (the|this) (change|diff|code)( and)? ?)?((i )?(found|see) )?"
-    r"(no (defects|issues|bugs|problems|findings)( (were )?found)?( in (the|this) \w+)?)?"
-    r"|((the|this) \w+ )?looks (good|fine|correct)( to me)?"
-    r"|let me know if you (need|want|have) (anything else|more details?|(any )?questions)"
-    r"|(i )?hope (this|that) helps"
-)
 
 
 def extract(text: str, key: str) -> dict[str, Any]:
@@ -31,17 +22,21 @@ def extract(text: str, key: str) -> dict[str, Any]:
     if not text.startswith("{"):
         text = re.sub(_THINKING, "", text, count=1)
     try:
-        answers, prose = _split(text, key)
+        return _only_answer(text, key)
     except RecursionError:
         raise SeatError("the reply's JSON is nested too deeply") from None
+
+
+def _only_answer(text: str, key: str) -> dict[str, Any]:
+    answers, prose = _split(text, key)
     if not answers or not all(isinstance(answer[key], list) for answer in answers):
         raise SeatError(f"the reply is not a JSON object with a list of {key}")
     # Beside a full answer, an empty one is an echo of the format.
     answer, *others = [answer for answer in answers if answer[key]] or answers
     if any(other != answer for other in others) or (prose and re.search(_KEY, prose)):
         raise SeatError("the reply holds more than one answer")
-    if not answer[key] and not _harmless(prose):
-        raise SeatError(f"the reply lists no {key}, but its prose may say otherwise")
+    if not answer[key] and (doubt := doubt_in(answers, prose, text)):
+        raise SeatError(f"the reply lists no {key}, but {doubt}")
     return answer
 
 
@@ -103,9 +98,3 @@ def _closes(skeleton: str) -> bool:
         elif mark != expected.pop():
             return False
     return not expected
-
-
-def _harmless(prose: str) -> bool:
-    """Whether the words around an empty answer are only a fence or a courtesy."""
-    phrases = (phrase.strip() for phrase in re.split(r"[\n.,:!`*#]+", prose.lower()))
-    return all(re.fullmatch(_HARMLESS, phrase) for phrase in phrases if phrase)

@@ -50,10 +50,10 @@ GROUPS_SCHEMA = _object(groups=_list(_list(_NUMBER)))
 _SEVERITIES = {
     word: severity
     for severity, words in {
-        Severity.LOW: "low minor info informational note nit nitpick suggestion trivial",
-        Severity.MEDIUM: "medium med moderate warning warn",
-        Severity.HIGH: "high major error severe serious important",
-        Severity.CRITICAL: "critical blocker fatal",
+        Severity.LOW: "low p3 minor info informational note nit nitpick suggestion trivial",
+        Severity.MEDIUM: "medium p2 med moderate warning warn",
+        Severity.HIGH: "high p1 major error severe serious important",
+        Severity.CRITICAL: "critical p0 blocker fatal",
     }.items()
     for word in words.split()
 }
@@ -73,8 +73,6 @@ class Review(Struct, frozen=True):
 def read_review(text: str, reviewer: str) -> Review:
     reply = extract(text, "findings")
     findings = tuple(_finding(entry, reviewer) for entry in reply["findings"])
-    if not findings and (other := _other_news(reply)):
-        raise SeatError(f"the reply lists no findings, but has more under {excerpt(other)!r}")
     # `cleared` can only argue against a finding, so a bad entry needn't cost the good ones.
     cleared = reply.get("cleared")
     entries = [x for x in cleared if _title(x)] if isinstance(cleared, list) else []
@@ -113,7 +111,7 @@ def _finding(entry: Any, reviewer: str) -> Finding:
     title = _title(entry)
     if not title:
         raise SeatError("a finding has no title")
-    word = _text(entry, "severity").strip().lower() or "medium"
+    word = _text(entry, "severity").strip(" \n*[].").lower() or "medium"
     if word not in _SEVERITIES:
         raise SeatError(f"the severity {excerpt(word)!r} is not low, medium, high or critical")
     return Finding(
@@ -121,7 +119,7 @@ def _finding(entry: Any, reviewer: str) -> Finding:
         title=title,
         detail=_text(entry, "detail", "description"),
         path=_text(entry, "path", "file").strip() or None,
-        line=_number(entry.get("line")),
+        line=_number(_text(entry, "line")),
         quote=_text(entry, "quote") or None,
         severity=_SEVERITIES[word],
         fix=_text(entry, "fix") or None,
@@ -136,7 +134,7 @@ def _title(entry: Any) -> str:
 
 def _text(entry: Any, *names: str) -> str:
     """The first of these fields that is given. Code sometimes comes as a list of lines."""
-    fields = entry if isinstance(entry, dict) else {}
+    fields = {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
     value = next((fields[name] for name in names if fields.get(name) is not None), "")
     text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
     return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
@@ -153,14 +151,3 @@ def _claim(value: Any, count: int) -> int:
     if not number or not 1 <= int(number[1]) <= count:
         raise SeatError(f"the reply names a claim that is not one of 1 to {count}")
     return int(number[1])
-
-
-def _other_news(reply: dict[str, Any]) -> str | None:
-    """A key that reports a failure, or holds findings under another name."""
-    for key, value in reply.items():
-        entries = value if isinstance(value, list) else [value]
-        named = key.lower() in ("error", "errors", "refusal", "title", "issues", "bugs", "findings")
-        titled = key != "cleared" and any(_title(entry) for entry in entries)
-        if (named and value) or titled:
-            return key
-    return None
