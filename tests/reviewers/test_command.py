@@ -76,8 +76,28 @@ def test_a_result_that_cannot_be_placed_is_kept(repo, lint, tmp_path):
 @pytest.mark.parametrize("arguments", [["{files}"], [os.devnull]])
 def test_a_linter_cannot_pass_a_bare_patch(lint, arguments):
     patch = load_change(None, patch=b"--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+bad\n")
-    with pytest.raises(SeatError, match="a patch has no files"):
+    with pytest.raises(SeatError, match="no files to run on"):
         lint(*arguments, change=patch)
+
+
+def test_a_program_that_reads_the_brief_needs_no_files(lint, programs):
+    patch = load_change(None, patch=b"--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+y\n")
+    programs("lint", "sys.stdin.read(); print(json.dumps({'runs': [{'results': []}]}))")
+    assert lint("--brief", change=patch) == []
+
+
+def test_a_patch_that_is_not_applied_is_linted_in_a_copy(repo, lint):
+    repo.commit({"a.py": "bad old\n"})
+    repo.stage({"a.py": "bad old\nbad new\n", "new/b.py": "bad\n"})
+    patch = repo.git("diff", "--staged").encode()
+    repo.git("reset", "-q", "--hard")
+    repository = Repository.find(".")
+    found = lint(change=load_change(repository, patch=patch))
+    assert found == [("a.py", 2, "B1"), ("new/b.py", 1, "B1")]
+    assert repo.git("status", "--short") == ""
+    patch += b"--- /dev/null\n+++ b/.git/config\n@@ -0,0 +1 @@\n+[core]\n"
+    with pytest.raises(SeatError, match="no files to run on"):
+        lint(change=load_change(repository, patch=patch))
 
 
 def test_it_reads_the_brief_and_sees_only_the_secrets_that_it_is_passed(programs):

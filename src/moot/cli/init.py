@@ -28,9 +28,10 @@ _NOTHING = (
 @click.option("--yes", "-y", is_flag=True, help="Don't ask.")
 @click.option("--force", is_flag=True, help="Replace an existing file, and keep it as a backup.")
 def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> None:
-    """Find keys, agents and local servers, and set up a council of different families.
+    """Set up a council from your keys, agents and local servers.
 
-    It says where code will go, and writes your own moot.toml once you agree.
+    It proposes models of different families, says where code will go, and writes your own
+    moot.toml once you agree.
     """
     import asyncio
 

@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import replace
 from pathspec import GitIgnoreSpec
 
+from moot.change.checkout import checkout
 from moot.change.model import Change, FileChange, FileStatus
 from moot.errors import UsageError
 from moot.findings import Finding, Role, Seat
@@ -23,7 +24,7 @@ from moot.reviewers.replies import read_review
 from moot.reviewers.sarif import Result, is_sarif, read_sarif
 
 FILES = "{files}"
-_NO_TREE = "a patch has no files to run it on; review a commit, a branch or the work tree"
+_NO_TREE = "it has no files to run on; review the patch in a repository that it fits"
 
 
 class CommandSeat:
@@ -57,28 +58,30 @@ class CommandSeat:
         nothing_to_do = (self.settings.paths and not files) or (wants_files and not present)
         if nothing_to_do and self.seat.role is Role.COMMAND:
             return _answer([])
-        if wants_files and not change.head:
+        new_side = checkout(change)
+        if wants_files and not new_side:
             raise SeatError(_NO_TREE, usage=Usage())
         # With "./", no file's name can pass for an option.
         names = [f"./{file.path}" for file in present]
         arguments = [x for word in self._arguments for x in (names if word == FILES else [word])]
         brief = f"{request.instructions}\n\n{request.body}"
         with ExitStack() as stack:
-            if head := change.head:  # checking a commit out must not hold up the other seats
-                folder = await asyncio.to_thread(lambda: stack.enter_context(head.on_disk()))
+            if new_side:  # checking a commit out must not hold up the other seats
+                folder = await asyncio.to_thread(lambda: stack.enter_context(new_side))
             else:
                 folder = Path(stack.enter_context(TemporaryDirectory(prefix="moot-")))
             done = await process.run(arguments, brief, folder, self._environ)
-            return self._read(done, change, files, folder)
+            # A linter finds nothing wrong in an empty folder.
+            if is_sarif(done.out) and not (new_side or done.read_input):
+                raise SeatError(_NO_TREE)
+            return self._read(done, files, folder)
 
     def concerns(self, file: FileChange) -> bool:
         if self.settings.paths:
             return any(self._paths.match_file(path) for path in (file.path, file.old_path) if path)
         return not file.skipped
 
-    def _read(
-        self, done: process.Finished, change: Change, files: list[FileChange], folder: Path
-    ) -> Answer:
+    def _read(self, done: process.Finished, files: list[FileChange], folder: Path) -> Answer:
         crash = SeatError(f"it exited with {done.code}: {done.last_words}")
         # Linters exit 1 when they find something, and so do many programs when they crash.
         if done.code not in (0, 1) or not done.out.strip():
@@ -87,8 +90,6 @@ class CommandSeat:
             if done.code and not _has_findings(done.out):
                 raise crash
             return Answer(done.out, Usage() if self.seat.role is Role.COMMAND else None)
-        if not change.head:
-            raise SeatError(_NO_TREE)
         results = read_sarif(done.out, self.seat.name, folder)
         if done.code and not results and done.err.strip():
             raise crash

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import IO
 
 import webencodings
 from msgspec import Struct
@@ -36,6 +37,7 @@ class Finished(Struct, frozen=True):
     code: int
     out: str
     err: str
+    read_input: bool = False
 
     @property
     def last_words(self) -> str:
@@ -98,11 +100,14 @@ async def run(
                 await asyncio.sleep(POLL_SECONDS)
         finally:
             _end(process)
-        texts = []
-        for file in (out, err):
-            file.seek(0)
-            texts.append(hide(webencodings.decode(file.read(MAX_REPLY_BYTES), "utf-8")[0], secrets))
-        return Finished(code, *texts)
+        read_input = os.lseek(feed.fileno(), 0, os.SEEK_CUR) > 0  # the position is shared
+        return Finished(code, hide(_text(out), secrets), hide(_text(err), secrets), read_input)
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    text: str = webencodings.decode(file.read(MAX_REPLY_BYTES), "utf-8")[0]
+    return text
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
