@@ -1,4 +1,5 @@
 import ast
+import base64
 import json
 import random
 import string
@@ -80,6 +81,27 @@ TOKENS = [
     ("slack-token", "xoxb-", f"123456789012-1234567890123-{noise(24)}"),
     ("slack-webhook", "https://hooks.slack.com/services/", f"T{noise(9)}/B{noise(8)}/{noise(24)}"),
     ("stripe-key", "sk_live_", noise(24)),
+    ("atlassian-token", "ATATT3x", noise(170) + "=" + noise(8, HEX)),
+    ("bedrock-key", "ABSK", noise(126) + "=="),
+    ("circleci-token", "CCIPAT_", noise(22) + "_" + noise(40, HEX)),
+    ("discord-webhook", "https://discord.com/api/webhooks/", f"{noise(18, '12345')}/{noise(68)}"),
+    ("doppler-token", "dp.pt.", noise(43)),
+    ("fly-token", "fm2_", noise(120)),
+    ("github-token", "ghs_4821_", f"eyJ{noise(30)}.eyJ{noise(300)}.{noise(86)}"),
+    ("gitlab-token", "glagent-", noise(50)),
+    ("heroku-key", "HRKU-AA", noise(58)),
+    ("langsmith-key", "lsv2_pt_", noise(32, HEX) + "_" + noise(10, HEX)),
+    ("notion-token", "ntn_", noise(11, string.digits) + noise(35)),
+    ("nvidia-key", "nvapi-", noise(64)),
+    ("onepassword-token", "ops_eyJ", noise(600)),
+    ("planetscale-token", "pscale_pw_", noise(43)),
+    ("postman-key", "PMAK-", noise(24, HEX) + "-" + noise(34, HEX)),
+    ("private-key", "", base64.b64encode("\n".join(pem()).encode()).decode()),
+    ("pulumi-token", "pul-", noise(40, HEX)),
+    ("replicate-token", "r8_", noise(37)),
+    ("square-token", "sq0atp-", noise(22)),
+    ("supabase-token", "sbp_", noise(40, HEX)),
+    ("tailscale-key", "tskey-auth-", noise(12) + "CNTRL-" + noise(33)),
     ("vault-token", "hvs.", noise(95)),
 ]
 
@@ -120,6 +142,10 @@ def test_a_token_is_found_whatever_surrounds_it(frame):
         url("****"),
         url("password"),
         url("changeme"),
+        url("YOUR_ACCESS_TOKEN_HERE"),
+        url("bar", user="foo"),
+        'tokenizer = load("Qwen/Qwen2.5-0.5B-Instruct")',
+        "token = client.getOAuth2TokenV2ById(user)",
         "https://localhost:8080/@scope/name",
         "https://acme.io:8443?mail=a@acme.io",
         "docker://alpine:3.20@sha256:" + noise(64, HEX),
@@ -155,6 +181,17 @@ def test_placeholders_and_ordinary_code_are_left_alone(text):
         ("  password: {}", noise(16)),
         ("Authorization: Bearer {}", noise(40)),
         ("AccountKey={};Suffix=net", noise(86) + "=="),
+        ("Authorization: token {}", noise(40, HEX)),
+        ("Server=db;User Id=sa;Password={};", "Xk29fj!qp"),
+        ("jdbc:mysql://db.acme.io/shop?user=app&password={}", "Xk29fjqp"),
+        ('DB_PASSWORD = "{}"', "CorrectHorseBattery"),
+        ('os.getenv("API_KEY", "{}")', noise(32)),
+        ("- name: API_KEY\n  value: {}", noise(32)),
+        ("<password>{}</password>", noise(16)),
+        ("curl -u admin:{} https://acme.io", noise(16)),
+        ("git clone https://{}@github.com/acme/shop", noise(40, HEX)),
+        (url("{}", host="db.example.com", user="user"), "letmein1"),
+        (url("{}", host="example.com"), "a%20secret"),
         ("sk_test_{}", noise(24)),
         ("ghp_{}", string.ascii_lowercase + string.digits),
         (url("{}", host="localhost"), "devpass99"),
@@ -183,6 +220,21 @@ def test_a_weak_password_cannot_be_guessed_back():
     assert sha256(b"hunter2").hexdigest()[:6] not in repr(finding)
 
 
+def test_the_secret_beside_a_keys_id_is_masked():
+    secret = noise(19) + "/" + noise(20)
+    assert not leaks(secret, mask(f"deploy,AKIA{noise(16, UPPER)},{secret}"))
+
+
+def test_a_real_looking_password_is_reported_even_for_a_sample_host():
+    assert added(url("s3cretPassw0rd", host="db.example.com", user="admin"))
+
+
+def test_a_putty_key():
+    text = "\n".join(["Private-Lines: 13", *body(), "Private-MAC: 0"])
+    assert [finding.rule for finding in added(text)] == ["private-key"]
+    assert not any(leaks(line, mask(text)) for line in body())
+
+
 def test_a_token_that_is_also_a_password_is_one_finding():
     assert len(added(url(github()))) == 1
 
@@ -197,8 +249,9 @@ def test_a_token_that_is_also_a_password_is_one_finding():
         "KEY = (" + " +\n    ".join(f'"{line}\\n"' for line in pem()) + ")",
         "".join(f"# {line}\n" for line in pem("PGP PRIVATE KEY BLOCK")),
         'KEY = """' + "\n".join([pem()[0], "Proc-Type: 4,ENCRYPTED", "", *pem()[1:]]) + '"""',
+        "".join(f'key.append("{line}\\n")\n' for line in pem()),
     ],
-    ids=["block", "crlf", "json", "bytes", "sum", "comment", "headers"],
+    ids=["block", "crlf", "json", "bytes", "sum", "comment", "headers", "calls"],
 )
 def test_a_private_key_however_it_is_written(text):
     (finding,) = added(text)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
-from moot.checks.secret_formats import MASK, Kind, scan
+from moot.checks.secret_formats import Kind
+from moot.checks.secret_scan import MASK, scan
 from moot.findings import Finding, Line
 
 _CURE = (
