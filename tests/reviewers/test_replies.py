@@ -102,6 +102,7 @@ def test_a_real_all_clear_is_read(text):
         '{"findings": [',
         '{"findings": []',
         '{"findings": [{}]}',
+        '{"findings": [{// [] "title": "t"}]}',
         '{"findings": ["a bug"]}',
         '{"findings": [{"title": "..."}]}',
         '{"findings": [{"title": "t", "severity": "low|medium|high"}]}',

@@ -81,7 +81,8 @@ def _repaired(text: str) -> dict[str, Any]:
         objects = [value, *(item for items in lists for item in items if isinstance(item, dict))]
         kept = Counter(key for found in objects for key in found if found[key] != "")
         written = Counter(re.findall(_KEY, text))
-        emptied = lists.count([]) > len(re.findall(r"\[\s*\]", text))
+        written_empty = re.findall(r"""\b(\w++)["'”]?\s*+:\s*+\[\s*+\]""", text)
+        emptied = any(items == [] and key not in written_empty for key, items in value.items())
         if not emptied and all(kept[key] == count for key, count in written.items()):
             return value
     raise SeatError("the reply's JSON is broken beyond safe repair")
