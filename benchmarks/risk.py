@@ -11,10 +11,10 @@ import statistics
 import time
 from collections import Counter
 
-from moot.change.context import widen
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.change.risk import Level, assess
+from moot.change.scope import widen
 from moot.errors import UsageError
 from moot.text import one_line
 

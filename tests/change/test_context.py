@@ -1,8 +1,9 @@
 import pytest
 
-from moot.change.context import related, widen
+from moot.change.context import related
 from moot.change.git import Repository
 from moot.change.load import load_change
+from moot.change.scope import widen
 from moot.change.syntax import GRAMMARS, definitions, parse
 
 
@@ -28,7 +29,7 @@ def found(change, budget=10_000, **options):
 def test_every_grammar_takes_any_text(language):
     path = "a" + GRAMMARS[language].suffixes.split()[0]
     assert parse(path, "\0 \ud800 }{") is not None
-    assert definitions(path, "") == []
+    assert len(definitions(path, "")) == 0
 
 
 def test_an_unknown_language_has_no_tree():
@@ -49,7 +50,7 @@ def test_an_unknown_language_has_no_tree():
     ],
 )
 def test_definitions_are_named(path, text, names):
-    assert [definition.name for definition in definitions(path, text)] == names.split()
+    assert [chain[-1].name for chain in definitions(path, text)] == names.split()
 
 
 def test_hunks_in_one_function_become_the_whole_function(change):

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from moot.change.content import lines_of
-from moot.change.context import widen
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.change.risk import assess
+from moot.change.scope import widen
 from moot.errors import UsageError
 from moot.text import one_line
 from support.diffs import Scratch

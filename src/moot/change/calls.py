@@ -5,7 +5,7 @@ Nothing is type-checked, so a tie needs more evidence than a shared name.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -73,13 +73,18 @@ def calls_in(line: str, number: int) -> Iterator[Call]:
 
 
 class Source:
-    """A file that is parsed only if it comes to matter."""
+    """A file that is parsed, and masked, only if it comes to matter."""
 
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, mask: Callable[[str], str] = str) -> None:
+        self._mask = mask
         self.path = path
         self.text = text
         self.lines = lines_of(text)
         self.words = set(WORD.findall(text))
+
+    @cached_property
+    def masked_lines(self) -> list[str]:
+        return lines_of(self._mask(self.text))
 
     @cached_property
     def imports(self) -> list[set[str]]:

@@ -54,7 +54,7 @@ def related(
     budget_chars: int,
     *,
     exclude: Callable[[str], bool] | None = None,
-    mask: Callable[[str], str] | None = None,
+    mask: Callable[[str], str] = str,
 ) -> list[Snippet]:
     """Code outside these files' hunks that bears on them, best first.
 
@@ -64,7 +64,7 @@ def related(
     if budget_chars <= 0 or not (leads := _leads(files)):
         return []
     texts, ambiguous = _candidates(change, leads, exclude)
-    sources = {path: Source(path, mask(text) if mask else text) for path, text in texts.items()}
+    sources = {path: Source(path, text, mask) for path, text in texts.items()}
     queues = [_follow(lead, sources, lead.subject.name not in ambiguous) for lead in leads]
     taken = {(file.path, line.new) for file in files for line in file.lines()}
     chosen = []
@@ -187,7 +187,7 @@ def _callers(source: Source, target: Target, unique: bool) -> Iterator[Snippet]:
 
 
 def _snippet(source: Source, first: int, last: int, reason: str) -> Snippet:
-    return Snippet(source.path, first, "\n".join(source.lines[first - 1 : last]), reason)
+    return Snippet(source.path, first, "\n".join(source.masked_lines[first - 1 : last]), reason)
 
 
 def _nearest_first(paths: Iterable[str], lead: _Lead) -> list[str]:

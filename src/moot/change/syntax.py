@@ -1,7 +1,8 @@
 """Syntax trees, and the definitions in them, for the languages that ast-grep ships."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -106,27 +107,24 @@ def parse(path: str, text: str) -> "SgNode | None":
     return SgRoot(text.encode(errors="replace").decode(), language).root()
 
 
-def definitions(path: str, text: str) -> list[Definition]:
-    """The file's functions and classes, each before those inside it."""
-    return [chain[-1] for chain in _chains(path, text)]
-
-
 def enclosing(path: str, text: str) -> dict[int, tuple[Definition, ...]]:
     """For each line inside a definition, those around it, from the outermost in."""
     around: dict[int, tuple[Definition, ...]] = {}
-    for chain in _chains(path, text):
+    for chain in definitions(path, text):
         around.update(dict.fromkeys(range(chain[-1].first, chain[-1].last + 1), chain))
     return around
 
 
-def _chains(path: str, text: str) -> Iterator[tuple[Definition, ...]]:
-    """Each definition, after those that hold it."""
+@lru_cache(maxsize=256)  # risk, widening and context each ask about every changed file
+def definitions(path: str, text: str) -> Sequence[tuple[Definition, ...]]:
+    """Each function and class, as the last of a chain of those that hold it."""
     grammar = GRAMMARS.get(language_of(path) or "")
     minified = len(text) > _MAX_MEAN_LINE_CHARS * (text.count("\n") + 1)
     if not grammar or not grammar.functions or minified or not (root := parse(path, text)):
-        return
+        return ()
     functions = grammar.functions.split()
     nodes = root.find_all(any=[{"kind": kind} for kind in functions + grammar.classes.split()])
+    chains = []
     open_until: list[tuple[int, Definition]] = []
     for node in nodes[:_MAX_DEFINITIONS]:
         end = node.range().end
@@ -135,7 +133,8 @@ def _chains(path: str, text: str) -> Iterator[tuple[Definition, ...]]:
             first, last = _first_line(node), end.line + (end.column > 0)
             definition = Definition(_name(node), first, last, node.kind() in functions)
             open_until.append((end.index, definition))
-            yield tuple(definition for _, definition in open_until)
+            chains.append(tuple(definition for _, definition in open_until))
+    return chains
 
 
 def _first_line(node: "SgNode") -> int:
