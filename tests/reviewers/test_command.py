@@ -13,7 +13,9 @@ from moot.errors import UsageError
 from moot.findings import Role
 from moot.reviewers import process
 from moot.reviewers.base import SeatError
+from moot.reviewers.registry import make_reviewer
 from moot.reviewers.replies import read_review
+from moot.reviewers.settings import SeatSettings
 from support.models import REVIEW, ask, request, seat
 
 # Reports each line that holds "bad", and each run of lines from "begin" to "end".
@@ -127,11 +129,14 @@ def test_a_crash_is_a_failed_seat(programs, monkeypatch, source, message):
         ask(seat(command=("tool",)))
 
 
-def test_a_relative_program_is_found_from_the_root(repo, programs, monkeypatch):
+def test_a_relative_program_is_found_from_the_root(repo, programs, monkeypatch, tmp_path):
     repo.write({"sub/a.py": ""})
     programs("tool", f"print({json.dumps(REVIEW)!r}); sys.exit(1)").rename(repo.root / "tool")
     monkeypatch.chdir("sub")
     assert json.loads(ask(seat(command=("./tool",))).text) == REVIEW
+    monkeypatch.chdir(tmp_path)
+    elsewhere = make_reviewer("x", {"x": SeatSettings(command=("./tool",))}, {}, folder=repo.root)
+    assert json.loads(ask(elsewhere).text) == REVIEW
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What the council needs from anything that takes a seat."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Protocol
 
 from msgspec import Meta, Struct, json, structs
@@ -106,6 +107,8 @@ class Seating(Struct, frozen=True):
     environ: Mapping[str, str]
     need_key: bool = True
     """False for a seat that will be described and never asked."""
+    folder: Path = Path()
+    """Somewhere in the reviewed repository."""
 
     def key(self, variable: str | None) -> str:
         """The key in this variable; empty if none is named or needed."""

@@ -144,7 +144,7 @@ def _locate(program: str, seating: Seating) -> str:
     """Found now, since a staged or committed tree has no .venv or node_modules."""
     if "/" not in program:
         return process.find(program, seating, "install it, or give its path")
-    here = Path.cwd()
+    here = seating.folder.absolute()
     root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
     path = root / Path(program).expanduser()
     if found := shutil.which(path):

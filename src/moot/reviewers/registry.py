@@ -1,6 +1,8 @@
 """Turns a seat's name into a Reviewer."""
 
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
 from pkgutil import resolve_name
 
 from moot.errors import UsageError, suggest
@@ -18,7 +20,11 @@ _BUILT_IN = {
 
 
 def make_reviewer(
-    name: str, seats: Mapping[str, SeatSettings], environ: Mapping[str, str], need_key: bool = True
+    name: str,
+    seats: Mapping[str, SeatSettings],
+    environ: Mapping[str, str],
+    need_key: bool = True,
+    folder: Path = Path(),
 ) -> Reviewer:
     """The reviewer for a key of `seats`, or for a spec such as `openai:gpt-5` or `claude`."""
     if not name:
@@ -33,7 +39,7 @@ def make_reviewer(
         make: Callable[[Seating], Reviewer] = resolve_name(kinds[kind])
     except (ImportError, AttributeError) as error:
         raise UsageError(f"the plug-in for {kind!r} won't load: {error}; reinstall it") from error
-    return make(Seating(name, settings, environ, need_key))
+    return make(Seating(name, settings, environ, need_key, folder))
 
 
 def _installed() -> dict[str, str]:
@@ -46,4 +52,6 @@ def _unknown(name: str, kind: str, known: set[str]) -> str:
     provider, slash, model = kind.partition("/")
     if slash and provider in PROVIDERS:
         return f"no seat {name!r}; did you mean '{provider}:{model}'?"
+    if ":" not in name and not get_close_matches(name, known):
+        return f"no seat {name!r}; write provider:model, or {suggest(name, known)}"
     return f"no provider, agent or seat is named {kind!r}; {suggest(kind, known)}"
