@@ -16,9 +16,12 @@ from moot.findings import Line
 from moot.text import one_line, plural
 
 # Their words are about the product, not what the file does.
-_WORDY = (".css", ".scss", ".less", ".svg", ".po", ".pot", ".csv", ".txt", ".md", ".rst")
+_WORDY = (".css", ".scss", ".less", ".svg", ".po", ".pot", ".csv", ".txt", ".md", ".rst", "ignore")
 _SETTINGS = (".yml", ".yaml", ".json", ".toml")
-_CONDITION = re.compile(r"\b(if|elif|elsif|unless|guard|require|and|or|not)\b|[=!]=|&&|\|\|")
+_CONDITION = re.compile(
+    r"\b(if|elif|elsif|unless|guard|require)\b|[=!]=|&&|\|\|"
+    r"|^\s*+(return|and|or)\b.* (in|is|[<>]=?) "
+)
 
 
 class Level(StrEnum):
@@ -94,6 +97,8 @@ def _topics(file: FileChange) -> dict[str, str]:
         )
         if hits := [term for known, seen in places for term in known.split() if term in seen]:
             found[topic] = hits[0]
+    if file.path.endswith(_SETTINGS):
+        found.pop("concurrency", None)  # there, a lock is a lock file and a worker is a machine
     return found
 
 
