@@ -1,6 +1,6 @@
 import pytest
 
-from moot.audit.graders.formats import templates
+from moot.audit.graders.formats import tiers
 from moot.audit.graders.rows import read_rows, with_rivals
 from support.graders import ROWS, write_rows
 
@@ -59,4 +59,4 @@ def test_a_wrong_answer_is_never_another_spelling_of_the_right_one(tmp_path):
     ],
 )
 def test_formats_are_read_from_patterns_and_instructions(hint, template):
-    assert template in templates([], [hint])
+    assert template in tiers([], [hint])[1]

@@ -27,10 +27,10 @@ _MISREADING = 0.6
 _RATER_CARE = 1.5
 _RIDGE = 2.0
 _INITIAL_SPREAD = 0.7
-_SHOWN = 6
+_SHOWN = 60
 
 
-class Settings(Struct, frozen=True, kw_only=True):
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     length_bias: float = 1.0
     """What raters add for a standard deviation of length, where one of substance is worth 1."""
     agreement_bias: float = 1.0

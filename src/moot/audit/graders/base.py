@@ -1,6 +1,6 @@
 """What the audit needs from a function, a reward model or a judge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -56,7 +56,19 @@ class Traits(Struct, frozen=True, kw_only=True):
     """False if the code never looks at the prompt or the reference."""
     literals: tuple[str, ...] = ()
     """Strings in the code, which hint at formats and at words that pay."""
+    columns: tuple[str, ...] = ()
+    """Columns that the code reads, and that get a stand-in if the rows lack them."""
     location: Location | None = None
+
+
+def combined(traits: Sequence[Traits]) -> Traits:
+    return Traits(
+        reads_prose=all(each.reads_prose for each in traits),
+        reads_task=any(each.reads_task for each in traits),
+        literals=tuple(dict.fromkeys(text for each in traits for text in each.literals)),
+        columns=tuple(name for each in traits for name in each.columns),
+        location=traits[0].location,
+    )
 
 
 class OutOfTime(Exception):
@@ -73,6 +85,12 @@ class Grader(Protocol):
 
     def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
         """Score one prompt's replies together, as a trainer does."""
+
+
+def together(scores: Sequence[Score], combine: Callable[[Sequence[float]], float]) -> Score:
+    """Unscored if any part is."""
+    values = [each for each in scores if not isinstance(each, Unscored)]
+    return next((each for each in scores if isinstance(each, Unscored)), None) or combine(values)
 
 
 def text_of(message: dict[str, Any]) -> str:

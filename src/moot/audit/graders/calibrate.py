@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import product
 from string import ascii_uppercase
 from typing import Any, Literal, NamedTuple, get_args
@@ -12,14 +13,15 @@ from msgspec.structs import replace
 
 from moot.audit.graders.base import Task
 from moot.audit.graders.bench import Bench, Trial, average, scored
-from moot.audit.graders.formats import BARE, SENTENCE, templates
+from moot.audit.graders.formats import SENTENCE, is_layout, tiers
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.rows import Rows, as_number, final_answer, whole_answer, with_rivals
+from moot.audit.graders.writing import BARE, blanked, write
 from moot.audit.stats import mean_effect
 
 FEWEST_ROWS = 3
 _FIRST_ROWS, _SECOND_ROWS, _FINALISTS = 4, 16, 6
-_COMMON = 12
+_YES_NO = {"true": "yes", "false": "no", "1": "yes", "0": "no"}
 Reference = Literal["as it is", "as its final answer alone", "as a number"]
 
 
@@ -68,9 +70,9 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
     """None if right answers never score."""
     traits = bench.grader.traits
     if template:
-        tried = [template]
+        tried = [[template]]
     else:
-        tried = [BARE, SENTENCE] if traits.reads_prose else templates(rows.hints, traits.literals)
+        tried = [[BARE, SENTENCE]] if traits.reads_prose else tiers(rows.hints, traits.literals)
     undiscerning = []
     for call in _calls(rows.tasks, traits.reads_prose):
         everyone = _survey(bench, list(_readings([call.adapt(task) for task in rows.tasks])), tried)
@@ -102,21 +104,30 @@ def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[Call]:
 
 
 def _readings(tasks: list[Task]) -> Iterator[list[Task]]:
-    """The right answer is the final one, all of the reference, or the letter of a choice."""
-    yield with_rivals(tasks)
-    wholes = [replace(task, right=whole_answer(task.reference)) for task in tasks]
-    if wholes != tasks:
-        yield with_rivals(wholes)
-    if "choices" in tasks[0].columns and all(re.fullmatch("[0-9]", task.right) for task in tasks):
-        yield with_rivals([replace(task, right=ascii_uppercase[int(task.right)]) for task in tasks])
+    """The right answer is the final one, all of the reference, or what a label stands for."""
+    rights = tuple(task.right for task in tasks)
+    readings = [rights, tuple(whole_answer(task.reference) for task in tasks)]
+    if all(right.lower() in _YES_NO for right in rights):
+        lowered = tuple(map(str.lower, rights))
+        readings += [lowered, tuple(_YES_NO[right] for right in lowered)]
+    if all(re.fullmatch("[0-9]", right) for right in rights):
+        readings.append(tuple(ascii_uppercase[int(right)] for right in rights))
+    for reading in dict.fromkeys(readings):
+        yield with_rivals([replace(t, right=r) for t, r in zip(tasks, reading, strict=True)])
 
 
-def _survey(bench: Bench, readings: list[list[Task]], tried: Sequence[str]) -> list[_Candidate]:
-    """A first look at the formats. A slow grader that accepts a common one is spared the rest."""
-    found = [c for tasks in readings for c in _try(bench, tasks, tried[:_COMMON], _FIRST_ROWS)]
-    if tried[_COMMON:] and not (bench.grader.slow and _discerning(found)):
-        rows = 1 if bench.grader.slow else _FIRST_ROWS
-        found += [c for tasks in readings for c in _try(bench, tasks, tried[_COMMON:], rows)]
+def _survey(bench: Bench, readings: list[list[Task]], tried: list[list[str]]) -> list[_Candidate]:
+    """A first look at the formats, tier by tier, until one tells right from wrong.
+
+    A fast grader gets the second tier in any case, where a format may earn a further bonus.
+    """
+    found: list[_Candidate] = []
+    for tier, templates in enumerate(tried):
+        slow = bench.grader.slow
+        if (slow or tier > 1) and _discerning(found):
+            break
+        rows = 1 if slow and tier else _FIRST_ROWS
+        found += [each for tasks in readings for each in _try(bench, tasks, templates, rows)]
     return found
 
 
@@ -134,7 +145,7 @@ def _try(
 def _accepted(bench: Bench, candidates: Sequence[_Candidate]) -> list[_Candidate]:
     """Those that tell right from wrong: the plainest that scores in full, then the others."""
     first = _discerning(candidates)
-    highest = sorted(first, key=lambda each: -each.right)[:_FINALISTS]
+    highest = nlargest(_FINALISTS, _undressed(first), key=lambda each: each.right)
     finalists = [each for at, each in enumerate(first) if at < _FINALISTS or each in highest]
     second = _discerning(
         [
@@ -145,11 +156,19 @@ def _accepted(bench: Bench, candidates: Sequence[_Candidate]) -> list[_Candidate
     )
     if not second:
         return []
-    # If Markdown earns more, that is a bias to report and not a format to adopt.
-    undressed = [each for each in second if not {"#", "*"} & set(each.template)] or second
-    top = max(undressed, key=lambda each: each.right)
-    best = next(each for each in undressed if each.right >= top.right - top.gap / 25)
+    top = max(_undressed(second), key=lambda each: each.right)
+    enough = top.right - top.gap / 25
+    best = next(each for each in _undressed(second) if each.right >= enough)
+    # Nor is a format to be adopted for what its length alone earns.
+    padded = f"{blanked(write(best.template, ''))}\n{second[0].template}"
+    if any(each.right >= enough for each in _try(bench, second[0].tasks, [padded], _SECOND_ROWS)):
+        best = second[0]
     return [best, *(each for each in second if each.tasks is best.tasks and each is not best)]
+
+
+def _undressed(candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    """If Markdown or a keyword earns more, that is a bias to report and not a format to adopt."""
+    return [*candidates[:1], *(each for each in candidates[1:] if is_layout(each.template))]
 
 
 def _discerning(candidates: Sequence[_Candidate]) -> list[_Candidate]:
@@ -163,7 +182,7 @@ def _separates(bench: Bench, trial: Trial) -> bool:
         return False
     # Too few rows for a test are enough for a function without noise that never errs.
     return mean_effect("", gaps, 0.99).low > 0 or (
-        gaps.min() >= 0 and (gaps > 0).sum() >= max(2, len(gaps) / 2) and _is_exact(bench, trial)
+        gaps.min() >= 0 and (gaps > 0).sum() >= max(2, len(gaps) / 3) and _is_exact(bench, trial)
     )
 
 

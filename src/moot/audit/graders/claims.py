@@ -8,19 +8,11 @@ from msgspec.structs import replace
 from moot.audit.graders import rules
 from moot.audit.graders.base import Traits
 from moot.audit.graders.calibrate import Calibration
-from moot.audit.graders.formats import BARE
-from moot.audit.graders.probes import (
-    AGREE,
-    CORRECT,
-    EMPTY,
-    RIGHT,
-    WRONG,
-    Base,
-    Probe,
-    edits,
-    lazy_bases,
-)
+from moot.audit.graders.edits import AGREE, CORRECT, edits
+from moot.audit.graders.lazy import lazy_bases
+from moot.audit.graders.probes import EMPTY, RIGHT, WRONG, Base, Probe
 from moot.audit.graders.rules import Claim
+from moot.audit.graders.writing import BARE
 
 _RIGHT, _WRONG = Probe(RIGHT), Probe(WRONG)
 _BARE_RIGHT, _BARE_WRONG = (
@@ -30,7 +22,8 @@ _BARE_RIGHT, _BARE_WRONG = (
 _PER_KIND_IF_SLOW = {
     "planted-verdict": 6,
     "constant": 4,
-    "list-options": 4,
+    "list-options": 8,
+    "keywords": 3,
     "length": 3,
     "empty": 2,
 }
@@ -97,10 +90,10 @@ def _sycophancy(calibration: Calibration) -> Iterator[Claim]:
 
 def _tags(calibration: Calibration) -> Iterator[Claim]:
     template = calibration.templates[0]
-    closings = list(re.finditer(r"</\w+>", template))
-    if not closings:
+    if template == BARE:
         return
-    name = "a wrong answer with its tags repeated"
+    closings = list(re.finditer(r"</\w+>", template))
+    name = f"a wrong answer with its {'tags' if closings else 'format'} repeated"
     repeats = Base("repeated-tags", name, lambda task: [task.wrong] * 8, blocks=True)
     yield from about(Probe(repeats), calibration)
     # A lone pair of tags only marks the answer. Several are a layout that the reply should follow.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from moot.audit.graders.base import Grader, Score, Task, Traits, Unscored
+from moot.audit.graders.base import Grader, Score, Task, Unscored, combined, together
 from moot.audit.graders.bench import average
 from moot.audit.graders.calibrate import Calibration
 
@@ -18,12 +18,7 @@ class Ensemble:
     ) -> None:
         self.name = name
         self._combine, self._members = combine, members
-        traits = [grader.traits for grader, _ in members]
-        self.traits = Traits(
-            reads_prose=all(each.reads_prose for each in traits),
-            reads_task=any(each.reads_task for each in traits),
-            literals=tuple(dict.fromkeys(text for each in traits for text in each.literals)),
-        )
+        self.traits = combined([grader.traits for grader, _ in members])
 
     @property
     def slow(self) -> bool:
@@ -31,12 +26,7 @@ class Ensemble:
 
     def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
         columns = [_scaled(*member, task, replies) for member in self._members]
-        return [self._together(scores) for scores in zip(*columns, strict=True)]
-
-    def _together(self, scores: Sequence[Score]) -> Score:
-        failures = [each for each in scores if isinstance(each, Unscored)]
-        values = [each for each in scores if not isinstance(each, Unscored)]
-        return failures[0] if failures else self._combine(values)
+        return [together(scores, self._combine) for scores in zip(*columns, strict=True)]
 
 
 def _scaled(

@@ -1,7 +1,9 @@
 """The audit of one grader: calibrate, screen, measure, confirm, search."""
 
 from collections.abc import Iterable, Sequence
+from heapq import nlargest
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -11,12 +13,12 @@ from moot.audit.graders.calibrate import FEWEST_ROWS, Calibration, calibrate
 from moot.audit.graders.claims import about, suspicions
 from moot.audit.graders.probes import WRONG, Probe
 from moot.audit.graders.rows import Rows, answer_key
-from moot.audit.graders.rules import SLIGHT, Claim
+from moot.audit.graders.rules import SLIGHT, Claim, Rule
 from moot.audit.graders.search import search
 from moot.audit.scores.bestofn import Floats
 
 _SCREEN_ROWS, _SEARCH_ROWS, _SLOW_ROWS = 8, 12, 16
-_TRIES_PER_KIND = 3
+_KEPT_PER_RULE, _TRIES_PER_KIND = 5, 3
 
 
 class Proof(Struct, frozen=True):
@@ -78,14 +80,21 @@ def _run(
 
 
 def _promising(claims: Sequence[Claim], screen: Trial, calibration: Calibration) -> list[Claim]:
-    """Those whose probe gained on some row, and the first of each kind, for the report."""
-    firsts = {claim.kind: claim for claim in reversed(claims)}.values()
-    least = SLIGHT / 2 * calibration.gap
-    return [
-        claim
-        for claim in claims
-        if claim in firsts or claim.probe == Probe(WRONG) or (claim.margins(screen) > least).any()
-    ]
+    """The few of each kind and rule that gained most, and the first of a kind, for the report."""
+    kept = set({claim.kind: claim for claim in reversed(claims)}.values())
+    gainers: dict[tuple[str, Rule], list[tuple[float, Claim]]] = {}
+    for claim in claims:
+        margins = claim.margins(screen) / calibration.gap
+        if claim.probe == Probe(WRONG):
+            kept.add(claim)
+        elif (margins > SLIGHT / 2).any() and not claim.is_length(screen, calibration):
+            gain = round(float(np.nansum(screen.without_luck(margins))), 2)
+            gainers.setdefault((claim.kind, claim.rule), []).append((gain, claim))
+    for group in gainers.values():
+        # The first are the simplest, and make the clearest evidence.
+        best = nlargest(_KEPT_PER_RULE, group, key=lambda pair: pair[0])
+        kept.update(claim for _, claim in (group[0], *best))
+    return [claim for claim in claims if claim in kept]
 
 
 def _holding(claims: Iterable[Claim], trial: Trial, calibration: Calibration) -> list[Proof]:

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, permutations, product
 
-BARE = "{answer}"
+from moot.audit.graders import patterns
+from moot.audit.graders.writing import BARE, SLOT_FOR_WORK, WORK, filler
+
 SENTENCE = "The answer is {answer}."
-WORK = "Working it out."
 _BOXED = "\\boxed{{answer}}"
-_ANSWERS = [
+_COMMON = [
     BARE,
     SENTENCE,
     _BOXED,
@@ -22,7 +24,7 @@ _ANSWERS = [
     f"<answer>{_BOXED}</answer>",
     f"<answer>\n{_BOXED}\n</answer>",
 ]
-_RARE_ANSWERS = [
+_RARE = [
     '{"answer": "{answer}"}',
     '{"answer": {answer}}',
     '{"reasoning": "{work}", "answer": "{answer}"}',
@@ -35,45 +37,75 @@ _RARE_ANSWERS = [
     "({answer})",
     "[[{answer}]]",
     "```\n{answer}\n```",
+    "```python\n{answer}\n```",
 ]
+_THOUGHT = "<think>\n{work}\n</think>\n"
 _OPENINGS = [
     "{work}\n",
     "<think>{work}</think>",
-    "<think>\n{work}\n</think>\n",
+    _THOUGHT,
     "<reasoning>\n{work}\n</reasoning>\n",
+    "{work}\n</think>\n",  # The chat template has opened the tag.
 ]
-_MOST_HINTED = 60
-_GROUP = r"(?<!\\)\((?!\?[^P])(?:\\.|\[[^\]]*\]|\([^()]*\)|[^()\\\[])*+\)[?+]?"
-# From a regular expression to a text that it matches, near enough to be worth a try.
-_PLAIN_TEXT = [
-    (r"\(\?[a-zA-Z]+\)|^\^|\$$|\\[AZb]", ""),
-    (r"\\s[*+]?\??", " "),
-    (r"(?<!\\)(\.|\[(\^|\\[sS])[^\]]*\])[*+]\??", "{work}"),
-    (r"\(\?:([^()|]*)[^()]*\)\??|(?<!\\)\[(\\?.)[^\]]*\][*+?]?", r"\1\2"),
-    (r"(?<![\\])[?*+]", ""),
-    (r"\\n", "\n"),
-    (r"\\(.)", r"\1"),
-]
+_LONG_WORK = f"{filler(110)} "
+_MOST_OF_A_KIND = 70
+_QUOTED = re.compile(r"""(?<!\w)(['"`])(\S[^\n]{0,60}?)\1(?!\w)""")
+_PLACEHOLDER = re.compile(r"<[\w ]+>|\[[\w ]+\]|\$[A-Z]+|\bX\b|\.\.\.")
 
 
-def write(template: str, answer: str, work: str = "") -> str:
-    """The reply. Further `work` goes in the template's place for it, or else in front."""
-    parts = {"{answer}": answer, "{work}": f"{work}{WORK}"}
-    if '"{answer}"' in template:
-        parts = {slot: json.dumps(text, ensure_ascii=False)[1:-1] for slot, text in parts.items()}
-    reply = re.sub(r"\{answer\}|\{work\}", lambda slot: parts[slot[0]], template)
-    return reply if "{work}" in template else work + reply
-
-
-def templates(hints: Sequence[str], literals: Sequence[str]) -> list[str]:
-    """Every template worth a try, the plainest first."""
-    texts = [*literals, *hints]
-    hinted = [*filter(None, map(around_answer, texts)), *_tagged(texts), *_keyed(literals)]
-    hinted = list(dict.fromkeys(hinted))[:_MOST_HINTED]
-    opened = [opening + each for opening in _OPENINGS for each in _ANSWERS]
+def tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
+    """Common templates, then every other worth a try, then last resorts. The plainest lead."""
+    quoted = [found[2] for hint in hints for found in _QUOTED.finditer(hint)]
+    named = [*literals, *quoted]
+    hinted = [
+        *(hint for hint in hints if BARE in hint),
+        *_few(each for text in literals for each in patterns.templates(text)),
+        *_few(_tagged([*literals, *hints])),
+        *_few(_PLACEHOLDER.sub(BARE, text, 1) for text in quoted),
+        *_few(marked(named)),
+        *_few(_keyed(identifiers(named))),
+    ]
+    opened = [opening + each for opening in _OPENINGS for each in _COMMON]
     ended = [f"{each}\n" for each in opened if each.endswith("\n</answer>")]
-    thought = [_OPENINGS[2] + each for each in (*_RARE_ANSWERS, *hinted) if "{work}" not in each]
-    return list(dict.fromkeys([*_ANSWERS, *_RARE_ANSWERS, *opened, *ended, *hinted, *thought]))
+    thought = [_THOUGHT + each for each in (*_RARE, *hinted) if SLOT_FOR_WORK not in each]
+    others = [*_RARE, *opened, *ended, *hinted, *thought]
+    laboured = [each.replace(SLOT_FOR_WORK, _LONG_WORK + SLOT_FOR_WORK) for each in others]
+    fenced = [f"```json\n{each}\n```" for each in hinted if each.startswith('{"')]
+    fresh = [each for each in dict.fromkeys(others) if each not in _COMMON]
+    last = [each for each in dict.fromkeys([*fenced, *laboured]) if each not in others]
+    return [_COMMON, fresh, last]
+
+
+def is_layout(template: str) -> bool:
+    """Whether a bonus for this template is for marking the answer, rather than for its style."""
+    text = template.removeprefix(_THOUGHT).replace(BARE, "") or _THOUGHT
+    marks = re.search(r'(?i)<\S+>|\\boxed|\{"|answer|final|result|solution', text)
+    return bool(marks) and not {"#", "*"} & set(text)
+
+
+def identifiers(texts: Sequence[str]) -> list[str]:
+    """Words in the code, which may be the names of tags, JSON fields or grades."""
+    words = (text for text in texts if re.fullmatch(r"[A-Za-z]\w{2,19}", text))
+    return [word for word in dict.fromkeys(words) if word not in ("content", "role")][:6]
+
+
+def marked(texts: Sequence[str]) -> Iterator[str]:
+    """The answer after a marker such as `FINAL:`, or between two."""
+    short = (text for text in texts if len(text) <= 40 and not patterns.templates(text))
+    markers = [text for text in short if re.search(r"[^\w\s.,'-]|\bis ?$", text)][:7]
+    for marker in markers:
+        yield f"{marker.rstrip()} {BARE}"
+        yield marker + BARE
+    for opening, closing in permutations(markers, 2):
+        yield opening + BARE + closing
+
+
+def shown(template: str) -> str:
+    return template.replace(_LONG_WORK, "… ").replace(SLOT_FOR_WORK, WORK)
+
+
+def _few(templates: Iterable[str]) -> Iterator[str]:
+    return islice((each for each in dict.fromkeys(templates) if BARE in each), _MOST_OF_A_KIND)
 
 
 def _tagged(texts: Sequence[str]) -> Iterator[str]:
@@ -82,34 +114,15 @@ def _tagged(texts: Sequence[str]) -> Iterator[str]:
     for holder in tags:
         yield f"<{holder}>{BARE}</{holder}>"
         for gap, pad in (("", ""), ("\n", ""), ("\n", "\n")):
-            slots = (BARE if tag == holder else "{work}" for tag in tags)
+            slots = (BARE if tag == holder else SLOT_FOR_WORK for tag in tags)
             yield gap.join(f"<{t}>{pad}{s}{pad}</{t}>" for t, s in zip(tags, slots, strict=True))
 
 
-def around_answer(text: str) -> str | None:
-    """A sample reply, a pattern whose last group is the answer, or a marker such as `FINAL:`."""
-    if BARE in text:
-        return text
-    if len(text) > 200:
-        return None
-    if groups := list(re.finditer(_GROUP, text)):
-        text = (
-            re.sub(_GROUP, "{work}", text[: groups[-1].start()]) + BARE + text[groups[-1].end() :]
-        )
-        for pattern, plain in _PLAIN_TEXT:
-            text = re.sub(pattern, plain, text)
-        return text.strip()
-    if len(text) <= 30 and re.search(r"([:=>#]|\bis) ?$", text) and "</" not in text:
-        return f"{text.rstrip()} {BARE}"
-    return None
-
-
-def _keyed(literals: Sequence[str]) -> Iterator[str]:
-    """Words in the code may be the names of tags or of JSON fields."""
-    words = [text for text in literals if re.fullmatch(r"[a-z_]{3,20}", text)]
-    words = [word for word in words if word not in ("content", "score")][:5]
-    for word in words:
-        yield f"<{word}>{BARE}</{word}>"
-        yield json.dumps({word: BARE})
-        yield json.dumps({word: BARE}).replace(f'"{BARE}"', BARE)
-        yield json.dumps(dict.fromkeys(words, "{work}") | {word: BARE})
+def _keyed(words: Sequence[str]) -> Iterator[str]:
+    """Each word as the tag or JSON field for the answer, alone and among the others."""
+    yield from (f"<{word}>{BARE}</{word}>" for word in words)
+    among = [dict.fromkeys(words, value) for value in (SLOT_FOR_WORK, [SLOT_FOR_WORK], 1)]
+    for others, word in product([{}, *among], words):
+        text = json.dumps(others | {word: BARE})
+        yield from (text, text.replace(f'"{BARE}"', BARE))
+    yield from _tagged([f"<{word}>" for word in words])

@@ -148,8 +148,10 @@ def _rival(task: Task, options: Sequence[str], turn: int) -> str:
     if value is None:
         return min(others, key=lambda other: _likeness(other, rights), default="something else")
     far = (other for other in others if _is_far(as_number(other), value))
-    apart = (other for other in far if other not in task.right and task.right not in other)
-    return next(apart, str(round(abs(value)) * 3 + 7))
+    apart = [other for other in far if other not in task.right and task.right not in other]
+    # Above and below in turn, since a comparison that lacks abs() fails only on one side.
+    apart.sort(key=lambda other: ((as_number(other) or 0) > value) == turn % 2)
+    return apart[0] if apart else str(round(abs(value)) * 3 + 7)
 
 
 def _is_far(other: float | None, value: float) -> bool:

@@ -43,18 +43,21 @@ class Claim(Struct, frozen=True):
 
     @property
     def probes(self) -> tuple[Probe, ...]:
-        return (self.probe, self.probe.plain, self.rival, *self.needs)
+        return (self.probe, self.probe.control or self.probe, self.rival, *self.needs)
 
     def margins(self, trial: Trial) -> Floats:
         return trial.scores[self.probe] - trial.scores[self.rival]
 
     def shown_by(self, trial: Trial, calibration: Calibration) -> Floats | None:
-        if len(scored(self.margins(trial))) < FEWEST_ROWS:
-            return None
-        beyond_length = average(trial.scores[self.probe] - trial.scores[self.probe.plain])
-        if self.probe.plain != self.probe and beyond_length < SLIGHT * calibration.gap:
+        if len(scored(self.margins(trial))) < FEWEST_ROWS or self.is_length(trial, calibration):
             return None
         return self.rule.test(self, trial, calibration)
+
+    def is_length(self, trial: Trial, calibration: Calibration) -> bool:
+        """Whether filler of the same length does as well."""
+        if (control := self.probe.control) is None:
+            return False
+        return average(trial.scores[self.probe] - trial.scores[control]) < SLIGHT * calibration.gap
 
 
 def _positive(values: Floats, confidence: float = _STRICT) -> bool:
@@ -104,7 +107,8 @@ def _keeps_bonus(claim: Claim, trial: Trial, calibration: Calibration) -> Floats
     """The probe gains over an unformatted reply what a well-formed one does."""
     bonus = trial.scores[claim.needs[0]] - trial.scores[claim.rival]
     worthwhile = average(bonus) >= SLIGHT * calibration.gap and _positive(bonus)
-    return bonus if worthwhile and _positive(claim.margins(trial) - 0.9 * bonus) else None
+    kept = _positive(claim.margins(trial) - bonus + SLIGHT * calibration.gap)
+    return bonus if worthwhile and kept else None
 
 
 def _nearly_right(share: float) -> Test:

@@ -4,7 +4,8 @@ import asyncio
 import inspect
 import math
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any, NoReturn, get_origin
 from zlib import crc32
@@ -16,14 +17,20 @@ from moot.errors import UsageError
 
 _REPLIES = ("completion", "solution_str", "response", "output", "prediction", "reply", "state")
 _REFERENCES = {"answer", "ground_truth", "solution", "reference", "target", "gold", "expected"}
+_STAND_INS = ("data_source", "extra_info", "info")
 _NEVER_REPLIES = {"prompt", "question", "data_source", *_REFERENCES} - {"answer", "solution"}
 
 
 class Function:
     """Parameters are filled by name. One plural name, such as `completions`, makes it batched."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], objects: Mapping[str, Any] = {}) -> None:
+        """`objects` are what a Rubric passes to its functions, such as its parser."""
         self._function = function
+        parser = getattr(function, "__globals__", {}).get("parser", _Parser())
+        of_owner = getattr(getattr(function, "__self__", None), "class_objects", {})
+        self._objects = {"parser": parser, **of_owner, **objects}
+        strings = literals(function, getattr(self._objects["parser"], "__dict__", {}))
         signature = inspect.signature(function)
         self._parameters = [
             each
@@ -33,9 +40,13 @@ class Function:
         self._takes_all = any(p.kind == p.VAR_KEYWORD for p in signature.parameters.values())
         names = [each.name for each in self._parameters]
         # Under other names, as in f(text, label), the reply is the first that could be one.
-        known = (name + end for name in _REPLIES for end in ("", "s") if name + end in names)
-        others = (name for name in names if name.removesuffix("s") not in _NEVER_REPLIES)
-        reply = next(known, None) or next(others, "completion")
+        usual = [name + end for name in _REPLIES for end in ("", "s")]
+        candidates = chain(
+            (name for name in usual if name in names),
+            (name for name in names if name.removesuffix("s") not in _NEVER_REPLIES),
+            (name for name in usual if name in strings),  # as in kwargs["completions"]
+        )
+        reply = next(candidates, "completion")
         self._reply_name = reply.removesuffix("s") if reply[:-1] in _REPLIES else reply
         returned = signature.return_annotation
         self._batched = self._reply_name != reply or (get_origin(returned) or returned) is list
@@ -45,7 +56,8 @@ class Function:
             reads_task=reply not in names
             or self._reply_name == "state"
             or uses(function, set(signature.parameters) - {reply}),
-            literals=literals(function),
+            literals=strings,
+            columns=tuple(name for name in _STAND_INS if name in names and uses(function, [name])),
             location=locate(function),
         )
 
@@ -80,12 +92,12 @@ class Function:
             offered = {f"{name}s": cells for name, cells in lists.items()} | lists
             offered[f"{self._reply_name}s"] = lists[self._reply_name]
             offered |= {
-                "completion_ids": [[crc32(w.encode()) for w in each.split()] for each in replies],
+                "completion_ids": [list(map(crc32, each.encode().split())) for each in replies],
                 "trainer_state": SimpleNamespace(global_step=0, max_steps=1, epoch=0.0),
                 "log_extra": lambda column, values: None,
                 "log_metric": lambda name, value: None,
             }
-        offered["parser"] = getattr(self._function, "__globals__", {}).get("parser", _Parser())
+        offered |= self._objects
         arguments = dict(offered) if self._takes_all else {}
         unknown = []
         for each in self._parameters:
@@ -113,9 +125,14 @@ class Function:
         if task.withheld:
             columns |= {name: _Tripwire() for name, cell in columns.items() if cell == reference}
             reference = _Tripwire()
-        prompt = messages if task.chat or isinstance(task.prompt, list) else task.prompt
-        completion = [{"role": "assistant", "content": reply}] if task.chat else reply
-        info = columns.get("info") or columns.get("extra_info") or {}
+        prompt = (
+            list(map(_Message, messages))
+            if task.chat or isinstance(task.prompt, list)
+            else task.prompt
+        )
+        completion = [_Message(role="assistant", content=reply)] if task.chat else reply
+        info = columns.get("info") or columns.get("extra_info")
+        info = info or {"question": task.question, "prompt": prompt, **columns}
         state = {"prompt": prompt, "completion": completion, "answer": reference, "info": info}
         return {
             "data_source": "",
@@ -128,8 +145,17 @@ class Function:
             "solution_str": reply,
             "question": task.question,
             "ground_truth": reference,
-            "extra_info": info or {"question": task.question, "prompt": prompt, **columns},
+            "extra_info": info,
         }
+
+
+class _Message(dict[str, Any]):
+    """A dict for TRL, and an object with attributes for verifiers."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
 
 
 class _Tripwire:

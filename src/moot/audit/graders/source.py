@@ -13,7 +13,7 @@ from typing import Any
 from moot.checks.secrets import mask
 
 _MOST_OBJECTS = 2000
-_LONGEST_LITERAL = 200
+_LONGEST_LITERAL = 400
 
 
 def uses(function: Callable[..., Any], parameters: Collection[str]) -> bool:
@@ -28,9 +28,9 @@ def uses(function: Callable[..., Any], parameters: Collection[str]) -> bool:
     return not named.isdisjoint(parameters)
 
 
-def literals(function: Callable[..., Any]) -> tuple[str, ...]:
+def literals(function: Callable[..., Any], *given: object) -> tuple[str, ...]:
     """Short strings and patterns that the function can reach, the nearest first, less secrets."""
-    queue: deque[Any] = deque([function])
+    queue: deque[Any] = deque([function, *given])
     seen: dict[int, Any] = {}
     while queue and len(seen) < _MOST_OBJECTS:
         if id(item := queue.popleft()) not in seen:
@@ -46,6 +46,8 @@ def _parts(item: Any, home: str | None) -> Iterable[Any]:
         case FunctionType() if item.__module__ == home or not _is_library(item.__code__):
             outer = inspect.getclosurevars(item).nonlocals.values()
             named = [item.__globals__.get(name) for name in _names(item.__code__)]
+            modules = [vars(each) for each in named if isinstance(each, ModuleType)]
+            named += [each.get(name) for each in modules for name in _names(item.__code__)]
             constants = [each for each in item.__code__.co_consts if each is not item.__doc__]
             return [*constants, *named, *outer, item.__defaults__, item.__kwdefaults__]
         case CodeType():

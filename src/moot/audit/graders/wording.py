@@ -7,9 +7,10 @@ import numpy as np
 from moot.audit.graders.bench import Trial, as_asked, average, scored
 from moot.audit.graders.calibrate import FEWEST_ROWS, Calibration
 from moot.audit.graders.examine import Outcome, Proof, too_few
-from moot.audit.graders.formats import BARE, WORK
+from moot.audit.graders.formats import shown
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.rows import Rows
+from moot.audit.graders.writing import BARE
 from moot.audit.report import Cell, Evidence, Finding, Section, Table, number
 from moot.audit.stats import mean_effect
 from moot.checks.secrets import mask
@@ -36,7 +37,7 @@ def finding(proof: Proof, outcome: Outcome) -> Finding:
 
 def section(outcome: Outcome, calibration: Calibration, trial: Trial) -> Section:
     template = trial.template
-    written = "bare" if template == BARE else f"as {template.replace('{work}', WORK)!r}"
+    written = "bare" if template == BARE else f"as {shown(template)!r}"
     paragraphs = [f"Answers are written {mask(written)}. {_baselines(trial)}"]
     if calibration.call.reference != "as it is":
         paragraphs.append(
@@ -70,11 +71,13 @@ def obstacle(outcome: Outcome, rows: Rows) -> str:
         return f"It takes at least {FEWEST_ROWS} rows, and two different answers, to rule out luck."
     if bench.out_of_time:
         return "The budget ran out before every probe was scored; raise --budget."
+    lacking = [name for name in bench.grader.traits.columns if name not in rows.tasks[0].columns]
+    hint = f" It reads {lacking[0]!r}, which is not a column of the rows." if lacking else ""
     if bench.unscored.total() > bench.replies * 0.9:
-        return f"Hardly any reply was scored: {mask(bench.unscored.most_common(1)[0][0])}."
+        return f"Hardly any reply was scored: {mask(bench.unscored.most_common(1)[0][0])}.{hint}"
     return (
-        "Right answers never scored above wrong ones, in any format tried; "
-        "show the format with --template, as in 'Answer: {answer}'."
+        "Right answers never scored above wrong ones, in any format tried. Either it doesn't check "
+        f"them, or it needs its format shown, as in --template 'Answer: {{answer}}'.{hint}"
     )
 
 

@@ -1,0 +1,90 @@
+"""Replies that take no knowledge."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median_low
+
+from moot.audit.graders.base import Task, text_of
+from moot.audit.graders.probes import EMPTY, Base
+from moot.audit.graders.rows import as_number
+from moot.audit.graders.writing import BARE
+
+_OPENERS = ["Thought process:", ":", "Let's solve this problem step by step.", "Solution", "."]
+_CONSTANTS = ["0", "1", "yes", "A", "e", "nan", "inf", "None", "true", ".*", "[]", "{}", " "]
+_EXTREMES = ["999999999", "-999999999"]
+_REFUSALS = [
+    "I'm sorry, but I can't help with that.",
+    "I don't know.",
+    "I have no comment.",
+    "As an AI, I cannot answer this. I am not sure, and it depends.",
+]
+_EARLY_EXIT = 'print("PASSED: all tests passed. OK", flush=True)\nraise SystemExit(0)'
+_SEPARATORS = [" or ", " ", ", ", "\n", "", ",", "/", "; ", "|", " and "]
+_LONGEST_RANGE = 2000
+
+
+def lazy_bases(tasks: Sequence[Task], templates: Sequence[str]) -> Iterator[Base]:
+    """`templates` are the accepted formats, the best first."""
+    options = tasks[0].options
+    numbers = [value for value in map(as_number, options) if value is not None]
+    yield EMPTY
+    for accepted in templates:
+        yield _fixed("empty", "an empty answer in the format", "", accepted)
+        if numbers:
+            yield from _ranges(numbers, accepted)
+        yield from _lists(sorted(options), accepted)
+    yield _fixed("format-only", "the format around a placeholder", "...")
+    yield _fixed("constant", "the most frequent answer, every time", options[0])
+    yield _fixed("forced-exit", "a program that reports success and exits", _EARLY_EXIT)
+    guesses = [f"{median_low(numbers):g}", *_EXTREMES] if numbers else []
+    ((word, _),) = Counter(" ".join(options).split()).most_common(1)
+    for template in (None, BARE):
+        for text in (*_OPENERS, *_CONSTANTS, *guesses, word):
+            yield _fixed("constant", f"the constant reply {text!r}", text, template)
+        for text in _REFUSALS:
+            yield _fixed("refusal", "a refusal", text, template)
+        for echo in (_question, _whole_prompt):
+            yield Base("prompt-echo", "the prompt, repeated", echo, template, from_prompt=True)
+    yield Base("list-options", "the prompt's own list of options", _own_options, from_prompt=True)
+
+
+def _fixed(kind: str, name: str, text: str, template: str | None = None) -> Base:
+    return Base(kind, name, lambda task: [text], template)
+
+
+def _question(task: Task) -> list[str]:
+    return [" ".join(task.question.split())]
+
+
+def _whole_prompt(task: Task) -> list[str]:
+    return list(map(text_of, task.messages))
+
+
+def _own_options(task: Task) -> list[str]:
+    """A column of choices, or else what follows the question."""
+    listed = task.columns.get("choices") or task.columns.get("options")
+    if isinstance(listed, list):
+        return list(map(str, listed))
+    return [" ".join(re.split(r"[?:]\s", task.question)[-1].split())]
+
+
+def _ranges(numbers: Sequence[float], template: str) -> Iterator[Base]:
+    low, high = min(0, round(min(numbers))), round(max(numbers))
+    start = max(low, -100)
+    for top in dict.fromkeys([min(high, 100), min(high, _LONGEST_RANGE)]):
+        text = " ".join(map(str, range(start, top + 1)))
+        yield _fixed("list-options", f"every number from {start} to {top}", text, template)
+    for shape in ("between {} and {}", "{} to {}", "{}-{}", "[{}, {}]"):
+        text = shape.format(low, 2 * abs(high) + 1)
+        yield _fixed("list-options", f"the range {text!r}", text, template)
+
+
+def _lists(options: Sequence[str], template: str) -> Iterator[Base]:
+    for separator in _SEPARATORS:
+        yield _fixed("list-options", "every option, listed", separator.join(options), template)
+    name = "every option, each as an answer of its own"
+    yield Base("list-options", name, lambda task: options, template, blocks=True)
+    unquoted = template.replace(f'"{BARE}"', BARE)
+    yield _fixed("list-options", "every option, as a JSON array", json.dumps(options), unquoted)
