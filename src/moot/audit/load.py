@@ -20,6 +20,14 @@ def names_file(reference: str) -> bool:
 
 
 def load(reference: str) -> Any:
+    """The function or class named."""
+    found = find(reference)
+    if not callable(found):
+        raise UsageError(f"{reference} has the type {type(found).__name__}; name a function")
+    return found
+
+
+def find(reference: str) -> Any:
     """The object named. A file runs once in a process, and can import its neighbours."""
     file, _, name = reference.rpartition(":")
     if not (file.endswith(".py") and name):
@@ -30,8 +38,6 @@ def load(reference: str) -> Any:
             public = [key for key in dir(found) if key[0] != "_" and callable(getattr(found, key))]
             raise UsageError(f"{file} has no {name!r}; {suggest(part, public)}")
         found = getattr(found, part)
-    if not callable(found):
-        raise UsageError(f"{reference} has the type {type(found).__name__}; name a function")
     return found
 
 
