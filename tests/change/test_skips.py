@@ -39,6 +39,8 @@ def test_what_is_skipped(review):
         ".env.example": None,
         "web/api/own.py": None,
         "lock.py": None,
+        "deploy/leader-lock.yaml": None,
+        ".github/workflows/secrets.yml": None,
     }
     after = dict.fromkeys(skips, "a = 1\n") | {"stubs.py": HEADER + NEW, "app.min.js": "a;" * 300}
     files = review(before, after | {"blob.dat": bytes(range(256)), "gone.png": None})

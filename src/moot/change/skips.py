@@ -14,8 +14,9 @@ from moot.change.git_trees import GitTree
 from moot.change.model import Change, FileChange, FileStatus
 
 _LOCK = re.compile(
-    r".+\.(lock|lockb|lockfile)|.+[-.]lock\.(json|yaml|yml|hcl)|npm-shrinkwrap\.json"
-    r"|go(\.work)?\.sum|package\.resolved|pylock(\..+)?\.toml"
+    r".+\.(lock|lockb|lockfile)|(package|pnpm|conda)-lock\.(json|ya?ml)|packages\.lock\.json"
+    r"|\.terraform\.lock\.hcl|npm-shrinkwrap\.json|go(\.work)?\.sum|package\.resolved"
+    r"|pylock(\..+)?\.toml"
 )
 _CREDENTIALS = re.compile(
     r"\.env([._-].+)?|.+\.env|\.envrc|\.dev\.vars|[._]netrc"
@@ -45,7 +46,8 @@ def mark_skips(change: Change) -> Change:
 
 def holds_credentials(path: str) -> bool:
     name = PurePosixPath(path.lower()).name
-    if _EXAMPLES.intersection(re.split(r"[._-]", name)):
+    workflow = path.startswith(".github/workflows/") and name.endswith((".yml", ".yaml"))
+    if workflow or _EXAMPLES.intersection(re.split(r"[._-]", name)):
         return False
     if path.endswith((".docker/config.json", ".kube/config")):
         return True

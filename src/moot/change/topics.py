@@ -45,8 +45,8 @@ TOPICS = {
         deciding="""
             admin staff owner role tenant scopes member_of is_member user_id user_is user_can
             request_user req_user author_id can_edit can_delete can_view can_read can_write
-            can_access can_manage is_allowed allowed_to permitted granted access_level secret signature
-            session_user session_id token_expired token_valid valid_token expected_token
+            can_access can_manage is_allowed allowed_to permitted granted access_level secret
+            signature session_user session_id token_expired token_valid valid_token expected_token
             token_expected
         """,
         naming="""
