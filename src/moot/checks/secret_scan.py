@@ -1,7 +1,6 @@
 """Where the secrets in a text are. Every search is linear in the length of the text."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -52,9 +51,9 @@ _ASSIGNED = (
     r"""|(?P<bare>[\w+/~!@#%^*-]{8,}+=*+)(?![(.\[]))"""
     r"|(?i:bearer|basic|token) (?P<header>[\w.~+/=-]{16,}+)"
 )
-_LONG_WORD = r"(?:(?<=\\[nr])|(?<![\w+/.\\-]))[\w+/-]{14,}+=*+(?![(.\[])"
-_REACH = 60
-"""How many characters after a keyword a random word is taken for its value."""
+_OPENING = r"(?:(?<=\\[nr])|(?<![\w+/.\\-]))[\w+/-]{14}"
+_REACH = 75
+"""Characters after a keyword, within which a random word is taken for its value."""
 _RUN = rf"(?:(?<=\\[nr])|(?<![A-Za-z0-9+/\\])){B64}{{32,}}+(?:\\/{B64}*+)*+=*"
 _BETWEEN = r"""(?:\\{1,2}[nr]|b(?=["'])|[+/]{1,3}(?=[\s"'])|-(?!--)|[\s"'`,.#*>\\]){1,80}+"""
 _TAIL = rf"{_BETWEEN}({B64}{{4,}}+=*+|{B64}++=++)(?:(?<==)|(?:{_BETWEEN})?(?:-----END|\Z))"
@@ -142,13 +141,16 @@ def _is_secret(name: bytes, value: str, *, quoted: bool) -> bool:
 
 def _random_words(text: str, cues: list[int]) -> Iterator[Secret]:
     """Those soon after a keyword or another secret, in any syntax, as a key follows its id."""
-    last = -_REACH - 1
-    for found in re.finditer(_LONG_WORD, text):
-        start, word = found.start(), found[0]
-        cued = bisect_left(cues, start - _REACH) < bisect_right(cues, start)
-        if (cued or start - last <= _REACH) and _jumbled(word) and not _stands_in(word):
-            last = found.end()
-            yield Secret((found.span(),), strong=_strong(word))
+    opening, rest = re.compile(_OPENING), re.compile(r"[\w+/-]*=*")
+    done = 0
+    for cue in cues:
+        done, limit = max(done, cue), cue + _REACH
+        while found := opening.search(text, done, limit):
+            start, done = found.start(), next(rest.finditer(text, found.end())).end()
+            word, is_code = text[start:done], text.startswith(("(", ".", "["), done)
+            if not is_code and _jumbled(word) and not _stands_in(word):
+                limit = done + _REACH
+                yield Secret(((start, done),), strong=_strong(word))
 
 
 def _keys(text: str) -> Iterator[Secret]:

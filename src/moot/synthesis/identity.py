@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from moot.findings import Dismissal, Finding, Issue
+from moot.synthesis.claims import TITLE, Claim, Vector, claim_of, cosine, unit
 from moot.synthesis.ground import Ground
-from moot.synthesis.likeness import TITLE, Claim, Vector, cosine, unit
+from moot.synthesis.likeness import about_other_things, other_kind
 from moot.synthesis.outline import Anchored, digest, outline
 from moot.synthesis.words import COMMON, terms
 
@@ -85,24 +88,30 @@ class Anchors:
 
     def _restates(self, claim: Claim, other: Dismissal | Finding) -> bool:
         """When in doubt, no: an issue shown again costs less than a bug hidden."""
-        if other.title == claim.finding.title:
+        if other.title == claim.finding.title and claim.title & claim.telling:
             return True
+        said = replace(claim.finding, title=other.title, detail=other.detail)
+        if said == claim.finding:
+            return True
+        earlier = claim_of(claim.placed._replace(finding=said))
+        if other_kind(claim, earlier) or about_other_things(claim, earlier, 0):
+            return False
+        if claim.title_kinds & earlier.title_kinds:
+            return True
+
         lines = self._outline(claim) if claim.placed.code else {}
         first = claim.finding.line or 0
         around = (lines[n].text for n in range(first - AROUND, first + AROUND + 1) if n in lines)
         topic = COMMON | claim.code_terms | terms(" ".join(around))
 
-        def vector(title: frozenset[str], said: frozenset[str]) -> Vector:
+        def vector(of: Claim) -> Vector:
             return unit(
-                {t: (TITLE if t in title else 1) * (TOPIC if t in topic else 1) for t in said}
+                {
+                    t: (TITLE if t in of.title else 1) * (TOPIC if t in topic else 1)
+                    for t in of.terms
+                }
             )
 
-        title = terms(other.title)
-        said = title | terms(other.detail)
         needed = SAME_CLAIM if lines else 2 * SAME_CLAIM  # Without the code, the topic is unknown.
-        shared = said & claim.terms
-        return (
-            len(shared) >= 2
-            and bool(shared - topic)
-            and cosine(vector(title, said), vector(claim.title, claim.terms)) >= needed
-        )
+        shared = (earlier.words & claim.words) - topic
+        return len(shared) >= 2 and cosine(vector(earlier), vector(claim)) >= needed

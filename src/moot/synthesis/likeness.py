@@ -1,177 +1,97 @@
-"""How alike two findings are, by their words and by their places."""
+"""How alike two claims are, by their words, their kinds of defect and their places."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from math import hypot, inf, log
+from moot.synthesis.claims import NEAR, Claim, gap, title_cosine
+from moot.synthesis.kinds import FREQUENT, HOUSEKEEPING
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from moot.findings import Finding
-from moot.synthesis.ground import Placed, squeeze
-from moot.synthesis.words import COMMON, FAULTS, terms
-
-# Weights of a term, where one in the detail has 1.
-TITLE = 1.5
-QUOTED = 0.4
-"""It only repeats the code, as a different bug on that line would."""
-UNSHARED = 15
-"""How many terms of a detail count if nobody else uses them. Length must not undo agreement."""
-
-# Distances in lines, and what they multiply the cosine of the words by.
-NEAR = 5
 FAR = 15
-SAME_LINES = 2.0
+"""Lines."""
+# What the cosine of the words is multiplied by.
+SAME_LINES = 1.6
 NEAR_LINES = 1.3
+OTHER_KIND = 0.6
+"""In place of those two: neighbours that name different defects share words for being near."""
+NIT = 0.5
+"""For severities two or more steps apart."""
 
-NIT = 0.7
-"""The factor for severities two or more steps apart."""
 ECHO = 0.7
 """The cosine above which two titles say the same, however ordinary their words."""
-HINT = 0.14
-"""The least cosine granted to a finding that names the fault in a rule's own terms."""
-
-Vector = Mapping[str, float]
-
-
-class Claim(Struct, frozen=True, kw_only=True):
-    """A placed finding, reduced to what it is compared by."""
-
-    placed: Placed
-    title: frozenset[str]
-    terms: frozenset[str]
-    """Of the title and the detail."""
-    telling: frozenset[str]
-    """The terms that come neither from the code nor from any review at all."""
-    code: str
-    code_terms: frozenset[str]
-    path: str
-    first: int
-    last: int
-    """Lines of the new file; 0 if unknown."""
-    vector: Vector = {}
-
-    @property
-    def finding(self) -> Finding:
-        return self.placed.finding
-
-    @property
-    def place(self) -> tuple[str, int, int]:
-        return self.path, self.first, self.last
-
-
-def claim_of(placed: Placed) -> Claim:
-    finding = placed.finding
-    code = "\n".join(line.text for line in placed.code) or finding.quote or ""
-    title, code_terms = terms(finding.title), terms(code)
-    if finding.rule:  # Its id names the fault, and its message quotes the code.
-        fault = terms(finding.rule)
-        title |= fault
-        code_terms = code_terms.union(*map(terms, re.findall("`[^`]*`", finding.title))) - fault
-    said = title | terms(finding.detail) or frozenset([finding.title.casefold()])
-    first = placed.line or 0
-    return Claim(
-        placed=placed,
-        title=title,
-        terms=said,
-        telling=said - COMMON - code_terms,
-        code=squeeze(code),
-        code_terms=code_terms,
-        path=(finding.path or "").removeprefix("./"),
-        first=first,
-        last=first + code.strip().count("\n") if first and not finding.removed else first,
-    )
-
-
-def weighted(claims: Iterable[Claim], among: Iterable[Claim]) -> list[Claim]:
-    """The claims with unit vectors, in which a term counts for less the more of `among` use it."""
-    distinct = {(claim.finding.reviewer, claim.place, claim.terms) for claim in among}
-    counts = Counter(term for *_, used in distinct for term in used)
-
-    def weight(term: str, claim: Claim) -> float:
-        # Damped, as if there were ten more claims about other things.
-        rarity = log(1 + (len(distinct) + 10) / counts.get(term, 1))
-        emphasis = TITLE if term in claim.title else 1.0
-        return rarity * emphasis * (QUOTED if term in claim.code_terms else 1.0)
-
-    def vector(claim: Claim) -> Vector:
-        unshared = sorted(term for term in claim.terms - claim.title if counts[term] <= 1)
-        return unit({t: weight(t, claim) for t in claim.terms.difference(unshared[UNSHARED:])})
-
-    return [replace(claim, vector=vector(claim)) for claim in claims]
-
-
-def unit(weights: Vector) -> Vector:
-    """Scaled to length 1, with the terms in order, since a sum of floats depends on its order."""
-    ordered = sorted(weights.items())
-    length = hypot(*(weight for _, weight in ordered))
-    return {term: weight / length for term, weight in ordered}
-
-
-def cosine(a: Vector, b: Vector) -> float:
-    return sum(weight * b[term] for term, weight in a.items() if term in b)
-
-
-def title_cosine(a: Claim, b: Claim) -> float:
-    if a.title == b.title:
-        return float(bool(a.title) or a.finding.title == b.finding.title)
-    return cosine(*(unit({term: claim.vector[term] for term in claim.title}) for claim in (a, b)))
-
-
-def gap(a: Claim, b: Claim) -> float | None:
-    """Lines between two claims: 0 if they overlap, infinite across files, None if unknown."""
-    if a.path != b.path:
-        return inf if a.path and b.path else None
-    if not (a.first and b.first):
-        return None
-    lines = max(a.first - b.last, b.first - a.last, 0)
-    if lines > NEAR:
-        return lines if a.placed.grounded and b.placed.grounded else None
-    # Line numbers that no change has corrected are often a little off.
-    unchecked = not (a.placed.code and b.placed.code)
-    return 0 if unchecked and a.code and a.code == b.code else lines
+SAME_FAULT = 0.17
+"""The least cosine granted to neighbours that name the same fault."""
 
 
 def likeness(a: Claim, b: Claim, words: float) -> float:
-    """The cosine of two findings' words, adjusted for their places and severities.
-
-    Place never stands in for words: one line can hold two bugs.
-    """
+    """The cosine of two claims' words, adjusted. Place alone is nothing: one line, two bugs."""
     lines = gap(a, b)
     place = _closeness(a, b, lines)
-    if not place:
+    if not place or about_other_things(a, b, lines):
         return 0.0
-    steps = abs(a.finding.severity.rank - b.finding.severity.rank)
-    if (a.finding.rule and a.telling & b.terms) or (b.finding.rule and b.telling & a.terms):
-        words = max(words, HINT)
-    elif _by_chance(a, b, same_lines=lines == 0) and title_cosine(a, b) < ECHO:
-        return 0.0
-    return words * place * (NIT if steps > 1 else 1.0)
+    factor = place * (NIT if abs(a.gravity - b.gravity) > 1 else 1.0)
+    if same_kind(a, b, lines):
+        # If both titles name the defect, a gulf in severity is a difference of opinion.
+        return max(
+            words * factor, SAME_FAULT * (place if a.title_kinds & b.title_kinds else factor)
+        )
+    if _names_rule(a, b) or _names_rule(b, a):
+        return max(words, SAME_FAULT) * factor
+    return 0.0 if _by_chance(a, b) and title_cosine(a, b) < ECHO else words * factor
 
 
-def _by_chance(a: Claim, b: Claim, *, same_lines: bool) -> bool:
-    """Whether what two findings share is too little to be more than a common subject."""
-    shared = (a.terms & b.terms) - COMMON
-    if shared.isdisjoint(a.title | b.title):  # Details can share boilerplate.
-        return True
-    if same_lines and shared & FAULTS:
+def same_kind(a: Claim, b: Claim, lines: float | None) -> bool:
+    """Whether two neighbours name one kind of defect. A detail counts if its title names none."""
+    if lines is None or lines > NEAR or not (a.title_kinds or b.title_kinds):
         return False
-    if a.telling and b.telling:
-        shared &= a.telling | b.telling
-    return len(shared) < 2
+    shared = (a.title_kinds or a.kinds) & (b.title_kinds or b.kinds)
+    if not lines:
+        return bool(shared)
+    # Two races can stand side by side. Where each has its own code and reasons, those decide.
+    explained = all(claim.code and claim.terms != claim.title for claim in (a, b))
+    return bool(shared - FREQUENT) and not explained
+
+
+def other_kind(a: Claim, b: Claim) -> bool:
+    """Whether the titles name different defects, or only one is about housekeeping."""
+    if a.title_kinds & b.kinds or b.title_kinds & a.kinds:
+        return False
+    return bool((a.title_kinds and b.title_kinds) or (a.title_kinds | b.title_kinds) & HOUSEKEEPING)
+
+
+def about_other_things(a: Claim, b: Claim, lines: float | None) -> bool:
+    """Whether the same is said of two different things, as of two unused imports."""
+    if lines and a.title_kinds & b.title_kinds & HOUSEKEEPING:
+        return bool((a.title & a.words) - b.terms and (b.title & b.words) - a.terms)
+    if not (a.subject and b.subject) or a.subject & b.terms or b.subject & a.terms:
+        return False
+    one, other = a.title - a.subject, b.title - b.subject
+    return bool(one and other) and (one <= other or other <= one)
+
+
+def _names_rule(program: Claim, other: Claim) -> bool:
+    """Whether a claim uses a rule's own terms. A program's message is too terse for a cosine."""
+    if not program.finding.rule:
+        return False
+    shared = program.telling & other.terms
+    return not shared.isdisjoint(program.title | other.title)
+
+
+def _by_chance(a: Claim, b: Claim) -> bool:
+    """Whether what two claims share is too little to be more than a common topic."""
+    shared = a.words & b.words
+    if shared.isdisjoint(a.title) and shared.isdisjoint(b.title):  # Details can share boilerplate.
+        return True
+    only_code = a.telling and b.telling and shared.isdisjoint(a.telling | b.telling)
+    return len(shared) < 2 or bool(only_code)
 
 
 def _closeness(a: Claim, b: Claim, lines: float | None) -> float:
     if lines is None:
         return 1.0
-    if lines == 0:
-        return SAME_LINES
-    if a.code and a.code == b.code and a.placed.grounded and b.placed.grounded:
+    if lines and a.code and a.code == b.code and a.placed.grounded and b.placed.grounded:
         return 0.0  # One mistake, made twice.
     if lines > FAR:
         return float(a.title != b.title and (_refers(a, b) or _refers(b, a)))
-    return NEAR_LINES if lines <= NEAR else 1.0
+    if other_kind(a, b):
+        return OTHER_KIND
+    return SAME_LINES if lines == 0 else NEAR_LINES if lines <= NEAR else 1.0
 
 
 def _refers(a: Claim, b: Claim) -> bool:

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from moot.change.model import Change
 from moot.findings import Agreement, Dismissal, Finding, Issue, Role, Ruling, Seat, Severity, Stance
 from moot.synthesis import weigh
+from moot.synthesis.claims import Claim, claim_of, weighted
 from moot.synthesis.cluster import cluster
 from moot.synthesis.dissent import dissent
 from moot.synthesis.families import family_of
 from moot.synthesis.ground import Ground
 from moot.synthesis.identity import Anchors
-from moot.synthesis.likeness import Claim, claim_of, weighted
 
 BUILT_IN = ("gaming", "secrets")
 
@@ -59,10 +59,10 @@ def merge(
     # Of several issues on the same lines, the gravest gets the id without a suffix.
     groups.sort(key=lambda group: -group.severity.rank)
     weights = weigh.vote_weights(group.claims for group in groups)
-    issues = _drafts(groups, seats, weights, anchors)
+    issues = _drafts(groups, seats, anchors)
     if joins:
         groups = _join(groups, issues, joins, seats)
-        issues = _drafts(groups, seats, weights, anchors)
+        issues = _drafts(groups, seats, anchors)
 
     sound = weighted(_claims(cleared, ground, seats), claims)
     against = dissent([group.claims for group in groups], sound)
@@ -90,42 +90,40 @@ def _claims(findings: Iterable[Finding], ground: Ground, seats: Seats) -> list[C
     return sorted(map(claim_of, placed), key=lambda c: (c.place, sorted(c.terms), repr(c.finding)))
 
 
-def _drafts(
-    groups: Sequence[Group], seats: Seats, weights: Mapping[str, float], anchors: Anchors
-) -> list[Issue]:
-    """An issue for each group, as it stands before anyone has argued against it."""
+def _drafts(groups: Sequence[Group], seats: Seats, anchors: Anchors) -> list[Issue]:
+    """An issue for each group. Several on the same code are numbered."""
     issues = []
     taken: Counter[str] = Counter()
-    for claims, severity in groups:
-        claims = weigh.lead_first(claims, severity, seats, weights)  # noqa: PLW2901
-        lead = claims[0]
-        by_model = seats[lead.finding.reviewer].role is Role.MODEL
-        anchor = anchors.id(lead, by_model=by_model)
-        taken[anchor] += 1
-        reviewers = sorted({claim.finding.reviewer for claim in claims})
-        issue = Issue(
-            id=anchor if taken[anchor] == 1 else f"{anchor}-{taken[anchor]}",
-            status=Agreement.CONSENSUS if len(reviewers) > 1 else Agreement.LONE,
-            severity=severity,
-            grounded=lead.placed.grounded,
-            path=lead.finding.path,
-            line=lead.placed.line,
-            title=lead.finding.title,
-            findings=tuple(claim.finding for claim in claims),
-            reviewers=tuple(reviewers),
-            families=tuple(sorted({seats[name].family for name in reviewers})),
-            recommended=False,
-            blocking=False,
-            code=lead.placed.code,
-            dismissal=anchors.dismissal(
-                [c for c in claims if c.finding.severity.rank >= severity.rank]
-                if by_model
-                else [lead],
-                by_model=by_model,
-            ),
-        )
-        issues.append(issue)
+    for issue in (_draft(group, seats, anchors) for group in groups):
+        taken[issue.id] += 1
+        number = taken[issue.id]
+        issues.append(issue if number == 1 else replace(issue, id=f"{issue.id}-{number}"))
     return issues
+
+
+def _draft(group: Group, seats: Seats, anchors: Anchors) -> Issue:
+    """The issue as it stands before anyone has argued against it."""
+    claims = weigh.lead_first(group.claims, group.severity, seats)
+    lead = claims[0]
+    by_model = seats[lead.finding.reviewer].role is Role.MODEL
+    gravest = [claim for claim in claims if claim.gravity >= group.severity.rank]
+    reviewers = sorted({claim.finding.reviewer for claim in claims})
+    return Issue(
+        id=anchors.id(lead, by_model=by_model),
+        status=Agreement.CONSENSUS if len(reviewers) > 1 else Agreement.LONE,
+        severity=group.severity,
+        grounded=lead.placed.grounded,
+        path=lead.finding.path,
+        line=lead.placed.line,
+        title=lead.finding.title,
+        findings=tuple(claim.finding for claim in claims),
+        reviewers=tuple(reviewers),
+        families=tuple(sorted({seats[name].family for name in reviewers})),
+        recommended=False,
+        blocking=False,
+        code=lead.placed.code,
+        dismissal=anchors.dismissal(gravest if by_model else [lead], by_model=by_model),
+    )
 
 
 def _join(

@@ -1,10 +1,10 @@
 """What the findings of one issue amount to: severity, lead, blocking, rank and the short list."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from moot.findings import Agreement, Issue, Role, Seat, Severity, Stance
-from moot.synthesis.likeness import Claim
+from moot.synthesis.claims import Claim
 
 THRIFT = 0.3
 """A vote weighs 1 / n ** THRIFT if its reviewer raised n issues: the terse are more often right."""
@@ -37,21 +37,30 @@ def lead_first(
     claims: Sequence[Claim],
     severity: Severity,
     seats: Mapping[str, Seat],
-    weights: Mapping[str, float],
 ) -> list[Claim]:
     """The claims, beginning with the one that can best stand for the rest.
 
     Place is settled before wording, so that rewording can't move an issue or change its id.
     """
-    said = Counter(claim.finding.reviewer for claim in claims)
+    if len(claims) == 1:
+        return list(claims)
+    said = Counter(name for name, _ in {(c.finding.reviewer, c.terms) for c in claims})
     cited = Counter(place for place, _ in {(c.place, c.finding.reviewer) for c in claims})
-    mass: Counter[str] = Counter()
-    for claim in claims:
-        mass.update({term: weight**2 for term, weight in claim.vector.items()})
+
+    said_by_all: Counter[str] = Counter()
+    said_by: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for claim in {(c.finding.reviewer, c.title): c for c in claims}.values():
+        shares = {term: weight**2 for term, weight in claim.title_vector.items()}
+        said_by_all.update(shares)
+        said_by[claim.finding.reviewer].update(shares)
+
+    def coverage(claim: Claim) -> float:
+        """How much of the other reviewers' titles a claim says too."""
+        own = said_by[claim.finding.reviewer] if len(said) > 1 else Counter()
+        return round(sum(said_by_all[term] - own[term] for term in claim.vector), 9)
 
     def fitness(claim: Claim) -> tuple[object, ...]:
         finding, role = claim.finding, seats[claim.finding.reviewer].role
-        coverage = sum(mass[term] for term in claim.vector)
         return (
             (role is not Role.BUILTIN, role is Role.MODEL),
             not claim.placed.grounded,
@@ -59,7 +68,7 @@ def lead_first(
             (not claim.path, not claim.first, -cited[claim.place], claim.place),
             finding.severity is not severity,
             said[finding.reviewer],
-            -coverage * weights[finding.reviewer],
+            -coverage(claim),
             len(finding.title) + len(finding.detail),
         )
 

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 # Emphasis and certainty, which are also taken out of a claim before a cross-check.
 CONFIDENT = """
@@ -54,22 +54,26 @@ incorrect wrong
 swallow suppress suppression silence
 weaken weaker weak loosen looser relax widen lower lenient vacuous
 """
-# Kinds of fault. Two findings on one line that name the same one need share nothing else.
-_FAULTS = """
-csrf deadlock injection leak null overflow race secret ssrf traversal typo unused xss zero
-"""
+_GLUE = "a an any are be been being by is the was"
+_NEGATIONS = "lack lacking lacks missing never no not t without"
 _IGNORED = frozenset((CONFIDENT + _EMPTY).split())
+_IN_PHRASES = dict.fromkeys((CONFIDENT + _GLUE).split(), "") | dict.fromkeys(
+    _NEGATIONS.split(), "no"
+)
 
 _FOLDERS = re.compile(r"(?<![\w./-])(?:[\w.-]*+/)++(?=[\w-]++\.\w)")
 _NAME = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _UNSPACED = "\u3000"
 """From here on in Unicode, scripts put no spaces between words."""
+_STEM_LENGTH = 6
+"""Cutting a word short finds its root in any language that inflects at the end."""
+_INFLECTION = re.compile(r"(?<=...)(?:ing|ed|(?<!s)s)$|(?<=....)es?$")
 _ENDING = re.compile(r"(?<=...)(?:ations?|ating|ate[ds]?|ions?|ing|ed|ly|ies|ied|es|[ey]|(?<!s)s)$")
 
 
 def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
+    return _ENDING.sub("", word)[:_STEM_LENGTH]
 
 
 _MEANS = {
@@ -82,8 +86,19 @@ def terms(text: str) -> frozenset[str]:
 
     A set, so that saying a thing twice adds nothing.
     """
-    names = _NAME.findall(_FOLDERS.sub("", text))
+    names = _NAME.findall(_FOLDERS.sub("", text) if "/" in text else text)
     return frozenset().union(*map(_name_terms, names))
+
+
+def phrasing(text: str) -> list[str]:
+    """The words in order, so reduced that "is never closed" and "not closing" read the same."""
+    return [*chain.from_iterable(map(_name_words, _NAME.findall(text)))]
+
+
+@lru_cache(maxsize=8192)
+def _name_words(name: str) -> tuple[str, ...]:
+    parts = (part.lower() for part in _PART.findall(name))
+    return tuple(filter(None, (_IN_PHRASES.get(p, _INFLECTION.sub("", p)) for p in parts)))
 
 
 @lru_cache(maxsize=8192)
@@ -100,4 +115,3 @@ def _name_terms(name: str) -> tuple[str, ...]:
 
 
 COMMON = terms(_COMMON)
-FAULTS = terms(_FAULTS)
