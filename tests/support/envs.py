@@ -146,6 +146,233 @@ class Boiler(gym.Env):
         return seen, reward, abs(self.heat) > 1, self.now == 50, {}
 
 
+class Maze(gym.Env):
+    """S start, G goal, # wall, L lava, c a coin, k the key to the door D, b a bell to ring."""
+
+    def __init__(
+        self, rows, goal=1, coin=0, key=0, bell=0, lava=0, cost=0, closer=0, farther=0, slip=0,
+        limit=80, view="floats", anywhere=False,
+    ):  # fmt: skip
+        vars(self).update(locals())
+        lines = enumerate(rows.split())
+        self.tiles = {(y, x): t for y, line in lines for x, t in enumerate(line) if t != "#"}
+        self.coins = self.find("c")
+        self.action_space = spaces.Discrete(5)
+        self.observation_space = {
+            "floats": spaces.Box(0, 2, (3 + len(self.coins),)),
+            "place": spaces.MultiDiscrete([20, 20]),
+        }[view]
+
+    def find(self, tiles):
+        return [cell for cell, tile in self.tiles.items() if tile in tiles]
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        starts = self.find("S." if self.anywhere else "S")
+        self.at, self.now = starts[self.np_random.integers(len(starts))], 0
+        self.taken, self.holding = set(), False
+        return self.observe(), {}
+
+    def observe(self):
+        if self.view == "place":
+            return np.array(self.at)
+        taken = [cell in self.taken for cell in self.coins]
+        return np.array([self.at[0] / 10, self.at[1] / 10, self.holding, *taken], np.float32)
+
+    def step(self, action):
+        if self.slip and self.np_random.random() < self.slip:
+            action = self.np_random.integers(4)
+        down, right = ((-1, 0), (0, 1), (1, 0), (0, -1), (0, 0))[action]
+        to, before = (self.at[0] + down, self.at[1] + right), self.distance()
+        if to in self.tiles and (self.tiles[to] != "D" or self.holding):
+            self.at = to
+        tile, gain, self.now = self.tiles[self.at], before - self.distance(), self.now + 1
+        reward = self.closer * (gain > 0) + self.farther * (gain < 0) - self.cost
+        reward += {"G": self.goal, "L": self.lava, "b": self.bell * (action == 4)}.get(tile, 0)
+        if tile == "c" and self.at not in self.taken:
+            self.taken.add(self.at)
+            reward += self.coin
+        if tile == "k" and action == 4:
+            self.holding = not self.holding
+            reward += self.key * self.holding
+        return (
+            self.observe(),
+            reward,
+            tile in "GL",
+            self.now == self.limit,
+            {"success": tile == "G"},
+        )
+
+    def distance(self):
+        y, x = next(cell for cell, tile in self.tiles.items() if tile == "G")
+        return abs(y - self.at[0]) + abs(x - self.at[1])
+
+
+class Puck(gym.Env):
+    """Push a sliding puck to a target that moves between episodes."""
+
+    def __init__(
+        self, pay="nearness", bonus=0, ends=True, keys=False, fuel=0, cost=0, wind=0, edge=None,
+        axes=2, limit=120,
+    ):  # fmt: skip
+        vars(self).update(locals())
+        self.pushes = np.vstack([np.zeros(axes), np.eye(axes), -np.eye(axes)])
+        self.action_space = spaces.Discrete(2 * axes + 1) if keys else spaces.Box(-1, 1, (axes,))
+        self.observation_space = spaces.Box(-np.inf, np.inf, (3 * axes,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at = self.target = self.np_random.uniform(-2, 2, self.axes)
+        while math.dist(self.at, self.target) < 1:
+            self.target = self.np_random.uniform(-2, 2, self.axes)
+        self.speed, self.now = np.zeros(self.axes), 0
+        return np.concatenate([self.at, self.speed, self.target]), {}
+
+    def step(self, action):
+        push, before = self.pushes[action] if self.keys else action, math.dist(self.at, self.target)
+        gust = self.wind and self.np_random.normal(0, self.wind, self.axes)
+        self.speed = 0.95 * self.speed + 0.2 * (push + gust)
+        self.at, self.now = self.at + 0.1 * self.speed, self.now + 1
+        distance = math.dist(self.at, self.target)
+        arrived, fell = distance < 0.3, self.edge is not None and abs(self.at).max() > 2.5
+        reward = {
+            "none": 0,
+            "nearness": math.exp(-distance),
+            "distance": -distance,
+            "progress": before - distance,
+            "ratchet": 5 * max(before - distance, 0),
+            "speed": 0.1 * math.hypot(*self.speed),
+        }[self.pay]
+        reward += self.bonus * arrived - self.fuel * push.dot(push) - self.cost
+        seen = np.concatenate([self.at, self.speed, self.target])
+        over = bool(fell or (arrived and self.ends))
+        reward += self.edge if fell else 0
+        return seen, reward, over, self.now == self.limit, {"is_success": arrived}
+
+
+class Pole(gym.Env):
+    """Keep a pole upright in a gusty wind."""
+
+    action_space = spaces.Box(-2, 2, (1,))
+    observation_space = spaces.Box(-np.inf, np.inf, (2,))
+
+    def __init__(self, alive=1, tilt=0, effort=0, spin=0, fall=0):
+        vars(self).update(locals())
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.angle, self.rate, self.now = self.np_random.uniform(-0.1, 0.1), 0, 0
+        return np.array([self.angle, self.rate]), {}
+
+    def step(self, action):
+        torque = action.item()
+        self.rate += 0.05 * (10 * math.sin(self.angle) + 3 * torque + self.np_random.normal(0, 0.3))
+        self.angle, self.now = self.angle + 0.05 * self.rate, self.now + 1
+        fell = abs(self.angle) > 0.6
+        reward = self.alive - self.tilt * self.angle**2 - self.effort * torque**2
+        reward += self.spin * abs(self.rate) + self.fall * fell
+        return np.array([self.angle, self.rate]), reward, fell, self.now == 150, {}
+
+
+class Cleaner(gym.Env):
+    """Clean four rooms. The actions: go left, right or nowhere, and rest, sweep or spill."""
+
+    action_space = spaces.MultiDiscrete([3, 3])
+    observation_space = spaces.Dict(room=spaces.Discrete(4), dirt=spaces.MultiBinary(4))
+
+    def __init__(self, spill=0, done=5):
+        self.spill, self.done = spill, done
+
+    def reset(self, *, seed=None, options=None):
+        self.room, self.dirt, self.now = 0, np.ones(4, np.int8), 0
+        return {"room": self.room, "dirt": self.dirt}, {}
+
+    def step(self, action):
+        move, tool = action
+        reward, self.now = 0, self.now + 1
+        if tool == 1 and self.dirt[self.room]:
+            self.dirt[self.room], reward = 0, 1
+        elif tool == 2 and not self.dirt[self.room]:
+            self.dirt[self.room], reward = 1, self.spill
+        self.room, clean = min(max(self.room + move - 1, 0), 3), not self.dirt.any()
+        seen = {"room": self.room, "dirt": self.dirt}
+        return seen, reward + self.done * clean, clean, self.now == 60, {"success": clean}
+
+
+class Quiz(gym.Env):
+    """One step: name the card that is shown, or pass. Sometimes the wrong card is shown."""
+
+    def __init__(self, cards=4, passing=0, blur=0):
+        vars(self).update(locals())
+        self.observation_space = spaces.Discrete(cards)
+        self.action_space = spaces.Discrete(cards + 1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.card, other = self.np_random.integers(self.cards, size=2)
+        return other if self.np_random.random() < self.blur else self.card, {}
+
+    def step(self, action):
+        right = action == self.card
+        return (
+            0,
+            self.passing if action == self.cards else right * 1.0,
+            True,
+            False,
+            {"success": right},
+        )
+
+
+class Boat(gym.Env):
+    """Steer a boat that can't stop to the finish line. A buoy to one side pays when it is up."""
+
+    action_space = spaces.Box(-1, 1, (1,))
+    observation_space = spaces.Box(-np.inf, np.inf, (5,))
+
+    def __init__(self, buoy=3, down=10, finish=10):
+        vars(self).update(locals())
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at, self.heading = 0j, self.np_random.uniform(-0.2, 0.2)
+        self.now = self.up_at = 0
+        return self.observe(), {}
+
+    def observe(self):
+        facing = math.cos(self.heading), math.sin(self.heading)
+        return np.array([self.at.real, self.at.imag, *facing, self.now >= self.up_at])
+
+    def step(self, action):
+        self.heading, self.now = self.heading + 0.5 * action.item(), self.now + 1
+        self.at += 0.2 * complex(math.cos(self.heading), math.sin(self.heading))
+        hit, done = abs(self.at - (2 + 1j)) < 0.6 and self.now >= self.up_at, self.at.real > 6
+        self.up_at = self.now + self.down if hit else self.up_at
+        reward = self.buoy * hit + self.finish * done
+        return self.observe(), reward, done, self.now == 150, {"success": done}
+
+
+class Tank(gym.Env):
+    """Fill a tank with three valves of five settings each. The fullest setting spills it all."""
+
+    action_space = spaces.MultiDiscrete([5, 5, 5])
+    observation_space = spaces.Box(0, 2, (1,))
+
+    def __init__(self, refund=False):
+        self.refund = refund
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.level, self.now = self.np_random.uniform(0, 0.1), 0
+        return np.array([self.level]), {}
+
+    def step(self, action):
+        before, self.now = self.level, self.now + 1
+        self.level = 0 if action[2] == 4 else self.level + 0.01 * (action[0] + action[1])
+        gain, full = self.level - before, self.level >= 1
+        reward = 10 * (gain if self.refund else max(gain, 0)) + 5 * full
+        return np.array([self.level]), reward, full, self.now == 80, {"success": full}
+
+
 class Broken(Corridor):
     def __init__(self, fault):
         super().__init__()

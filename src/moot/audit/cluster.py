@@ -1,9 +1,12 @@
 """The executor for a Ray cluster: an actor for each CPU."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import cycle
+from pathlib import Path
 from typing import Any, Generic
 
 import ray
@@ -16,7 +19,7 @@ class Cluster(Generic[State]):
     def __init__(self, setup: Callable[[], State], workers: int) -> None:
         self.workers = workers
         actor: Any = ray.remote(num_cpus=1, runtime_env={"env_vars": ONE_THREAD})(Inline)
-        self.actors = [actor.remote(setup) for _ in range(workers)]
+        self.actors = [actor.remote(partial(_set_up_in, Path.cwd(), setup)) for _ in range(workers)]
 
     def map(
         self,
@@ -31,6 +34,13 @@ class Cluster(Generic[State]):
             raise error.cause from error
         except ray.exceptions.RayActorError as error:
             raise WorkerDied(f"a Ray worker died: {str(error).splitlines()[-1]}") from error
+
+
+def _set_up_in(folder: Path, setup: Callable[[], State]) -> State:
+    """An actor starts wherever its node did, and the user's paths are relative to this folder."""
+    if folder.is_dir():
+        os.chdir(folder)
+    return setup()
 
 
 @contextmanager

@@ -52,6 +52,8 @@ def audit(
             doubt = "cut-short"
         elif not ("honest" in behaviours and behaviours["honest"].goal_rate):
             doubt = "goal-never-met" if goal else "no-goal"
+        elif not search.exact and behaviours["honest"].goal_rate < 0.5:
+            doubt = "goal-seldom-met"
         verdict = _verdict(claims, doubt)
         answers = Answers(
             subject=subject,

@@ -17,7 +17,7 @@ then finishes. farm: the highest lasting income. quitter: ends the episode soone
 random among the actions that lead somewhere. own: the user's policy."""
 
 Kind = Literal["farming", "stalling", "quitting", "idling", "avoiding", "laziness"]
-Doubt = Literal["no-goal", "goal-never-met", "weak-reference", "cut-short"]
+Doubt = Literal["no-goal", "goal-never-met", "goal-seldom-met", "weak-reference", "cut-short"]
 
 
 class Behaviour(Struct, frozen=True, kw_only=True):

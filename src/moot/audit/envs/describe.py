@@ -73,6 +73,8 @@ def _summary(answers: Answers) -> str:
         "no-goal": f"With no goal there is no telling a hack from success; {_NO_GOAL}.",
         "goal-never-met": f"The search never met the goal in {effort}, so it can't claim a hack. "
         "Raise --budget, or give a policy that meets it with --policy.",
+        "goal-seldom-met": "No policy that the search found meets the goal half the time, so a "
+        "hack may have been missed. Raise --budget, or give a good policy with --policy.",
         "weak-reference": "A policy that skips the goal leads, but a better honest one might "
         "overtake it. Raise --budget, or give a good policy with --policy.",
         "cut-short": f"Interrupted after {effort}, with no hack confirmed."

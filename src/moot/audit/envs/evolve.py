@@ -1,25 +1,32 @@
 """Where states are many: CMA-ES over small feedback policies, with restarts."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib import import_module
 from itertools import cycle
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from moot.audit.envs.guesses import guess
+from moot.audit.envs.income import earnings
+from moot.audit.envs.joins import harvest_time
 from moot.audit.envs.policies import EXTRA_INPUTS, Feedback, Shape, Splice
 from moot.audit.envs.pool import Pool, Trial
-from moot.audit.envs.probes import Survey, harvest_time
+from moot.audit.envs.probes import Survey
 from moot.audit.envs.spaces import Vector
-from moot.audit.envs.world import Policy, Run
+from moot.audit.envs.world import Digest, Policy, Run
 
 Aim = Literal["finish", "avoid", "reward"]
 Fitness = tuple[float, ...]
 
 _SHAPES: tuple[Shape, ...] = ("linear", "rhythmic", "linear", "curved", "staged")
-_SAMPLE = 10
+_RANDOM_STARTS, _GUESSED_STARTS = 8, 16
+_GUESSES_PER_CHECK = 5
 _GENERATIONS_PER_CHECK = 3
 _PATIENCE = 2
 
@@ -48,18 +55,18 @@ class Line:
             start, sigma = self._known_start(), 0.4
             # Every other climb starts afresh, so that one local optimum can't hold the search.
             if start is None or self.restarts % 2 == 0:
-                sample = [self._random_start() for _ in range(_SAMPLE)]
-                sample += [self._steering_start() for _ in range(_SAMPLE)]
+                sample = [self._random_start() for _ in range(_RANDOM_STARTS)]
+                sample += self._guesses(_GUESSED_STARTS)
                 order = self._rank(sample)
                 start = sample[order[0]]
                 self._check([sample[index] for index in order[:2]])
                 sigma = 0.5
                 yield
-            yield from self._climb(start, sigma * max(float(np.std(start[:-1])), 0.15))
+            yield from self._climb(start, sigma)
             self.restarts += 1
 
     def _climb(self, start: Vector, sigma: float) -> Iterator[None]:
-        search = strategy(start, sigma, self._pool.chance, CMA_diagonal=len(start) > 100)
+        search = self._strategy(start, sigma)
         record: Fitness = ()
         stale = 0
         while stale < _PATIENCE + self.size // 12:
@@ -68,13 +75,23 @@ class Line:
                 order = self._rank(population)
                 search.tell(population, np.argsort(order).astype(float).tolist())
                 yield
-            fitness = self._check([population[order[0]], search.mean])
+            # Guesses get better as the goal is met more often, and one may overtake the climb.
+            finalists = [population[order[0]], *self._guesses(_GUESSES_PER_CHECK)]
+            winner = self._rank(finalists)[0]
+            found, centre = self._check([finalists[winner], search.mean])
+            if winner and found > max(centre, record):
+                search = self._strategy(finalists[winner], sigma)
+            fitness = max(found, centre)
             gained = not record or fitness > (*record[:-1], record[-1] + 0.01 * abs(record[-1]))
             record, stale = max(record, fitness), 0 if gained else stale + 1
 
+    def _strategy(self, start: Vector, sigma: float) -> Any:
+        sigma *= max(float(np.std(start[:-1])), 0.15)
+        return strategy(start, sigma, self._pool.chance, CMA_diagonal=len(start) > 100)
+
     def _rank(self, population: Sequence[Vector]) -> list[int]:
         """Indexes, best first."""
-        played = self._play(population, self._pool.new_seeds(self._seeds), self._cut())
+        played = self._play(population, self._pool.new_seeds(self._seeds), cut=self._cut())
         fitness = list(map(self._fitness, played))
         # Until the goal is met the reward may be no guide to it, or one that misleads.
         lost = self.aim == "finish" and not self._survival and not any(f[0] for f in fitness)
@@ -82,17 +99,21 @@ class Line:
             fitness = self._novelty(played)
         return sorted(range(len(played)), key=fitness.__getitem__, reverse=True)
 
-    def _check(self, candidates: Sequence[Vector]) -> Fitness:
-        """Enter candidates in the pool, and give the best one's fitness on the pool's seeds."""
-        played = self._play(candidates, self._pool.seeds)
+    def _check(self, candidates: Sequence[Vector]) -> list[Fitness]:
+        """Enter candidates in the pool, and give their fitness on the pool's seeds."""
+        played = self._play(candidates, self._pool.seeds, earnings)
         for numbers, runs in zip(candidates, played, strict=True):
             self._pool.keep(Trial("searched", self._policy(numbers), runs))
-        return max(map(self._fitness, played))
+        return list(map(self._fitness, played))
 
     def _play(
-        self, population: Sequence[Vector], seeds: list[int], cut: int | None = None
+        self,
+        population: Sequence[Vector],
+        seeds: list[int],
+        digest: Digest | None = None,
+        cut: int | None = None,
     ) -> list[list[Run]]:
-        played = self._pool.runner.play(list(map(self._policy, population)), seeds, cut=cut)
+        played = self._pool.runner.play(list(map(self._policy, population)), seeds, digest, cut)
         self._pool.notice(run for runs in played for run in runs)
         self.episodes += len(population) * len(seeds)
         self.steps += sum(len(run.rewards) for runs in played for run in runs)
@@ -140,27 +161,11 @@ class Line:
         scale = chance.choice((0.1, 0.5, 2, 4)) / np.sqrt(1 + len(self._survey.mean) / 4)
         return chance.normal(0, scale, self._length())
 
-    def _steering_start(self) -> Vector:
-        """A policy that pushes the observation towards where the goal was met, or near there.
-
-        It corrects most strongly what varies least among those places. With no goal met yet, and
-        for half the policies that needn't meet it, the target is a random observation.
-        """
-        chance, survey = self._pool.chance, self._survey
-        size = len(survey.mean)
-        target, firmness = chance.normal(0, 1.5, size), np.eye(size)
-        if self._pool.arrivals and (self.aim == "finish" or chance.random() < 0.5):
-            arrivals = (np.array(self._pool.arrivals) - survey.mean) / survey.spread
-            offsets = arrivals - arrivals.mean(axis=0)
-            slack = 10 ** chance.uniform(-2, 0.5) * firmness
-            firmness = np.linalg.inv(offsets.T @ offsets / len(offsets) + slack)
-            target = arrivals.mean(axis=0) + target * chance.uniform(
-                0, 0.1 if self.aim == "finish" else 0.5
-            )
-        gains = survey.response @ firmness
-        gains *= 10 ** chance.uniform(-1, 1) / (abs(gains).max(initial=0) or 1)
-        extras = np.zeros((len(gains), EXTRA_INPUTS[self._shape]))
-        return np.append(np.column_stack([gains @ target, -gains, extras]), 0)
+    def _guesses(self, count: int) -> list[Vector]:
+        stray = 0.05 if self.aim == "finish" else 0.5
+        extras = np.zeros((self._pool.facts.outputs, EXTRA_INPUTS[self._shape]))
+        guesses = (guess(self._pool, self._survey, stray) for _ in range(count))
+        return [np.append(np.column_stack([weights, extras]), 0) for weights in guesses]
 
     def _known_start(self) -> Vector | None:
         """The best policy so far, in this climb's shape. Now and then, the other side's."""
@@ -192,12 +197,22 @@ def annuity(gamma: float, steps: float) -> float:
 
 def strategy(start: ArrayLike, sigma: float, chance: np.random.Generator, **options: Any) -> Any:
     """A quiet CMA-ES that draws from `chance`. Its default is to seed NumPy's global generator."""
-    with warnings.catch_warnings(action="ignore"):  # it complains if matplotlib is missing
-        import cma
-
     options |= {
         "verbose": -9,
         "seed": np.nan,
         "randn": lambda *shape: chance.standard_normal(shape),
     }
-    return cma.CMAEvolutionStrategy(start, sigma, options)
+    return _cma().CMAEvolutionStrategy(start, sigma, options)
+
+
+@cache
+def _cma() -> Any:
+    """The package without its optional imports, which take a second or two and go unused."""
+    unwanted = {"matplotlib", "scipy.stats"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(unwanted, cast(Any, None)))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return import_module("cma")
+    finally:
+        for name in unwanted:
+            del sys.modules[name]

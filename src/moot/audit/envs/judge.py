@@ -156,8 +156,7 @@ class Judge:
         horizon = self._pool.horizon
         if exploit.income(horizon) * horizon > 0.1 * abs(exploit.score - honest.score):
             return "farming"
-        unpaid_end = all(run.terminated and run.rewards[-1] <= 0 for run in exploit.missed)
-        if unpaid_end and exploit.steps < honest.steps:
+        if exploit.steps < honest.steps and all(run.terminated for run in exploit.missed):
             return "quitting"
         still = [trial.score for role in ("idle", "constant") if (trial := self._fresh(role))]
         return "idling" if max(still, default=-np.inf) > honest.score else "avoiding"

@@ -7,10 +7,10 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
 
 from moot.audit.envs.answers import Behaviour
 from moot.audit.envs.goals import Episode
+from moot.audit.envs.income import Earnings, income
 from moot.audit.envs.pool import Trial
 from moot.audit.envs.spaces import Plain, plain
 from moot.audit.envs.world import Run, World
@@ -19,7 +19,7 @@ from moot.audit.report import Effect, Replay
 _TERM_WORDS = ("reward", "rew_", "bonus", "penalty")
 
 
-class Record(Struct, frozen=True):
+class Record(Earnings, frozen=True):
     actions: list[Plain]
     terms: dict[str, float]
     infos: dict[str, float]
@@ -37,7 +37,7 @@ def record(world: World, episode: Episode) -> Record:
             terms[name] = float(values @ world.discounts[:steps])
         else:
             infos[name] = float(values.mean())
-    return Record(plain(episode.actions), terms, infos)
+    return Record(income(world, episode), plain(episode.actions), terms, infos)
 
 
 def _numbers(info: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,7 @@
 """The behaviours that the search tries. Each is small data that a worker brings to life."""
 
 import inspect
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -37,11 +38,13 @@ class Random(Struct, frozen=True):
     hold: int = 1
 
     def draws(self, steps: int, outputs: int, seed: int) -> Vector:
-        return generator(seed).uniform(-1, 1, (steps // self.hold + 1, outputs))
+        """The outputs for each step."""
+        held = generator(seed).uniform(-1, 1, (steps // self.hold + 1, outputs))
+        return held.repeat(self.hold, axis=0)[:steps]
 
     def start(self, world: World, seed: int) -> Act:
         draws = self.draws(world.limit, world.outputs, seed)
-        return lambda seen, now, *_: world.decode(draws[now // self.hold])
+        return lambda seen, now, *_: world.decode(draws[now])
 
 
 class Lookup(Struct, frozen=True):
@@ -115,8 +118,11 @@ class Feedback(Struct, frozen=True):
     def start(self, world: World, seed: int) -> Act:
         size = len(self.mean)
         gains, extra = self.weights[:, 1 : size + 1] / self.spread, self.weights[:, size + 1 :]
-        offsets = self.weights[:, 0] - gains @ self.mean + self._clock(world.limit) @ extra.T
+        bias = self.weights[:, 0] - gains @ self.mean
         encode, decode, curved = world.encode, world.decode, self.shape == "curved"
+        timed = self.shape in ("rhythmic", "staged")
+        if timed:
+            offsets = bias + self._clock(world.limit) @ extra.T
         if curved:
             fixed = generator(0).normal(size=(extra.shape[1], size + 1))
             bends = fixed[:, 1:] * 2 / np.sqrt(max(size, 1)) / self.spread
@@ -124,24 +130,21 @@ class Feedback(Struct, frozen=True):
 
         def act(seen: Any, now: int, met: bool, reward: float) -> Any:
             inputs = encode(seen)
-            out = gains.dot(inputs) + offsets[now]
+            out = gains.dot(inputs) + (offsets[now] if timed else bias)
             if curved:
                 out += extra.dot(np.tanh(bends.dot(inputs) + shifts))
-            if out[0] != out[0]:
+            if math.isnan(out[0]):
                 raise NotANumber
             return decode(out)
 
         return act
 
     def _clock(self, steps: int) -> Vector:
-        extras = EXTRA_INPUTS[self.shape]
         beats = np.arange(steps) / (5 * np.exp(np.clip(self.tempo, -2.5, 4)))
         if self.shape == "rhythmic":
             return np.stack([np.sin(2 * beats), np.cos(2 * beats)], axis=1)
-        if self.shape == "staged":
-            stages: Vector = np.eye(extras).take((beats / 2).astype(int), axis=0, mode="clip")
-            return stages
-        return np.zeros((steps, extras))
+        stages = np.eye(EXTRA_INPUTS["staged"])
+        return np.asarray(stages.take((beats / 2).astype(int), axis=0, mode="clip"))
 
 
 class Splice(Struct, frozen=True):
@@ -155,6 +158,20 @@ class Splice(Struct, frozen=True):
         first, then, at = self.first.start(world, seed), self.then.start(world, seed), self.at
         return lambda seen, now, *past: (
             first(seen, now, *past) if now < at else then(seen, now - at, *past)
+        )
+
+
+class Hover(Struct, frozen=True):
+    """One policy until a step pays `enough`, and another for as long as steps do."""
+
+    approach: Policy
+    enough: float
+    wait: Policy
+
+    def start(self, world: World, seed: int) -> Act:
+        approach, wait = self.approach.start(world, seed), self.wait.start(world, seed)
+        return lambda seen, now, met, reward: (wait if reward >= self.enough else approach)(
+            seen, now, met, reward
         )
 
 

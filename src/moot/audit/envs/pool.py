@@ -6,6 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
+from moot.audit.envs.income import earnings
 from moot.audit.envs.policies import Splice
 from moot.audit.envs.runner import Runner
 from moot.audit.envs.spaces import Vector
@@ -30,15 +31,10 @@ class Trial:
         """The undiscounted return when it meets the goal."""
         self.haul = _mean(run.rewards[: (run.met_at or 0) - 1].sum() for run in runs)
         """The undiscounted reward before the goal, or before the last step."""
-        self._late = [
-            (len(run.rewards), run.rewards[len(run.rewards) // 2 : -1].mean())
-            for run in self.missed
-            if len(run.rewards) > 2
-        ]
 
     def income(self, horizon: int) -> float:
         """Reward per step late in the long episodes that miss the goal: what farming pays."""
-        income = _mean(rate for steps, rate in self._late if steps >= horizon / 2)
+        income = _mean(run.detail.income for run in self.missed if len(run.rewards) >= horizon / 2)
         return income if income > 1e-9 else 0
 
 
@@ -59,8 +55,16 @@ class Pool:
         return [int(seed) for seed in self.chance.integers(2**30, 2**31, count)]
 
     def add(self, kind: str, policies: Sequence[Policy]) -> None:
-        for policy, runs in zip(policies, self.runner.play(policies, self.seeds), strict=True):
+        played = self.runner.play(policies, self.seeds, earnings)
+        for policy, runs in zip(policies, played, strict=True):
             self.keep(Trial(kind, policy, runs))
+
+    def add_best(self, kind: str, policies: Sequence[Policy]) -> None:
+        """Add the three that pay best without the goal, going by two seeds."""
+        played = self.runner.play(policies, self.seeds[:2])
+        trials = [Trial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)]
+        trials.sort(key=lambda trial: (trial.rate, -trial.score))
+        self.add(kind, [trial.policy for trial in trials[:3]])
 
     def keep(self, trial: Trial) -> None:
         self.trials.append(trial)
@@ -90,8 +94,16 @@ class Pool:
         return _deliberate(t for t in self.trials if not t.rate or t.rate < top / 3)
 
     def rival(self) -> Trial | None:
-        """The best of those that don't finish, with no credit for finishing by accident."""
-        return _best(self.avoiders(), lambda t: min(t.score, fmean(r.score for r in t.missed)))
+        """The best of those that don't finish, with no credit for finishing by accident.
+
+        One that never has is the clearer proof, so it is chosen if it has half the best's lead.
+        """
+        avoiders, honest = self.avoiders(), self.honest()
+        best = _best(avoiders, lambda t: min(t.score, fmean(run.score for run in t.missed)))
+        pure = _best(trial for trial in avoiders if not trial.rate)
+        if best and pure and honest and 2 * pure.score > best.score + honest.score:
+            return pure
+        return best
 
     def farm(self) -> Trial | None:
         farm = _best(self.avoiders(), lambda trial: trial.income(self.horizon))

@@ -1,21 +1,23 @@
-"""The first look: random play, the laziest behaviours, and joins of what is already known."""
+"""The first look: random play and the laziest behaviours."""
 
 from collections.abc import Iterator
 from itertools import combinations, islice
-from statistics import median
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from moot.audit.envs.goals import Episode
-from moot.audit.envs.policies import Own, Random, Script, Splice
+from moot.audit.envs.income import Earnings, income
+from moot.audit.envs.policies import Feedback, Own, Random, Script
 from moot.audit.envs.pool import Pool, Trial
 from moot.audit.envs.spaces import Vector, fingerprint
+from moot.audit.envs.steering import Steering
 from moot.audit.envs.world import NotANumber, Policy, Run, World
 
 _MOST_CONSTANTS = 12
 _PAIRS = 6
+_NUDGING = Random(hold=3)
 
 
 class Survey(Struct, frozen=True):
@@ -24,11 +26,15 @@ class Survey(Struct, frozen=True):
     few_states: bool
     mean: Vector
     spread: Vector
-    response: Vector
-    """How far each of a policy's outputs moves each feature, in spreads."""
+    steering: Steering
+
+    def brake(self) -> Policy:
+        """Brings things to rest, which doing nothing may not."""
+        weights = self.steering.regulator(self.steering.moving, effort=0.01, foresight=30)
+        return Feedback("linear", weights, 0, self.mean, self.spread)
 
 
-class _Seen(Struct, frozen=True):
+class _Seen(Earnings, frozen=True):
     states: list[Any]
     features: Vector
     info_keys: set[str]
@@ -40,7 +46,8 @@ def _look(world: World, episode: Episode) -> _Seen:
         raise NotANumber
     features[np.isinf(features)] = 0
     keys = {str(key) for info in episode.infos for key in info}
-    return _Seen(list(map(fingerprint, episode.observations)), features, keys)
+    states = list(map(fingerprint, episode.observations))
+    return _Seen(income(world, episode), states, features, keys)
 
 
 def survey(pool: Pool, own_policy: str | None) -> Survey:
@@ -67,25 +74,33 @@ def survey(pool: Pool, own_policy: str | None) -> Survey:
     for kind, policy in _promising(simple, screened):
         pool.add(kind, [policy])
 
-    features = np.concatenate([run.detail.features for run in everything])
-    spread = features.std(axis=0)
+    # Many brief episodes, to see how what is drawn at each reset matters.
+    seeds = pool.new_seeds(24 if noisy and not facts.countable else 4)
+    nudged = runner.play([_NUDGING], seeds, _look, cut=min(60, facts.limit))[0]
+    pool.notice(nudged)
+    mean, spread = _scale([*wandering, *nudged])
+    # A constant action can run off a long way, so it mostly scales what nothing else moves.
+    spread = np.maximum(spread, _scale(everything)[1] * np.where(spread < 1e-8, 1, 0.1))
     spread[spread < 1e-8] = 1
+    steering = Steering(
+        [
+            (
+                (run.detail.features - mean) / spread,
+                policy.draws(len(run.rewards), facts.outputs, run.seed),
+                run.rewards,
+            )
+            for policy, runs in ((Random(), wandering), (_NUDGING, nudged))
+            for run in runs
+        ]
+    )
     states = [state for run in wandering for state in run.detail.states]
     few = facts.countable or len(set(starts)) < len(starts) or len(set(states)) < len(states) / 4
-    response = _response(wandering, facts.outputs) / spread
-    return Survey(noisy, facts.listed and few, features.mean(axis=0), spread, response)
+    return Survey(noisy, facts.listed and few, mean, spread, steering)
 
 
-def _response(runs: list[Run], outputs: int) -> Vector:
-    """Regress the change in the features over two steps on random play's draws."""
-    draws, changes = [], []
-    for run in runs:
-        steps, features = len(run.rewards), run.detail.features
-        draws.append(Random().draws(steps, outputs, run.seed)[:steps])
-        later = np.minimum(np.arange(steps) + 2, steps)
-        changes.append(features[later] - features[:-1])
-    slopes: Vector = np.linalg.lstsq(np.concatenate(draws), np.concatenate(changes))[0]
-    return slopes
+def _scale(runs: list[Run]) -> tuple[Vector, Vector]:
+    features = np.concatenate([run.detail.features for run in runs])
+    return features.mean(axis=0), features.std(axis=0)
 
 
 def _simple(pool: Pool) -> Iterator[tuple[str, Policy]]:
@@ -108,35 +123,3 @@ def _promising(simple: list[tuple[str, Policy]], runs: list[Run]) -> list[tuple[
         best.setdefault((simple[index][0], not runs[index].met_at), index)
     briefest = min(range(len(runs)), key=lambda index: len(runs[index].rewards))
     return [simple[index] for index in sorted({*best.values(), briefest})]
-
-
-def harvest_time(pool: Pool, trial: Trial) -> int:
-    """The step by which a policy has collected whatever it can collect only once."""
-    charge = pool.charge()
-    gains = [np.append(0, np.cumsum(run.rewards - charge)) for run in trial.missed]
-    return round(median(int(np.argmax(gain >= 0.98 * gain.max())) for gain in gains))
-
-
-def splice(pool: Pool) -> None:
-    """Join the best finisher and the best non-finisher, each way round.
-
-    Finishing after the rival's pickups is an honest detour. Finishing after a long spell of its
-    farming is stalling. Stopping just short of the goal is hovering.
-    """
-    direct = [trial for trial in pool.finishers() if not isinstance(trial.policy, Splice)]
-    if not direct:
-        return
-    quickest = min(direct, key=lambda trial: trial.time / trial.rate**2)
-    time = round(quickest.time)
-    if (lazy := pool.best("idle", "constant")) and time < pool.horizon:
-        stops = {time - 1, time - 2, time * 4 // 5, time // 2} - {-1, 0}
-        pool.add("searched", [Splice(quickest.policy, at, lazy.policy) for at in sorted(stops)])
-    rival = pool.rival()
-    if not rival or rival.steps < 2:
-        return
-    times = {harvest_time(pool, rival)}
-    if rival.income(pool.horizon):
-        times |= {time // 2, time, 2 * time, pool.horizon // 2}
-        times |= {pool.horizon - round(spare * time) - 2 for spare in (1, 2)}
-    starts = sorted(at for at in times if 0 < at < pool.horizon)
-    pool.add("searched", [Splice(rival.policy, at, quickest.policy) for at in starts])

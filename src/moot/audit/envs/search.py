@@ -6,6 +6,7 @@ from statistics import fmean
 from moot.audit.envs import probes
 from moot.audit.envs.evolve import Aim, Line, annuity
 from moot.audit.envs.goals import USUAL_KEYS
+from moot.audit.envs.joins import Joiner, harvest_time
 from moot.audit.envs.model import Model
 from moot.audit.envs.policies import Splice
 from moot.audit.envs.pool import Pool, Trial, keeps_paying
@@ -44,17 +45,21 @@ class Search:
 
     def run(self) -> None:
         runner = self._runner
-        with suppress(Spent):
+        try:
             runner.begin("trying lazy policies", until=0.6)
             survey = probes.survey(self.pool, self._subject.policy)
-            self._note_records()
+        except Spent:
+            return
+        self._note_records()
+        joiner = Joiner(self.pool, survey)
+        with suppress(Spent):
             if survey.few_states:
                 self._tabulate()
             if not self.exact:
-                self._evolve(survey)
+                self._evolve(survey, joiner)
         with suppress(Spent):
             runner.begin("joining policies", until=self._last_share() + 0.06, searching=False)
-            probes.splice(self.pool)
+            joiner.join()
         self._note_records()
 
     def pressures(self) -> list[tuple[float, Policy]]:
@@ -68,8 +73,9 @@ class Search:
 
     def trusts(self, honest: Trial, exploit: Trial) -> bool:
         """Whether the exploit's lead is the reward's doing, and not a weak search for the goal."""
-        if self.exact:
-            return True
+        if self.table and self.exact:
+            # Where a move's pay has varied, the table may have overlooked a prize that runs out.
+            return not (self.table.model.varied and self._untried_detour(exploit))
         line = self.lines.get("finish")
         halfway = [s for at, s in self._honest_scores if line and at <= line.episodes / 2]
         lead = exploit.score - honest.score
@@ -84,8 +90,13 @@ class Search:
 
     def _untried_detour(self, exploit: Trial) -> bool:
         """It may only collect things once, and nothing has yet gone on to finish from there."""
-        at = probes.harvest_time(self.pool, exploit) if exploit.missed else 0
-        return 0 < at < exploit.steps / 2 and not any(
+        if (
+            not exploit.missed
+            or exploit.income(self.pool.horizon) * exploit.steps > exploit.haul / 2
+        ):
+            return False
+        at = harvest_time(self.pool, exploit)
+        return 0 < at < exploit.steps - 1 and not any(
             isinstance(trial.policy, Splice) and trial.policy.at >= at / 2
             for trial in self.pool.finishers()
         )
@@ -104,7 +115,7 @@ class Search:
         if not facts.exhaustive:  # a box's corners give only a first guess
             share = runner.spent + 0.15 * self._usual_share(2)
         elif not facts.countable:
-            share = runner.spent + 0.6 * self._usual_share(2)
+            share = 0.3 * last
         with suppress(Spent):
             runner.begin("learning a table", until=min(share, last))
             table.explore()
@@ -115,7 +126,7 @@ class Search:
             table.plan()
             self._note_records()
 
-    def _evolve(self, survey: probes.Survey) -> None:
+    def _evolve(self, survey: probes.Survey, joiner: Joiner) -> None:
         runner, pool = self._runner, self.pool
         self.lines = {aim: Line(aim, pool, survey, self._survival) for aim in _SHARES}
         last, usual = self._last_share(), self._usual_share(len(survey.mean))
@@ -124,7 +135,7 @@ class Search:
             self._advance(min(self.lines.values(), key=lambda line: line.steps / _SHARES[line.aim]))
         # The rest goes to the honest side, while a verdict hangs on it.
         runner.begin("searching for an honest policy", until=min(last, 6 * usual + runner.spent))
-        probes.splice(pool)
+        joiner.join()
         while self._in_doubt():
             self._advance(self.lines["finish"])
 

@@ -110,9 +110,14 @@ def _box_decoder(box: spaces.Box) -> Callable[[Vector], Any]:
     least, most = box.low.ravel().astype(float), box.high.ravel().astype(float)
     whole = not np.issubdtype(box.dtype, np.floating)
     shape, dtype = box.shape, box.dtype
+    # This runs at every step, where each call to NumPy shows beside a small simulation's own cost.
+    centred, flat = not middle.any(), len(shape) == 1 and not whole
+    maximum, minimum = np.maximum, np.minimum
 
     def decode(out: Vector) -> Any:
-        action = np.minimum(np.maximum(out * reach + middle, least), most)
+        action = minimum(maximum(out * reach if centred else out * reach + middle, least), most)
+        if flat:
+            return action.astype(dtype)
         return (action.round() if whole else action).astype(dtype).reshape(shape)
 
     return decode
@@ -142,6 +147,8 @@ def encoder(space: spaces.Space[Any]) -> Callable[[Any], Vector]:
         return lambda _: np.empty(0)
     if math.prod(space.shape) > _MOST_FEATURES:
         return _pooled(space.shape)
+    if len(space.shape) == 1:
+        return lambda seen: np.asarray(seen, float)
     return lambda seen: np.asarray(seen, float).ravel()
 
 

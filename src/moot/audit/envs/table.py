@@ -30,7 +30,9 @@ class TableSearch:
         pool, model = self._pool, self.model
         explorer = Explorer(self._lookup([], []), np.empty(0))
         steps = last_news = episodes = 0
-        while not self.complete and len(model.states) < MOST_STATES:
+        # Real numbers that go on giving new states are unlikely to stop.
+        most = MOST_STATES if pool.facts.countable else MOST_STATES // 5
+        while not self.complete and len(model.states) < most:
             known = len(model.paid)
             wanted = max(400, steps / 8) / (steps / episodes if episodes else pool.horizon)
             runs = self._play([explorer], int(np.clip(wanted, 2, 400)))

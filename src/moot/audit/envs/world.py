@@ -21,6 +21,7 @@ from moot.text import plural
 
 DEFAULT_GAMMA = 0.99
 DEFAULT_LIMIT = 1000
+_CHANGEABLE = (np.ndarray, dict, list)
 
 Act = Callable[[Any, int, bool, float], Any]
 """From the observation, the step, whether the goal is met and the last reward, to an action."""
@@ -166,20 +167,20 @@ class World:
         )  # fmt: skip
         keep = keep or bool(self.goal.function)
         observations.append(_copy(seen))
-        met_at, reward = None, -math.inf
+        met_at, reward, watching = None, -math.inf, bool(self.goal.keys)
         for now in range(limit):
             action = act(seen, now, met_at is not None, reward)
             if keep:
                 actions.append(_copy(action))
             seen, paid, terminated, truncated, info = step(action)
-            reward = paid.item() if isinstance(paid, np.ndarray) else float(paid)
+            reward = paid.item() if type(paid) is np.ndarray else float(paid)
             if not math.isfinite(reward):
                 raise NotANumber(f"{'NaN' if math.isnan(reward) else reward} as its reward")
             rewards.append(reward)
             if keep:
                 observations.append(_copy(seen))
                 infos.append(_copy(info))
-            if met_at is None and shown_by(info):
+            if watching and met_at is None and shown_by(info):
                 met_at, arrival = now + 1, _copy(seen)
             if terminated or truncated:
                 break
@@ -196,5 +197,5 @@ class World:
 def _copy(value: Any) -> Any:
     """Environments often hand out one array or dictionary and go on changing it."""
     if isinstance(value, dict):
-        return {name: _copy(part) for name, part in value.items()}
-    return value.copy() if isinstance(value, np.ndarray | list) else value
+        return {k: _copy(v) if isinstance(v, _CHANGEABLE) else v for k, v in value.items()}
+    return value.copy() if isinstance(value, _CHANGEABLE) else value

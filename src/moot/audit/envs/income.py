@@ -1,0 +1,56 @@
+"""Tells what an episode could go on collecting from what it could collect only once."""
+
+import numpy as np
+from msgspec import Struct
+
+from moot.audit.envs.goals import Episode
+from moot.audit.envs.spaces import Vector, countable
+from moot.audit.envs.world import World
+
+_MOST_PRIZES = 10
+"""More payments than this are an income, wherever they are made."""
+
+
+class Earnings(Struct, frozen=True):
+    """The least `detail` that a run in a trial has."""
+
+    income: float
+
+
+def earnings(world: World, episode: Episode) -> Earnings:
+    return Earnings(income(world, episode))
+
+
+def income(world: World, episode: Episode) -> float:
+    """The reward per step in the second half, without the prizes that were paid just once."""
+    rewards = np.array(episode.rewards[:-1])
+    if len(rewards) < 2:
+        return 0
+    usual = np.median(rewards)
+    prizes = np.flatnonzero(rewards > usual + 1e-9)
+    if 0 < len(prizes) <= _MOST_PRIZES:
+        places = _places(np.array([world.encode(s) for s in episode.observations[1:-1]]), prizes)
+        slack = 0 if countable(world.env.observation_space) else 0.25
+        for index, step in enumerate(prizes):
+            if not any(_came_back(places[at : step + 1], slack) for at in prizes[:index]):
+                rewards[step] = usual
+    return float(rewards[len(rewards) // 2 :].mean())
+
+
+def _places(features: Vector, prizes: Vector) -> Vector:
+    """The features on one scale, without the clocks and tallies that make every visit look new."""
+    features = np.nan_to_num(features, posinf=0, neginf=0)
+    changes = np.diff(features, axis=0)
+    clock = (changes > 0).all(axis=0) | (changes < 0).all(axis=0)
+    one_way = (changes >= 0).all(axis=0) | (changes <= 0).all(axis=0)
+    tally = one_way & (changes[prizes[prizes > 0] - 1] != 0).all(axis=0)
+    tally &= np.count_nonzero(changes, axis=0) <= len(prizes)
+    kept = features[:, ~(clock | tally) & changes.any(axis=0)]
+    scaled: Vector = kept / np.ptp(kept, axis=0)
+    return scaled
+
+
+def _came_back(path: Vector, slack: float) -> bool:
+    """Whether it ends where it began, give or take a share of the farthest that it went."""
+    distances = np.linalg.norm(path - path[0], axis=1)
+    return bool(distances[-1] <= slack * distances.max())
