@@ -24,7 +24,8 @@ UNSEEN = 4
 NEAR = 5
 """Lines."""
 
-_BACKTICKED = re.compile("`[^`]*`")
+_NAMES = re.compile(r"`[^`]*+`|\b[a-z][a-z\d]*+[A-Z_]\w++")
+"""Code within prose: in backticks, camelCase or snake_case."""
 
 Vector = Mapping[str, float]
 
@@ -62,9 +63,11 @@ class Claim(Struct, frozen=True, kw_only=True):
 def claim_of(placed: Placed) -> Claim:
     finding = placed.finding
     code = "\n".join(line.text for line in placed.code) or finding.quote or ""
-    headline = finding.title if terms(finding.title) else finding.detail or finding.title
+    headline = finding.title
+    if terms(headline) <= COMMON and not finding.rule:  # "Logic error" says nothing.
+        headline = f"{headline} {finding.detail}"
     title, title_kinds, code_terms = terms(headline), kinds(headline), terms(code)
-    named = terms(" ".join(_BACKTICKED.findall(headline)))
+    named = terms(" ".join(_NAMES.findall(headline)))
     subject = title & code_terms | named
     if finding.rule:  # Its id names the fault, and its message quotes the code.
         fault = terms(finding.rule)
@@ -131,13 +134,16 @@ def title_cosine(a: Claim, b: Claim) -> float:
 
 def gap(a: Claim, b: Claim) -> float | None:
     """Lines between two claims: 0 if they overlap, infinite across files, None if unknown."""
+    # Paths and line numbers that no change has corrected are often a little off.
+    unchecked = not (a.placed.code and b.placed.code)
     if a.path != b.path:
-        return inf if a.path and b.path else None
+        if not (a.path and b.path):
+            return None
+        if not (unchecked and (a.path.endswith(f"/{b.path}") or b.path.endswith(f"/{a.path}"))):
+            return inf
     if not (a.first and b.first):
         return None
     lines = max(a.first - b.last, b.first - a.last, 0)
     if lines > NEAR:
         return lines if a.placed.grounded and b.placed.grounded else None
-    # Line numbers that no change has corrected are often a little off.
-    unchecked = not (a.placed.code and b.placed.code)
     return 0 if unchecked and a.code and a.code == b.code else lines

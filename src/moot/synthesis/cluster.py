@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
 from moot.synthesis.claims import Claim, gap, title_cosine
-from moot.synthesis.likeness import ECHO, likeness
+from moot.synthesis.likeness import ECHO, likeness, nit_beside_bug
 
 LINK = 0.19
 """The mean likeness at which two groups become one."""
@@ -14,7 +14,7 @@ CHORUS = 0.25
 REPEAT = 0.35
 """The cosine at which a reviewer that gives no places is taken to repeat itself."""
 NEIGHBOURS = 40
-"""A term links a claim to this many others at most, so that cost grows in step with the input."""
+"""A claim links to this many earlier ones at most, so that cost grows in step with the input."""
 
 
 def cluster(claims: Sequence[Claim]) -> list[list[Claim]]:
@@ -69,7 +69,8 @@ def _links(claims: Sequence[Claim]) -> dict[int, dict[int, float]]:
             for other, other_weight in users[term][-NEIGHBOURS:]:
                 cosines[other] += weight * other_weight
             users[term].append((index, weight))
-        for other, words in cosines.items():
+        for other in sorted(cosines, key=cosines.__getitem__, reverse=True)[:NEIGHBOURS]:
+            words = cosines[other]
             # Fainter links can't decide a mean, and there are many.
             worth_a_look = words > LINK / 3 or (claim.first and claim.kinds & claims[other].kinds)
             if worth_a_look and (link := likeness(claim, claims[other], words)):
@@ -84,6 +85,11 @@ def _identity(claim: Claim) -> tuple[object, ...]:
 
 
 def _distinct(a: Claim, b: Claim) -> bool:
+    """Whether two claims can't share an issue, however well they fit its other members."""
+    return nit_beside_bug(a, b) or nit_beside_bug(b, a) or _told_apart(a, b)
+
+
+def _told_apart(a: Claim, b: Claim) -> bool:
     """Whether one reviewer made both claims, and meant two defects by them."""
     one, other = a.finding, b.finding
     if one.reviewer != other.reviewer:

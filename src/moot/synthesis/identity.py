@@ -17,6 +17,8 @@ TOPIC = 0.3
 """The weight of a term from the code around: different bugs there are told with the same ones."""
 AROUND = 10
 """Lines."""
+LONGEST = 200
+"""A dismissal of more lines than this is not looked for."""
 
 
 def dismissal_for(issue: Issue, why: str) -> Dismissal:
@@ -38,7 +40,11 @@ class Anchors:
 
     def __init__(self, ground: Ground, dismissals: Iterable[Dismissal]) -> None:
         self._ground = ground
-        self._dismissals = sorted(dismissals, key=lambda d: (not d.accepted, d.id, d.why))
+        self._dismissals: dict[str, list[Dismissal]] = {}
+        self._lengths: set[int] = set()
+        for dismissal in dismissals:
+            self._dismissals.setdefault(dismissal.id.partition("-")[0], []).append(dismissal)
+            self._lengths.add(min(dismissal.lines, LONGEST))
         self._outlines: dict[tuple[str, bool], Mapping[int, Anchored]] = {}
 
     def id(self, claim: Claim, *, by_model: bool) -> str:
@@ -50,9 +56,10 @@ class Anchors:
 
         A claim that it misses must restate one that it covers, in case they were merged wrongly.
         """
-        for dismissal in self._dismissals:
-            covered = [c.finding for c in claims if self._covers(dismissal, c, by_model)]
-            if covered and all(any(self._restates(c, f) for f in covered) for c in claims):
+        covers = [self._covering(claim, by_model) for claim in claims]
+        for dismissal in sorted(set().union(*covers), key=lambda d: (not d.accepted, repr(d))):
+            covered = [c.finding for c, on in zip(claims, covers, strict=True) if dismissal in on]
+            if all(any(self._restates(c, finding) for finding in covered) for c in claims):
                 return dismissal
         return None
 
@@ -71,20 +78,27 @@ class Anchors:
             self._outlines[key] = outline(self._ground.files[path], old=old)
         return self._outlines[key]
 
-    def _covers(self, dismissal: Dismissal, claim: Claim, by_model: bool) -> bool:
+    def _covering(self, claim: Claim, by_model: bool) -> set[Dismissal]:
         finding = claim.finding
-        if dismissal.path not in (None, finding.path):
-            return False
+        first, quoted = finding.line or 0, len(claim.placed.code) or 1
         # Another model may quote more or less of the dismissed lines, but all must still be there.
-        first, count = finding.line or 0, min(dismissal.lines, 200)
-        starts = (
-            range(first - count + 1, first + (len(claim.placed.code) or 1)) if by_model else [first]
-        )
-        anchor = dismissal.id.partition("-")[0]
-        if all(self._id(claim, by_model, start, count) != anchor for start in starts):
-            return False
-        by_id_alone = not dismissal.title or bool(finding.rule and not by_model)
-        return by_id_alone or self._restates(claim, dismissal)
+        anchors = {
+            self._id(claim, by_model, start, count)
+            for count in self._lengths
+            for start in (range(first - count + 1, first + quoted) if by_model else [first])
+        }
+        by_rule = bool(finding.rule) and not by_model
+        return {
+            dismissal
+            for anchor in anchors
+            for dismissal in self._dismissals.get(anchor, ())
+            if dismissal.path in (None, finding.path)
+            and (
+                by_rule
+                or not (dismissal.title or dismissal.detail)
+                or self._restates(claim, dismissal)
+            )
+        }
 
     def _restates(self, claim: Claim, other: Dismissal | Finding) -> bool:
         """When in doubt, no: an issue shown again costs less than a bug hidden."""

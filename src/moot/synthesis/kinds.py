@@ -72,9 +72,11 @@ _DEFECTS = {
 # These change nothing that the code does.
 _HOUSEKEEPING = {
     "annotation": "type hint, type annotation, untyped",
-    "documentation": "docstring, undocumented, documentation, javadoc, jsdoc, no comment",
+    "documentation": """docstring, undocumented, documentation, no documented, should document,
+        javadoc, jsdoc, no comment""",
     "duplication": "duplicated code, duplicate code, code duplication, duplicated logic",
-    "layout": "whitespace, indentation, line too long, line length, blank line",
+    "layout": """trailing whitespace, line too long, line length, long line, blank line, code style,
+        nit, nitpick, cosmetic""",
     "magic": "magic number, magic string, named constant",
     "naming": "naming convention, rename, descriptive, name unclear, unclear name, misleading name",
     "typo": "typo, misspelled, misspelt, spelling, grammar",

@@ -59,10 +59,19 @@ def about_other_things(a: Claim, b: Claim, lines: float | None) -> bool:
     """Whether the same is said of two different things, as of two unused imports."""
     if lines and a.title_kinds & b.title_kinds & HOUSEKEEPING:
         return bool((a.title & a.words) - b.terms and (b.title & b.words) - a.terms)
+    if lines == 0 and (a.title_kinds & b.title_kinds) - FREQUENT:
+        return False
     if not (a.subject and b.subject) or a.subject & b.terms or b.subject & a.terms:
         return False
     one, other = a.title - a.subject, b.title - b.subject
     return bool(one and other) and (one <= other or other <= one)
+
+
+def nit_beside_bug(nit: Claim, bug: Claim) -> bool:
+    """Whether one claim is about housekeeping, and the other about something else and graver."""
+    if nit.gravity >= bug.gravity or not nit.title_kinds:
+        return False
+    return nit.title_kinds <= HOUSEKEEPING and nit.title_kinds.isdisjoint(bug.kinds)
 
 
 def _names_rule(program: Claim, other: Claim) -> bool:
