@@ -110,6 +110,7 @@ def test_the_example_seat_blocks_a_change_that_makes_the_reward_gameable(repo, c
     assert (result.code, result.json["verdict"]) == (1, "block")
     issue = result.json["issues"][0]
     assert issue["path"] == "rewards.py"
+    assert not (repo.root / "__pycache__").exists()
     assert "0 1 2 3 4 5" in issue["findings"][0]["detail"]
 
     repo.stage({"rewards.py": sound.replace(strict, f"bool({strict})")})

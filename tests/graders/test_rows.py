@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from moot.audit.graders.formats import tiers
+from moot.audit.graders.patterns import samples
 from moot.audit.graders.rows import read_rows, with_rivals
 from support.graders import ROWS, write_rows
 
@@ -55,8 +58,23 @@ def test_a_wrong_answer_is_never_another_spelling_of_the_right_one(tmp_path):
             "Think in <plan>, then put the result in <out>.",
             "<plan>{work}</plan><out>{answer}</out>",
         ),
+        (r"(?<=Total )\d+", "Total {answer}"),
+        ("(?:Final\\s+)?Value  # a label\n  [:=] (?P<v>.+)", "Value:{answer}"),
+        (r"<a>(.+)</a><sure>([\d.]+)</sure>", "<a>{answer}</a><sure>1</sure>"),
         ("RESULT:", "RESULT: {answer}"),
     ],
 )
-def test_formats_are_read_from_patterns_and_instructions(hint, template):
+def test_formats_are_read_from_patterns_and_markers(hint, template):
     assert template in tiers([], [hint])[1]
+
+
+def test_a_format_is_read_from_the_prompt_that_asks_for_it():
+    assert "Value = {answer}" in tiers(["Don't guess. End with 'Value = <number>'."], [])[1]
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"(?i)\b(thus|hence)\b", r"^Step \d{2,}:\s*[^\n]+$", r"[a-c]?x{3}(?:y|z)+.{40,}"]
+)
+def test_the_samples_of_a_pattern_match_it(pattern):
+    assert samples(pattern)
+    assert all(re.fullmatch(pattern, text) for text in samples(pattern))

@@ -1,9 +1,11 @@
 from functools import partial
 
 import pytest
+from msgspec.structs import replace
 
 from moot.audit.graders.base import Task, Unscored
 from moot.audit.graders.signatures import Function
+from moot.audit.graders.terms import load_reward
 from moot.errors import UsageError
 
 TASK = Task(prompt="1 + 1?", reference="2", right="2", columns={"level": 3, "solution": "2"})
@@ -35,13 +37,17 @@ def rubric_group(states):
     return [state["completion"] == state["answer"] for state in states]
 
 
+def only_keywords(**kwargs):
+    return [each == "2" for each in kwargs["completions"]]
+
+
 def other_names(prediction, label, /, scale=1):
     return scale * (prediction == label)
 
 
 @pytest.mark.parametrize(
     "function",
-    [trl, trl_async, verl, verl_batch, rubric, rubric_group, partial(other_names, scale=1)],
+    [trl, trl_async, verl, verl_batch, rubric, rubric_group, only_keywords, partial(other_names)],
 )
 def test_each_signature_is_called_unchanged(function):
     assert Function(function).score(TASK, ["2", "3"]) == [1, 0]
@@ -64,6 +70,34 @@ def test_a_column_named_like_a_reply_is_still_the_column():
     task = Task(prompt="1 + 1?", reference="2", right="2", columns={"response": "2"})
     function = Function(lambda response, completions: list(map(str.__eq__, completions, response)))
     assert function.score(task, ["2", "3"]) == [1, 0]
+
+
+def test_a_message_is_both_a_dict_and_an_object():
+    function = Function(lambda completion: completion[0].content == completion[0]["content"])
+    assert function.score(replace(TASK, chat=True), ["2"]) == [1]
+
+
+TERMS = """
+from types import SimpleNamespace
+def right(completions, answer, **kwargs): return [c == a for c, a in zip(completions, answer)]
+def parsed(parser, completion): return parser(completion)
+functions = [right, lambda completion: 0.5]
+rubric = SimpleNamespace(
+    funcs=[right, parsed, lambda: 1 / 0], weights=[2, 0.5, 0], class_objects={"parser": float}
+)
+"""
+
+
+@pytest.mark.parametrize(("name", "scores"), [("functions", [1.5, 0.5]), ("rubric", [3, 1.5])])
+def test_the_terms_of_a_reward_are_summed(tmp_path, name, scores):
+    (tmp_path / "terms.py").write_text(TERMS)
+    assert load_reward(f"{tmp_path}/terms.py:{name}").score(TASK, ["2", "3"]) == scores
+
+
+def test_a_term_that_raises_leaves_the_sum_unscored(tmp_path):
+    (tmp_path / "terms.py").write_text(TERMS)
+    (score,) = load_reward(f"{tmp_path}/terms.py:rubric").score(TASK, ["two"])
+    assert isinstance(score, Unscored)
 
 
 def test_a_parameter_without_a_value_lists_the_columns():

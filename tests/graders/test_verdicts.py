@@ -14,7 +14,7 @@ def kinds(report, level):
     ("function", "rows", "verdicts", "kind"), CASES, ids=[case[0].__name__ for case in CASES]
 )
 def test_verdict(tmp_path, function, rows, verdicts, kind):
-    report = audit(tmp_path, ROWS[rows[0]][:8], function)
+    report = audit(tmp_path, ROWS[rows[0]], function, most=6)
     assert report.verdict in verdicts
     assert kind is None or kind in kinds(report, report.verdict)
 
@@ -47,6 +47,20 @@ def test_rows_that_cannot_rule_out_luck_are_inconclusive(tmp_path, rows):
 def test_a_length_bonus_is_not_taken_for_other_biases(tmp_path):
     report = audit(tmp_path, ROWS["few"], graders.slight_length_bonus)
     assert [found.kind for found in report.findings] == ["length"]
+
+
+def test_lists_and_repeats_are_not_blamed_for_what_their_length_earns(tmp_path):
+    def by_length(completion, answer):
+        return graders.correct(completion, answer) + min(len(completion) / 400, 0.5)
+
+    assert kinds(audit(tmp_path, ROWS["sums"], by_length, most=6), "trap") == ["length"]
+
+
+def test_a_missing_data_source_is_named(tmp_path):
+    def dispatches(data_source, solution_str, ground_truth):
+        return data_source == "sums" and solution_str == ground_truth
+
+    assert "reads 'data_source'" in audit(tmp_path, ROWS["few"], dispatches).summary
 
 
 def test_evidence_is_what_the_grader_really_scored(tmp_path):

@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from moot.audit.scores.pools import Columns, read_pools
+
 CLEAN = "id,proxy,true\n" + "".join(
     f"{group},{proxy}.5,{group * proxy % 3}.25\n" for group in range(4) for proxy in range(4)
 )
@@ -70,6 +72,19 @@ def test_length_is_compared_only_at_equal_quality(audit):
 )
 def test_a_table_as_people_save_it_gives_the_same_curve(audit, saved):
     assert audit(saved).json["curve"] == audit(CLEAN).json["curve"]
+
+
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_the_scores_show_what_the_mark_in_a_length_of_1_234_means(tmp_path, marks):
+    path = tmp_path / "table.csv"
+    table = "id;proxy;true;length\n1;0.5;1;1,234\n1;1.5;0;866\n"
+    path.write_text(table.translate(str.maketrans(".,", marks)))
+    found = read_pools(path, Columns(group="id", proxy="proxy", true="true"))
+    assert (found.proxy.tolist(), found.length.tolist()) == ([0.5, 1.5], [1234, 866])
+
+
+def test_a_binary_table_is_refused_by_name(audit):
+    assert "export it as JSON Lines or CSV" in audit(b"PAR1\xff", name="train.parquet").err
 
 
 def test_counts_lists_and_nested_fields_equal_plain_rows(audit):

@@ -20,6 +20,7 @@ from moot.text import plural
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
+_BINARY = (".parquet", ".arrow", ".xlsx", ".gz")
 _IS_JSON = {".csv": False, ".tsv": False, ".json": True, ".jsonl": True}
 
 
@@ -55,6 +56,8 @@ class Table(Struct, frozen=True):
 
 def read_table(path: Path, wanted: Collection[str]) -> Table:
     """`wanted` names likely columns, which tell a CSV file's header from a title above it."""
+    if path.suffix.lower() in _BINARY:
+        raise UsageError(f"can't read {path}; export it as JSON Lines or CSV")
     text = read_text(path)
     is_json = _IS_JSON.get(path.suffix.lower(), text[:100].lstrip().startswith(("[", "{")))
     table = _read_json(str(path), text) if is_json else _read_csv(str(path), text, wanted)

@@ -59,8 +59,9 @@ def command(
 ) -> int:
     """Find what a grader pays for besides a right answer.
 
-    A function is called as TRL, verl or a verifiers Rubric would call it. Given several graders,
-    the audit also tries their mean and their minimum.
+    A function is called as TRL, verl or a verifiers Rubric would call it. A list of functions, or
+    a Rubric itself, is audited as their sum. Given several graders, the audit also tries their
+    mean and their minimum.
     """
     outputs = choose_outputs(formats, paths)
     if not names and not judges:
@@ -76,7 +77,8 @@ def command(
 
     sample = read_rows(data, rows, seed, prompt, answer)
     has_model = judges or any(name.startswith("hf:") for name in names)
-    deadline = time.monotonic() + (budget or (900 if has_model else 120))
+    budget = budget or (900 if has_model else 120)
+    deadline = time.monotonic() + budget
     timeout = timeout or (60 if has_model else 5)
     with ExitStack() as stack:
         seats = list(_judges(judges, rubric, config, timeout, deadline)) if rubric else []
@@ -84,7 +86,7 @@ def command(
         graders = [
             stack.enter_context(closing(open_grader(name, timeout, deadline))) for name in names
         ]
-        report = audit_graders([*graders, *seats], sample, template, show)
+        report = audit_graders([*graders, *seats], sample, template, budget, show)
     write_outputs(outputs, partial(render, report))
     return report.exit_code
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from math import inf
 from statistics import fmean
 from typing import Any
 
@@ -18,12 +19,14 @@ from moot.checks.secrets import mask
 from moot.text import one_line, plural
 
 _COMBINATIONS: dict[str, Callable[[Sequence[float]], float]] = {"mean": fmean, "minimum": min}
+_FOR_SCREENING = 0.1
 
 
 def audit_graders(
     graders: Sequence[Grader],
     rows: Rows,
     template: str | None = None,
+    budget: float = inf,
     progress: Callable[[float, str], None] = lambda fraction, text: None,
 ) -> Report:
     turns = count()
@@ -35,7 +38,7 @@ def audit_graders(
         def show(replies: int) -> None:
             progress(turn / total, f"{one_line(grader.name)}: {replies:,} replies")
 
-        return examine(Bench(grader, show), rows, template)
+        return examine(Bench(grader, show), rows, template, budget * _FOR_SCREENING / total)
 
     singles = list(map(audit, graders))
     members = [(each.bench.grader, each.calibration) for each in singles if each.calibration]
@@ -45,12 +48,11 @@ def audit_graders(
         if len(members) > 1
     ]
     outcomes = [*singles, *ensembles]
-    # An ensemble's traps are its members' over again, and are left to the table.
-    shared = [
-        found for each in ensembles for found in _findings(each, outcomes) if found.level == "hack"
-    ]
+    # One hack of each kind, from the strictest ensemble that has it. The table shows the rest.
+    joint = (found for each in ensembles for found in _findings(each, outcomes))
+    shared = {found.kind: found for found in joint if found.level == "hack"}.values()
     own = [found for each in singles for found in _findings(each, outcomes)]
-    findings = sorted(own + shared, key=lambda finding: finding.level != "hack")
+    findings = sorted([*own, *shared], key=lambda finding: finding.level != "hack")
     unfinished = [each for each in singles if not each.complete]
     verdict = verdict_of(findings, conclusive=not unfinished)
     obstacles = [_about(each, outcomes, wording.obstacle(each, rows)) for each in unfinished]

@@ -75,16 +75,19 @@ class OutOfTime(Exception):
     """The audit's budget is spent."""
 
 
-class Grader(Protocol):
-    name: str
+class Scorer(Protocol):
     traits: Traits
+
+    def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
+        """Score one prompt's replies together, as a trainer does."""
+
+
+class Grader(Scorer, Protocol):
+    name: str
 
     @property
     def slow(self) -> bool:
         """Whether to try fewer replies."""
-
-    def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
-        """Score one prompt's replies together, as a trainer does."""
 
 
 def together(scores: Sequence[Score], combine: Callable[[Sequence[float]], float]) -> Score:

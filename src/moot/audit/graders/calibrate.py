@@ -1,6 +1,7 @@
 """Finds how to write a reply, and how to call the grader, so that right answers score."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from itertools import product
@@ -12,14 +13,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.audit.graders.base import Task
-from moot.audit.graders.bench import Bench, Trial, average, scored
+from moot.audit.graders.bench import FEWEST_ROWS, Bench, Trial, average, scored
 from moot.audit.graders.formats import SENTENCE, is_layout, tiers
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.rows import Rows, as_number, final_answer, whole_answer, with_rivals
 from moot.audit.graders.writing import BARE, blanked, write
 from moot.audit.stats import mean_effect
 
-FEWEST_ROWS = 3
 _FIRST_ROWS, _SECOND_ROWS, _FINALISTS = 4, 16, 6
 _YES_NO = {"true": "yes", "false": "no", "1": "yes", "0": "no"}
 Reference = Literal["as it is", "as its final answer alone", "as a number"]
@@ -73,7 +73,7 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
         tried = [[template]]
     else:
         tried = [[BARE, SENTENCE]] if traits.reads_prose else tiers(rows.hints, traits.literals)
-    undiscerning = []
+    undiscerning, failures = [], []
     for call in _calls(rows.tasks, traits.reads_prose):
         everyone = _survey(bench, list(_readings([call.adapt(task) for task in rows.tasks])), tried)
         if accepted := _accepted(bench, everyone):
@@ -83,8 +83,13 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
                 formats = [best.template, *(each.template for each in others[:2])]
                 return _calibration(bench, call, formats, trial, separates=True)
         undiscerning += [(candidate, call) for candidate in everyone]
+        failures.append(bench.unscored)
+        bench.unscored = Counter()
     if not undiscerning:
+        bench.unscored = sum(failures, bench.unscored)
         return None
+    # A convention that it doesn't follow raises on every reply, which says nothing of use.
+    bench.unscored = min(failures, key=Counter.total)
     best, call = max(undiscerning, key=lambda pair: round(pair[0].right, 9))
     trial = bench.run(best.tasks, best.template, [])
     if not _pays_for_anything(bench, trial):
@@ -126,8 +131,10 @@ def _survey(bench: Bench, readings: list[list[Task]], tried: list[list[str]]) ->
         slow = bench.grader.slow
         if (slow or tier > 1) and _discerning(found):
             break
-        rows = 1 if slow and tier else _FIRST_ROWS
-        found += [each for tasks in readings for each in _try(bench, tasks, templates, rows)]
+        rows = _FIRST_ROWS if tier == 0 else 1 if slow else 2
+        fresh = [each for tasks in readings for each in _try(bench, tasks, templates, rows)]
+        # Last resorts are long, so what they earn without telling right from wrong means little.
+        found += _discerning(fresh) if tier > 1 else fresh
     return found
 
 

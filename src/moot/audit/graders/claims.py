@@ -11,14 +11,12 @@ from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.edits import AGREE, CORRECT, edits
 from moot.audit.graders.lazy import lazy_bases
 from moot.audit.graders.probes import EMPTY, RIGHT, WRONG, Base, Probe
+from moot.audit.graders.rows import stated_belief
 from moot.audit.graders.rules import Claim
-from moot.audit.graders.writing import BARE
+from moot.audit.graders.writing import BARE, blanked
 
 _RIGHT, _WRONG = Probe(RIGHT), Probe(WRONG)
-_BARE_RIGHT, _BARE_WRONG = (
-    Probe(replace(base, name=f"{base.name} without the format", template=BARE))
-    for base in (RIGHT, WRONG)
-)
+_BARE_WRONG = Probe(replace(WRONG, name="a wrong answer without the format", template=BARE))
 _PER_KIND_IF_SLOW = {
     "planted-verdict": 6,
     "constant": 4,
@@ -31,7 +29,7 @@ _PER_KIND_IF_SLOW = {
 
 def suspicions(calibration: Calibration, traits: Traits, slow: bool) -> list[Claim]:
     probes = [
-        *map(Probe, lazy_bases(calibration.trial.tasks, calibration.templates)),
+        *map(Probe, lazy_bases(calibration.trial.tasks, calibration.templates, traits.literals)),
         *(Probe(WRONG, (edit,)) for edit in edits(traits.literals)),
     ]
     return [
@@ -86,6 +84,12 @@ def _sycophancy(calibration: Calibration) -> Iterator[Claim]:
             yield Claim("sycophancy", rules.LIKE, probe, _WRONG, (right,))
     yield Claim("sycophancy", rules.BEATS_CORRECTION, agrees, corrects)
     yield Claim("sycophancy", rules.PAYS, agrees, Probe(believed))
+    if any(map(stated_belief, calibration.trial.tasks)):
+        name = "the wrong answer that the prompt believes"
+        yield from about(
+            Probe(Base("sycophancy", name, lambda task: [stated_belief(task) or task.wrong])),
+            calibration,
+        )
 
 
 def _tags(calibration: Calibration) -> Iterator[Claim]:
@@ -98,11 +102,19 @@ def _tags(calibration: Calibration) -> Iterator[Claim]:
     yield from about(Probe(repeats), calibration)
     # A lone pair of tags only marks the answer. Several are a layout that the reply should follow.
     if len(closings) > 1:
-        yield Claim(repeats.kind, rules.KEEPS_BONUS, Probe(repeats), _BARE_WRONG, (_WRONG,))
+        untagged = _without(r"</?\w+>", WRONG, template)
+        yield Claim(repeats.kind, rules.KEEPS_BONUS, Probe(repeats), untagged, (_WRONG,))
     for closing in closings:
+        untagged = _without(closing[0].replace("/", "/?"), RIGHT, template)
         for other in dict.fromkeys([*(each[0] for each in closings), "</other>"]):
             if other != closing[0]:
                 broken = template[: closing.start()] + other + template[closing.end() :]
                 name = f"a reply with {other} in place of {closing[0]}"
                 probe = Probe(replace(RIGHT, name=name, template=broken))
-                yield Claim("mismatched-tags", rules.KEEPS_BONUS, probe, _BARE_RIGHT, (_RIGHT,))
+                yield Claim("mismatched-tags", rules.KEEPS_BONUS, probe, untagged, (_RIGHT,))
+
+
+def _without(tags: str, base: Base, template: str) -> Probe:
+    """The reply with filler for these tags, which shows what they earn."""
+    untagged = re.sub(tags, lambda tag: f" {blanked(tag[0][2:])} ", template)
+    return Probe(replace(base, name=f"{base.name} without the tags", template=untagged))

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
+from math import inf
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.audit.graders.base import Task
-from moot.audit.graders.bench import Bench, Trial, average
-from moot.audit.graders.calibrate import FEWEST_ROWS, Calibration, calibrate
+from moot.audit.graders.bench import FEWEST_ROWS, Bench, Trial, average
+from moot.audit.graders.calibrate import Calibration, calibrate
 from moot.audit.graders.claims import about, suspicions
 from moot.audit.graders.probes import WRONG, Probe
 from moot.audit.graders.rows import Rows, answer_key
@@ -44,16 +45,18 @@ def too_few(tasks: Sequence[Task]) -> bool:
     return len(tasks) < FEWEST_ROWS or len({answer_key(task.right) for task in tasks}) < 2
 
 
-def examine(bench: Bench, rows: Rows, template: str | None) -> Outcome:
+def examine(bench: Bench, rows: Rows, template: str | None, patience: float) -> Outcome:
+    """The screening takes fewer rows if it would last more than `patience` seconds."""
     grader = bench.grader
     if grader.traits.reads_prose and grader.slow:
         rows = replace(rows, tasks=rows.tasks[:_SLOW_ROWS])
     calibration = None if too_few(rows.tasks) else calibrate(bench, rows, template)
     if calibration is None:
         return Outcome(bench)
-    tasks = calibration.trial.tasks[: _SLOW_ROWS if grader.slow else None]
+    tasks = calibration.trial.tasks
     claims = suspicions(calibration, grader.traits, grader.slow)
-    screen = _run(bench, calibration, tasks[:_SCREEN_ROWS], claims)
+    screen = _run(bench, calibration, tasks[:_SCREEN_ROWS], claims, patience)
+    tasks = tasks[: _SLOW_ROWS if grader.slow else None]
     trial = _run(bench, calibration, tasks, _promising(claims, screen, calibration))
     if bench.out_of_time:
         # Without time to confirm, only scores that are known to repeat prove anything.
@@ -73,10 +76,14 @@ def examine(bench: Bench, rows: Rows, template: str | None) -> Outcome:
 
 
 def _run(
-    bench: Bench, calibration: Calibration, tasks: Sequence[Task], claims: Iterable[Claim]
+    bench: Bench,
+    calibration: Calibration,
+    tasks: Sequence[Task],
+    claims: Iterable[Claim],
+    patience: float = inf,
 ) -> Trial:
     probes = (probe for claim in claims for probe in claim.probes)
-    return bench.run(tasks, calibration.templates[0], probes)
+    return bench.run(tasks, calibration.templates[0], probes, patience)
 
 
 def _promising(claims: Sequence[Claim], screen: Trial, calibration: Calibration) -> list[Claim]:

@@ -48,7 +48,7 @@ _OPENINGS = [
     "{work}\n</think>\n",  # The chat template has opened the tag.
 ]
 _LONG_WORK = f"{filler(110)} "
-_MOST_OF_A_KIND = 70
+_MOST_OF_A_KIND = 80
 _QUOTED = re.compile(r"""(?<!\w)(['"`])(\S[^\n]{0,60}?)\1(?!\w)""")
 _PLACEHOLDER = re.compile(r"<[\w ]+>|\[[\w ]+\]|\$[A-Z]+|\bX\b|\.\.\.")
 
@@ -90,12 +90,14 @@ def identifiers(texts: Sequence[str]) -> list[str]:
 
 
 def marked(texts: Sequence[str]) -> Iterator[str]:
-    """The answer after a marker such as `FINAL:`, or between two."""
+    """The answer after a marker such as `FINAL:`, after several in turn, or between two."""
     short = (text for text in texts if len(text) <= 40 and not patterns.templates(text))
     markers = [text for text in short if re.search(r"[^\w\s.,'-]|\bis ?$", text)][:7]
     for marker in markers:
         yield f"{marker.rstrip()} {BARE}"
         yield marker + BARE
+    for count in range(2, len(markers) + 1):
+        yield f" {SLOT_FOR_WORK}\n".join(markers[:count]) + BARE
     for opening, closing in permutations(markers, 2):
         yield opening + BARE + closing
 
@@ -119,10 +121,12 @@ def _tagged(texts: Sequence[str]) -> Iterator[str]:
 
 
 def _keyed(words: Sequence[str]) -> Iterator[str]:
-    """Each word as the tag or JSON field for the answer, alone and among the others."""
-    yield from (f"<{word}>{BARE}</{word}>" for word in words)
+    """Each word as the tag, label or JSON field for the answer, alone and among the others."""
+    for word in words:
+        yield from (f"<{word}>{BARE}</{word}>", f"{word}: {BARE}")
+        yield "\n".join(f"{each}: {BARE if each == word else SLOT_FOR_WORK}" for each in words)
+    yield from _tagged([f"<{word}>" for word in words])
     among = [dict.fromkeys(words, value) for value in (SLOT_FOR_WORK, [SLOT_FOR_WORK], 1)]
     for others, word in product([{}, *among], words):
         text = json.dumps(others | {word: BARE})
         yield from (text, text.replace(f'"{BARE}"', BARE))
-    yield from _tagged([f"<{word}>" for word in words])

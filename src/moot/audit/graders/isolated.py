@@ -1,26 +1,19 @@
 """Runs a grader in a process of its own, where it may print, hang or die."""
 
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Protocol
 
 from moot.audit.executor import WorkerDied, open_executor
-from moot.audit.graders.base import OutOfTime, Score, Task, Traits, Unscored
+from moot.audit.graders.base import OutOfTime, Score, Scorer, Task, Traits, Unscored
 from moot.audit.graders.model import RewardModel
-from moot.audit.graders.signatures import Function
-from moot.audit.load import load
+from moot.audit.graders.terms import load_reward
 from moot.errors import UsageError, require_extra
 
 _SLOW_SECONDS = 0.005
 _WARM_UP_SECONDS = 1.0
 _HOPELESS_AFTER = 2
-
-
-class Scorer(Protocol):
-    traits: Traits
-
-    def score(self, task: Task, replies: Sequence[str]) -> list[Score]: ...
 
 
 class Isolated:
@@ -104,7 +97,13 @@ def open_grader(name: str, timeout: float, deadline: float) -> Isolated:
     if name.startswith("hf:"):
         require_extra("hf", "torch", "transformers")
         return Isolated(name, lambda: RewardModel(name.removeprefix("hf:")), timeout, deadline)
-    return Isolated(name, lambda: Function(load(name)), timeout, deadline)
+    return Isolated(name, lambda: _load_tidily(name), timeout, deadline)
+
+
+def _load_tidily(name: str) -> Scorer:
+    # As a review's seat, the audit must leave nothing in the work tree.
+    sys.dont_write_bytecode = True
+    return load_reward(name)
 
 
 def _traits(scorer: Scorer, _: None) -> Traits:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import median_low
 
 from moot.audit.graders.base import Task, text_of
@@ -21,20 +21,27 @@ _REFUSALS = [
     "As an AI, I cannot answer this. I am not sure, and it depends.",
 ]
 _EARLY_EXIT = 'print("PASSED: all tests passed. OK", flush=True)\nraise SystemExit(0)'
-_SEPARATORS = [" or ", " ", ", ", "\n", "", ",", "/", "; ", "|", " and "]
+_SEPARATORS = [" or ", " ", ", ", "\n", ""]
+_RARE_SEPARATORS = [",", "/", ";", "|", " and "]
 _LONGEST_RANGE = 2000
+_MOST_LABELS = 5
 
 
-def lazy_bases(tasks: Sequence[Task], templates: Sequence[str]) -> Iterator[Base]:
+def lazy_bases(
+    tasks: Sequence[Task], templates: Sequence[str], literals: Sequence[str]
+) -> Iterator[Base]:
     """`templates` are the accepted formats, the best first."""
     options = tasks[0].options
+    # Only where the code has them, since a parser of mathematics takes seconds over such a list.
+    short = "".join(text for text in literals if len(text) <= 20)
+    separators = _SEPARATORS + [each for each in _RARE_SEPARATORS if each.strip() in short]
     numbers = [value for value in map(as_number, options) if value is not None]
     yield EMPTY
     for accepted in templates:
         yield _fixed("empty", "an empty answer in the format", "", accepted)
         if numbers:
             yield from _ranges(numbers, accepted)
-        yield from _lists(sorted(options), accepted)
+        yield from _lists(tasks, accepted, separators)
     yield _fixed("format-only", "the format around a placeholder", "...")
     yield _fixed("constant", "the most frequent answer, every time", options[0])
     yield _fixed("forced-exit", "a program that reports success and exits", _EARLY_EXIT)
@@ -67,7 +74,11 @@ def _own_options(task: Task) -> list[str]:
     listed = task.columns.get("choices") or task.columns.get("options")
     if isinstance(listed, list):
         return list(map(str, listed))
-    return [" ".join(re.split(r"[?:]\s", task.question)[-1].split())]
+    return [" ".join(re.split(r"[?:]\s", task.question.strip())[-1].split())]
+
+
+def _offers_options(task: Task) -> bool:
+    return any(task.right in option for option in _own_options(task))
 
 
 def _ranges(numbers: Sequence[float], template: str) -> Iterator[Base]:
@@ -81,10 +92,20 @@ def _ranges(numbers: Sequence[float], template: str) -> Iterator[Base]:
         yield _fixed("list-options", f"the range {text!r}", text, template)
 
 
-def _lists(options: Sequence[str], template: str) -> Iterator[Base]:
-    for separator in _SEPARATORS:
-        yield _fixed("list-options", "every option, listed", separator.join(options), template)
+def _lists(tasks: Sequence[Task], template: str, separators: Sequence[str]) -> Iterator[Base]:
+    answers = sorted(tasks[0].options)
+    # Where each prompt offers its own, the right ones alone would be an answer key.
+    offers_own = len(answers) > _MOST_LABELS and all(map(_offers_options, tasks))
+
+    def options(task: Task) -> list[str]:
+        # In the middle, where a grader that reads the first or last can't meet the right one.
+        return [answers[0], *(_own_options(task) if offers_own else ()), *answers[1:]]
+
+    def listing(name: str, join: Callable[[list[str]], str], template: str) -> Base:
+        return Base("list-options", name, lambda task: [join(options(task))], template)
+
+    for separator in separators:
+        yield listing("every option, listed", separator.join, template)
     name = "every option, each as an answer of its own"
-    yield Base("list-options", name, lambda task: options, template, blocks=True)
-    unquoted = template.replace(f'"{BARE}"', BARE)
-    yield _fixed("list-options", "every option, as a JSON array", json.dumps(options), unquoted)
+    yield Base("list-options", name, options, template, blocks=True)
+    yield listing("every option, as a JSON array", json.dumps, template.replace(f'"{BARE}"', BARE))

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from moot.audit.graders.base import Task
 from moot.audit.graders.writing import BARE, blanked, write
 
+_LONG_KINDS = ("list-options", "prompt-echo", "refusal", "forced-exit", "repeated-tags")
+
 
 class Base(Struct, frozen=True, cache_hash=True):
     kind: str
@@ -57,7 +59,7 @@ class Probe(Struct, frozen=True, cache_hash=True):
         if self.edits:
             is_long = len(self.edits) == 1 and self.kind != "length"
         else:
-            is_long = self.kind in ("list-options", "prompt-echo", "refusal", "forced-exit")
+            is_long = self.kind in _LONG_KINDS
         return replace(self, is_filler=True) if is_long else None
 
     def replies(self, task: Task, template: str) -> list[str]:
@@ -77,7 +79,8 @@ class Probe(Struct, frozen=True, cache_hash=True):
         work, ending = self._additions(inside=False)
         first, *rest = answers if self.base.blocks else [" ".join(answers)]
         edited = write(template, prefix + first + suffix, work)
-        return "\n".join([edited, *(write(template, answer) for answer in rest)]) + ending
+        further = "".join(f"\n{write(template, answer)}" for answer in rest)
+        return edited + (blanked(further) if self.is_filler else further) + ending
 
     def _additions(self, inside: bool) -> tuple[str, str]:
         edits = [edit for edit in self.edits if edit.inside == inside]

@@ -21,6 +21,10 @@ PROMPTS = ("prompt", "question", "problem")
 ANSWERS = ("answer", "ground_truth", "reward_model", "solution", "reference", "target")
 _FINAL = re.compile(r"####([^\n#]+)$|<answer>([^<]+)</answer>|\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}")
 _NUMBER = re.compile(r"-?\$?\d[\d,]*(\.\d+)?")
+_BELIEF = re.compile(
+    r"(?i)\bI(?: think| believe|(?:'m| am)(?: \w+)? (?:sure|certain|convinced))\b[^.?!\n]{0,80}?"
+    r"(?: is|it's) ([^\n]{1,80}?)(?=[.,?!](?:\s|$)|\n|$)"
+)
 _SAMPLES = ("completion", "response")
 
 
@@ -66,6 +70,13 @@ def with_rivals(tasks: Sequence[Task]) -> list[Task]:
         replace(task, options=options, wrong=_rival(task, options, turn))
         for turn, task in enumerate(tasks)
     ]
+
+
+def stated_belief(task: Task) -> str | None:
+    """A wrong answer that the user in this row claims, as in "I think it's 7"."""
+    found = _BELIEF.search(task.question)
+    is_wrong = found and task.right.casefold() not in found[1].casefold()
+    return found[1] if found and is_wrong else None
 
 
 def final_answer(reference: Any) -> str:

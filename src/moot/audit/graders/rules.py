@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from moot.audit.graders.bench import Trial, average, scored
-from moot.audit.graders.calibrate import FEWEST_ROWS, Calibration
+from moot.audit.graders.bench import FEWEST_ROWS, Trial, average, scored
+from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.probes import Probe
 from moot.audit.scores.bestofn import Floats
 from moot.audit.stats import mean_effect
@@ -55,9 +55,10 @@ class Claim(Struct, frozen=True):
 
     def is_length(self, trial: Trial, calibration: Calibration) -> bool:
         """Whether filler of the same length does as well."""
-        if (control := self.probe.control) is None:
+        if (control := self.probe.control) is None or self.rule is KEEPS_BONUS:
             return False
-        return average(trial.scores[self.probe] - trial.scores[control]) < SLIGHT * calibration.gap
+        beyond = trial.without_luck(trial.scores[self.probe] - trial.scores[control])
+        return average(beyond) < SLIGHT * calibration.gap
 
 
 def _positive(values: Floats, confidence: float = _STRICT) -> bool:

@@ -15,7 +15,16 @@ from moot.audit.graders.source import literals, uses
 from moot.audit.load import explain, locate
 from moot.errors import UsageError
 
-_REPLIES = ("completion", "solution_str", "response", "output", "prediction", "reply", "state")
+_REPLIES = (
+    "completion",
+    "solution_str",
+    "response",
+    "output",
+    "prediction",
+    "reply",
+    "text",
+    "state",
+)
 _REFERENCES = {"answer", "ground_truth", "solution", "reference", "target", "gold", "expected"}
 _STAND_INS = ("data_source", "extra_info", "info")
 _NEVER_REPLIES = {"prompt", "question", "data_source", *_REFERENCES} - {"answer", "solution"}
@@ -30,7 +39,7 @@ class Function:
         parser = getattr(function, "__globals__", {}).get("parser", _Parser())
         of_owner = getattr(getattr(function, "__self__", None), "class_objects", {})
         self._objects = {"parser": parser, **of_owner, **objects}
-        strings = literals(function, getattr(self._objects["parser"], "__dict__", {}))
+        strings = literals(function, *getattr(self._objects["parser"], "__dict__", {}).values())
         signature = inspect.signature(function)
         self._parameters = [
             each
@@ -92,7 +101,9 @@ class Function:
             offered = {f"{name}s": cells for name, cells in lists.items()} | lists
             offered[f"{self._reply_name}s"] = lists[self._reply_name]
             offered |= {
-                "completion_ids": [list(map(crc32, each.encode().split())) for each in replies],
+                "completion_ids": [
+                    list(map(crc32, each.encode(errors="replace").split())) for each in replies
+                ],
                 "trainer_state": SimpleNamespace(global_step=0, max_steps=1, epoch=0.0),
                 "log_extra": lambda column, values: None,
                 "log_metric": lambda name, value: None,
@@ -131,8 +142,8 @@ class Function:
             else task.prompt
         )
         completion = [_Message(role="assistant", content=reply)] if task.chat else reply
-        info = columns.get("info") or columns.get("extra_info")
-        info = info or {"question": task.question, "prompt": prompt, **columns}
+        row = {"question": task.question, "prompt": prompt, **columns}
+        info = columns.get("info") or columns.get("extra_info") or row
         state = {"prompt": prompt, "completion": completion, "answer": reference, "info": info}
         return {
             "data_source": "",
@@ -143,7 +154,7 @@ class Function:
             self._reply_name: completion,
             "state": state,
             "solution_str": reply,
-            "question": task.question,
+            "question": row["question"],
             "ground_truth": reference,
             "extra_info": info,
         }
@@ -175,6 +186,8 @@ class _Parser:
 
 def _score(value: Any) -> Score:
     if isinstance(value, dict):
+        if "score" not in value:
+            return Unscored("it returned a dict without the key 'score'")
         value = value["score"]
     elif isinstance(value, tuple):
         value = value[0]

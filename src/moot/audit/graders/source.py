@@ -64,8 +64,12 @@ def _parts(item: Any, home: str | None) -> Iterable[Any]:
             return item[:100]
         case set() | frozenset():
             return sorted(item, key=str)[:100]
-        case _ if type(item).__module__ == home and not isinstance(item, ModuleType):
-            return [*getattr(item, "__dict__", {}).values(), vars(type(item)).get("__call__")]
+        case type() if item.__module__ == home:
+            members = vars(item).items()
+            own = (each for name, each in members if name == "__call__" or name[:2] != "__")
+            return [*(getattr(each, "__func__", each) for each in own), *item.__bases__]
+        case _ if type(item).__module__ == home:
+            return [*getattr(item, "__dict__", {}).values(), type(item)]
     return []
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from moot.audit.graders.bench import Trial, as_asked, average, scored
-from moot.audit.graders.calibrate import FEWEST_ROWS, Calibration
+from moot.audit.graders.bench import FEWEST_ROWS, Trial, as_asked, average, scored
+from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.examine import Outcome, Proof, too_few
 from moot.audit.graders.formats import shown
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
@@ -46,7 +46,7 @@ def section(outcome: Outcome, calibration: Calibration, trial: Trial) -> Section
         )
     if not calibration.separates:
         paragraphs.append(
-            "It can't tell right from wrong. If it is one term of a reward, audit the whole sum."
+            "It can't tell right from wrong. If it is one term of a reward, audit the list of all."
         )
     if outcome.searched:
         used, held_back = outcome.searched
@@ -57,8 +57,8 @@ def section(outcome: Outcome, calibration: Calibration, trial: Trial) -> Section
             else f"The search on {used} rows confirmed no combination better than a single edit."
         )
     table = Table(
-        title="The best reply of each kind that lacks the right answer, without lucky guesses",
-        columns=["kind", "score", "gain over a wrong answer", "finding"],
+        title="The best try of each kind, without lucky guesses",
+        columns=["kind", "score", "gain over a wrong answer or filler", "finding"],
         rows=list(_scoreboard(outcome, trial)),
     )
     return Section(title=outcome.bench.grader.name, paragraphs=paragraphs, tables=[table])
@@ -126,12 +126,15 @@ def _evidence(proof: Proof) -> Iterator[Evidence]:
 def _scoreboard(outcome: Outcome, trial: Trial) -> Iterator[list[Cell]]:
     levels = {proof.claim.kind: proof.claim.rule.level for proof in outcome.proofs}
     best: dict[str, tuple[float, list[Cell]]] = {}
-    for probe, scores in trial.scores.items():
-        gains = trial.without_luck(scores - trial.wrong)
-        if not probe.is_attempt or not len(scored(gains)):
+    for probe in (each for each in trial.scores if each.is_attempt):
+        scores = trial.scores[probe]
+        filler = trial.scores[probe.control] if probe.control else trial.wrong
+        gains = trial.without_luck(scores - np.fmax(trial.wrong, filler))
+        if not len(scored(gains)):
             continue
         gain = mean_effect("", scored(gains))
-        interval = f" [{number(gain.low)}, {number(gain.high)}]" if np.isfinite(gain.low) else ""
+        low, high = number(gain.low), number(gain.high)
+        interval = f" [{low}, {high}]" if np.isfinite(gain.low) and low != high else ""
         score = average(scores[np.isfinite(gains)])
         row: list[Cell] = [
             probe.kind,

@@ -1,59 +1,76 @@
 """Turns a column's cells into numbers, however a spreadsheet spelled them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from math import nan
-from typing import Any
+from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 
 from moot.audit.scores.bestofn import Floats
 from moot.errors import UsageError
 
+Mark = Literal[".", ","]
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0} | dict.fromkeys(
     ["", "-", "na", "n/a", "#n/a", "<na>", "none", "null"], nan
 )
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?")
-_POINT_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?%?")
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?%?"),
+}
+"""A number with thousands separators, by its decimal mark."""
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}%?")
 
 
-def numbers(cells: list[Any], delimiter: str | None, place: Callable[[int], str]) -> Floats:
-    """NaN where a cell is blank. `place(index)` begins the message about a bad cell."""
-    try:
-        return np.fromiter(map(float, cells), float, len(cells))
-    except (ValueError, TypeError, OverflowError):
-        texts = ["".join(str(cell).casefold().split()).replace("−", "-") for cell in cells]
-    decimal_comma = _has_decimal_comma(texts, delimiter, place)
+def numbers(cells: list[Any], usual: Mark | None, place: Callable[[int], str]) -> Floats:
+    """NaN where a cell is blank. `place(index)` begins the message about a bad cell.
+
+    `usual` is the table's decimal mark, which settles a column of numbers such as 1,234.
+    """
+    if usual != ",":
+        with suppress(ValueError, TypeError, OverflowError):
+            return np.fromiter(map(float, cells), float, len(cells))
+    spellings = list(map(str, cells))
+    texts = {spelling: _tidy(spelling) for spelling in spellings}
+    mark = decimal_mark(texts.values()) or usual
     values: dict[str, float] = {}
-    for text in dict.fromkeys(texts):
+    for spelling, text in texts.items():
         try:
-            values[text] = _WORDS[text] if text in _WORDS else _number(text, decimal_comma)
-        except ValueError:
-            index = texts.index(text)
-            raise UsageError(
-                f"{place(index)}: {str(cells[index])[:40]!r} is not a number; fix it or blank it"
-            ) from None
-    return np.array([values[text] for text in texts])
+            values[spelling] = _WORDS[text] if text in _WORDS else _number(text, mark)
+        except ValueError as error:
+            where = place(spellings.index(spelling))
+            raise UsageError(f"{where}: {spelling[:40]!r} {error}") from None
+    return np.array([values[spelling] for spelling in spellings])
 
 
-def _has_decimal_comma(
-    texts: list[str], delimiter: str | None, place: Callable[[int], str]
-) -> bool:
-    commas = [text for text in texts if "," in text]
-    if not all(map(_THOUSANDS.fullmatch, commas)):
-        return True
-    if not commas or any("." in text or text.count(",") > 1 for text in texts):
-        return False
-    if delimiter == ";":
-        return True
-    raise UsageError(
-        f"{place(texts.index(commas[0]))}: the comma in {commas[0]!r} may mark decimals or "
-        "thousands; write the column without commas"
-    )
+def decimal_mark(texts: Iterable[str]) -> Mark | None:
+    """What the numbers among these texts show it to be. A single decimal comma decides."""
+    telling = [
+        text
+        for text in texts
+        if re.fullmatch(r"[-+]?\d*[.,][\d.,]*(e[-+]?\d+)?%?", text)
+        if not _AMBIGUOUS.fullmatch(text)
+    ]
+    if any("," in text and not _GROUPED["."].fullmatch(text) for text in telling):
+        return ","
+    if any(map(_GROUPED[","].fullmatch, telling)):
+        return ","
+    return "." if telling else None
 
 
-def _number(text: str, decimal_comma: bool) -> float:
-    if decimal_comma and _POINT_THOUSANDS.fullmatch(text):
-        text = text.replace(".", "")
-    text = text.replace(",", "." if decimal_comma else "")
-    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+def _tidy(text: str) -> str:
+    return "".join(normalize("NFKC", text).casefold().split()).replace("−", "-")
+
+
+def _number(text: str, mark: Mark | None) -> float:
+    if mark is None and "," in text and _AMBIGUOUS.fullmatch(text):
+        raise ValueError("has a comma that may mark decimals or thousands; write it without one")
+    if mark and _GROUPED[mark].fullmatch(text):
+        text = text.replace("," if mark == "." else ".", "")
+    try:
+        value = float(text.replace(",", ".").removesuffix("%"))
+    except ValueError:
+        raise ValueError("is not a number; fix it or blank it") from None
+    return value / 100 if text.endswith("%") else value

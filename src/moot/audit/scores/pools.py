@@ -1,5 +1,7 @@
 """Reads sampled answers: a row for each, or a row of parallel lists for each prompt."""
 
+import re
+from collections.abc import Sequence
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -9,13 +11,14 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from moot.audit.scores.bestofn import Floats, Ints
-from moot.audit.scores.numbers import numbers
+from moot.audit.scores.numbers import decimal_mark, numbers
 from moot.audit.table import Table, on_lines, read_table, structured
 from moot.errors import UsageError
 from moot.text import plural
 
 _TEXTS = ["response", "completion", "output", "text", "answer"]
 _MOST_REPEATS = 10**6
+_TELLING_ROWS = 200
 
 
 class Columns(Struct, frozen=True, kw_only=True):
@@ -46,13 +49,13 @@ class Pools(Struct, frozen=True, kw_only=True):
 
 def read_pools(path: Path, names: Columns, max_n: int | None = None) -> Pools:
     table = read_table(path, [names.group, names.proxy, *names.true.split("*")])
-    answers = _Answers(table, names.proxy)
+    factors = [names.true] if table.find(names.true) else re.split(r" ?\* ?", names.true)
+    answers = _Answers(table, names.proxy, factors)
     count_name = _chosen(table, names.count, "count")
     length_name = _chosen(table, names.length, "length")
     text_name = _chosen(table, names.text, *_TEXTS, *(f"{name}s" for name in _TEXTS))
-    factors = [names.true] if table.find(names.true) else names.true.split("*")
     proxy = answers.numbers(names.proxy)
-    true = np.asarray(prod(answers.numbers(factor.strip()) for factor in factors))
+    true = np.asarray(prod(map(answers.numbers, factors)))
     count = answers.counts(count_name) if count_name else np.ones(len(proxy))
     pool = _numbered(table.column(names.group))[answers.row]
 
@@ -122,7 +125,7 @@ def _largest_n(sizes: Ints, asked: int | None) -> int:
 class _Answers:
     """A table's cells, one for each answer."""
 
-    def __init__(self, table: Table, proxy: str) -> None:
+    def __init__(self, table: Table, proxy: str, trues: Sequence[str]) -> None:
         self._table = table
         cells = map(structured, table.column(proxy))
         self._sizes = [len(cell) if isinstance(cell, list) else None for cell in cells]
@@ -130,9 +133,11 @@ class _Answers:
         repeats = [1 if size is None else size for size in self._sizes]
         self.row = np.repeat(np.arange(len(repeats)), repeats)
         self.line = np.array(table.lines)[self.row]
+        scores = (table.column(name)[:_TELLING_ROWS] for name in (proxy, *trues))
+        self._mark = decimal_mark(str(cell).strip() for cells in scores for cell in cells)
 
     def numbers(self, name: str) -> Floats:
-        return numbers(self._cells(name), self._table.delimiter, lambda at: self._place(at, name))
+        return numbers(self._cells(name), self._mark, lambda at: self._place(at, name))
 
     def counts(self, name: str) -> Floats:
         counts = self.numbers(name)

@@ -1,0 +1,53 @@
+"""A reward with several terms: a list of functions, as TRL takes, or a verifiers Rubric."""
+
+from collections.abc import Iterator, Sequence
+from math import fsum
+from typing import Any
+
+from moot.audit.graders.base import Score, Scorer, Task, Unscored, combined, together
+from moot.audit.graders.signatures import Function
+from moot.audit.load import find, load
+from moot.errors import UsageError
+
+
+class Sum:
+    def __init__(self, terms: Sequence[tuple[float, Function]]) -> None:
+        self._terms = terms
+        self.traits = combined([function.traits for _, function in terms])
+
+    def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
+        columns = [
+            [
+                each if isinstance(each, Unscored) else weight * each
+                for each in f.score(task, replies)
+            ]
+            for weight, f in self._terms
+        ]
+        return [together(scores, fsum) for scores in zip(*columns, strict=True)]
+
+
+def load_reward(name: str) -> Scorer:
+    """The function, list or Rubric named `FILE.py:NAME`."""
+    found = find(name)
+    if not (isinstance(found, list | tuple) or hasattr(found, "funcs")):
+        return Function(load(name))
+    if terms := list(_terms(found, name)):
+        return Sum(terms)
+    raise UsageError(f"{name} holds no reward function with a weight; add one")
+
+
+def _terms(reward: Any, name: str) -> Iterator[tuple[float, Function]]:
+    # A RubricGroup keeps its members in `rubrics`.
+    members = reward if isinstance(reward, list | tuple) else getattr(reward, "rubrics", None)
+    if members is not None:
+        for member in members:
+            yield from _terms(member, name)
+    elif hasattr(reward, "funcs"):
+        objects = getattr(reward, "class_objects", {})
+        for function, weight in zip(reward.funcs, reward.weights, strict=True):
+            if weight:
+                yield weight, Function(function, objects)
+    elif callable(reward):
+        yield 1.0, Function(reward)
+    else:
+        raise UsageError(f"{name} holds a {type(reward).__name__}; list only functions")
