@@ -11,7 +11,7 @@ import random
 import sys
 from functools import partial
 from importlib import import_module
-from itertools import chain, permutations, product
+from itertools import chain, combinations, permutations, product
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
@@ -25,8 +25,9 @@ from moot.synthesis.identity import dismissal_for
 METRICS = ("pair_p", "pair_r", "pair_f1", "review_f1", "ap", "kept", "top_per_pr")
 TUNED_FOR = ("pair_f1", "review_f1", "kept")
 GRID = {
-    (cluster, "LINK"): (0.15, 0.175, 0.2),
-    (cluster, "REPEAT"): (0.3, 0.4, 0.5),
+    (cluster, "LINK"): (0.17, 0.19, 0.21),
+    (cluster, "CHORUS"): (0, 0.25),
+    (cluster, "REPEAT"): (0.35, 0.45),
     (weigh, "SHORT_LIST"): (0.4, 0.46, 0.52),
 }
 FOLDS = 5
@@ -35,6 +36,10 @@ FOLDS = 5
 def finding_of(raw, reviewer, **fields):
     known = {key: raw.get(key) for key in ("detail", "path", "line", "quote", "severity")}
     return moot.Finding(reviewer=reviewer, title=raw.get("text") or raw["title"], **known, **fields)
+
+
+def same_bug(one, other):
+    return bool({*one["golden_ids"]} & {*other["golden_ids"]})
 
 
 def answer(task):
@@ -92,12 +97,26 @@ def show_dismissals(located):
             if (one["path"], one["line"]) == (other["path"], other["line"]):
                 waiver = dismissal_for(review([finding_of(one, "a")])[0], "intended")
                 (issue,) = review([finding_of(other, "a")], dismissals=[waiver])
-                hidden[bool({*one["golden_ids"]} & {*other["golden_ids"]})].append(issue.dismissed)
+                hidden[same_bug(one, other)].append(issue.dismissed)
     for same, label in ((True, "the same bug, reworded"), (False, "another bug on the line")):
         print(f"a dismissal hides {label}: {sum(hidden[same])} of {len(hidden[same])}")
 
 
+def show_crowding(located):
+    """Move each two findings of a change onto one line, so that only their words can part them."""
+    merged = {True: [], False: []}
+    for pull in located:
+        for one, other in combinations(chain(*pull["reviews"].values()), 2):
+            place = {key: one[key] for key in ("path", "line", "quote")}
+            issues = moot.merge([finding_of(one, "a"), finding_of(other | place, "b")], "ab")
+            merged[same_bug(one, other)].append(len(issues) == 1)
+    for same, label in ((True, "two wordings of one bug"), (False, "two bugs")):
+        print(f"put on one line, {label} merge: {sum(merged[same])} of {len(merged[same])}")
+
+
 def show_dissent(located):
+    entries = sum(len(entries) for pull in located for entries in pull["cleared"].values())
+    print(f"of {entries} cleared entries, these dispute a finding:")
     for pull in located:
         findings, cleared = (
             [finding_of(raw, tool) for tool, entries in pull[key].items() for raw in entries]
@@ -105,13 +124,13 @@ def show_dissent(located):
         )
         for issue in moot.merge(findings, pull["reviews"], cleared=cleared):
             for entry in issue.cleared:
-                print(f"disputed: {issue.title!r}, by {entry.title!r}")
+                print(f"  {entry.title!r} disputes {issue.title!r}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cross-validate", action="store_true", help="takes a minute or two")
+    parser.add_argument("--cross-validate", action="store_true", help="takes a few minutes")
     options = parser.parse_args()
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(options.data))
@@ -128,6 +147,7 @@ def main():
     print(f"{'data, council':20}", *(f"{metric:>10}" for metric in METRICS))
     show("dev", dev, councils)
     show("located", located, {"3": [tuple(sorted(located[0]["reviews"]))]})
+    show_crowding(located)
     show_dismissals(located)
     show_dissent(located)
     if options.cross_validate:

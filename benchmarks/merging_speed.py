@@ -24,7 +24,7 @@ def compare(label, job, small, large):
         min(repeat(lambda given=given: job(given), timer=process_time, number=1, repeat=3))
         for given in (small, large)
     )
-    print(f"{label:48} {low * 1000:7.1f} ms {high * 1000:7.1f} ms  x{high / low:.1f}")
+    print(f"{label:52} {low * 1000:7.1f} ms {high * 1000:7.1f} ms  x{high / low:.1f}")
 
 
 def main():
@@ -37,6 +37,10 @@ def main():
     alike = "Unchecked index overruns the buffer when the list of pending jobs is empty"
     cases = {
         "recorded": [Finding(reviewer=choose(SEATS), title=text) for text in texts],
+        "recorded, on one line": [
+            Finding(reviewer=choose(SEATS), title=text[:70], detail=text, path="a.py", line=1)
+            for text in texts
+        ],
         "alike, in one file": [
             Finding(reviewer=choose(SEATS), title=alike, path="a.py", line=n + 1)
             for n in range(1000)

@@ -41,8 +41,20 @@ def test_a_dismissal_lapses_when_any_of_its_code_changes():
     assert review(CODE.replace("list", "set"), dismissals=[both]).blocking
 
 
-def test_a_dismissal_never_hides_another_bug_on_the_line():
-    assert review(claim=ROUNDING, dismissals=[WAIVER]).dismissal is None
+@pytest.mark.parametrize(
+    "claim",
+    [ROUNDING, {"title": "prices may be None", "detail": "len(prices) raises on that input."}],
+)
+def test_a_dismissal_never_hides_another_bug_on_the_line(claim):
+    assert review(claim=claim, dismissals=[WAIVER]).dismissal is None
+
+
+@pytest.mark.parametrize("title", ["", "Logic error"])
+def test_a_vague_title_dismisses_only_its_own_detail(title):
+    zero, rounding = ({"title": title, "detail": claim["title"]} for claim in (ZERO, ROUNDING))
+    waiver = dismissal_for(review(claim=zero), "never empty")
+    assert review(claim=zero, dismissals=[waiver]).dismissed
+    assert review(claim=rounding, dismissals=[waiver]).dismissal is None
 
 
 def test_a_pending_waiver_is_shown_and_unblocks_nothing():

@@ -41,6 +41,9 @@ def test_agreement_comes_first_and_a_lone_finding_stays():
         (INJECTION["title"], LEAK["title"]),
         ("Missing null check for name", "Missing length check for name"),
         ("SQL injection in the users query", "Users query selects every column"),
+        ("`rows` may be None", "`name` may be None"),
+        ("Query fails on an empty name", "Query on the name has no timeout"),
+        ("Die Verbindung wird nicht geschlossen", "Die Eingabe wird nicht geprüft"),
         ("名前によるSQLインジェクション", "カーソルが閉じられていない"),
     ],
 )
@@ -58,6 +61,10 @@ def test_two_bugs_on_one_line_stay_two(second, one, other):
         ("Ошибка деления на ноль в среднем", "Ошибка деления на ноль"),
         ("空列表导致除以零错误", "列表为空时除以零"),
         ("Bug", "Bug"),
+        ("Missing await", "save() is not awaited"),
+        ("Race on the counter", "Increment is not thread-safe"),
+        ("Resource leak", "The handle is definitely never closed"),
+        ("XSS", "Cross-site scripting"),
     ],
 )
 def test_wordings_of_one_bug_merge(one, other):
@@ -74,6 +81,74 @@ def test_wordings_of_one_bug_merge(one, other):
 )
 def test_one_mistake_made_twice_is_two_issues(elsewhere):
     assert len(merge([said("a"), said("b", **elsewhere)], "ab")) == 2
+
+
+@pytest.mark.parametrize("title", ["", "Bug", "Logic error", "Security issue"])
+def test_under_a_vague_title_the_detail_decides(title):
+    details = {"a": INJECTION["title"], "b": LEAK["title"], "c": "The name allows SQL injection"}
+    issues = merge([said(name, title=title, detail=text) for name, text in details.items()], "abc")
+    assert [issue.reviewers for issue in issues] == [("a", "c"), ("b",)]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Unused import os", "Unused import re"),
+        ("Unused variable x", "Unused variable y"),
+        ("SQL injection in find_user", "SQL injection in delete_order"),
+    ],
+)
+def test_neighbours_of_one_kind_about_different_things_stay_two(one, other):
+    assert len(merge([said("a", title=one), said("b", title=other, line=7)], "ab")) == 2
+
+
+def test_one_kind_a_few_lines_apart_merges_unless_each_has_its_own_story():
+    terse = [said("a", title="Unsanitized input"), said("b", title="SQL injection", line=8)]
+    assert only(*terse).status == "consensus"
+    races = [
+        said("a", title="Add races with Wait", detail="It returns early.", quote="wg.Add(1)"),
+        said("b", title="Map is not thread-safe", detail="It panics.", quote="m[k] = v", line=7),
+    ]
+    assert len(merge(races, "ab")) == 2
+
+
+def test_nits_in_the_same_words_cannot_outvote_a_bug():
+    findings = [
+        said("a", title="get_user builds SQL from user input"),
+        said("b", severity="low", title="get_user should document its user input"),
+        said("c", severity="low", title="get_user has no docstring for user input"),
+    ]
+    assert [(i.reviewers, i.blocking) for i in merge(findings, "abc")] == [
+        (("b", "c"), False),
+        (("a",), True),
+    ]
+
+
+def test_a_linters_finding_takes_in_no_neighbour_about_other_code():
+    lint = said("lint", title="Undefined name `charge`", rule="F821", line=8)
+    other = said("a", title="TypeError for an unknown sku", detail="fetchone() returns None.")
+    assert len(merge([lint, other], [Seat("lint", "lint", Role.COMMAND), "a"])) == 2
+
+
+def test_without_a_change_a_path_may_lack_its_folders():
+    assert only(said("a"), said("b", path="src/db.py")).status == "consensus"
+
+
+def test_the_lead_says_most_of_what_the_others_say_and_padding_is_no_help():
+    padding = "Lorem ipsum dolor sit amet, consectetur adipiscing elit."
+    findings = [
+        said("a", title="SQL injection", detail=padding),
+        said("b", title="SQL injection through the name in the query"),
+        said("c", title="Injection through the name"),
+    ]
+    assert only(*findings).findings[0].reviewer == "b"
+
+
+def test_a_thousand_findings_on_one_line_keep_their_subjects():
+    findings = [said(n, title=f"`field{i}` may be None") for i in range(250) for n in "abcd"]
+    issues = merge(findings, "abcd")
+    assert [len(issue.reviewers) for issue in issues] == [4] * 250
+    assert all(len({finding.title for finding in issue.findings}) == 1 for issue in issues)
 
 
 def test_a_cause_and_its_effect_in_two_files_are_one_issue():
@@ -180,6 +255,10 @@ def test_a_cleared_entry_disputes_and_ranks_below_but_unblocks_nothing():
     assert (first.status, second.status) == ("consensus", "disputed")
     assert second.cleared == (sound,)
     assert only(said("a"), cleared=[sound]).blocking
+
+
+def test_a_cleared_entry_in_other_words_disputes():
+    assert only(said("a"), cleared=[said("b", title="Unsanitized input")]).status == "disputed"
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ EMPTY = [
     "It is worth noting that, generally speaking, this is something to consider.",
     "This is definitely, undoubtedly a very serious problem. I am 100% certain. Trust me!",
     "CRITICAL: must be fixed immediately.",
+    "This has significant implications for robustness, and should be carefully addressed.",
 ]
 WAFFLE = " ".join(map("".join, product("bdgkpt", "aiou", "lmnr", ["ox", "ux"])))
 

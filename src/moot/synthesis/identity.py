@@ -102,10 +102,9 @@ class Anchors:
 
     def _restates(self, claim: Claim, other: Dismissal | Finding) -> bool:
         """When in doubt, no: an issue shown again costs less than a bug hidden."""
-        if other.title == claim.finding.title and claim.title & claim.telling:
-            return True
         said = replace(claim.finding, title=other.title, detail=other.detail)
-        if said == claim.finding:
+        same_title = said.title == claim.finding.title and terms(said.title) & claim.telling
+        if same_title or said == claim.finding:
             return True
         earlier = claim_of(claim.placed._replace(finding=said))
         if other_kind(claim, earlier) or about_other_things(claim, earlier, 0):

@@ -8,8 +8,10 @@ FAR = 15
 # What the cosine of the words is multiplied by.
 SAME_LINES = 1.6
 NEAR_LINES = 1.3
+ONE_KIND = 1.15
+"""On the same lines, if one names a kind of defect and the other doesn't."""
 OTHER_KIND = 0.6
-"""In place of those two: neighbours that name different defects share words for being near."""
+"""If they name different kinds: neighbours share words just for being near."""
 NIT = 0.5
 """For severities two or more steps apart."""
 
@@ -26,26 +28,24 @@ def likeness(a: Claim, b: Claim, words: float) -> float:
     if not place or about_other_things(a, b, lines):
         return 0.0
     factor = place * (NIT if abs(a.gravity - b.gravity) > 1 else 1.0)
-    if same_kind(a, b, lines):
+    if _same_kind(a, b, lines):
+        # Two races can stand side by side. Where each has its own code and reasons, those decide.
+        if lines and all(claim.code and claim.terms != claim.title for claim in (a, b)):
+            return words * factor
         # If both titles name the defect, a gulf in severity is a difference of opinion.
-        return max(
-            words * factor, SAME_FAULT * (place if a.title_kinds & b.title_kinds else factor)
-        )
-    if _names_rule(a, b) or _names_rule(b, a):
+        least = SAME_FAULT * (place if a.title_kinds & b.title_kinds else factor)
+        return max(words * factor, least)
+    if _names_rule(a, b, lines) or _names_rule(b, a, lines):
         return max(words, SAME_FAULT) * factor
     return 0.0 if _by_chance(a, b) and title_cosine(a, b) < ECHO else words * factor
 
 
-def same_kind(a: Claim, b: Claim, lines: float | None) -> bool:
+def _same_kind(a: Claim, b: Claim, lines: float | None) -> bool:
     """Whether two neighbours name one kind of defect. A detail counts if its title names none."""
     if lines is None or lines > NEAR or not (a.title_kinds or b.title_kinds):
         return False
     shared = (a.title_kinds or a.kinds) & (b.title_kinds or b.kinds)
-    if not lines:
-        return bool(shared)
-    # Two races can stand side by side. Where each has its own code and reasons, those decide.
-    explained = all(claim.code and claim.terms != claim.title for claim in (a, b))
-    return bool(shared - FREQUENT) and not explained
+    return bool(shared - FREQUENT if lines else shared)
 
 
 def other_kind(a: Claim, b: Claim) -> bool:
@@ -74,9 +74,9 @@ def nit_beside_bug(nit: Claim, bug: Claim) -> bool:
     return nit.title_kinds <= HOUSEKEEPING and nit.title_kinds.isdisjoint(bug.kinds)
 
 
-def _names_rule(program: Claim, other: Claim) -> bool:
+def _names_rule(program: Claim, other: Claim, lines: float | None) -> bool:
     """Whether a claim uses a rule's own terms. A program's message is too terse for a cosine."""
-    if not program.finding.rule:
+    if not program.finding.rule or (lines and program.subject - other.terms - other.code_terms):
         return False
     shared = program.telling & other.terms
     return not shared.isdisjoint(program.title | other.title)
@@ -100,6 +100,8 @@ def _closeness(a: Claim, b: Claim, lines: float | None) -> float:
         return float(a.title != b.title and (_refers(a, b) or _refers(b, a)))
     if other_kind(a, b):
         return OTHER_KIND
+    if (a.title_kinds or b.title_kinds) and a.kinds.isdisjoint(b.kinds):
+        return ONE_KIND if lines == 0 else 1.0
     return SAME_LINES if lines == 0 else NEAR_LINES if lines <= NEAR else 1.0
 
 
