@@ -242,3 +242,9 @@ def test_a_files_ending_chooses_its_format_and_the_verdict_still_shows(cli, shop
     assert "BLOCK 1 issue blocks" in result.err
     assert '"verdict": "block"' in (tmp_path / "r.json").read_text()
     assert "<html" in (tmp_path / "r.html").read_text()
+
+
+def test_its_own_report_is_not_the_work_to_review(cli, shop, models):
+    shop.git("commit", "-qam", "Two bugs")
+    models.findings["a"] = found(OFF_BY_ONE)
+    assert [cli("review", "-m", "openai:a", "-o", "r.json").code for _ in "12"] == [1, 1]

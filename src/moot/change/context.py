@@ -9,11 +9,9 @@ from msgspec import Struct
 from moot.change.calls import WORD, Call, Source, Target, calls_in, declared_in
 from moot.change.content import is_test
 from moot.change.model import Change, FileChange, FileStatus
-from moot.change.scope import edits, widen
+from moot.change.scope import edits
 from moot.change.skips import attribute_marks, holds_credentials, is_generated
 from moot.change.syntax import GRAMMARS, language_of
-
-__all__ = ["Snippet", "related", "widen"]
 
 _MAX_NAMES = 80
 _MAX_FILES = 40

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from moot.forges import PullRequest
     from moot.report.model import Report
 
+_NOT_A_FILE = "check the path, or name a branch with --base or a commit with --commit"
+
 
 @click.command("review")
 @click.argument("patch", required=False)
@@ -102,12 +104,13 @@ def command(
     else:
         change = load_change(
             repository,
-            patch=None if patch is None else read_input(patch),
+            patch=None if patch is None else read_input(patch, _NOT_A_FILE),
             patch_name="standard input" if patch in (None, "-") else str(patch),
             staged=staged,
             commit=commit,
             base=base,
             head=head,
+            reports=paths,
         )
 
     sending = not (dry_run or show_brief)

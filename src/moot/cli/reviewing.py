@@ -19,7 +19,7 @@ from moot.report.writers import render
 from moot.text import one_line
 
 
-def read_input(name: str) -> bytes:
+def read_input(name: str, cure: str = "check the path") -> bytes:
     """A file or, for `-`, standard input; one byte past the limit at most."""
     try:
         if name == "-":
@@ -27,7 +27,7 @@ def read_input(name: str) -> bytes:
         with Path(name).open("rb") as file:
             return file.read(MAX_PATCH_BYTES + 1)
     except OSError as error:
-        raise UsageError(f"can't read {name}: {error.strerror}; check the path") from error
+        raise UsageError(f"can't read {name}: {error.strerror}; {cure}") from error
 
 
 def sit(plan: Plan) -> Report:

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 import msgspec
@@ -31,18 +32,18 @@ def command(revoke: bool) -> None:
         trust.revoke(root, text)
         click.echo(f"{FILE_NAME} is no longer trusted.")
         return
-    powers = list(_powers(msgspec.convert(parse(text, FILE_NAME), Config)))
+    powers = list(_powers(msgspec.convert(parse(text, FILE_NAME), Config), root))
     trust.trust(root, text)
     click.echo(f"Trusted {FILE_NAME} as it is now. To take that back, run `moot trust --revoke`.")
     for power in powers:
         click.echo(f"  {one_line(power)}")
 
 
-def _powers(config: Config) -> Iterator[str]:
+def _powers(config: Config, root: Path) -> Iterator[str]:
     councillors = [name for council in config.councils.values() for name in council]
     for name in dict.fromkeys([*config.seats, *councillors, *filter(None, [config.chair])]):
         try:
-            reviewer = make_reviewer(name, config.seats, os.environ, need_key=False)
+            reviewer = make_reviewer(name, config.seats, os.environ, need_key=False, folder=root)
         except UsageError as error:  # perhaps one of the user's own seats; `moot doctor` tells
             yield f"{name}: {error}"
             continue

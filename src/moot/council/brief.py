@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from moot.change.context import Snippet, related, widen
+from moot.change.context import Snippet, related
 from moot.change.model import Change, FileChange
+from moot.change.scope import widen
 from moot.checks.secrets import mask
 from moot.config import Config
 from moot.council.listing import BYTES_PER_TOKEN, fence, list_file, list_snippet, tokens

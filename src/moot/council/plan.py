@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -73,12 +74,19 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     unmasked = replace(unmasked, files=tuple(_screen(file, ignored) for file in unmasked.files))
     change = mask_change(unmasked)
 
-    roster = choose_seats(unmasked, options.seats, options.council, config)
+    make = partial(make_reviewer, seats=config.seats, environ=os.environ, folder=root)
+    roster = choose_seats(
+        unmasked,
+        options.seats,
+        options.council,
+        config,
+        lambda name: make(name, need_key=False).seat,
+    )
     cache = ReplyCache() if options.cache else None
     budget = None if config.max_cost is None else Budget(config.max_cost)
 
     def seat(name: str) -> Member:
-        reviewer = make_reviewer(name, config.seats, os.environ, need_key=need_keys)
+        reviewer = make(name, need_key=need_keys)
         timeout = options.timeout or reviewer.settings.timeout or config.timeout
         return Member(reviewer, timeout, cache, budget)
 

@@ -1,7 +1,6 @@
 """Who sits for a change: everyone who was named, or else as many as its risk is worth."""
 
-from collections.abc import Sequence
-from os import environ
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from moot.change.model import Change
@@ -9,7 +8,6 @@ from moot.change.risk import Level, Risk, assess
 from moot.config import Config
 from moot.errors import UsageError, suggest
 from moot.findings import Role, Seat
-from moot.reviewers.registry import make_reviewer
 
 SMALL_COUNCIL = 2
 
@@ -23,7 +21,11 @@ class Roster(NamedTuple):
 
 
 def choose_seats(
-    change: Change, seats: Sequence[str], council: str | None, config: Config
+    change: Change,
+    seats: Sequence[str],
+    council: str | None,
+    config: Config,
+    identify: Callable[[str], Seat],
 ) -> Roster:
     if council and council not in config.councils:
         raise UsageError(f"no council named {council!r}; {suggest(council, config.councils)}")
@@ -37,12 +39,11 @@ def choose_seats(
         standing = [name for name in config.seats if name != config.chair]
     if not standing or not change.files:
         return Roster([])
-    return _convene(standing, assess(change, config.risky), config)
+    return _convene([*map(identify, standing)], assess(change, config.risky), config)
 
 
-def _convene(standing: Sequence[str], risk: Risk, config: Config) -> Roster:
+def _convene(full: Sequence[Seat], risk: Risk, config: Config) -> Roster:
     """Commands cost nothing and always sit. Models sit by risk."""
-    full = [make_reviewer(name, config.seats, environ, need_key=False).seat for name in standing]
     commands = [seat.name for seat in full if seat.role is not Role.MODEL]
     models = [seat for seat in full if seat.role is Role.MODEL]
     if not models:
