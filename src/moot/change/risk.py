@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from moot.change.content import is_comment, is_test
 from moot.change.model import Change, FileChange
+from moot.change.patterns import matcher
 from moot.change.scope import widen
 from moot.change.topics import TOPICS, terms
 from moot.change.trivial import is_document, triviality
-from moot.errors import UsageError
 from moot.findings import Line
 from moot.text import one_line, plural
 
@@ -59,16 +59,9 @@ def assess(change: Change, patterns: Sequence[str] = ()) -> Risk:
 
 
 def _custom(files: Sequence[FileChange], patterns: Sequence[str]) -> dict[str, str]:
-    if not patterns:
-        return {}
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(patterns)
-    except ValueError as error:
-        raise UsageError(one_line(f"{error}; write risky patterns as in .gitignore")) from error
+    risky = matcher(patterns, "`risky`")
     for path in (path for file in files for path in (file.path, file.source)):
-        if spec.match_file(path):
+        if risky(path):
             return {"custom": f"{path} matches one of your risky patterns"}
     return {}
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
+from moot.change.patterns import matcher
 from moot.change.risk import Risk
 from moot.checks.secrets import mask_change
 from moot.config import Config, load_config
@@ -18,7 +19,6 @@ from moot.council.brief import Brief, no_brief, write_brief
 from moot.council.budget import Budget
 from moot.council.member import Member, Question
 from moot.council.roster import choose_seats
-from moot.errors import UsageError
 from moot.findings import Dismissal, Role, Severity
 from moot.reviewers.prices import ASSUMED_WINDOW, window_of
 from moot.reviewers.registry import make_reviewer
@@ -70,7 +70,7 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     wanted = filter(None, [*options.seats, options.council, options.chair])
     config, notes = load_config(root, unmasked, options.config, wanted)
     config = _overridden(config, options)
-    ignored = _matcher(config.ignore)
+    ignored = matcher(config.ignore, "`ignore`")
     unmasked = replace(unmasked, files=tuple(_screen(file, ignored) for file in unmasked.files))
     change = mask_change(unmasked)
 
@@ -120,17 +120,6 @@ def _overridden(config: Config, options: Options) -> Config:
     keys = ("chair", "fail_on", "max_cost", "max_tokens")
     given = {key: value for key in keys if (value := getattr(options, key)) is not None}
     return replace(config, **given)
-
-
-def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda path: False
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
-    except ValueError as error:
-        raise UsageError(f"moot.toml: {error}; mend that pattern in `ignore`") from error
 
 
 def _screen(file: FileChange, ignored: Callable[[str], bool]) -> FileChange:

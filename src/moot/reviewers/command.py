@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 from msgspec.structs import replace
-from pathspec import GitIgnoreSpec
 
 from moot.change.checkout import checkout
 from moot.change.model import Change, FileChange, FileStatus
+from moot.change.patterns import matcher
 from moot.errors import UsageError
 from moot.findings import Finding, Role, Seat
 from moot.reviewers import process
@@ -35,10 +35,7 @@ class CommandSeat:
         program, *arguments = settings.command
         if any(FILES in argument and argument != FILES for argument in settings.command):
             raise UsageError(f"in {seating.name}'s command, make {FILES} an argument of its own")
-        try:
-            self._paths = GitIgnoreSpec.from_lines(settings.paths)
-        except ValueError as error:
-            raise UsageError(f"{seating.name} has a bad pattern in paths: {error}") from error
+        self._covers = matcher(settings.paths, f"the paths of {seating.name}")
         self._arguments = [_locate(program, seating), *arguments]
         passed = [*settings.env, *filter(None, [settings.api_key_env])]
         self._environ = process.visible(seating.environ, passed)
@@ -78,7 +75,7 @@ class CommandSeat:
 
     def concerns(self, file: FileChange) -> bool:
         if self.settings.paths:
-            return any(self._paths.match_file(path) for path in (file.path, file.old_path) if path)
+            return self._covers(file.path) or self._covers(file.source)
         return not file.skipped
 
     def _read(self, done: process.Finished, files: list[FileChange], folder: Path) -> Answer:
