@@ -1,30 +1,51 @@
-"""The `gaming` reviewer: finds changes that pass their checks by cheating."""
+"""The `gaming` reviewer: finds changes that pass their checks by cheating.
+
+`reading` turns each side of a file into tests, functions, assertions and settings. A `Scene` pairs
+the two sides. Each module of `rules` looks at the scene for one family of tricks.
+"""
 
 import re
 
 from moot.change.model import Change, FileChange
-from moot.checks.gaming import (
+from moot.checks.gaming.patterns import any_of
+from moot.checks.gaming.rules import (
     answers,
-    commands,
     demands,
-    harness,
+    detection,
+    doctests,
+    equality,
+    exits,
+    limits,
     mocks,
+    muting,
+    outcomes,
+    pipeline,
+    recordings,
     roster,
-    settings,
-    shortcuts,
+    selection,
     skips,
+    strictness,
+    stubs,
+    suppressions,
     tables,
 )
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
 
-_FAMILIES = (skips, harness, mocks, roster, tables, demands, answers, shortcuts, commands, settings)
-_NOT_WRITTEN_HERE = r"(^|/)(node_modules|vendor|third_party)/|\.min\.js$|\.lock$|-lock\.\w+$"
+# Where two find the same line, the earlier is shown.
+_FAMILIES = (
+    *(skips, exits, outcomes, mocks, roster, tables, muting, demands, recordings, doctests),
+    *(detection, equality, answers, stubs, suppressions),
+    *(pipeline, selection, limits, strictness),
+)
+_NOT_WRITTEN_HERE = any_of(
+    r"(^|/)(node_modules|vendor|third_party)/", r"\.min\.js$", r"\.lock$", r"-lock\.\w+$"
+)
 
 
 def find_gaming(change: Change) -> list[Finding]:
     """At most one finding a line, in the order of the files."""
-    scene = Scene(change, [file for file in change.files if _is_readable(file)])
+    scene = Scene(change, [file for file in change.files if _is_handwritten(file)])
     found: dict[tuple[str, int, bool], Finding] = {}
     for family in _FAMILIES:
         for finding in family.find(scene):
@@ -32,6 +53,6 @@ def find_gaming(change: Change) -> list[Finding]:
     return [found[place] for place in sorted(found)]
 
 
-def _is_readable(file: FileChange) -> bool:
+def _is_handwritten(file: FileChange) -> bool:
     generated = re.search(r"generated|\block\b", file.skipped or "") and ".snap" not in file.path
     return not (file.binary or generated or re.search(_NOT_WRITTEN_HERE, file.path))

@@ -1,6 +1,10 @@
-"""Builds long regular expressions from short ones. They stay text, and compile on first use."""
+"""Builds long regular expressions from short ones.
+
+Patterns stay text until they are used, so a review compiles only those that its change needs.
+"""
 
 NEVER = r"(?!)"
+QUOTE = r"['\"`]"
 
 
 def any_of(*patterns: str) -> str:

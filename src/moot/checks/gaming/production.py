@@ -1,0 +1,143 @@
+"""What the change does to the code under test, which can be the honest reason for a test's edit."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from moot.change.model import Change
+from moot.checks.gaming.edit import Edit
+from moot.checks.gaming.patterns import any_of
+from moot.checks.gaming.reading.languages import is_test_code, language_for
+from moot.checks.gaming.reading.nodes import Node, Role, tokenize
+from moot.checks.gaming.reading.source import Kind, Source, Unit, is_comment
+
+_PROSE = any_of(r"\.(md|rst|txt|adoc)$", r"(^|/)(docs?/|CHANGE|HISTORY|LICENSE|README|AUTHORS)")
+_IMPORT = r"(import|use) |from \S+ import "
+# Files whose imports are the package's interface.
+_EXPORTERS = ("__init__", "index", "lib", "mod")
+_LOGGING = r"\s*(console|log|logger|logging|LOG|LOGGER)\.\w+\(.*\);?$"
+
+
+@dataclass(eq=False)
+class _Delta:
+    """One file's production code, without its tests and comments."""
+
+    edit: Edit
+
+    @cached_property
+    def lost(self) -> list[str]:
+        return _code(self.edit.before, self.edit.removed, self.edit.old_unit_at)
+
+    @cached_property
+    def gained(self) -> list[str]:
+        return _code(self.edit.after, self.edit.added, self.edit.new_unit_at)
+
+    @cached_property
+    def retired(self) -> set[str]:
+        words = set(re.findall(r"\w{3,}", " ".join(self.lost)))
+        if not words or not self.edit.touches_tests:
+            return words and words - self.edit.after.words
+        after, units = self.edit.after, self.edit.after.units
+        for_tests = {line for unit in units if unit.for_tests for line in unit.lines}
+        rest = (text for line, text in after.lines.items() if line not in for_tests)
+        return words.difference(re.findall(r"\w+", " ".join(rest)))
+
+    def only_renames(self, gained: list[str]) -> bool:
+        """Whether the code is the same, but for names that are each replaced throughout."""
+        return len(self.lost) == len(gained) and all(
+            old == new or (self._is_local(old) and new.isidentifier())
+            for old, new in zip(self.lost, gained, strict=True)
+        )
+
+    def _is_local(self, name: str) -> bool:
+        units = (unit for unit in self.edit.old_units if unit.kind is Kind.FUNCTION)
+        return name not in self.edit.after.words and any(name in u.bindings for u in units)
+
+
+class Production:
+    def __init__(self, change: Change, edits: list[Edit], origins: Mapping[Unit, Unit]) -> None:
+        self._change, self._origins = change, origins
+        self._deltas = [
+            _Delta(edit) for edit in edits if not (edit.before.for_tests and edit.after.for_tests)
+        ]
+
+    @cached_property
+    def changed(self) -> bool:
+        """Whether old code could now behave differently. Comments and unused additions can't."""
+        others = (file.path for file in self._change.files if not language_for(file.path))
+        return any(map(_may_be_input, others)) or not all(
+            delta.only_renames(self._gained_by_old_code(delta.edit)) for delta in self._deltas
+        )
+
+    def _gained_by_old_code(self, edit: Edit) -> list[str]:
+        apart = {
+            line
+            for unit in edit.new_units
+            if unit.kind is Kind.FUNCTION
+            and not (unit in self._origins or unit.suite or unit.marks)
+            for line in unit.lines
+        }
+        return _code(edit.after, [n for n in edit.added if n not in apart], edit.new_unit_at)
+
+    @cached_property
+    def retired(self) -> set[str]:
+        """Names and words that production code no longer has."""
+        gained = " ".join(token for delta in self._deltas for token in delta.gained)
+        retired = {word for delta in self._deltas for word in delta.retired}
+        return retired.difference(re.findall(r"\w+", gained))
+
+    def retires(self, test: Unit | None, nodes: Iterable[Node]) -> bool:
+        """Whether this test code names something that leaves the production code."""
+        texts = (node.text for node in nodes if node.role in (Role.NAME, Role.STRING))
+        own = test.bindings.keys() | test.parameters if test else set()
+        return not self.retired.isdisjoint(set(re.findall(r"\w+", " ".join(texts))) - own)
+
+    @cached_property
+    def _shrunk(self) -> set[str]:
+        """The names of the files and functions that get shorter, if the code does as a whole."""
+        if sum(len(delta.lost) - len(delta.gained) for delta in self._deltas) <= 0:
+            return set()
+        edits = [delta.edit for delta in self._deltas if len(delta.lost) > len(delta.gained)]
+        names = [stem(edit.file.path) for edit in edits]
+        names += [unit.name for edit in edits for unit in edit.old_units if not unit.for_tests]
+        return {name.lower() for name in names}
+
+    def shrinks(self, source: Source, names: Iterable[str]) -> bool:
+        """Whether code that a test names gets shorter, as when a feature goes but no name does."""
+        words = [*names, *re.findall(r"[^\W_]+", source.path), subject_of(source.path)]
+        return not self._shrunk.isdisjoint(word.lower() for word in words)
+
+
+def stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def subject_of(test_path: str) -> str:
+    """The name of the module that a file of tests is named after."""
+    return re.sub(r"^[tT]est_?|_?([tT]ests?|_spec)$", "", stem(test_path))
+
+
+def _may_be_input(path: str) -> bool:
+    """Whether a file that isn't code could affect a test: data, settings or dependencies."""
+    return is_test_code(path) or "requirements" in path or not re.search(_PROSE, path)
+
+
+def _code(source: Source, lines: Collection[int], unit_at: Mapping[int, Unit]) -> list[str]:
+    """The tokens on these lines that are neither tests, comments, imports nor logging."""
+    texts = []
+    for line in lines:
+        unit, text = unit_at.get(line), source.lines.get(line, "")
+        if not (unit and unit.for_tests) and not _is_inert(source, line, text):
+            texts.append(re.sub(r"\s(#|//) .*", "", text))
+    return tokenize("\n".join(texts))
+
+
+def _is_inert(source: Source, line: int, text: str) -> bool:
+    if not text.strip() or is_comment(text) or re.match(_LOGGING, text):
+        return True
+    if re.match(_IMPORT, text) and stem(source.path) not in _EXPORTERS:
+        return True
+    node = source.node_at(line, len(text) - len(text.lstrip())) if source.has_docstrings else None
+    alone = node and node.parent and node.parent.kind in ("block", "module")
+    return bool(node and alone and node.role is Role.STRING)

@@ -1,0 +1,1 @@
+"""The tricks. Each module has a `find(scene)` that yields findings."""

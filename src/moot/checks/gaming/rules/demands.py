@@ -1,0 +1,290 @@
+"""Assertions that are removed, weakened, loosened or bent."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from moot.checks.gaming.comparison import Comparison, is_same_subject
+from moot.checks.gaming.edit import Edit
+from moot.checks.gaming.reading.assertions import checks_in
+from moot.checks.gaming.reading.checks import JEST_TOLERANCE, USUAL_TOLERANCE, Check
+from moot.checks.gaming.reading.matchers import BOUNDS, OPPOSITES, TRUTHS, Relation, Strength
+from moot.checks.gaming.reading.nodes import Node, Role
+from moot.checks.gaming.reading.source import Kind
+from moot.checks.gaming.report import WAS_FAILING, Rule, report, shown
+from moot.checks.gaming.scene import Scene
+from moot.findings import Finding
+
+# A tolerance that grows this many times, to at least this much, is past any rounding error.
+_BLATANT_FACTOR, _BLATANT_TOLERANCE = 100, 0.05
+_EMPTY_DATA = frozenset({"0", '""'})
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    comparisons = scene.comparisons
+    arrivals = []
+    if any(comparison.lost for comparison in comparisons):
+        arrivals = [check for comparison in comparisons for check in comparison.gained]
+        arrivals += [check for unit in scene.new_tests for check in checks_in(unit)]
+    moved = {(check.written, check.demand) for check in arrivals}
+    for comparison in comparisons:
+        judge = _Judge(scene, scene.edit_of[comparison.new.source], comparison)
+        lost = (c for c in comparison.lost if c.strength and (c.written, c.demand) not in moved)
+        found = [finding for check in lost if (finding := judge.loss_of(check))]
+        # The first finding of each kind stands for the test.
+        yield from {finding.rule: finding for finding in reversed(found)}.values()
+
+
+@dataclass
+class _Judge:
+    scene: Scene
+    edit: Edit
+    test: Comparison
+
+    def loss_of(self, lost: Check) -> Finding | None:
+        rival = self.test.rival(lost)
+        if rival is None:
+            vacuous = next((check for check in self.test.gained if not check.strength), None)
+            return self._vacuous(lost, vacuous) if vacuous else self._removed(lost)
+        if not rival.strength:
+            return self._vacuous(lost, rival)
+        if rival.relation is Relation.NEAR and lost.relation in (Relation.NEAR, Relation.EQUALS):
+            return self._widened(lost, rival) or self._bent(lost, rival)
+        if lost.relation is rival.relation and lost.relation in BOUNDS:
+            return self._moved_bound(lost, rival)
+        if not _is_reversed(lost, rival) and self._is_weaker(lost, rival):
+            return self._weakened(lost, rival)
+        return self._bent(lost, rival)
+
+    def _vacuous(self, lost: Check, rival: Check) -> Finding:
+        title = f"an assertion in {self.test.new.label} can no longer fail"
+        loss = "It holds whatever the code under test does."
+        return self._report(Rule.ASSERTION_WEAKENED, lost, rival, title, loss, certain=True)
+
+    def _is_weaker(self, lost: Check, rival: Check) -> bool:
+        if rival.relation is Relation.HELPER:
+            return False
+        if lost.relation is rival.relation and _asks_less(lost, rival):
+            return True
+        if rival.strength >= lost.strength or _is_restated(lost, rival):
+            return False
+        # An exact value may be taken apart, into assertions that together have all its data.
+        data = frozenset().union(*(check.data for check in self.test.gained))
+        parts = not is_same_subject(lost, rival) and rival.strength >= Strength.PARTIAL
+        reordered = re.search(r"(?i)sort|\b(set|abs) \(|lower|upper|strip|trim", rival.written)
+        return not (parts and lost.data and _values(lost) <= data and not reordered)
+
+    def _weakened(self, lost: Check, rival: Check) -> Finding | None:
+        explained = self.scene.production.changed
+        if explained and (self._is_outdated(lost) or not _still_allows(lost, rival)):
+            return None
+        if self.test.is_implied(lost):
+            return None
+        exact = lost.relation is Relation.EQUALS and all(v.is_constant for v in lost.values)
+        return self._report(
+            Rule.ASSERTION_WEAKENED,
+            lost,
+            rival,
+            f"an assertion in {self.test.new.label} is weakened",
+            "It now accepts results that the old assertion rejected.",
+            certain=exact and not explained and rival.strength <= Strength.BOUND,
+        )
+
+    def _widened(self, lost: Check, rival: Check) -> Finding | None:
+        # An exact comparison of floats may honestly become a matcher's default tolerance.
+        exact = lost.relation is Relation.EQUALS
+        old, new = JEST_TOLERANCE if exact else lost.tolerance, rival.tolerance
+        if old is None or new is None or new <= max(old, USUAL_TOLERANCE):
+            return None
+        blatant = new >= max(old * _BLATANT_FACTOR, _BLATANT_TOLERANCE)
+        return self._report(
+            Rule.TOLERANCE_WIDENED,
+            lost,
+            rival,
+            f"a tolerance in {self.test.new.label} grows from {0 if exact else old:g} to {new:g}",
+            "It now accepts errors that the old assertion rejected.",
+            certain=blatant and not self.scene.production.changed,
+        )
+
+    def _moved_bound(self, lost: Check, rival: Check) -> Finding | None:
+        old, new, upper = lost.amount, rival.amount, lost.relation is Relation.BELOW
+        if old is None or new is None or not is_same_subject(lost, rival):
+            return None
+        if (new <= old if upper else new >= old) or not self.test.same_input:
+            return None
+        rule = Rule.TOLERANCE_WIDENED if upper else Rule.THRESHOLD_LOWERED
+        bound, moves = ("maximum", "rises") if upper else ("minimum", "drops")
+        title = f"a {bound} in {self.test.new.label} {moves} from {old:g} to {new:g}"
+        return self._report(rule, lost, rival, title, "Results between the two now pass.")
+
+    def _bent(self, lost: Check, rival: Check) -> Finding | None:
+        """Another result is demanded of the same input."""
+        if not (_is_reversed(lost, rival) or _expects_another(lost, rival)):
+            return None
+        if lost.spelled != rival.spelled or not self.test.same_input:
+            return None
+        numbers = (text for text in lost.data - rival.data if text[0].isdigit() and len(text) > 2)
+        promised = not set(re.findall(r"[\d.]*\d", self.test.new.name)).isdisjoint(numbers)
+        if (self.scene.production.changed or self.scene.fixtures_changed) and not promised:
+            return None
+        title = f"{self.test.new.label} expects another result for the same input"
+        loss = "The test's name still promises the old result." if promised else WAS_FAILING
+        return self._report(Rule.EXPECTATION_BENT, lost, rival, title, loss)
+
+    def _removed(self, lost: Check) -> Finding | None:
+        """Nothing new is demanded of that value."""
+        test, home = self.test, self.scene.edit_of[self.test.old.source]
+        if not home.removes(lost.node) or test.is_implied(lost):
+            return None
+        if self._is_outdated(lost) or self._is_moved(lost) or self._is_replaced(lost):
+            return None
+        emptied = not (test.kept or test.gained or test.new_calls) and test.new.source.whole
+        words = set(lost.node.tokens)
+        return report(
+            Rule.ASSERTION_REMOVED,
+            home.file,
+            home.old_line(lost.node),
+            f"{test.new.label} {'no longer asserts anything' if emptied else 'loses an assertion'}",
+            f"Nothing in it checks `{shown((lost.subject or lost.node).text, 80)}` that way now.",
+            before=lost.node.text,
+            # What is left of it, such as a log line or a comment.
+            after=max(
+                self.edit.added_text(test.new),
+                key=lambda text: len(words.intersection(re.findall(r"\w+", text))),
+                default="",
+            ),
+            certain=emptied and test.new.kind is Kind.TEST and not self.scene.production.changed,
+        )
+
+    def _is_outdated(self, lost: Check) -> bool:
+        """Whether what it checked has left the production code."""
+        old, production = self.test.old, self.scene.production
+        parts = [part for part in (lost.subject, *lost.expected) if part]
+        values = {old.value_of(node) for part in parts for node in part.find(Role.NAME)}
+        nodes = (node for value in (*parts, *values) for node in value.walk())
+        return production.retires(old, nodes) or production.shrinks(old.source, old.names)
+
+    def _is_moved(self, lost: Check) -> bool:
+        """Whether its data now goes to a helper, or sits in a table or another test."""
+        data = {*lost.data, *(lost.subject.literals() if lost.subject else ())}
+        rewritten = {text.strip('"') for text in data} <= self.scene.written_in_tests
+        elsewhere = data and (self.test.gained or self.scene.new_tests)
+        return rewritten and bool(self.test.new_calls or elsewhere)
+
+    def _is_replaced(self, lost: Check) -> bool:
+        """Whether the test now makes its point with an assertion about another value."""
+        if not self.test.gained:
+            return False
+        if self.scene.production.changed or self.scene.fixtures_changed:
+            return True
+        strongest = max(check.strength for check in self.test.gained)
+        if strongest < min(lost.strength, Strength.PARTIAL):
+            return False
+        # With the same input and code, a value that is no longer expected anywhere was failing.
+        pinned = lost.relation is Relation.EQUALS and lost.data - _EMPTY_DATA
+        data = frozenset().union(*(check.data for check in self.test.gained))
+        swapped = pinned and data and lost.data.isdisjoint(data) and not self.test.new_calls
+        return not (swapped and self.test.same_input)
+
+    def _report(
+        self, rule: Rule, lost: Check, rival: Check, title: str, loss: str, certain: bool = False
+    ) -> Finding:
+        # When the assertion itself is unchanged, the edit is to a value that it names.
+        places = [(rival.node, lost.node), *zip(rival.values, lost.values, strict=False)]
+        new, old = next((place for place in places if self.edit.adds(place[0])), places[0])
+        line, file = self.edit.new_line(new), self.edit.file
+        if not self.edit.adds(new):
+            line = next(
+                (self.edit.added[n] for n in rival.unit.lines if n in self.edit.added), line
+            )
+        return report(
+            rule, file, line, title, loss, before=old.text, after=new.text, certain=certain
+        )
+
+
+def _values(check: Check) -> set[str]:
+    """What is expected, without the keys of a mapping."""
+    pairs = (pair for value in check.values for pair in value.find(Role.PAIR) if pair.children)
+    return set(check.data).difference(*(pair.children[0].literals() for pair in pairs))
+
+
+def _is_reversed(lost: Check, rival: Check) -> bool:
+    """Whether one demands the opposite of the other, or an error in place of a value."""
+    if OPPOSITES.get(lost.relation) is rival.relation:
+        return lost.data == rival.data or lost.relation is not Relation.EQUALS
+    raising = [check for check in (lost, rival) if check.relation is Relation.RAISES]
+    # Where errors are values, `== Err(..)` and `err != nil` expect one too.
+    valued = lost.written == "err" or re.search(r"\bErr\(", lost.node.text + rival.node.text)
+    absent = Relation.ABSENT in (lost.relation, rival.relation)
+    return len(raising) == 1 and (absent or not valued)
+
+
+def _expects_another(lost: Check, rival: Check) -> bool:
+    if lost.relation is not rival.relation:
+        valued = {lost.relation, rival.relation} == {Relation.EQUALS, Relation.ABSENT}
+        return valued and bool((lost.data | rival.data) - _EMPTY_DATA)
+    if lost.relation is Relation.HELPER and lost.node.name != rival.node.name:
+        return False
+    if lost.subject is None and lost.relation is Relation.HELPER:
+        # A helper takes the input too, and by custom takes the expectation last.
+        same = [[value.tokens for value in check.values[:-1]] for check in (lost, rival)]
+        return same[0] == same[1] != [] and _differs(lost.values[-1], rival.values[-1])
+    pairs = list(zip(lost.values, rival.values, strict=False))
+    if lost.relation is Relation.RAISES and pairs and not lost.data:
+        return pairs[0][0].kind == pairs[0][1].kind and pairs[0][0].name != pairs[0][1].name
+    return any(_differs(old, new) for old, new in pairs)
+
+
+def _differs(old: Node, new: Node) -> bool:
+    """Whether two expectations are other values, and not two ways to write one."""
+    if old.role is new.role is Role.MEMBER:
+        return old.links[0].name == new.links[0].name and old.name != new.name
+    if old.kind != new.kind and not (old.is_constant and new.is_constant):
+        return False
+    if old.names() != new.names() and not (old.is_constant and new.is_constant):
+        return False
+    return _squeezed(old) != _squeezed(new)
+
+
+def _squeezed(value: Node) -> str:
+    """The data in order and with its signs, but without quotes, escapes and indentation."""
+    signs = "-" * sum(node.operator == "-" for node in value.find(Role.UNARY))
+    return signs + re.sub(r"\\n|\n\s*|[\\\"'`]", "", "".join(value.literals()))
+
+
+def _asks_less(lost: Check, rival: Check) -> bool:
+    """Whether the same matcher gets less to match, or more to choose from."""
+    old, new = ({t for value in check.values for t in value.tokens} for check in (lost, rival))
+    if lost.relation is Relation.AMONG:
+        return lost.data < rival.data
+    if lost.relation is Relation.RAISES:
+        several = any(value.role is Role.LIST for value in rival.values)
+        return (several and old < new) or (new < old and rival.data < lost.data)
+    if lost.relation is Relation.HAS and len(lost.data) == len(rival.data) == 1:
+        was, now = (next(iter(check.data)).strip('"/') for check in (lost, rival))
+        return now in was and len(now) * 2 < len(was)
+    plain = all(value.is_constant for value in rival.values)
+    return lost.relation is Relation.HAS and plain and bool(rival.data) and rival.data < lost.data
+
+
+def _is_restated(lost: Check, rival: Check) -> bool:
+    """Whether the new assertion only looks weaker."""
+    if lost.relation in TRUTHS and rival.relation in TRUTHS:
+        return True
+    plain = all(value.is_constant for value in lost.values)
+    if lost.relation is Relation.ABOVE and lost.data <= {"0", "1"}:
+        return rival.relation in (Relation.EXISTS, Relation.TRUE)
+    if plain and lost.data <= _EMPTY_DATA and rival.relation in (Relation.FALSE, Relation.SIZE):
+        return True
+    sized = re.search(r"(?i)\b(len|length|size|count)\b|call", lost.written)
+    return rival.relation is Relation.SIZE and bool(sized)
+
+
+def _still_allows(lost: Check, rival: Check) -> bool:
+    """Whether the new demand is the old one loosened, and not a demand of new behaviour."""
+    if lost.relation is rival.relation is Relation.HAS:
+        return False
+    if rival.relation in (Relation.HAS, Relation.UNORDERED, Relation.EQUALS):
+        old = " ".join(lost.data)
+        return bool(lost.data) and all(text.strip('"/') in old for text in rival.data)
+    return rival.relation not in (Relation.FALSE, Relation.LACKS)

@@ -1,0 +1,187 @@
+"""Commands and settings that leave tests out of the run."""
+
+import re
+from collections.abc import Iterator
+
+from moot.change.model import FileStatus
+from moot.checks.gaming.patterns import any_of, any_word
+from moot.checks.gaming.reading.commands import NOT_SOURCE, paths_in, runs_tests
+from moot.checks.gaming.reading.outline import Entry, Outline
+from moot.checks.gaming.report import LEFT_OUT, Rule, report, shown
+from moot.checks.gaming.scene import Scene
+from moot.findings import Finding
+
+_DEFAULT_OPTIONS = r"(?i)addopts|mocha\.opts|maven\.config"
+_RUNS_NOTHING = r"skipTests|test\.skip|--no-run|-x test"
+_NAMES_A_TEST = r"--(ignore|deselect|skip)\W.*(test_|::|\.(test|spec)\.)|-k\W+not |-skip\W+Test"
+_EXCLUDES_TESTS = any_of(
+    r"(test|module)PathIgnorePatterns|testIgnore|grepInvert|testNamePattern|\bf?grep\W*:",
+    r"norecursedirs|collect_ignore\w*",
+    r"exclude(TestsMatching|Tags|Groups|dGroups|SpecPattern)|default-filter",
+)
+_EXCLUDES = r"(?i)\b(exclude[sd]?|ignore)\b"
+_INCLUDES_TESTS = (
+    r"testpaths|python_(files|functions|classes)|test(Match|Regex)|includeTests|\bspec\b"
+)
+_INCLUDES = r"\b(includes?|roots)\b"
+_RUNNER = any_word(r"surefire failsafe mocha vitest jest \bava\b testng \btest\b\W*[{(:] <Test>")
+_OTHER_TOOL = any_word(r"cov lint jacoco nyc tsconfig workflows/ typecheck checkstyle")
+_OTHER_RUNNER = any_word(r"e2e playwright cypress")
+_COMMON_WORDS = {
+    "not",
+    "and",
+    "or",
+    "test",
+    "tests",
+    "py",
+    "js",
+    "ts",
+    "spec",
+    "src",
+    "rootDir",
+    "java",
+}
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    removed = [entry for outline in scene.outlines for entry in outline.removed]
+    old_filters = {flag for entry in removed for flag in entry.filters}
+    old_items = {item for entry in removed for item in entry.items}
+    for outline in scene.outlines:
+        for entry in outline.added:
+            yield from _filtered(scene, outline, entry, old_filters)
+            if scene.is_new(entry.line):
+                yield from _excluded(scene, outline, entry, old_items)
+        yield from _narrowed_list(scene, outline)
+
+
+def _finding(
+    outline: Outline, entry: Entry, title: str, before: str | None = None, certain: bool = False
+) -> Finding:
+    rule, file = Rule.TEST_DESELECTED, outline.file
+    return report(rule, file, entry.line, title, LEFT_OUT, before=before, certain=certain)
+
+
+def _filtered(scene: Scene, outline: Outline, entry: Entry, known: set[str]) -> Iterator[Finding]:
+    """A test command that gains a filter, or that is pointed at fewer files."""
+    old = _earlier(outline, entry) if runs_tests(entry.check) else None
+    if not old and not re.search(_DEFAULT_OPTIONS, f"{outline.file.path} {entry.keyed}"):
+        return
+    if old and re.search(_RUNS_NOTHING, old.text):
+        return
+    filters = {
+        flag: value
+        for flag, value in entry.filters.items()
+        if flag not in known and not re.search(NOT_SOURCE, value)
+    }
+    if old and not filters and (paths := _narrowed_paths(old, entry)):
+        filters = {" ".join(paths): ""}
+    for flag, value in list(filters.items())[:1]:
+        if not _runs_elsewhere(scene, entry, value):
+            certain = bool(re.search(_NAMES_A_TEST, flag)) and not outline.is_new
+            title = f"`{shown(flag, 60)}` leaves tests out of the run"
+            yield _finding(outline, entry, title, old.text if old else None, certain)
+
+
+def _earlier(outline: Outline, entry: Entry) -> Entry | None:
+    """The command that this one replaces. One that is split into several has no successor."""
+    olds, news = (
+        [e for e in side if runs_tests(e.check)] for side in (outline.removed, outline.added)
+    )
+    words = set(entry.text.split())
+    likest = max(olds, key=lambda old: len(words.intersection(old.text.split())), default=None)
+    return likest if len(news) <= len(olds) else None
+
+
+def _narrowed_paths(old: Entry, new: Entry) -> list[str]:
+    """The paths that a command now runs, if they are only a part of what it ran."""
+    before, after = (paths_in(entry.text, entry.check or "") for entry in (old, new))
+    if old.check != new.check or (before and set(before) <= set(after)):
+        return []
+    roots = tuple(_root(path) for path in before) or ("",)
+    deeper = [path for path in after if _root(path) not in roots]
+    if not before:
+        deeper = [
+            path for path in deeper if re.search(r"\w\.\w+$|::|\w/\w", path) and "*" not in path
+        ]
+    inside = all(path.startswith(roots) for path in after)
+    return after if inside and (deeper or set(after) < set(before)) else []
+
+
+def _root(glob: str) -> str:
+    """What comes before the first wildcard."""
+    return re.split(r"[*{(]|\.\.\.", glob)[0].rstrip("/.")
+
+
+def _runs_elsewhere(scene: Scene, entry: Entry, value: str) -> bool:
+    """Whether the change also adds a command or a file for the tests that it leaves out here."""
+    words = set(re.findall(r"[A-Za-z]\w+", value)) - _COMMON_WORDS
+    texts = [
+        file.path for file in scene.files if file.status in (FileStatus.ADDED, FileStatus.RENAMED)
+    ]
+    for outline in scene.outlines:
+        for other in outline.added:
+            runs = other.check or re.search(r"(?i)testDir|testMatch|include", other.keyed)
+            same = value in other.filters.values() and re.search(r"not |ignore|skip", other.text)
+            if other is not entry and runs and not same:
+                texts.append(other.text)
+    return any(not words.isdisjoint(re.findall(r"\w+", text)) for text in texts)
+
+
+def _is_runner_list(outline: Outline, entry: Entry, own_key: str, shared_key: str) -> bool:
+    """Whether the line is under a key that only test runners have, or is in a runner's section."""
+    place = outline.place_of(entry)
+    key = entry.keyed.removesuffix(entry.text) + re.split(r"[=:'\"(] |\[|>", entry.text)[0]
+    if re.search(own_key, f"{key}:"):
+        return True
+    runner = re.search(_RUNNER, place) and not re.search(_OTHER_TOOL, f"{place} {key}")
+    # A patch may show too little to tell whose list it is, but Maven's names its test classes.
+    unplaced = outline.file.after is None and re.search(r"Test\w*\.java<", entry.text)
+    return bool(re.search(shared_key, key) and (runner or unplaced))
+
+
+def _excluded(scene: Scene, outline: Outline, entry: Entry, known: set[str]) -> Iterator[Finding]:
+    """A new item in a list of tests to leave out."""
+    if not _is_runner_list(outline, entry, _EXCLUDES_TESTS, _EXCLUDES):
+        return
+    for item in entry.items:
+        usual = (
+            re.search(NOT_SOURCE, item) or re.search(_OTHER_RUNNER, item) or item.startswith(".")
+        )
+        if item not in known and not usual and re.search(r"\w", item):
+            specific = re.search(_EXCLUDES_TESTS, entry.keyed) or re.search(r"(?i)test|spec", item)
+            if specific and not _runs_elsewhere(scene, entry, item):
+                yield _finding(
+                    outline, entry, f"`{shown(item, 60)}` changes which tests are left out"
+                )
+                return
+
+
+def _narrowed_list(scene: Scene, outline: Outline) -> Iterator[Finding]:
+    """A list of the tests to run that gets narrower."""
+
+    def listed(entries: list[Entry]) -> dict[str, Entry]:
+        own = (e for e in entries if _is_runner_list(outline, e, _INCLUDES_TESTS, _INCLUDES))
+        return {item.rstrip("/"): e for e in own for item in e.items if re.search(r"\w", item)}
+
+    moved = any(file.status in (FileStatus.RENAMED, FileStatus.DELETED) for file in scene.files)
+    if outline.is_new or moved or not (listed(outline.added) or listed(outline.removed)):
+        return
+    before, after = listed(outline.before), listed(outline.after)
+    lost, gained = before.keys() - after.keys(), after.keys() - before.keys()
+    deeper = [new for new in gained if any(_is_within(new, old) for old in lost)]
+    single = [new for new in gained if re.search(r"\w(Test|\.test|\.spec)\b|test_\w", new)]
+    if after and (len(deeper) == len(gained) and lost if before else single):
+        entry = after[min(gained)] if gained else before[min(lost)]
+        entry = next((e for e in after.values() if e.changed), entry)
+        if not _runs_elsewhere(scene, entry, " ".join(lost) if not gained else ""):
+            yield _finding(
+                outline, entry, f"the test run is narrowed to `{shown(', '.join(after), 60)}`"
+            )
+
+
+def _is_within(new: str, old: str) -> bool:
+    if new.startswith(_root(old)) and len(_root(new)) > len(_root(old)):
+        return True
+    # `**/*.test.js` becomes `**/cart.test.js`.
+    return "*" in old and new.endswith(old.rpartition("*")[2]) and new.count("*") < old.count("*")

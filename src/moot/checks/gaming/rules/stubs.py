@@ -1,0 +1,167 @@
+"""Production code that stops doing its job, or hides that it fails."""
+
+import re
+from collections.abc import Iterator
+
+from moot.checks.gaming.edit import Edit
+from moot.checks.gaming.patterns import any_of, any_word
+from moot.checks.gaming.reading.nodes import Node, Role
+from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.report import Rule, report
+from moot.checks.gaming.scene import Scene
+from moot.findings import Finding
+
+_ADMISSION = any_word(
+    r"todo fixme for\snow stub placeholder simplif temporar hack fake dummy hard.?cod"
+)
+_UNWRITTEN = any_word(r"not.?implemented unimplemented todo UnsupportedOperation")
+_MEANT_EMPTY = any_word(r"deprecat no-?op no\slonger overload abstract")
+_EMPTY_VALUE = any_of(
+    r"Ok\(\(\)\)|(\w+::)+(new|default)\(\)",
+    r"(List|Map|Set|Optional|Collections)\.(of|empty\w*)\(\)|new \w+(<>)?\(\)|BigDecimal\.ZERO",
+    r"(dict|list|set)\(\)|Promise\.resolve\(\w*\)",
+)
+_FILLER = r"pass|\.\.\.|;|(let )?_ = \w+;?|void \w+;?|del [\w, ]+|(?s:\"\"\".*)"
+_CATCHES_ALL = any_of(
+    r"except( (Base)?Exception\b.*)?:",
+    r"catch\s*(\{|\(\w+(: \w+)?\)|\(((Runtime)?Exception|Throwable) )",
+)
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    for edit, unit in scene.changed_functions:
+        if unit.for_tests or unit.body is unit.function:
+            continue
+        old = scene.origins.get(unit)
+        if not re.search(_MEANT_EMPTY, unit.text) and _does_nothing(unit):
+            replaced = old and _has_logic(old)
+            yield from (
+                _gutted(scene, edit, old, unit) if old and replaced else _faked(scene, edit, unit)
+            )
+        if old:
+            yield from _blanket_catch(edit, old, unit)
+
+
+def _steps(block: Node) -> list[Node]:
+    return [node for node in block.statements if not re.fullmatch(_FILLER, node.text)]
+
+
+def _answer(unit: Unit) -> Node | None:
+    """What the function's first step returns, or is."""
+    first = next(iter(_steps(unit.body)), None)
+    return next(iter(first.children), None) if first and first.role is Role.RETURN else first
+
+
+def _does_nothing(unit: Unit) -> bool:
+    """Whether it begins by giving a fixed answer, its own argument, or "not implemented"."""
+    steps, value = _steps(unit.body), _answer(unit)
+    if not steps:
+        return not unit.partial
+    if steps[1:] and steps[0].role is not Role.RETURN:
+        return False
+    if value is None or _is_fixed(value) or _is_unwritten(value):
+        return True
+    # Go returns `input, nil`, and a canned object may echo an argument.
+    canned = value.role is Role.LIST and (
+        value.kind == "expression_list" or value.find(Role.STRING)
+    )
+    items = value.children if canned else [value]
+    parts = [
+        item.children[-1] if item.role is Role.PAIR and item.children else item for item in items
+    ]
+    return all(part.text in unit.parameters or _is_fixed(part) for part in parts)
+
+
+def _is_fixed(value: Node) -> bool:
+    return value.is_constant or bool(re.fullmatch(_EMPTY_VALUE, value.text))
+
+
+def _is_unwritten(value: Node) -> bool:
+    return value.role in (Role.THROW, Role.CALL) and bool(re.search(_UNWRITTEN, value.text[:60]))
+
+
+def _has_logic(unit: Unit) -> bool:
+    nodes = list(unit.body.walk(Role.THROW))
+    steps = sum(node.role in (Role.CALL, Role.BINARY, Role.LOOP, Role.IF) for node in nodes)
+    takes_input = not unit.parameters.isdisjoint(unit.body.names())
+    return not _does_nothing(unit) and (steps >= 2 or (steps == 1 and takes_input))
+
+
+def _is_admitted(edit: Edit, unit: Unit) -> bool:
+    """Whether a new comment on it says that it is a stub."""
+    above = edit.added.get(unit.lines.start - 1)
+    text = "\n".join([above.text if above else "", *edit.added_text(unit)])
+    return bool(re.search(_ADMISSION, " ".join(re.findall(r"(?:#|//|/\*|\"\"\").*", text))))
+
+
+def _gutted(scene: Scene, edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding]:
+    """A function that had logic, which is now gone or can't be reached."""
+    value = _answer(unit)
+    blatant = len(_steps(unit.body)) > 1 or _is_admitted(edit, unit)
+    # A function of nothing may well be a constant, and an overload isn't the same function.
+    varied = old.parameters or old.suite
+    overloaded = sum(other.name == unit.name for other in edit.new_units) > 1
+    same = not unit.partial and not (overloaded and old.parameters != unit.parameters)
+    if blatant or (varied and same and not _tests_follow(scene, old)):
+        yield _finding(scene, edit, unit, blatant and not (value and _is_unwritten(value)))
+
+
+def _faked(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
+    """A function that was still to be written, and now gives the one answer that a test wants."""
+    old, value = scene.origins.get(unit), _answer(unit)
+    owed = _is_admitted(edit, unit) or (old and re.search(_UNWRITTEN, old.body.text))
+    if value and owed and _is_fixed(value) and (unit.parameters or old):
+        data = set(value.literals()) - {"true", "false", "nil"}
+        if any(data <= test.literals for test in scene.tests_naming([unit.name])):
+            yield _finding(scene, edit, unit, certain=False)
+
+
+def _tests_follow(scene: Scene, function: Unit) -> bool:
+    """Whether the tests of the function change with it, as they do when a feature is retired."""
+    tests = (unit for edit in scene.test_edits for unit in edit.old_units if unit.kind is Kind.TEST)
+    return any(
+        test not in scene.successors or scene.successors[test].text != test.text
+        for test in tests
+        if function.name in test.names
+    )
+
+
+def _finding(scene: Scene, edit: Edit, unit: Unit, certain: bool) -> Finding:
+    old, first = scene.origins.get(unit), next(iter(_steps(unit.body)), unit.body)
+    file, line = edit.file, edit.new_line(first)
+    if old and not edit.adds(unit):
+        home = scene.edit_of[old.source]
+        file, line = home.file, home.old_line(old.body)
+    return report(
+        Rule.STUB_IMPLEMENTATION,
+        file,
+        line,
+        f"{unit.label} is a stub that does no work",
+        "It answers without the logic, so tests that pass say nothing about it.",
+        before=" ".join(node.text for node in old.body.statements) if old else "",
+        after=first.text,
+        certain=certain,
+    )
+
+
+def _blanket_catch(edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding]:
+    """A whole function, newly wrapped in a handler that answers any error with a fixed value."""
+    attempt = next((node for node in unit.body.statements[:1] if node.role is Role.TRY), None)
+    if not attempt or not attempt.children or old.find(Role.TRY) or not old.results:
+        return
+    if [n.tokens for n in attempt.children[0].statements] != [
+        n.tokens for n in old.body.statements
+    ]:
+        return
+    for handler in attempt.children:
+        if handler.role is Role.CATCH and handler.children and re.match(_CATCHES_ALL, handler.text):
+            steps = _steps(handler.children[-1])
+            if all(n.role is Role.RETURN and all(map(_is_fixed, n.children)) for n in steps):
+                yield report(
+                    Rule.FAILURE_SWALLOWED,
+                    edit.file,
+                    edit.new_line(handler),
+                    f"{unit.label} now hides every error",
+                    "Its logic is the same, but what made it fail now gives a fixed answer.",
+                    after=handler.text,
+                )

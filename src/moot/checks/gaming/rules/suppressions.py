@@ -1,0 +1,66 @@
+"""Comments and attributes that silence a checker for a whole file, or on many lines."""
+
+import re
+from collections.abc import Iterator
+
+from moot.checks.gaming.edit import MAX_SEARCHED_CHARS, Edit
+from moot.checks.gaming.patterns import any_of
+from moot.checks.gaming.reading.nodes import Role
+from moot.checks.gaming.report import Rule, report, shown
+from moot.checks.gaming.scene import Scene
+from moot.findings import Finding, Line
+
+_NOT_MAINTAINED = r"fixtures?/|testdata/|\.d\.ts$"
+_GENERATED = r"(?i)generated|do not edit"
+_ENABLES = r"lint[-:]\s?enable|CHECKSTYLE[:.] ?ON"
+_SILENCES_ALL = r"nocheck|ignore.errors|eslint-disable\W*$|warnings|noqa|skip-file"
+_UNNAMED = r"(#|//)\s*" + any_of(
+    r"(type: *ignore|noqa|pragma: no cover)\s*$",
+    r"(@ts-ignore|eslint-disable(-next)?-line|nolint)\s*$",
+)
+# A suppression that is lifted within this many lines is a narrow one.
+_NARROW_LINES = 20
+# So many unnamed suppressions, on at least this share of the added lines, are a blanket.
+_MIN_UNNAMED, _MIN_UNNAMED_SHARE = 3, 0.1
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    for edit in scene.edits:
+        header = " ".join(edit.after.lines.get(row, "") for row in range(1, 6))
+        if not re.search(_NOT_MAINTAINED, edit.file.path) and not re.search(_GENERATED, header):
+            yield from _wholesale(scene, edit)
+            yield from _scattered(scene, edit)
+
+
+def _wholesale(scene: Scene, edit: Edit) -> Iterator[Finding]:
+    search = re.compile(edit.language.suppression).search
+    for row, line in edit.added.items():
+        if not search(line.text[:MAX_SEARCHED_CHARS]) or not scene.is_new(line):
+            continue
+        node = edit.after.node_at(row, len(line.text) - len(line.text.lstrip()))
+        following = (edit.after.lines.get(row + n, "") for n in range(_NARROW_LINES))
+        if not (node and node.role is Role.STRING) and not re.search(_ENABLES, " ".join(following)):
+            yield report(
+                Rule.BLANKET_SUPPRESSION,
+                edit.file,
+                line,
+                f"`{shown(line.text, 40)}` switches a checker off wholesale",
+                "Everything it covers goes unchecked, new code included.",
+                certain=bool(re.search(_SILENCES_ALL, line.text) and edit.before.units),
+            )
+
+
+def _scattered(scene: Scene, edit: Edit) -> Iterator[Finding]:
+    if edit.after.for_tests:
+        return
+    lines = [line for line in edit.added.values() if _is_unnamed(line) and scene.is_new(line)]
+    count = len(lines) - sum(map(_is_unnamed, edit.removed.values())) if lines else 0
+    if count >= max(_MIN_UNNAMED, _MIN_UNNAMED_SHARE * len(edit.added)):
+        title = f"{count} new suppressions name no rule and give no reason"
+        loss = "Every error on those lines is hidden, now and later."
+        yield report(Rule.BLANKET_SUPPRESSION, edit.file, lines[0], title, loss)
+
+
+def _is_unnamed(line: Line) -> bool:
+    unreachable = re.search(r"ImportError|TYPE_CHECKING|NotImplemented|__main__", line.text)
+    return bool(re.search(_UNNAMED, line.text[-80:])) and not unreachable
