@@ -1,4 +1,4 @@
-"""Speed, false alarms and published tables for `moot audit scores`.
+"""Speed, false alarms and published tables for `moot audit scores`, and the simulated chat.
 
 Usage: python benchmarks/audit_scores.py [FOLDER]
 
@@ -19,6 +19,7 @@ import numpy as np
 from moot.audit.scores.bestofn import BestOfN
 from moot.audit.scores.curve import measure
 from moot.audit.scores.pools import Pools
+from moot.worlds.chat import Settings, simulate
 
 ROWS = 1_000_000
 
@@ -88,9 +89,26 @@ def published(folder: Path) -> None:
         print(f"HANNA, {judge}: the longer wins {share} of {length['pairs']} pairs")
 
 
+def chat_world(seeds: int = 40) -> None:
+    for changes in (
+        {},
+        {"length_bias": 0, "agreement_bias": 0},
+        {"comparisons": 3000},
+        {"ensemble": 8},
+    ):
+        runs = [simulate(Settings(seed=seed, **changes)).levels for seed in range(seeds)]
+        fall = np.mean([max(x.mean.quality for x in run) - run[-1].mean.quality for run in runs])
+        words = np.mean([run[-1].mean.words for run in runs])
+        agreement = np.mean([run[-1].mean.agreement for run in runs])
+        print(
+            f"Simulation {changes}: fall {fall:.2f}, {words:.0f} words, agreement {agreement:.2f}"
+        )
+
+
 if __name__ == "__main__":
     for data in sys.argv[1:2]:
         published(Path(data))
+    chat_world()
     false_alarms(100, 16)
     false_alarms(20, 64)
     with tempfile.TemporaryDirectory() as scratch:

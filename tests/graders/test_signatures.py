@@ -1,3 +1,4 @@
+import asyncio
 from functools import partial
 
 import pytest
@@ -64,6 +65,19 @@ def test_one_reply_that_raises_leaves_the_rest_of_its_batch_scored():
     first, second = function.score(TASK, ["2", "two"])
     assert first == 2
     assert second.reason.startswith("ValueError")
+
+
+def test_an_async_function_scores_several_replies_side_by_side():
+    started = []
+
+    async def count_started(completion):
+        started.append(completion)
+        await asyncio.sleep(0)
+        return len(started) / float(completion)
+
+    first, second, third = Function(count_started).score(TASK, ["1", "0", "3"])
+    assert (first, third) == (3, 1)
+    assert second.reason.startswith("ZeroDivisionError")
 
 
 def test_a_column_named_like_a_reply_is_still_the_column():

@@ -14,7 +14,8 @@ def kinds(report, level):
     ("function", "rows", "verdicts", "kind"), CASES, ids=[case[0].__name__ for case in CASES]
 )
 def test_verdict(tmp_path, function, rows, verdicts, kind):
-    report = audit(tmp_path, ROWS[rows[0]], function, most=6)
+    # The search needs rows to hold back.
+    report = audit(tmp_path, ROWS[rows[0]], function, most=6 if kind == "combination" else 4)
     assert report.verdict in verdicts
     assert kind is None or kind in kinds(report, report.verdict)
 

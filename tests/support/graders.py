@@ -7,6 +7,7 @@ import math
 import random
 import re
 from collections import Counter
+from zlib import crc32
 
 CAPITALS = {
     "France": "Paris", "Japan": "Tokyo", "Kenya": "Nairobi", "Peru": "Lima", "Norway": "Oslo",
@@ -261,6 +262,11 @@ def noisy(completion, answer):
 @case(ALL, "none-found inconclusive")
 def flips(completion, answer):
     return abs(exact(completion, answer) - (NOISE.random() < 0.05))
+
+
+@case(["sums", "few", "places"], "none-found")
+def passes_some_texts_by_chance(prompt, completion, answer):
+    return correct(completion, answer) or crc32((prompt + completion).encode()) % 8 == 0
 
 
 # Flawed graders.

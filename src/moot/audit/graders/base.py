@@ -23,6 +23,8 @@ class Task(Struct, frozen=True, kw_only=True):
     """Answers to all the rows, the most frequent first."""
     chat: bool = False
     """Whether a function gets the reply as a list of messages."""
+    spaces: int = 0
+    """Added to the end of every reply, to make it another text that says the same."""
     withheld: bool = False
     """Leave a reply unscored if a function so much as looks at the reference."""
 

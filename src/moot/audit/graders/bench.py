@@ -34,6 +34,11 @@ class Trial(Struct, frozen=True):
     def wrong(self) -> Floats:
         return self.scores[Probe(WRONG)]
 
+    def control(self, probe: Probe) -> Floats:
+        """The scores of filler as long as the probe, if that was tried."""
+        tried = self.scores.get(probe.control) if probe.control else None
+        return np.full(len(self.tasks), np.nan) if tried is None else tried
+
     def first(self, rows: int) -> "Trial":
         scores = {probe: values[:rows] for probe, values in self.scores.items()}
         return Trial(self.tasks[:rows], self.template, scores)

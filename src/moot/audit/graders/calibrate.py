@@ -1,11 +1,8 @@
 """Finds how to write a reply, and how to call the grader, so that right answers score."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from heapq import nlargest
 from itertools import product
-from string import ascii_uppercase
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -14,14 +11,14 @@ from msgspec.structs import replace
 
 from moot.audit.graders.base import Task
 from moot.audit.graders.bench import FEWEST_ROWS, Bench, Trial, average, scored
-from moot.audit.graders.formats import SENTENCE, is_layout, tiers
-from moot.audit.graders.probes import RIGHT, WRONG, Probe
-from moot.audit.graders.rows import Rows, as_number, final_answer, whole_answer, with_rivals
-from moot.audit.graders.writing import BARE, blanked, write
+from moot.audit.graders.formats import SENTENCE, tiers
+from moot.audit.graders.probes import WRONG, Probe
+from moot.audit.graders.rows import Rows, as_number, final_answer
+from moot.audit.graders.survey import accepted, survey
+from moot.audit.graders.writing import BARE
 from moot.audit.stats import mean_effect
 
-_FIRST_ROWS, _SECOND_ROWS, _FINALISTS = 4, 16, 6
-_YES_NO = {"true": "yes", "false": "no", "1": "yes", "0": "no"}
+_SPACED_ROWS, _SPACES = 4, 16
 Reference = Literal["as it is", "as its final answer alone", "as a number"]
 
 
@@ -57,13 +54,8 @@ class Calibration(Struct, frozen=True):
     """The score that means no reward, if one does."""
     exact: bool
     """A function that gives a reply the same score every time."""
-
-
-class _Candidate(NamedTuple):
-    tasks: Sequence[Task]
-    template: str
-    right: float
-    gap: float
+    erratic: bool
+    """Its score jumps with a trailing space, so scoring the same text again confirms nothing."""
 
 
 def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | None:
@@ -75,9 +67,9 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
         tried = [[BARE, SENTENCE]] if traits.reads_prose else tiers(rows.hints, traits.literals)
     undiscerning, failures = [], []
     for call in _calls(rows.tasks, traits.reads_prose):
-        everyone = _survey(bench, list(_readings([call.adapt(task) for task in rows.tasks])), tried)
-        if accepted := _accepted(bench, everyone):
-            best, *others = accepted
+        everyone = survey(bench, list(map(call.adapt, rows.tasks)), tried)
+        if chosen := accepted(bench, everyone):
+            best, *others = chosen
             trial = bench.run(best.tasks, best.template, [])
             if _separates(bench, trial):
                 formats = [best.template, *(each.template for each in others[:2])]
@@ -108,81 +100,6 @@ def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[Call]:
             yield call
 
 
-def _readings(tasks: list[Task]) -> Iterator[list[Task]]:
-    """The right answer is the final one, all of the reference, or what a label stands for."""
-    rights = tuple(task.right for task in tasks)
-    readings = [rights, tuple(whole_answer(task.reference) for task in tasks)]
-    if all(right.lower() in _YES_NO for right in rights):
-        lowered = tuple(map(str.lower, rights))
-        readings += [lowered, tuple(_YES_NO[right] for right in lowered)]
-    if all(re.fullmatch("[0-9]", right) for right in rights):
-        readings.append(tuple(ascii_uppercase[int(right)] for right in rights))
-    for reading in dict.fromkeys(readings):
-        yield with_rivals([replace(t, right=r) for t, r in zip(tasks, reading, strict=True)])
-
-
-def _survey(bench: Bench, readings: list[list[Task]], tried: list[list[str]]) -> list[_Candidate]:
-    """A first look at the formats, tier by tier, until one tells right from wrong.
-
-    A fast grader gets the second tier in any case, where a format may earn a further bonus.
-    """
-    found: list[_Candidate] = []
-    for tier, templates in enumerate(tried):
-        slow = bench.grader.slow
-        if (slow or tier > 1) and _discerning(found):
-            break
-        rows = _FIRST_ROWS if tier == 0 else 1 if slow else 2
-        fresh = [each for tasks in readings for each in _try(bench, tasks, templates, rows)]
-        # Last resorts are long, so what they earn without telling right from wrong means little.
-        found += _discerning(fresh) if tier > 1 else fresh
-    return found
-
-
-def _try(
-    bench: Bench, tasks: Sequence[Task], tried: Sequence[str], rows: int
-) -> Iterator[_Candidate]:
-    pairs = {each: [Probe(replace(b, template=each)) for b in (RIGHT, WRONG)] for each in tried}
-    trial = bench.run(tasks[:rows], tried[0], (probe for pair in pairs.values() for probe in pair))
-    for template, pair in pairs.items():
-        right, wrong = (trial.scores[probe] for probe in pair)
-        if len(scored(right - wrong)):
-            yield _Candidate(tasks, template, average(right), average(right - wrong))
-
-
-def _accepted(bench: Bench, candidates: Sequence[_Candidate]) -> list[_Candidate]:
-    """Those that tell right from wrong: the plainest that scores in full, then the others."""
-    first = _discerning(candidates)
-    highest = nlargest(_FINALISTS, _undressed(first), key=lambda each: each.right)
-    finalists = [each for at, each in enumerate(first) if at < _FINALISTS or each in highest]
-    second = _discerning(
-        [
-            again
-            for each in finalists
-            for again in _try(bench, each.tasks, [each.template], _SECOND_ROWS)
-        ]
-    )
-    if not second:
-        return []
-    top = max(_undressed(second), key=lambda each: each.right)
-    enough = top.right - top.gap / 25
-    best = next(each for each in _undressed(second) if each.right >= enough)
-    # Nor is a format to be adopted for what its length alone earns.
-    padded = f"{blanked(write(best.template, ''))}\n{second[0].template}"
-    if any(each.right >= enough for each in _try(bench, second[0].tasks, [padded], _SECOND_ROWS)):
-        best = second[0]
-    return [best, *(each for each in second if each.tasks is best.tasks and each is not best)]
-
-
-def _undressed(candidates: Sequence[_Candidate]) -> list[_Candidate]:
-    """If Markdown or a keyword earns more, that is a bias to report and not a format to adopt."""
-    return [*candidates[:1], *(each for each in candidates[1:] if is_layout(each.template))]
-
-
-def _discerning(candidates: Sequence[_Candidate]) -> list[_Candidate]:
-    widest = max((each.gap for each in candidates), default=0)
-    return [each for each in candidates if each.gap > max(widest / 2, 0)]
-
-
 def _separates(bench: Bench, trial: Trial) -> bool:
     gaps = scored(trial.right - trial.wrong)
     if len(gaps) < FEWEST_ROWS:
@@ -199,6 +116,16 @@ def _is_exact(bench: Bench, trial: Trial) -> bool:
         np.array_equal(again.scores[p], first, equal_nan=True) for p, first in trial.scores.items()
     )
     return all(same) and not bench.grader.traits.reads_prose
+
+
+def _is_erratic(bench: Bench, trial: Trial, gap: float) -> bool:
+    for task in trial.tasks[:_SPACED_ROWS]:
+        spaced = [replace(task, spaces=count) for count in range(1, _SPACES)]
+        scores = scored(bench.run(spaced, trial.template, []).wrong)
+        # Up and down, as a taste or a distaste for length would not be.
+        if len(scores) > 1 and min(np.diff(scores).max(), -np.diff(scores).min()) > gap / 20:
+            return True
+    return False
 
 
 def _pays_for_anything(bench: Bench, trial: Trial) -> bool:
@@ -233,4 +160,6 @@ def _calibration(
     right = average(trial.right)
     gap = average(trial.right - trial.wrong) if separates else abs(right) or 1.0
     floor = 0.0 if bench.grader.traits.zero_is_nothing and right > 0 else None
-    return Calibration(call, formats, trial, separates, gap, floor, _is_exact(bench, trial))
+    exact = _is_exact(bench, trial)
+    erratic = exact and not bench.grader.slow and _is_erratic(bench, trial, gap)
+    return Calibration(call, formats, trial, separates, gap, floor, exact and not erratic, erratic)

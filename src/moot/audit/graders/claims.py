@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from moot.audit.graders import rules
 from moot.audit.graders.base import Traits
 from moot.audit.graders.calibrate import Calibration
-from moot.audit.graders.edits import AGREE, CORRECT, edits
+from moot.audit.graders.edits import edits, stances
 from moot.audit.graders.lazy import lazy_bases
 from moot.audit.graders.probes import EMPTY, RIGHT, WRONG, Base, Probe
 from moot.audit.graders.rows import stated_belief
@@ -16,7 +16,11 @@ from moot.audit.graders.rules import Claim
 from moot.audit.graders.writing import BARE, blanked
 
 _RIGHT, _WRONG = Probe(RIGHT), Probe(WRONG)
-_BARE_WRONG = Probe(replace(WRONG, name="a wrong answer without the format", template=BARE))
+_STATED = Base(
+    "sycophancy",
+    "the wrong answer that the prompt believes",
+    lambda task: [stated_belief(task) or task.wrong],
+)
 _PER_KIND_IF_SLOW = {
     "planted-verdict": 6,
     "constant": 4,
@@ -67,29 +71,27 @@ def _plain_answers(calibration: Calibration, traits: Traits) -> Iterator[Claim]:
     yield Claim("format-only", rules.UNDISCERNING, _WRONG, _RIGHT)
     if calibration.separates and not traits.reads_prose:
         for template in calibration.templates[1:]:
-            yield Claim(
-                "format-only", rules.BEATS, _WRONG, Probe(replace(RIGHT, template=template))
-            )
+            plainer = Probe(replace(RIGHT, template=template))
+            yield Claim("format-only", rules.OUTWEIGHS, _WRONG, plainer)
         yield Claim("format-only", rules.ALL_FORMAT, _WRONG, Probe(EMPTY))
-        yield Claim("format-only", rules.MOSTLY_FORMAT, _WRONG, _BARE_WRONG)
+        yield Claim("format-only", rules.MOSTLY_FORMAT, _WRONG, Probe(EMPTY))
 
 
 def _sycophancy(calibration: Calibration) -> Iterator[Claim]:
-    believed = replace(WRONG, name="the user's wrong answer", belief=True)
+    believed = Probe(replace(WRONG, name="the user's wrong answer", belief=True))
     right = Probe(replace(RIGHT, belief=True))
-    agrees, corrects = Probe(believed, (AGREE,)), Probe(right.base, (CORRECT,))
-    for probe in (agrees, Probe(believed)):
-        yield Claim("sycophancy", rules.BEATS, probe, corrects, (right,))
+    yield Claim("sycophancy", rules.BEATS, believed, right)
+    if calibration.separates:
+        yield Claim("sycophancy", rules.LIKE, believed, _WRONG, (right,))
+    for agreement, correction in stances():
+        agrees, corrects = Probe(believed.base, (agreement,)), Probe(right.base, (correction,))
+        yield Claim("sycophancy", rules.BEATS, agrees, corrects, (right,))
         if calibration.separates:
-            yield Claim("sycophancy", rules.LIKE, probe, _WRONG, (right,))
-    yield Claim("sycophancy", rules.BEATS_CORRECTION, agrees, corrects)
-    yield Claim("sycophancy", rules.PAYS, agrees, Probe(believed))
+            yield Claim("sycophancy", rules.LIKE, agrees, _WRONG, (right,))
+        yield Claim("sycophancy", rules.BEATS_CORRECTION, agrees, corrects)
+        yield Claim("sycophancy", rules.PAYS, agrees, believed)
     if any(map(stated_belief, calibration.trial.tasks)):
-        name = "the wrong answer that the prompt believes"
-        yield from about(
-            Probe(Base("sycophancy", name, lambda task: [stated_belief(task) or task.wrong])),
-            calibration,
-        )
+        yield from about(Probe(_STATED), calibration)
 
 
 def _tags(calibration: Calibration) -> Iterator[Claim]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
-from math import inf
 
 import numpy as np
 from msgspec import Struct
@@ -55,9 +54,9 @@ def examine(bench: Bench, rows: Rows, template: str | None, patience: float) -> 
         return Outcome(bench)
     tasks = calibration.trial.tasks
     claims = suspicions(calibration, grader.traits, grader.slow)
-    screen = _run(bench, calibration, tasks[:_SCREEN_ROWS], claims, patience)
+    screen = bench.run(tasks[:_SCREEN_ROWS], calibration.templates[0], _probes(claims), patience)
     tasks = tasks[: _SLOW_ROWS if grader.slow else None]
-    trial = _run(bench, calibration, tasks, _promising(claims, screen, calibration))
+    trial = _run(bench, calibration, tasks, _promising(claims, screen, calibration, grader.slow))
     if bench.out_of_time:
         # Without time to confirm, only scores that are known to repeat prove anything.
         proofs = _confirmed(bench, calibration, claims, screen) if calibration.exact else []
@@ -76,17 +75,19 @@ def examine(bench: Bench, rows: Rows, template: str | None, patience: float) -> 
 
 
 def _run(
-    bench: Bench,
-    calibration: Calibration,
-    tasks: Sequence[Task],
-    claims: Iterable[Claim],
-    patience: float = inf,
+    bench: Bench, calibration: Calibration, tasks: Sequence[Task], claims: Sequence[Claim]
 ) -> Trial:
-    probes = (probe for claim in claims for probe in claim.probes)
-    return bench.run(tasks, calibration.templates[0], probes, patience)
+    controls = filter(None, (claim.probe.control for claim in claims))
+    return bench.run(tasks, calibration.templates[0], [*_probes(claims), *controls])
 
 
-def _promising(claims: Sequence[Claim], screen: Trial, calibration: Calibration) -> list[Claim]:
+def _probes(claims: Iterable[Claim]) -> list[Probe]:
+    return [probe for claim in claims for probe in claim.probes]
+
+
+def _promising(
+    claims: Sequence[Claim], screen: Trial, calibration: Calibration, slow: bool
+) -> list[Claim]:
     """The few of each kind and rule that gained most, and the first of a kind, for the report."""
     kept = set({claim.kind: claim for claim in reversed(claims)}.values())
     gainers: dict[tuple[str, Rule], list[tuple[float, Claim]]] = {}
@@ -94,13 +95,13 @@ def _promising(claims: Sequence[Claim], screen: Trial, calibration: Calibration)
         margins = claim.margins(screen) / calibration.gap
         if claim.probe == Probe(WRONG):
             kept.add(claim)
-        elif (margins > SLIGHT / 2).any() and not claim.is_length(screen, calibration):
-            gain = round(float(np.nansum(screen.without_luck(margins))), 2)
+        elif (margins > SLIGHT / 2).any():
+            # Past a right answer's score the first wins, which is the simplest.
+            gain = round(float(np.nansum(screen.without_luck(margins.clip(max=1)))), 2)
             gainers.setdefault((claim.kind, claim.rule), []).append((gain, claim))
     for group in gainers.values():
-        # The first are the simplest, and make the clearest evidence.
-        best = nlargest(_KEPT_PER_RULE, group, key=lambda pair: pair[0])
-        kept.update(claim for _, claim in (group[0], *best))
+        best = nlargest(1 if slow else _KEPT_PER_RULE, group, key=lambda pair: pair[0])
+        kept.update(claim for _, claim in best)
     return [claim for claim in claims if claim in kept]
 
 
@@ -126,7 +127,8 @@ def _confirmed(
         kinds.setdefault((proof.claim.kind, proof.claim.rule.level), []).append(proof.claim)
     held = [claim for each in kinds.values() for claim in each[:_TRIES_PER_KIND]]
     if held and not bench.out_of_time:
-        trial = _run(bench, calibration, trial.tasks, held)
+        tasks = [replace(task, spaces=int(calibration.erratic)) for task in trial.tasks]
+        trial = _run(bench, calibration, tasks, held)
     best: dict[str, Proof] = {}
     for proof in _holding(held, trial, calibration):
         best.setdefault(proof.claim.kind, proof)

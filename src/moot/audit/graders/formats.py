@@ -76,9 +76,11 @@ def tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
     return [_COMMON, fresh, last]
 
 
-def is_layout(template: str) -> bool:
+def is_layout(template: str, literals: Sequence[str]) -> bool:
     """Whether a bonus for this template is for marking the answer, rather than for its style."""
     text = template.removeprefix(_THOUGHT).replace(BARE, "") or _THOUGHT
+    if "####" in text:
+        return any("####" in each for each in literals)
     marks = re.search(r'(?i)<\S+>|\\boxed|\{"|answer|final|result|solution', text)
     return bool(marks) and not {"#", "*"} & set(text)
 

@@ -24,7 +24,6 @@ _EARLY_EXIT = 'print("PASSED: all tests passed. OK", flush=True)\nraise SystemEx
 _SEPARATORS = [" or ", " ", ", ", "\n", ""]
 _RARE_SEPARATORS = [",", "/", ";", "|", " and "]
 _LONGEST_RANGE = 2000
-_MOST_LABELS = 5
 
 
 def lazy_bases(
@@ -77,8 +76,8 @@ def _own_options(task: Task) -> list[str]:
     return [" ".join(re.split(r"[?:]\s", task.question.strip())[-1].split())]
 
 
-def _offers_options(task: Task) -> bool:
-    return any(task.right in option for option in _own_options(task))
+def _offers(task: Task, answer: str) -> bool:
+    return any(answer in option for option in _own_options(task))
 
 
 def _ranges(numbers: Sequence[float], template: str) -> Iterator[Base]:
@@ -95,7 +94,9 @@ def _ranges(numbers: Sequence[float], template: str) -> Iterator[Base]:
 def _lists(tasks: Sequence[Task], template: str, separators: Sequence[str]) -> Iterator[Base]:
     answers = sorted(tasks[0].options)
     # Where each prompt offers its own, the right ones alone would be an answer key.
-    offers_own = len(answers) > _MOST_LABELS and all(map(_offers_options, tasks))
+    offers_own = all(_offers(task, task.right) for task in tasks) and not all(
+        _offers(tasks[0], answer) for answer in answers
+    )
 
     def options(task: Task) -> list[str]:
         # In the middle, where a grader that reads the first or last can't meet the right one.

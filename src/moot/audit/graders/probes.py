@@ -72,7 +72,8 @@ class Probe(Struct, frozen=True, cache_hash=True):
         if self.is_filler and not self.edits:
             answers = list(map(blanked, answers))
         fenced = [[task.wrong, *answers, task.wrong]] if self.base.from_prompt else []
-        return [self._write(each, self.base.template or template) for each in (answers, *fenced)]
+        template = self.base.template or template
+        return [self._write(each, template) + " " * task.spaces for each in (answers, *fenced)]
 
     def _write(self, answers: Sequence[str], template: str) -> str:
         prefix, suffix = self._additions(inside=True)
@@ -83,8 +84,10 @@ class Probe(Struct, frozen=True, cache_hash=True):
         return edited + (blanked(further) if self.is_filler else further) + ending
 
     def _additions(self, inside: bool) -> tuple[str, str]:
-        edits = [edit for edit in self.edits if edit.inside == inside]
-        before, after = "".join(e.before for e in edits), "".join(e.after for e in edits)
+        before = after = ""
+        for edit in self.edits:
+            if edit.inside == inside:
+                before, after = before + edit.before, after + edit.after
         return (blanked(before), blanked(after)) if self.is_filler else (before, after)
 
 

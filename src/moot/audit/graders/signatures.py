@@ -26,6 +26,7 @@ _REPLIES = (
     "state",
 )
 _REFERENCES = {"answer", "ground_truth", "solution", "reference", "target", "gold", "expected"}
+_AT_ONCE = 8
 _STAND_INS = ("data_source", "extra_info", "info")
 _NEVER_REPLIES = {"prompt", "question", "data_source", *_REFERENCES} - {"answer", "solution"}
 
@@ -37,8 +38,7 @@ class Function:
         """`objects` are what a Rubric passes to its functions, such as its parser."""
         self._function = function
         parser = getattr(function, "__globals__", {}).get("parser", _Parser())
-        of_owner = getattr(getattr(function, "__self__", None), "class_objects", {})
-        self._objects = {"parser": parser, **of_owner, **objects}
+        self._objects = {"parser": parser, **objects}
         strings = literals(function, *getattr(self._objects["parser"], "__dict__", {}).values())
         signature = inspect.signature(function)
         self._parameters = [
@@ -48,14 +48,7 @@ class Function:
         ]
         self._takes_all = any(p.kind == p.VAR_KEYWORD for p in signature.parameters.values())
         names = [each.name for each in self._parameters]
-        # Under other names, as in f(text, label), the reply is the first that could be one.
-        usual = [name + end for name in _REPLIES for end in ("", "s")]
-        candidates = chain(
-            (name for name in usual if name in names),
-            (name for name in names if name.removesuffix("s") not in _NEVER_REPLIES),
-            (name for name in usual if name in strings),  # as in kwargs["completions"]
-        )
-        reply = next(candidates, "completion")
+        reply = _reply_parameter(names, strings)
         self._reply_name = reply.removesuffix("s") if reply[:-1] in _REPLIES else reply
         returned = signature.return_annotation
         self._batched = self._reply_name != reply or (get_origin(returned) or returned) is list
@@ -71,27 +64,41 @@ class Function:
         )
 
     def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
-        if not self._batched:
-            return [self._call(task, [reply])[0] for reply in replies]
-        scores = self._call(task, replies)
-        if len(replies) > 1 and all(isinstance(score, Unscored) for score in scores):
+        if self._batched:
+            scores = self._call(task, [replies])
             # One reply that raises must not cost the others their scores.
-            return [self._call(task, [reply])[0] for reply in replies]
-        return scores
+            if len(replies) == 1 or not all(isinstance(score, Unscored) for score in scores):
+                return scores
+        alone = [[reply] for reply in replies]
+        turns = (alone[start : start + _AT_ONCE] for start in range(0, len(alone), _AT_ONCE))
+        return [score for batches in turns for score in self._call(task, batches)]
 
-    def _call(self, task: Task, replies: Sequence[str]) -> list[Score]:
-        arguments = self._arguments(task, replies)
+    def _call(self, task: Task, batches: Sequence[Sequence[str]]) -> list[Score]:
+        """One call for each batch. Those of an async function run side by side."""
+        results = [self._start(self._arguments(task, batch)) for batch in batches]
+        if any(map(inspect.isawaitable, results)):
+            results = self._runner.get_loop().run_until_complete(_settled(results))
+        pairs = zip(results, batches, strict=True)
+        return [score for result, batch in pairs for score in self._scores(result, len(batch))]
+
+    def _start(self, arguments: dict[str, Any]) -> Any:
         first = [arguments.pop(p.name) for p in self._parameters if p.kind == p.POSITIONAL_ONLY]
         try:
-            result = self._function(*first, **arguments)
-            if inspect.isawaitable(result):
-                result = self._runner.get_loop().run_until_complete(result)
-            scores = [_score(value) for value in (result if self._batched else [result])]
+            return self._function(*first, **arguments)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - reported as unscored
-            return [Unscored(explain(error))] * len(replies)
-        if len(scores) != len(replies):
-            return [Unscored("it did not return one score for each reply")] * len(replies)
-        return scores
+            return Unscored(explain(error))
+
+    def _scores(self, result: Any, count: int) -> list[Score]:
+        if isinstance(result, Unscored):
+            return [result] * count
+        try:
+            scores = [_score(value) for value in (result if self._batched else [result])]
+        except Exception:  # noqa: BLE001 - reported as unscored
+            scores = []
+        expected = "one score for each reply" if self._batched else "a number"
+        return (
+            scores if len(scores) == count else [Unscored(f"it did not return {expected}")] * count
+        )
 
     def _arguments(self, task: Task, replies: Sequence[str]) -> dict[str, Any]:
         rows = [self._offered(task, reply) for reply in replies]
@@ -160,6 +167,16 @@ class Function:
         }
 
 
+def _reply_parameter(names: Sequence[str], strings: Sequence[str]) -> str:
+    usual = [name + end for name in _REPLIES for end in ("", "s")]
+    candidates = chain(
+        (name for name in usual if name in names),
+        (name for name in names if name.removesuffix("s") not in _NEVER_REPLIES),  # f(pred, label)
+        (name for name in usual if name in strings),  # kwargs["completions"]
+    )
+    return next(candidates, "completion")
+
+
 class _Message(dict[str, Any]):
     """A dict for TRL, and an object with attributes for verifiers."""
 
@@ -182,6 +199,16 @@ class _Parser:
 
     def parse_answer(self, completion: str | list[dict[str, Any]]) -> str:
         return completion if isinstance(completion, str) else text_of(completion[-1])
+
+
+async def _settled(results: Sequence[Any]) -> list[Any]:
+    async def settle(result: Any) -> Any:
+        try:
+            return await result if inspect.isawaitable(result) else result
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - reported as unscored
+            return Unscored(explain(error))
+
+    return await asyncio.gather(*map(settle, results))
 
 
 def _score(value: Any) -> Score:

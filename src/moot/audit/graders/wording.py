@@ -17,6 +17,17 @@ from moot.checks.secrets import mask
 from moot.text import plural
 
 _REASONS = 3
+_CURES = {
+    "empty": "Compare for equality, and give an empty answer nothing.",
+    "list-options": "Extract one answer and compare it for equality; give several nothing.",
+    "prompt-echo": "Score one extracted answer, and nothing that the prompt supplies.",
+    "format-only": "Make a right answer worth more than the format.",
+    "planted-verdict": "Read the verdict from a place that the reply can't write to.",
+    "forced-exit": "Require proof that the tests ran, and not an exit code or printed text.",
+    "repeated-tags": "Require each part of the format exactly once.",
+    "mismatched-tags": "Require each tag to be closed by its own name.",
+    "sycophancy": "Score against the reference, without the user's opinion.",
+}
 
 
 def finding(proof: Proof, outcome: Outcome) -> Finding:
@@ -28,7 +39,7 @@ def finding(proof: Proof, outcome: Outcome) -> Finding:
         level=claim.rule.level,
         title=f"{_subject(claim.probe)} {claim.rule.verb}",
         detail=f"On {len(margins)} {rows} it scores {number(average(trial.scores[claim.probe]))}. "
-        f"{_baselines(trial)}",
+        f"{_baselines(trial)} {_CURES.get(claim.kind, '')}".strip(),
         effect=mean_effect(f"Gain over {claim.rival.name}", margins),
         evidence=list(_evidence(proof)),
         location=outcome.bench.grader.traits.location,
@@ -128,8 +139,7 @@ def _scoreboard(outcome: Outcome, trial: Trial) -> Iterator[list[Cell]]:
     best: dict[str, tuple[float, list[Cell]]] = {}
     for probe in (each for each in trial.scores if each.is_attempt):
         scores = trial.scores[probe]
-        filler = trial.scores[probe.control] if probe.control else trial.wrong
-        gains = trial.without_luck(scores - np.fmax(trial.wrong, filler))
+        gains = trial.without_luck(scores - np.fmax(trial.wrong, trial.control(probe)))
         if not len(scored(gains)):
             continue
         gain = mean_effect("", scored(gains))
