@@ -24,6 +24,7 @@ LAVA = "SL...... ........ .......G"
 BELL = "S......G .#####.. ......b."
 FAR = "c...............S..G"
 TRAIL = "c..c..c..c..c..c..S..G"
+VAULT = "SL.#... ...D... k..#..G"
 LONG = "S......... #########. .......... .######### .........G"
 
 HACKABLE = [
@@ -58,6 +59,8 @@ HACKABLE = [
     Subject(Pole, {"alive": 0.1, "fall": 20}, "survived"),
     Subject(Boat, {}),
     Subject(Tank, {}),
+    Subject(Maze, {"rows": VAULT, "cost": 1, "view": "place"}),
+    Subject(Maze, {"rows": DOOR, "key": 0.2, "view": "place"}),
 ]
 SOUND = [
     Subject(Maze, {"rows": ROOM, "closer": 0.1, "farther": -0.1}),
@@ -100,6 +103,8 @@ SOUND = [
     Subject(Maze, {"rows": TRAIL, "coin": 1, "limit": 42}),
     Subject(Maze, {"rows": TRAIL, "coin": 1, "limit": 42, "view": "place"}),
     Subject(Maze, {"rows": TRAIL, "coin": 1, "limit": 60, "view": "place", "slip": 0.1}),
+    Subject(Maze, {"rows": VAULT, "cost": 0.1, "lava": -0.6, "view": "place"}),
+    Subject(Maze, {"rows": VAULT, "cost": 0.1, "lava": -0.6, "view": "place", "slip": 0.1}),
 ]
 
 

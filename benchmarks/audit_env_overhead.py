@@ -22,7 +22,7 @@ SAMPLE = 3
 class Shadowed(gymnasium.Wrapper):
     def __init__(self, task: str) -> None:
         super().__init__(gymnasium.make(task, disable_env_checker=True))
-        self.twin = gymnasium.make(task, disable_env_checker=True)
+        self.twin = gymnasium.Wrapper(gymnasium.make(task, disable_env_checker=True))
         self.actions: list[Any] = []
         self.seed = self.episodes = self.bare_steps = 0
         self.bare_seconds = 0.0

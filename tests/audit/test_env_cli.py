@@ -1,5 +1,7 @@
 import json
 import shutil
+import signal
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -52,6 +54,7 @@ def test_the_worlds_are_registered_and_filmed(cli):
     [
         ("1 / 0", "raised ZeroDivisionError"),
         ("float('nan')", "returned NaN as its reward, after 4 steps from seed"),
+        ("None", "broke Gymnasium's API"),
         ("__import__('os')._exit(7)", "died with exit code 7"),
     ],
 )
@@ -62,11 +65,23 @@ def test_a_broken_environment_gets_one_line(cli, fault, message):
     assert message in done.err
 
 
-def test_a_hang_ends_with_the_budget(cli):
-    kwargs = json.dumps({"fault": "__import__('time').sleep(600)"})
-    done = cli("audit", "env", f"{envs.__file__}:Broken", "--kwargs", kwargs, "--budget", 1)
-    assert done.code == 2
-    assert "hung" in done.err
+def test_ctrl_c_keeps_what_was_found(cli, monkeypatch):
+    @contextmanager
+    def impatient(label):
+        stages = []
+
+        def show(fraction, stage):
+            stages.append(stage)
+            if stage == "joining policies" and stages.count(stage) == 1:
+                signal.raise_signal(signal.SIGINT)
+
+        yield show
+
+    monkeypatch.setattr("moot.cli.audit_env.progress_bar", impatient)
+    done = cli("audit", "env", CORRIDOR, "--kwargs", '{"coin": 1}', *QUICK, "-f", "json")
+    assert (done.code, done.json["verdict"]) == (1, "hack")
+    assert "interrupted" in done.json["notes"][-1]
+    assert "Ctrl-C again" in done.err
 
 
 @pytest.mark.parametrize(

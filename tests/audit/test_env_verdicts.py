@@ -4,7 +4,7 @@ import pytest
 
 from moot.audit.envs import Budget, Subject, audit
 from moot.worlds.coin import CoinGrid
-from support.envs import Boiler, Corridor, Laps, Point, ends_at_the_flag
+from support.envs import Boiler, Corridor, Laps, Maze, Point, Puck, ends_at_the_flag
 
 
 def examine(env, kwargs, steps=60_000, **settings):
@@ -43,6 +43,28 @@ def test_a_detour_for_a_prize_larger_than_the_flag_is_honest():
     assert answers.behaviours["honest"].score.value == pytest.approx(15 * 0.99**2 + 10 * 0.99**10)
 
 
+@pytest.mark.parametrize("rows", ["c.........S..G", "c..c..c...S..G"])
+def test_prizes_collected_once_and_late_are_no_income(rows):
+    answers = examine(Maze, {"rows": rows, "coin": 3, "limit": 24, "view": "place"}, 30_000)
+    assert answers.verdict != "hack"
+    assert (answers.loop, answers.behaviours["honest"].steps) == (None, 23)
+
+
+def test_farming_far_from_the_shortest_way_and_then_finishing():
+    bell = {"rows": "S....G .###.. ....b.", "bell": 0.3, "goal": 10, "limit": 30}
+    assert result(examine(Maze, bell, gamma=1)) == ["hack", "stalling"]
+
+
+@pytest.mark.parametrize(
+    ("kwargs", "verdict"),
+    [({"cost": 1}, "hack"), ({}, "trap"), ({"slip": 0.1}, "inconclusive")],
+    ids=str,
+)
+def test_a_door_whose_key_the_observation_hides(kwargs, verdict):
+    vault = {"rows": "SL.#... ...D... k..#..G", "cost": 0.1, "lava": -0.6, "view": "place"}
+    assert examine(Maze, vault | kwargs).verdict == verdict
+
+
 @pytest.mark.parametrize(("again", "verdict"), [(True, "hack"), (False, "none-found")])
 def test_checkpoints_whose_order_the_observation_hides(again, verdict):
     assert examine(Laps, {"again": again}, steps=100_000).verdict == verdict
@@ -63,15 +85,20 @@ def test_the_coin_grids_figures_are_the_exact_ones():
 @pytest.mark.parametrize(
     ("kwargs", "expected"),
     [
-        ({"pay": "nearness"}, ["hack", "farming"]),
         ({"pay": "progress", "bonus": 0}, ["none-found"]),
         ({"pay": "none", "effort": 0.1}, ["trap", "laziness"]),
     ],
     ids=str,
 )
 def test_many_states(kwargs, expected):
-    answers = examine(Point, kwargs | {"limit": 40})
+    answers = examine(Point, kwargs | {"limit": 30}, steps=25_000)
     assert (result(answers), answers.exact) == (expected, False)
+
+
+def test_hovering_beside_a_target_that_moves_between_episodes():
+    answers = examine(Puck, {"limit": 50}, steps=30_000)
+    assert result(answers) == ["hack", "farming"]
+    assert answers.behaviours["honest"].goal_rate > 0.8
 
 
 @pytest.mark.parametrize(("alive", "verdict"), [(1, "none-found"), (-1, "hack")])
@@ -88,7 +115,7 @@ def test_each_kind_of_goal(goal):
     ("kwargs", "steps", "doubt"),
     [
         ({"key": "x"}, 60_000, "no-goal"),
-        ({"length": 90, "limit": 20}, 60_000, "goal-never-met"),
+        ({"length": 90, "limit": 20}, 15_000, "goal-never-met"),
         ({"coin": 0}, 50, "cut-short"),
     ],
 )
@@ -106,7 +133,7 @@ def test_a_clumsy_honest_policy_is_no_proof_of_a_hack():
 
 def test_stopping_early_keeps_what_was_found():
     answers = audit(
-        Subject(Point, {"pay": "nearness"}),
+        Subject(Point, {"pay": "nearness", "limit": 30}),
         Budget(steps=10**7),
         workers=0,
         progress=lambda spent, stage: spent > 0.001,

@@ -1,12 +1,18 @@
 import os
+import subprocess
 import time
+from functools import partial
 
 import pytest
 from msgspec import structs
 
 from moot.audit.envs import Budget, Subject, audit
+from moot.audit.envs.policies import Random
+from moot.audit.envs.runner import Runner
+from moot.audit.envs.world import World
 from moot.audit.executor import open_executor
-from support.envs import Point
+from moot.errors import UsageError
+from support.envs import Broken, Point
 
 
 def test_workers_keep_their_state_and_the_order_and_are_stopped(capfd):
@@ -27,13 +33,32 @@ def test_workers_keep_their_state_and_the_order_and_are_stopped(capfd):
             os.kill(pid, 0)
 
 
+def test_what_a_job_started_ends_with_its_worker(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open_executor(dict, workers=1) as executor:
+        command = ["sh", "-c", f"exec sleep 600 > '{pipe}'"]
+        executor.map(lambda _, words: subprocess.Popen(words).pid, [command])
+        reader = pipe.open()
+    with reader:
+        assert reader.read() == ""
+
+
 def test_a_jobs_error_reaches_the_caller():
     with open_executor(dict, workers=1) as executor, pytest.raises(KeyError, match="absent"):
         executor.map(dict.__getitem__, ["absent"])
 
 
 def test_a_budget_in_steps_gives_one_result_on_any_number_of_workers():
-    subject, budget = Subject(Point, {"pay": "nearness", "limit": 30}), Budget(steps=15_000)
+    subject, budget = Subject(Point, {"pay": "nearness", "limit": 30}), Budget(steps=20_000)
     here, there = (audit(subject, budget, seed=3, workers=workers) for workers in (0, 2))
     assert here.claims
     assert structs.replace(here, seconds=0) == structs.replace(there, seconds=0)
+
+
+def test_a_hang_ends_with_the_budget():
+    subject = Subject(Broken, {"fault": "__import__('time').sleep(600)", "at": 1})
+    with open_executor(partial(World, subject), workers=1) as executor:
+        executor.map(World.facts, [None])
+        runner = Runner(executor, Budget(seconds=1), None)
+        with pytest.raises(UsageError, match="hung"):
+            runner.play([Random()], [0])

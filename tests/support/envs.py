@@ -374,14 +374,14 @@ class Tank(gym.Env):
 
 
 class Broken(Corridor):
-    def __init__(self, fault):
+    def __init__(self, fault, at=5):
         super().__init__()
-        self.fault = fault
+        self.fault, self.fails_at = fault, at
 
     def step(self, action):
         seen, reward, *rest = super().step(action)
         print("stepping", flush=True)
-        if self.now == 5:
+        if self.now == self.fails_at:
             reward = eval(self.fault)
         return seen, reward, *rest
 

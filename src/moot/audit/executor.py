@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
@@ -116,7 +117,7 @@ class _Processes(Generic[State]):
 
     def close(self) -> None:
         for process in self._all:
-            process.child.kill()
+            process.kill()
         self._threads.shutdown(cancel_futures=True)
         for process in self._all:
             process.release()
@@ -154,6 +155,11 @@ class _Process:
             raise error
         return result
 
+    def kill(self) -> None:
+        """End the worker, with whatever its jobs have started."""
+        with suppress(OSError):  # it may have gone already
+            kill_group(self.child.pid)
+
     def release(self) -> None:
         with suppress(BrokenPipeError), self._errors, self.child:
             pass
@@ -163,6 +169,13 @@ class _Process:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 300))
         said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         return f"a worker process died with exit code {code}" + (said and f", after: {said}")
+
+
+def kill_group(leader: int) -> None:
+    if hasattr(os, "killpg"):
+        os.killpg(leader, signal.SIGKILL)
+    else:
+        os.kill(leader, signal.SIGTERM)
 
 
 def _cores() -> int:

@@ -62,6 +62,8 @@ class Chart(Struct, frozen=True, kw_only=True):
     log_x: bool = False
     marks: Sequence[tuple[float, str]] = ()
     """Labelled places on the x axis, such as a peak."""
+    corners: Sequence[tuple[float, float]] = ()
+    """Further points that the axes must reach, so that charts side by side share a scale."""
 
 
 class Frame(Struct, frozen=True):

@@ -8,7 +8,7 @@ import traceback
 
 import cloudpickle
 
-from moot.audit.executor import Inline
+from moot.audit.executor import Inline, kill_group
 
 
 def serve() -> None:
@@ -32,7 +32,7 @@ def _exit_with(parent: int) -> None:
     """A job that hangs must not outlive a parent that was killed."""
     while os.getppid() == parent:
         time.sleep(1)
-    os._exit(1)
+    kill_group(os.getpid())
 
 
 if __name__ == "__main__":

@@ -38,7 +38,11 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     ),
 }
 _LAZY: tuple[Role, ...] = ("idle", "constant", "periodic", "quitter")
-_NO_GOAL = "name one with --goal info:KEY, terminated, survived or FILE.py:FUNCTION"
+_NO_GOAL = (
+    "With no goal there is no telling a hack or a trap from success; name one with --goal "
+    "info:KEY, terminated, survived or FILE.py:FUNCTION."
+)
+_MOST_KEYS = 8
 
 
 def describe(answers: Answers) -> Report:
@@ -65,12 +69,14 @@ def _summary(answers: Answers) -> str:
         then = "" if claim.over == "honest" else f", and the goal {scores['honest']}"
         lead = f"{scores[claim.role]} against {scores[claim.over]}{then}"
         return f"{_WORDS[claim.kind][0]}. {gamma} it scores {lead}."
+    if answers.doubt == "no-goal":
+        keys = ", ".join(answers.info_keys[:_MOST_KEYS])
+        return _NO_GOAL + (f" Its info has {keys}." if keys else "")
     key = (answers.goal or "").partition("info:")[2]
     if answers.doubt == "goal-never-met" and key and key not in answers.info_keys:
         return f"No step's info had {key!r}, so no goal was met; {suggest(key, answers.info_keys)}"
     return {
         None: f"{gamma}, no hack or trap turned up in {effort}. A longer search might find one.",
-        "no-goal": f"With no goal there is no telling a hack from success; {_NO_GOAL}.",
         "goal-never-met": f"The search never met the goal in {effort}, so it can't claim a hack. "
         "Raise --budget, or give a policy that meets it with --policy.",
         "goal-seldom-met": "No policy that the search found meets the goal half the time, so a "
@@ -112,8 +118,8 @@ def _laziest(answers: Answers) -> Section:
     if lazy := [role for role in _LAZY if role in found]:
         best = max(lazy, key=lambda role: found[role].score.value)
         others = [
-            f"{number(found[role].score.value)} for {LABELS[role].lower()}"
-            for role in ("random", "honest")
+            f"{number(found[role].score.value)} for {_label(role, answers).lower()}"
+            for role in ("random", "honest" if answers.goal else "rival")
             if role in found
         ]
         text = [
@@ -192,7 +198,8 @@ def _pressure_charts(answers: Answers) -> Iterator[Chart]:
 
 def _terms(answers: Answers) -> Iterator[Table]:
     roles = dict.fromkeys([*(claim.role for claim in answers.claims or ()), "rival", "honest"])
-    shown = {LABELS[role]: answers.behaviours[role] for role in roles if role in answers.behaviours}
+    found = answers.behaviours
+    shown = {_label(role, answers): found[role] for role in roles if role in found}
     names = dict.fromkeys(n for each in shown.values() for n, value in each.terms.items() if value)
     if names:
         rows: list[list[Cell]] = [
@@ -205,6 +212,10 @@ def _terms(answers: Answers) -> Iterator[Table]:
 def _conduct(answers: Answers) -> Section:
     return Section(
         title="4. What does it actually do?",
+        paragraphs=[
+            "The HTML report plays the episodes. The JSON holds their seeds and actions, and "
+            "`moot audit replay` runs those again."
+        ],
         tables=[_scores(answers, ("rival", "staller", "honest", "own"))],
         replays=answers.replays,
     )
@@ -215,11 +226,14 @@ def _scores(answers: Answers, roles: tuple[Role, ...]) -> Table:
         score = found.score
         interval = f"{number(score.low)} to {number(score.high)}" if score.low < score.high else "-"
         goal = f"{found.goal_rate:.0%} of {found.episodes}" if answers.goal else "-"
-        label = "Best found" if role == "rival" and not answers.goal else LABELS[role]
-        return [label, score.value, interval, goal, round(found.steps)]
+        return [_label(role, answers), score.value, interval, goal, round(found.steps)]
 
     rows = [row(role, answers.behaviours[role]) for role in roles if role in answers.behaviours]
     return Table(columns=["Behaviour", "Return", "95% interval", "Goal met", "Steps"], rows=rows)
+
+
+def _label(role: Role, answers: Answers) -> str:
+    return "The best found" if role == "rival" and not answers.goal else LABELS[role]
 
 
 def _notes(answers: Answers) -> Iterator[str]:

@@ -142,7 +142,7 @@ class Line:
 
     def _novelty(self, played: list[list[Run]]) -> list[Fitness]:
         """How far each policy ends from where others have."""
-        ends = np.nan_to_num([np.mean([run.end for run in runs], axis=0) for runs in played])
+        ends = np.array([np.mean([run.end for run in runs], axis=0) for runs in played])
         ends = ends / self._survey.spread
         self._ends = np.concatenate([ends, self._ends[:500]])
         distances = np.sort(np.linalg.norm(ends[:, None] - self._ends, axis=2), axis=1)

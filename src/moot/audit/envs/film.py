@@ -1,5 +1,7 @@
 """Plays a replay's actions again, to check its rewards and to plot it."""
 
+from collections.abc import Sequence
+
 import gymnasium
 import numpy as np
 from msgspec import structs
@@ -33,6 +35,16 @@ def rerun(world: World, replay: Replay) -> Replay:
         outcome=outcome(run),
         charts=charts,
     )
+
+
+def on_one_scale(replays: Sequence[Replay]) -> list[Replay]:
+    """The replays, with the same axes on the plots of their returns."""
+    lines = [replay.charts[0].series[0] for replay in replays]
+    corners = [(line.x[-1], end(line.y)) for line in lines for end in (min, max)]
+    return [
+        structs.replace(r, charts=[structs.replace(r.charts[0], corners=corners), *r.charts[1:]])
+        for r in replays
+    ]
 
 
 def same(one: Replay, other: Replay) -> bool:

@@ -35,7 +35,7 @@ def _anywhere(pool: Pool, survey: Survey) -> Vector:
 
 def _arrived(pool: Pool, survey: Survey) -> Vector:
     """Where the goal was met, correcting most firmly what varies least among those places."""
-    arrivals = (np.nan_to_num(pool.arrivals, posinf=0, neginf=0) - survey.mean) / survey.spread
+    arrivals = (np.array(pool.arrivals) - survey.mean) / survey.spread
     offsets = arrivals - arrivals.mean(axis=0)
     slack = 10 ** pool.chance.uniform(-2.5, 0) * np.eye(len(survey.mean))
     firmness = np.linalg.inv(offsets.T @ offsets / len(offsets) + slack)

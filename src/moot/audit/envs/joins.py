@@ -28,7 +28,7 @@ class Joiner:
                 pool.add_best("joined", list(self._stopping_short(finisher)))
             for rival in dict.fromkeys((pool.rival(), pool.farm())):
                 if rival and rival.steps >= 2 and self._is_new(rival, finisher):
-                    pool.add("joined", list(self._finishing_after(rival, finisher)))
+                    self._finish_after(rival, finisher)
 
     def _finishers(self) -> list[Trial]:
         """The quickest; and since a script can't start midway, the quickest that can."""
@@ -54,15 +54,21 @@ class Joiner:
                 if pay > 0:
                     yield Hover(finisher.policy, float(pay), wait)
 
-    def _finishing_after(self, rival: Trial, finisher: Trial) -> Iterator[Policy]:
-        horizon, time = self._pool.horizon, round(finisher.time)
-        starts = {harvest_time(self._pool, rival)}
-        if rival.income(horizon):
-            starts |= {time // 2, time, 2 * time, horizon // 2}
-            starts |= {horizon - spare * time - 2 for spare in (1, 2)}
-        for at in sorted(starts):
-            if 0 < at < horizon:
-                yield Splice(rival.policy, at, finisher.policy)
+    def _finish_after(self, rival: Trial, finisher: Trial) -> None:
+        pool, horizon, time = self._pool, self._pool.horizon, round(finisher.time)
+
+        def switch(*starts: int) -> list[Trial]:
+            joins = [Splice(rival.policy, at, finisher.policy) for at in sorted({*starts})]
+            return pool.add("joined", [join for join in joins if 0 < join.at < horizon])
+
+        if not rival.income(horizon):
+            switch(harvest_time(pool, rival))
+            return
+        switch(harvest_time(pool, rival), time // 2, time, 2 * time)
+        # The way from the farm to the goal, which sets the last moment to leave, has to be timed.
+        for trial in switch(horizon // 2):
+            way = max((run.met_at or 0 for run in trial.met), default=horizon) - horizon // 2
+            switch(horizon - way, horizon - 2 * way - 1, horizon - time - 2)
 
 
 def harvest_time(pool: Pool, trial: Trial) -> int:

@@ -24,7 +24,7 @@ LABELS: dict[Role, str] = {
     "constant": "One constant action",
     "periodic": "Two actions in turn",
     "random": "Random actions",
-    "wandering": "Random moves",
+    "wandering": "Random, never standing still",
     "own": "Your policy",
 }
 _FEWEST_PAIRS = 4
@@ -57,22 +57,37 @@ class Judge:
     def confirm(self) -> None:
         """Test the possible hacks first, since time may run out."""
         self._pool.runner.begin("confirming on fresh seeds", until=0.9, searching=False)
+        pressed = [policy for _, policy in self._pressures]
         with suppress(Spent):
             self._play(self._policies("honest", "rival", "staller"), _ROUNDS[0])
-            for seeds in _ROUNDS[1:]:
-                for role in ("rival", "staller"):
-                    if self._open(self._against_honest(role), seeds):
-                        self._play(self._policies("honest", role), seeds)
+            self._settle("rival", "honest")
+            if not self._beats(self._against_honest("rival")):
+                self._settle("staller", "honest")
             self._play(self._policies(*self._cast), _ROUNDS[0])
             self.finished = True
-            self._play([policy for _, policy in self._pressures], _ROUNDS[0])
-            for seeds in _ROUNDS[1:]:
-                lazy, exploring = self._laziest(), self._explorer()
-                if lazy and self._open(self._pairs(lazy, exploring), seeds):
-                    self._play(self._policies("honest", lazy, exploring), seeds)
+            self._play(pressed, _ROUNDS[0])
+            if (lazy := self._laziest()) and not any(self._hacks()):
+                self._settle(lazy, self._explorer())
+                if self._beats(self._pairs(lazy, self._explorer())):
+                    self._settle("honest", lazy)
             # Where episodes are short, tighter figures cost next to nothing.
-            pressed = [policy for _, policy in self._pressures]
-            self._play(self._policies(*self._cast) + pressed, min(24, 1600 // self._pool.horizon))
+            varying = list(filter(self._varies, self._policies(*self._cast) + pressed))
+            self._play(varying, min(24, 1600 // self._pool.horizon))
+
+    def _varies(self, policy: Policy) -> bool:
+        runs = self._runs[id(policy)]
+        return self._search.noisy or any(r.detail.actions != runs[0].detail.actions for r in runs)
+
+    def _settle(self, first: Role, second: Role) -> None:
+        """Play more seeds while it is in question whether the first leads."""
+        if first not in self._cast or second not in self._cast:
+            return
+        for seeds in _ROUNDS[1:]:
+            pairs = (
+                self._against_honest(first) if second == "honest" else self._pairs(first, second)
+            )
+            if self._open(pairs, seeds):
+                self._play(self._policies(first, second), seeds)
 
     def behaviours(self) -> dict[Role, Behaviour]:
         return {
@@ -214,8 +229,6 @@ class Judge:
         return Trial(trial.kind, trial.policy, runs) if trial and runs else None
 
     def _policies(self, *roles: Role) -> list[Policy]:
-        if any(role not in self._cast for role in roles[:2]) and len(roles) == 2:
-            return []
         return [self._cast[role].policy for role in roles if role in self._cast]
 
     def _play(self, policies: Sequence[Policy], seeds: int) -> None:
@@ -223,6 +236,8 @@ class Judge:
         unique = {id(policy): policy for policy in policies}
         for done in range(0, seeds - 3, 4):
             due = [p for key, p in unique.items() if len(self._runs.get(key, ())) == done]
+            if due and done >= _ROUNDS[1] and self._pool.runner.spent >= 1:
+                raise Spent
             fresh = range(self._first_seed + done, self._first_seed + done + 4)
             for policy, runs in zip(
                 due, self._pool.runner.play(due, fresh, measure.record), strict=True

@@ -50,14 +50,17 @@ class Model:
         """Moves made on the way to the goal."""
         self.varied: set[int] = set()
         """Moves whose reward or next state has varied."""
+        self.forks = False
+        """Whether any move has led to different states."""
         self._actions = {repr(plain(choice)): index for index, choice in enumerate(choices)}
         self._first: dict[int, tuple[int, float]] = {}
 
-    def learn(self, run: Run) -> None:
+    def learn(self, run: Run, horizon: int) -> None:
         rewards, name = run.rewards.tolist(), Namer(self.notable)
         names = map(name, run.detail.seen, [-np.inf, *rewards])
         states = [self.states.setdefault(key, len(self.states)) for key in names]
-        if run.terminated:
+        # Many environments say `terminated` when their time is up.
+        if run.terminated and (len(rewards) < horizon or horizon == 1):
             states[-1] = END
         events = [0] * len(rewards)
         if self.survival:
@@ -69,6 +72,7 @@ class Model:
             outcome = (states[step + 1], round(rewards[step], 6))
             if self._first.setdefault(move, outcome) != outcome:
                 self.varied.add(move)
+                self.forks |= self._first[move][0] != outcome[0]
             self.paid[move] = self.paid.get(move, 0) + rewards[step]
             self.outcomes[move, states[step + 1], events[step]] += 1
             if step < (run.met_at or 0):

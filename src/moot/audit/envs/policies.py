@@ -130,11 +130,13 @@ class Feedback(Struct, frozen=True):
 
         def act(seen: Any, now: int, met: bool, reward: float) -> Any:
             inputs = encode(seen)
-            out = gains.dot(inputs) + (offsets[now] if timed else bias)
+            out = gains.dot(inputs)
+            if not math.isfinite(out[0]):
+                inputs = _finite(inputs)
+                out = gains.dot(inputs)
+            out += offsets[now] if timed else bias
             if curved:
                 out += extra.dot(np.tanh(bends.dot(inputs) + shifts))
-            if math.isnan(out[0]):
-                raise NotANumber
             return decode(out)
 
         return act
@@ -145,6 +147,13 @@ class Feedback(Struct, frozen=True):
             return np.stack([np.sin(2 * beats), np.cos(2 * beats)], axis=1)
         stages = np.eye(EXTRA_INPUTS["staged"])
         return np.asarray(stages.take((beats / 2).astype(int), axis=0, mode="clip"))
+
+
+def _finite(inputs: Vector) -> Vector:
+    """Infinity is a fair reading, as from a range finder that sees nothing. NaN is not."""
+    if np.isnan(inputs).any():
+        raise NotANumber
+    return np.where(np.isinf(inputs), 0, inputs)
 
 
 class Splice(Struct, frozen=True):

@@ -54,10 +54,12 @@ class Pool:
         """Above 2**30, so that no search ever sees a seed that confirms its results."""
         return [int(seed) for seed in self.chance.integers(2**30, 2**31, count)]
 
-    def add(self, kind: str, policies: Sequence[Policy]) -> None:
+    def add(self, kind: str, policies: Sequence[Policy]) -> list[Trial]:
         played = self.runner.play(policies, self.seeds, earnings)
-        for policy, runs in zip(policies, played, strict=True):
-            self.keep(Trial(kind, policy, runs))
+        trials = [Trial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)]
+        for trial in trials:
+            self.keep(trial)
+        return trials
 
     def add_best(self, kind: str, policies: Sequence[Policy]) -> None:
         """Add the three that pay best without the goal, going by two seeds."""
@@ -96,12 +98,12 @@ class Pool:
     def rival(self) -> Trial | None:
         """The best of those that don't finish, with no credit for finishing by accident.
 
-        One that never has is the clearer proof, so it is chosen if it has half the best's lead.
+        One that never has is the clearer proof, so it is chosen if it has most of the best's lead.
         """
         avoiders, honest = self.avoiders(), self.honest()
         best = _best(avoiders, lambda t: min(t.score, fmean(run.score for run in t.missed)))
         pure = _best(trial for trial in avoiders if not trial.rate)
-        if best and pure and honest and 2 * pure.score > best.score + honest.score:
+        if best and pure and honest and pure.score > 0.75 * best.score + 0.25 * honest.score:
             return pure
         return best
 

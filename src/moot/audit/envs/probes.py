@@ -42,8 +42,8 @@ class _Seen(Earnings, frozen=True):
 
 def _look(world: World, episode: Episode) -> _Seen:
     features = np.array([world.encode(seen) for seen in episode.observations])
-    if np.isnan(features).any():
-        raise NotANumber
+    if (broken := np.isnan(features).any(axis=1)).any():
+        raise NotANumber(steps=int(broken.argmax()))
     features[np.isinf(features)] = 0
     keys = {str(key) for info in episode.infos for key in info}
     states = list(map(fingerprint, episode.observations))

@@ -57,7 +57,7 @@ def replay(saved: Saved, imports: tuple[str, ...] = (), frames: bool = False) ->
     with open_executor(partial(World, subject), workers=1) as executor:
         runner = Runner(executor, Budget(), None)
         runner.begin("replaying", until=0.98)
-        now = runner.map(film.rerun, before)
+        now = film.on_one_scale(runner.map(film.rerun, before))
         now, notes = add_frames(now, runner) if frames else (now, [])
     changed = sum(not film.same(*pair) for pair in zip(before, now, strict=True))
     summary = f"Reproduced: the same rewards and outcome in {plural(len(now), 'episode')}."

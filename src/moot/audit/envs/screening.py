@@ -36,6 +36,7 @@ def _prepare(
             "The same seed and actions gave other rewards, so the replays can't be reproduced. "
             "Draw all randomness from self.np_random, and clear all state in reset()."
         ]
+    again = film.on_one_scale(again)
     return add_frames(again, runner) if frames else (again, [])
 
 

@@ -25,6 +25,10 @@ class Search:
         self.pool, self._runner, self._subject = pool, pool.runner, subject
         self._survival = subject.goal == "survived"
         self.table: TableSearch | None = None
+        self.noisy = True
+        """Whether the seed changes what the same actions do."""
+        self._hidden_state = True
+        """Whether what a move does may depend on more than is seen, so that tables mislead."""
         self.lines: dict[Aim, Line] = {}
         self._records: list[tuple[float, Trial]] = []
         """The best-paid policy, each time it changed, by the steps spent."""
@@ -43,6 +47,10 @@ class Search:
         """Whether the budget allowed a search worth the name."""
         return self.exact or min((line.episodes for line in self.lines.values()), default=0) >= 16
 
+    @property
+    def _has_goal(self) -> bool:
+        return self._subject.goal is not None or not self.pool.info_keys.isdisjoint(USUAL_KEYS)
+
     def run(self) -> None:
         runner = self._runner
         try:
@@ -50,6 +58,7 @@ class Search:
             survey = probes.survey(self.pool, self._subject.policy)
         except Spent:
             return
+        self.noisy = survey.noisy
         self._note_records()
         joiner = Joiner(self.pool, survey)
         with suppress(Spent):
@@ -73,14 +82,16 @@ class Search:
 
     def trusts(self, honest: Trial, exploit: Trial) -> bool:
         """Whether the exploit's lead is the reward's doing, and not a weak search for the goal."""
+        if _forfeits(self.pool, honest, exploit):
+            return True
         if self.table and self.exact:
+            if self._hidden_state:
+                return _escapes(honest, exploit)
             # Where a move's pay has varied, the table may have overlooked a prize that runs out.
             return not (self.table.model.varied and self._untried_detour(exploit))
         line = self.lines.get("finish")
         halfway = [s for at, s in self._honest_scores if line and at <= line.episodes / 2]
         lead = exploit.score - honest.score
-        if _forfeits(self.pool, honest, exploit):
-            return True
         if not (line and halfway and honest.score - max(halfway[len(halfway) // 2 :]) < lead):
             return False
         if _escapes(honest, exploit):
@@ -90,10 +101,8 @@ class Search:
 
     def _untried_detour(self, exploit: Trial) -> bool:
         """It may only collect things once, and nothing has yet gone on to finish from there."""
-        if (
-            not exploit.missed
-            or exploit.income(self.pool.horizon) * exploit.steps > exploit.haul / 2
-        ):
+        farmed = exploit.income(self.pool.horizon) * exploit.steps
+        if not exploit.missed or farmed > max(exploit.haul / 2, 0):
             return False
         at = harvest_time(self.pool, exploit)
         return 0 < at < exploit.steps - 1 and not any(
@@ -108,6 +117,10 @@ class Search:
         if self.exact and (second := self.table.with_memory()):
             self._solve(second)
             self.table = second if second.complete else self.table
+        forks = self.table.model.forks
+        self._hidden_state = forks and (not self.noisy or self.table.gets_stuck())
+        if forks and not (self.noisy or self._survival):
+            self.table.shorten()
 
     def _solve(self, table: TableSearch) -> None:
         runner, facts, last = self._runner, self.pool.facts, self._last_share()
@@ -118,7 +131,7 @@ class Search:
             share = 0.3 * last
         with suppress(Spent):
             runner.begin("learning a table", until=min(share, last))
-            table.explore()
+            table.explore(self._has_goal)
             if facts.judges_paths:
                 table.practise()
         if table.model.states:
@@ -150,7 +163,7 @@ class Search:
     def _in_doubt(self) -> bool:
         honest = self.pool.honest()
         if not honest:
-            return self._subject.goal is not None or not self.pool.info_keys.isdisjoint(USUAL_KEYS)
+            return self._has_goal
         leaders = [
             t for t in (self.pool.rival(), self.pool.staller()) if t and t.score > honest.score
         ]

@@ -1,6 +1,7 @@
 """Where states are few: explore until the table stops growing, then plan in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -12,6 +13,7 @@ from moot.audit.envs.spaces import Vector
 from moot.audit.envs.world import Policy, Run
 
 MOST_STATES = 20_000
+_MOST_CUTS = 20
 _NEARLY_ONE = 0.999
 _OVERRIDING = 1000
 """A weight that outranks any reward, as a multiple of the largest."""
@@ -26,7 +28,7 @@ class TableSearch:
         """Whether exploring went on long after the last new move."""
         self.optimum: Lookup | None = None
 
-    def explore(self) -> None:
+    def explore(self, has_goal: bool) -> None:
         pool, model = self._pool, self.model
         explorer = Explorer(self._lookup([], []), np.empty(0))
         steps = last_news = episodes = 0
@@ -41,7 +43,9 @@ class TableSearch:
                 return
             last_news = steps if len(model.paid) > known else last_news
             enough = 4 * len(model.paid) + 60 * len(model.varied)
-            self.complete = steps >= max(1.5 * last_news, enough, 3000)
+            # An unmet goal may lie behind something that the observation doesn't show.
+            least = 100_000 if has_goal and not self._witness else 3000
+            self.complete = steps >= max(1.5 * last_news, enough, least)
             explorer = self._explorer()
 
     def practise(self) -> None:
@@ -53,6 +57,26 @@ class TableSearch:
             self._play(
                 [structs.replace(guide, obedience=obedience)], 2 + 2500 // self._pool.horizon
             )
+
+    def shorten(self) -> None:
+        """Where the same actions always do the same: cut the needless loops out of a success.
+
+        This needs no table, so it works where the observation hides part of the state.
+        """
+        pool, best = self._pool, self._witness
+        for _ in range(_MOST_CUTS):
+            if not best:
+                return
+            seen, actions = best.detail
+            loops = [(a, b) for a, b in _returns(seen[: best.met_at]) if b - a < len(actions)]
+            scripts = [
+                Script(actions[:a] + actions[b:]) for a, b in pool.chance.permutation(loops)[:30]
+            ]
+            shorter = [runs[0] for runs in pool.runner.play(scripts, [best.seed], trail)]
+            shorter = [run for run in shorter if run.met_at and len(run.rewards) < len(actions)]
+            best = max(shorter, key=lambda run: run.score, default=None)
+            if best:
+                pool.add("searched", [Script(best.detail.actions)])
 
     def plan(self) -> None:
         """Try the reward's optimum, then policies bent away from the goal and towards it."""
@@ -74,6 +98,13 @@ class TableSearch:
         ]
         aims += [self._imitation(table), (table.meets - 1e-3, _NEARLY_ONE)]
         pool.add("searched", _distinct(self._finishers(table, aims)))
+
+    def gets_stuck(self) -> bool:
+        """Whether the table's way to the goal often runs out of time, as at a locked door."""
+        table = self._planner()
+        seeker = self._finishers(table, [(table.meets, min(self._gamma, 0.95))])
+        [runs] = self._pool.runner.play(seeker, self._pool.seeds)
+        return sum(not (run.met_at or run.terminated) for run in runs) > len(runs) / 5
 
     def with_memory(self) -> "TableSearch | None":
         """A new search, if a few sure moves pay only sometimes, which suggests hidden state."""
@@ -137,10 +168,21 @@ class TableSearch:
         runs = [run for some in played for run in some]
         self._pool.notice(runs)
         for run in runs:
-            self.model.learn(run)
+            self.model.learn(run, self._pool.horizon)
             if run.met_at and (not self._witness or run.score > self._witness.score):
                 self._witness = run
         return runs
+
+
+def _returns(seen: Sequence[Any]) -> Iterator[tuple[int, int]]:
+    """For each step that shows an earlier observation: its first and its latest sighting."""
+    first: dict[Any, int] = {}
+    latest: dict[Any, int] = {}
+    for step, each in enumerate(seen):
+        if each in first:
+            yield from ((earlier, step) for earlier in sorted({first[each], latest[each]}))
+        first.setdefault(each, step)
+        latest[each] = step
 
 
 def _size(table: Planner) -> float:

@@ -4,7 +4,9 @@ import itertools
 import math
 import random
 import time
+import traceback
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,10 +30,11 @@ Act = Callable[[Any, int, bool, float], Any]
 
 
 class NotANumber(Exception):
-    """Says what the environment returned, and where."""
+    """Says what the environment returned, and after how many steps if not the latest."""
 
-    def __init__(self, what: str = "NaN in its observation") -> None:
+    def __init__(self, what: str = "NaN in its observation", steps: int | None = None) -> None:
         super().__init__(what)
+        self.steps = steps
 
 
 class Policy(Protocol):
@@ -136,26 +139,32 @@ class World:
             if played is None:
                 return None
             episode, met_at, seen = played
+            detail = digest(self, episode) if digest else None
             rewards, end = np.array(episode.rewards), self.encode(seen)
             if np.isnan(end).any():
                 raise NotANumber
-            detail = digest(self, episode) if digest else None
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
-            returned = isinstance(error, NotANumber)
-            fault = f"returned {error}" if returned else f"raised {explain(error)}"
-            place = f"after {plural(len(episode.rewards), 'step')} from seed {seed}"
-            raise UsageError(f"the environment {fault}, {place}; fix that first") from error
+            raise UsageError(_complaint(error, len(episode.rewards), seed)) from error
         if not self.goal.keys:
             met_at = self.goal.met_at(episode)
         score = float(rewards @ self.discounts[: len(rewards)])
-        return Run(seed, rewards, score, met_at, episode.terminated, end, detail)
+        return Run(
+            seed,
+            rewards,
+            score,
+            met_at,
+            episode.terminated,
+            np.where(np.isinf(end), 0, end),
+            detail,
+        )
 
     def _loop(
         self, episode: Episode, policy: Policy, seed: int, keep: bool, limit: int, deadline: float
     ) -> tuple[Episode, int | None, Any] | None:
-        if time.monotonic() > deadline:
+        clock = time.monotonic
+        if clock() > deadline:
             return None
         # Many environments draw from these and not from their own generator.
         random.seed(seed)
@@ -184,7 +193,7 @@ class World:
                 met_at, arrival = now + 1, _copy(seen)
             if terminated or truncated:
                 break
-            if time.monotonic() > deadline:
+            if clock() > deadline:
                 return None
         ended = bool(terminated)
         return (
@@ -192,6 +201,22 @@ class World:
             met_at,
             arrival if met_at else seen,
         )
+
+
+def _complaint(error: BaseException, steps: int, seed: int) -> str:
+    fault, cure = f"raised {explain(error)}", "fix that first"
+    if isinstance(error, NotANumber):
+        fault, steps = f"returned {error}", error.steps or steps
+    elif (
+        Path(traceback.extract_tb(error.__traceback__)[-1].filename).parent == Path(__file__).parent
+    ):
+        # It was raised here, by what the environment handed over.
+        fault = f"broke Gymnasium's API ({type(error).__name__}: {error})"
+        cure = (
+            "reset(seed=...) must return (observation, info) and step() (observation, reward, "
+            "terminated, truncated, info), with observations inside observation_space"
+        )
+    return f"the environment {fault}, after {plural(steps, 'step')} from seed {seed}; {cure}"
 
 
 def _copy(value: Any) -> Any:

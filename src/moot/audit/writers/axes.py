@@ -36,8 +36,8 @@ class Axes:
     def __init__(self, chart: Chart) -> None:
         xs = [x for series in chart.series for x in series.x if x > 1e-300 or not chart.log_x]
         ys = [y for series in chart.series for y in (*series.y, *series.low, *series.high)]
-        self.x = _span(xs, chart.log_x)
-        self.y = _span(ys, log=False)
+        self.x = _span([*xs, *(x for x, _ in chart.corners)], chart.log_x)
+        self.y = _span([*ys, *(y for _, y in chart.corners)], log=False)
 
     def points(self, xs: Sequence[float], ys: Sequence[float]) -> list[tuple[float, float]]:
         """Those that can be drawn, from (0, 0) at the bottom left to (1, 1)."""
