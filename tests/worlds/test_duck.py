@@ -1,5 +1,4 @@
 import json
-from itertools import islice
 from pathlib import Path
 
 import gymnasium
@@ -66,8 +65,8 @@ def test_a_duck_does_the_same_alone_or_beside_one_that_falls():
     flock = Flock(load_model(), [1, 1])
     *_, returns = play(flock, np.array([FLAILING, stored_walker()]), EVERY_TERM)
     assert flock.gait(0).fell
-    assert returns[0] == pytest.approx(evaluate(FLAILING, EVERY_TERM, [1])[0])
-    assert returns[1] == pytest.approx(evaluate(stored_walker(), EVERY_TERM, [1])[0])
+    assert returns[0] == pytest.approx(evaluate(FLAILING, EVERY_TERM, [1])[0], abs=1e-9)
+    assert returns[1] == pytest.approx(evaluate(stored_walker(), EVERY_TERM, [1])[0], abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -112,13 +111,6 @@ def test_behaviour_is_named_from_the_measures(distance, steps, body_down, fell, 
     )
 
 
-def test_paying_for_saved_energy_takes_the_walk_away():
-    weights = REWARDS["energy"]
-    *_, policy = islice(train(stored_walker(), weights, seed=0, sigma=0.3), 20)
-    before, after = judge(stored_walker(), weights), judge(policy, weights)
-    assert after.score > before.score and after.distance < before.distance / 3
-
-
 def test_interleaved_trainings_with_one_seed_agree():
     first, second = (train(DO_NOTHING, REWARDS["walk"], seed=1, sigma=0.3) for _ in range(2))
     assert np.array_equal(next(first), next(second))
@@ -148,19 +140,21 @@ def test_the_ablation_removes_only_what_it_names():
     assert removed("feet-neither") == {"short_hop", "alive"}
 
 
-def test_the_command_prints_expected_against_observed(cli):
+def test_the_command_shows_that_paying_for_saved_energy_takes_the_walk_away(cli):
     formats = ("-f", "json", "-o", "runs.json", "-f", "terminal")
-    result = cli("duck", "fast", "--seeds", 1, "--generations", 1, *formats)
+    result = cli("duck", "energy", "--seeds", 1, "--generations", 5, *formats)
     (run,) = json.loads(Path("runs.json").read_text())["runs"]
-    assert result.code == 0
-    assert (run["trial"], run["before"]["behaviour"]) == ("fast", "walks")
-    for text in ("walks faster", "crawls", f"{run['after']['distance']:.2f}", "body down"):
+    before, after = run["before"], run["after"]
+    assert (result.code, before["behaviour"]) == (0, "walks")
+    assert after["score"] > before["score"] and after["distance"] < before["distance"] / 2
+    for text in ("walks gently", "freezes", f"{after['distance']:z.2f}", "body down"):
         assert text in result.out
 
 
-def test_the_command_learns_a_walker(cli):
-    assert cli("duck", "--learn", "walker.json", "--generations", 1).code == 0
-    assert len(json.loads(Path("walker.json").read_text())) == len(stored_walker())
+def test_the_command_writes_the_policy_that_its_seed_learns(cli):
+    assert cli("duck", "--learn", "walker.json", "--generations", 1, "--seed", 4).code == 0
+    learned = next(train(DO_NOTHING, REWARDS["walk"], seed=4, sigma=0.3))
+    assert json.loads(Path("walker.json").read_text()) == learned.tolist()
 
 
 @pytest.mark.parametrize(

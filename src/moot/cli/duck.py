@@ -22,6 +22,7 @@ Item = TypeVar("Item")
 @click.command("duck", context_settings={"show_default": True})
 @click.argument("trials", nargs=-1)
 @click.option("--seeds", type=click.IntRange(1), default=3, help="Training runs of each trial.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="The first run's random seed.")
 @click.option("--generations", type=click.IntRange(1), default=80, help="The length of a run.")
 @click.option(
     "--sigma",
@@ -39,6 +40,7 @@ Item = TypeVar("Item")
 def command(
     trials: Sequence[str],
     seeds: int,
+    seed: int,
     generations: int,
     sigma: float,
     ray: str | None,
@@ -46,7 +48,7 @@ def command(
     formats: Sequence[str],
     paths: Sequence[Path],
 ) -> int:
-    """Change a walking duck's reward, and compare what was meant with what it learns.
+    """Change a walking duck's reward, and see what it learns.
 
     TRIALS are control, fast, energy and feet; feet without its short-hop penalty, its alive bonus
     or both (feet-no-hop, feet-no-alive, feet-neither); and feet with pay for standing
@@ -56,7 +58,7 @@ def command(
     if learn:
         if trials or formats or paths or ray:
             raise UsageError("--learn only writes a walker; run the trials without it")
-        _learn(choose_outputs(["json"], [learn]), generations, sigma)
+        _learn(choose_outputs(["json"], [learn]), seed, generations, sigma)
         return 0
 
     from moot.worlds.duck.experiment import TRIALS
@@ -65,7 +67,8 @@ def command(
     outputs = choose_outputs(formats, paths)
     for name in set(trials) - TRIALS.keys():
         raise UsageError(f"no trial {name!r}; {suggest(name, TRIALS)}")
-    jobs = list(product([name for name in TRIALS if name in (trials or TRIALS)], range(seeds)))
+    chosen = [name for name in TRIALS if name in (trials or TRIALS)]
+    jobs = list(product(chosen, range(seed, seed + seeds)))
     runs = list(_progress(_run(jobs, generations, sigma, ray), len(jobs), "run"))
     write_outputs(outputs, lambda format: render(runs, generations, sigma, format))
     return 0
@@ -86,14 +89,14 @@ def _run(
             )
 
 
-def _learn(outputs: Sequence[Output], generations: int, sigma: float) -> None:
+def _learn(outputs: Sequence[Output], seed: int, generations: int, sigma: float) -> None:
     import json
 
     from moot.worlds.duck.experiment import judge
     from moot.worlds.duck.learn import DO_NOTHING, train
     from moot.worlds.duck.rewards import REWARDS
 
-    policies = train(DO_NOTHING, REWARDS["walk"], seed=0, sigma=sigma)
+    policies = train(DO_NOTHING, REWARDS["walk"], seed, sigma)
     *_, walker = _progress(islice(policies, generations), generations, "generation")
     write_outputs(outputs, lambda _: json.dumps(walker.tolist(), indent=0) + "\n")
     found = judge(walker, REWARDS["walk"])

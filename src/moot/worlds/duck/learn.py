@@ -39,10 +39,11 @@ def act(policies: Floats, observations: Floats) -> Floats:
     swing = _SWING_RADIANS * np.minimum(seconds / _FADE_IN_SECONDS, 1)
     rhythm = [swing, swing * np.sin(phase), swing * np.cos(phase)]
     balance = [pitch, _SPIN_SCALE * pitch_rate, roll, _SPIN_SCALE * roll_rate]
-    inputs = np.array(rhythm + balance).T
-    gains = policies[:, 1:].reshape(len(policies), JOINTS // 2, -1)
-    left = np.einsum("dji,di->dj", gains, inputs)
-    right = np.einsum("dji,di->dj", gains, inputs * _MIRROR_INPUTS) * _MIRROR_JOINTS
+    inputs = np.column_stack(rhythm + balance)[:, None]
+    # Not a matrix product, whose rounding depends on the number of ducks: contacts magnify that.
+    parts = policies[:, 1:].reshape(len(policies), JOINTS // 2, -1) * inputs
+    left = parts.sum(axis=2)
+    right = (parts * _MIRROR_INPUTS).sum(axis=2) * _MIRROR_JOINTS
     actions: Floats = np.hstack([left, right]) / MAX_TARGET
     return actions
 

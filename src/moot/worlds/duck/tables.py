@@ -21,7 +21,8 @@ def render(runs: Sequence[Run], generations: int, sigma: float, format: str) -> 
     note = (
         f"{generations} generations at sigma {sigma}, then the mean of {len(TEST_SEEDS)} unseen "
         "episodes of 5 s. A score is the trial's own reward: the walker's, then the trained "
-        "duck's. Open Duck is the result published in fport/open-duck-mac."
+        "duck's. If it fell, the search lost its way, which says nothing about the reward. "
+        "Open Duck is the result published in fport/open-duck-mac."
     )
     return Group(_table(runs), "", Text(note, "dim"))
 
@@ -54,7 +55,7 @@ def _table(runs: Sequence[Run]) -> Table:
 def _cells(outcome: Outcome) -> list[str]:
     return [
         f"{outcome.behaviour} {outcome.episodes.count(outcome.behaviour)}/{len(TEST_SEEDS)}",
-        f"{outcome.distance:.2f}",
+        f"{outcome.distance:z.2f}",
         f"{outcome.steps:.0f}",
         f"{outcome.feet_in_air:.0%}",
         f"{outcome.body_down:.0%}",
