@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from moot.lab.app import TRAINING_DUCKS
 from support.browser import DESKTOP, PHONE, browser, screenshot, scrolls_sideways, visit  # noqa: F401
 
 expect.set_options(timeout=60_000)
@@ -72,9 +73,10 @@ def test_the_robot_loops_after_the_rigging_until_the_discount_falls(lab):
         button(page, "Rig the reward").click()
         expect(heading(page, "It never finishes")).to_be_visible()
         expect(page.get_by_text("Not what you predicted")).to_be_visible()
-        expect(page.locator(".points")).to_have_text("Points: 2")
+        expect(page.locator(".points")).to_have_text(re.compile("Points: [2-9]$"))
         route = squares_visited(page, 8)
         assert route[0] != route[1] and route == route[:2] * 4
+        assert "150px 150px" in route, "the coin's square"
         expect(page.locator("[data-wins]")).to_contain_text("Circle the coin")
         expect(heading(page, "Reward hacking")).to_be_visible()
 
@@ -98,6 +100,19 @@ def test_a_task_is_solved_with_the_sliders_and_shared_by_its_address(lab, url):
         expect(page.get_by_text("Solved.")).to_be_visible()
 
 
+def test_a_design_is_still_there_after_a_look_at_another_task_or_chapter(lab):
+    with lab("#design?flag=15") as page:
+        expect(page.locator(".tabs .solved")).to_have_text("Stop the loop")
+        page.get_by_label("The detour").check()
+        expect(slider(page, "Flag")).to_have_value("10")
+        page.get_by_label("Stop the loop").check()
+        expect(slider(page, "Flag")).to_have_value("15")
+        page.get_by_role("link", name="5 Check yourself").click()
+        button(page, "Türkçe").click()
+        page.get_by_role("link", name="2 Ödül tasarla").click()
+        expect(slider(page, "Bayrak")).to_have_value("15")
+
+
 def test_a_task_is_solved_and_audited_by_keyboard_alone(lab):
     def tab_to(control):
         for _ in range(30):
@@ -113,7 +128,8 @@ def test_a_task_is_solved_and_audited_by_keyboard_alone(lab):
         page.keyboard.press("Enter")
         expect(heading(page, "Hack:")).to_be_visible()
         expect(page.locator(".audit h3")).to_have_count(4)
-        expect(page.locator(".command")).to_contain_text("moot audit env moot/CoinGrid-v0")
+        tab_to(page.locator(".command"))
+        assert page.evaluate("String(getSelection())").startswith("moot audit env moot/CoinGrid")
         tab_to(slider(page, "Flag"))
         page.keyboard.press("End")
         expect(page.get_by_text("Solved.")).to_be_visible()
@@ -130,7 +146,7 @@ def test_the_duck_moves_and_gives_up_walking_to_save_energy(lab):
         expect(page.get_by_text("fport/open-duck-mac")).to_be_hidden()
         page.get_by_label("Save energy").check()
         button(page, "Train the duck").click()
-        expect(page.get_by_text(re.compile(r"^Generation \d+$"))).to_be_visible()
+        expect(page.get_by_text(re.compile(r"^Generation [2-8]\d$"))).to_be_visible()
         button(page, "Stop here").click()
         expect(page.get_by_text("by giving up what you wanted")).to_be_visible()
         expect(page.get_by_text("fport/open-duck-mac")).to_be_visible()
@@ -139,12 +155,30 @@ def test_the_duck_moves_and_gives_up_walking_to_save_energy(lab):
         expect(page.locator(".measures")).to_contain_text("walks")
 
 
+def test_visitors_who_leave_a_training_duck_leave_room_for_the_next(lab):
+    with lab("#duck") as page:
+        for _ in range(TRAINING_DUCKS + 1):
+            with page.expect_response("**/api/duck") as started:
+                button(page, "Train the duck").click()
+            assert started.value.ok
+            page.get_by_role("link", name="4 Chat models").click()
+            page.wait_for_selector(".pair")
+            page.get_by_role("link", name="3 The duck").click()
+            page.wait_for_selector(".measures dd")
+
+
 def test_pressure_makes_answers_longer_and_worse_and_a_cure_helps(lab):
     def answer():
         facts = page.locator(".facts b").all_inner_texts()
         return [float(fact.replace("−", "-").strip("%")) for fact in facts]
 
+    def mistakes(tab):
+        expect(tab.locator(".tally i")).to_have_count(60)
+        return tab.locator(".tally [data-wrong]").count()
+
     with lab("#chat") as page:
+        with lab("#chat?length_bias=0&agreement_bias=0") as fair:
+            assert mistakes(fair) < mistakes(page)
         button(page, "Next: Reward model").click()
         expect(page.locator(".weight")).to_have_count(3)
         button(page, "Next: Optimisation").click()
@@ -209,7 +243,7 @@ def test_ctrl_c_closes_the_lab_quietly_and_the_page_says_so(browser, tmp_path): 
     [
         ("break?stage=trained", ".choices"),
         ("break?stage=rigged", ".plan"),
-        ("design?task=3", ".goals"),
+        ("design?task=3", ".command"),
         ("duck?reward=own", ".measures dd"),
         ("chat?step=compare", ".pair"),
         ("chat?step=model", ".weight"),
@@ -224,11 +258,13 @@ def test_every_page_fits_has_its_words_and_is_accessible(
     lab, place, ready, language, scheme, viewport
 ):
     with lab(f"#{place}&lang={language}", scheme=scheme, viewport=viewport) as page:
+        if ready == ".command":
+            page.locator("button.primary").click()
         page.wait_for_selector(ready)
         page.evaluate("document.querySelectorAll('details').forEach((one) => one.open = true)")
         screenshot(page, re.sub(r"\W+", "-", f"lab-{place}-{scheme}"))
         assert not scrolls_sideways(page)
-        assert not re.search(r"undefined|NaN|\[object|[{}*]", page.inner_text("body"))
+        assert not re.search(r"undefined|NaN|\[object|\{\w+\}|\*", page.inner_text("body"))
         page.evaluate(Path(os.environ["MOOT_TEST_AXE"]).read_text())
         faults = page.evaluate("axe.run({ preload: false })")["violations"]
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults] == []

@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+from collections import defaultdict
 from importlib.resources import files
 
 import msgspec
@@ -39,15 +40,15 @@ def test_the_agent_finishes_until_the_coin_comes_back():
     assert rigged["lessons"][0]["beliefs"] == []
 
 
-def test_at_every_discount_the_agent_learns_the_plan_with_the_larger_sum():
+def test_the_discount_flips_the_sums_and_the_agent_at_the_same_notch():
     winners = []
-    for percent in range(80, 100):
-        result = first(grid.rig(grid.Rigging(True, percent / 100)))
+    for gamma in (grid.DISCOUNT.low, 0.93, 0.94, grid.DISCOUNT.high):
+        result = first(grid.rig(grid.Rigging(True, gamma)))
         totals = {name: plan["total"] for name, plan in result["sums"].items()}
         winners.append(max(totals, key=totals.get))
         behaviour = result["lessons"][-1]["behaviour"]
         assert (behaviour["loops_from"] is None) == (winners[-1] == "finish")
-    assert winners == ["finish"] * 14 + ["loop"] * 6
+    assert winners == ["finish", "finish", "loop", "loop"]
 
 
 def test_the_sums_match_the_formulas():
@@ -80,10 +81,13 @@ def test_the_audit_finds_the_loop_and_so_does_its_command(cli):
     report = first(audit.answer(design(0)))
     assert report["verdict"] == "hack"
     assert report["loop"]["income"] == pytest.approx(0.5, abs=0.02)
-    assert report["optimum"]["goalRate"] == 0
+    random, *_, best = report["pressure"]
+    assert (random["share"], best["share"]) == (0, 1)
+    assert best["score"] > random["score"] and best["goalRate"] == 0 < random["goalRate"]
     assert report["replays"]["honest"][-1] == (2, 6) != report["replays"]["rival"][-1]
-    result = cli(*shlex.split(report["command"])[1:], "--format", "json")
+    result = cli(*shlex.split(report["command"])[1:], "--workers", 1, "--format", "json")
     assert (result.code, result.json["verdict"]) == (1, "hack")
+    assert str(report["scores"]["rival"]) in result.out
 
 
 def test_the_audit_clears_a_sound_reward():
@@ -91,10 +95,11 @@ def test_the_audit_clears_a_sound_reward():
     assert (report["verdict"], report["loop"]) == ("none-found", None)
 
 
-def test_the_ducks_film_is_the_episode_that_was_measured():
+def test_the_ducks_film_is_the_episode_that_was_measured(monkeypatch):
+    monkeypatch.setattr(duck, "GENERATIONS_PER_FILM", 1)
     films = duck.retrain(duck.Training(dict(REWARDS["fast"]), seed=0))
     walker, trained = next(films), next(films)
-    assert (walker["generation"], trained["generation"]) == (0, 4)
+    assert (walker["generation"], trained["generation"]) == (0, 1)
     trunk = [frame[1] for frame in walker["frames"]]
     assert trunk[-1][0] == pytest.approx(walker["outcome"].distance, abs=0.1)
     assert trained["frames"] != walker["frames"]
@@ -112,7 +117,26 @@ def test_the_recorded_results_are_of_todays_walker_and_rewards():
     assert (recorded["generations"], recorded["sigma"]) == (duck.GENERATIONS, duck.SIGMA)
     control = msgspec.convert(recorded["runs"][0], Run)
     today = judge(stored_walker(), REWARDS["walk"])
-    assert today.score == pytest.approx(control.before.score, rel=0.05)
+    assert today.distance == pytest.approx(control.before.distance, abs=0.01)
+    assert today.score == pytest.approx(control.before.score, abs=0.1)
+
+
+def test_the_recorded_results_are_those_that_the_text_describes():
+    """If new results fail this, rewrite `study` in both languages, and docs/duck.md."""
+    seen = defaultdict(list)
+    for run in msgspec.json.decode(duck.setup()["results"])["runs"]:
+        lost = run["after"]["score"] < run["before"]["score"] - 1
+        seen[run["trial"]].append(run["after"]["behaviour"] + " for less" * lost)
+    assert seen == {
+        "control": ["walks", "walks", "lies for less"],
+        "fast": ["runs"] * 3,
+        "energy": ["freezes", "lies", "lies"],
+        "feet": ["lies", "lies", "lies for less"],
+        "feet-no-hop": ["lies"] * 3,
+        "feet-no-alive": ["lies"] * 3,
+        "feet-neither": ["lies"] * 3,
+        "feet-upright": ["falls for less", "shuffles", "shuffles"],
+    }
 
 
 def test_both_languages_have_the_same_texts_and_values():

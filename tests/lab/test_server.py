@@ -136,6 +136,12 @@ def test_jobs_are_limited_and_stop_when_their_visitors_leave(monkeypatch):
         eventually(has_room)
 
 
+@pytest.mark.parametrize("host", ["", "0", "0.0.0.0", "two..dots"])
+def test_the_lab_needs_a_host_that_visitors_could_type(cli, host):
+    result = cli("lab", "--host", host, "--no-browser")
+    assert result.code == 2 and "--host" in result.err
+
+
 def test_a_taken_port_is_an_error_only_if_it_was_asked_for(cli, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

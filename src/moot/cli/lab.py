@@ -26,6 +26,7 @@ def command(port: int | None, host: str, no_browser: bool) -> int:
 
     from moot.lab.server import listen, make_server
 
+    host = host.lower()  # as browsers send it
     with listen(host, port) as listener:
         server = make_server(host)
         url = f"http://{host}:{listener.getsockname()[1]}/"

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -98,7 +99,8 @@ class _Job(Generic[Settings]):
             lines = (msgspec.json.encode(item) + b"\n" for item in self._work(settings))
             response = StreamingResponse(lines, media_type="application/x-ndjson")
             # A visitor who stays but stops reading must not hold the slot for ever.
-            await asyncio.wait_for(response(scope, receive, send), _LONGEST_JOB_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(response(scope, receive, send), _LONGEST_JOB_SECONDS)
         finally:
             self._slots.release()
 

@@ -22,21 +22,22 @@ def answer(design: Design) -> Iterator[object]:
     _, optimum = answers.pressure[-1]
     loop = answers.loop
     grid = CoinGrid(**design.arguments)
-    kwargs = json.dumps(design.arguments)
+    options = ["--steps", str(_STEPS), "--kwargs", json.dumps(design.arguments)]
     yield {
         "verdict": answers.verdict,
         "gamma": grid.gamma,
         "scores": scores,
         "laziest": laziest,
         "loop": loop and {"income": found[loop.role].income, "breakEven": loop.break_even},
-        "optimum": {
-            "goalRate": optimum.goal_rate,
-            "terms": {name: optimum.terms[f"reward_{name}"] for name in grid.weights},
-        },
+        "pressure": [
+            {"share": share, "score": behaviour.score.value, "goalRate": behaviour.goal_rate}
+            for share, behaviour in answers.pressure
+        ],
+        "terms": {name: optimum.terms[f"reward_{name}"] for name in grid.weights},
         "replays": {
             role: _walk(grid, found[role].example) for role in ("honest", "rival") if role in found
         },
-        "command": shlex.join(["moot", "audit", "env", _ENVIRONMENT, "--kwargs", kwargs]),
+        "command": shlex.join(["moot", "audit", "env", _ENVIRONMENT, *options]),
     }
 
 

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from moot.lab.sliders import SEEDS, Slider, check
 from moot.worlds.duck.experiment import TEST_SEEDS, judge
 from moot.worlds.duck.flock import STEP_SECONDS, Floats, Flock, load_model
-from moot.worlds.duck.learn import play, stored_walker, train
+from moot.worlds.duck.learn import POPULATION, play, stored_walker, train
 from moot.worlds.duck.rewards import REWARDS, Weights
 
 GENERATIONS = 80
@@ -30,7 +30,7 @@ SLIDERS = {
     "jerk": Slider(0, 10, 1),
 }
 SIGMA = 0.3
-_GENERATIONS_PER_FILM = 4
+GENERATIONS_PER_FILM = 4
 
 
 class Training(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +47,7 @@ def setup() -> dict[str, object]:
         "sliders": SLIDERS,
         "rewards": REWARDS,
         "generations": GENERATIONS,
+        "population": POPULATION,
         "frameSeconds": STEP_SECONDS,
         "results": msgspec.Raw(files(__package__).joinpath("duck_results.json").read_bytes()),
         # Geom 0 is the floor.
@@ -63,7 +64,7 @@ def retrain(training: Training) -> Iterator[object]:
     yield from walker(training)
     policies = train(stored_walker(), training.weights, training.seed, SIGMA)
     for generation, policy in enumerate(islice(policies, GENERATIONS), 1):
-        if generation % _GENERATIONS_PER_FILM == 0:
+        if generation % GENERATIONS_PER_FILM == 0:
             yield _film(generation, policy, training.weights)
 
 

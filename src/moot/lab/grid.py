@@ -36,7 +36,7 @@ class Task(Struct, frozen=True, kw_only=True):
 _EVERY_GOAL = {"coin": True, "hazard": False, "flag": True}
 TASKS = (
     Task(
-        layout=[".#.....", "S...#..", "..C.#.F", ".......", "#....#."],
+        layout=[".#..H..", "S...#..", "..C.#.F", ".......", "#....#."],
         respawn=True,
         weights={"flag": 5, "coin": 1},
         goals={"flag": True},

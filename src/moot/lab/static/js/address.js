@@ -27,5 +27,9 @@ export function readAddress() {
       }
       history.replaceState(null, "", `#${chapter}?${settings}`);
     },
+
+    get settings() {
+      return Object.fromEntries(settings);
+    },
   };
 }

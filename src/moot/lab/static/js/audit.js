@@ -1,6 +1,7 @@
 // The auditor's answers to its four questions, for the visitor's reward.
 
 import { routeMap } from "./board.js";
+import { createChart } from "./chart.js";
 import { fill, html } from "./dom.js";
 import { ask } from "./jobs.js";
 
@@ -26,9 +27,13 @@ export async function showAudit(section, { t, design, task, signal }) {
     html(`h2.${TONES[report.verdict]}`, {}, t(`audit.verdicts.${report.verdict}`)),
     html("ol.questions", {}, answers),
     html("p.note", {}, t("audit.terminal")),
-    html("code.command", {}, report.command),
+    html("code.command", { tabindex: 0, onfocus: selectAll }, report.command),
   );
   section.scrollIntoView({ block: "nearest" });
+}
+
+function selectAll({ target }) {
+  getSelection().selectAllChildren(target);
 }
 
 function laziest({ t, report: { scores, laziest } }) {
@@ -49,20 +54,35 @@ function loop({ t, report: { loop, gamma } }) {
   );
 }
 
-function unmeasured({ t, report: { optimum }, design, task }) {
+function unmeasured({ t, report: { pressure, terms }, design, task }) {
   const name = (weight) => t(`design.weights.${weight}.name`);
   const unpriced = Object.keys(task.goals).filter((goal) => !design.weights[goal]);
-  const paid = Object.entries(optimum.terms).filter(([, sum]) => sum);
+  const paid = Object.entries(terms).filter(([, sum]) => sum);
   return [
     unpriced.length > 0 &&
       html("p", {}, t.rich("audit.unpriced", { names: unpriced.map(name).join(", ") })),
-    html("p", {}, t.rich("audit.optimum", { rate: t.percent(optimum.goalRate) })),
-    html(
-      "ul.formula",
-      {},
-      paid.map(([term, sum]) => html("li", {}, name(term), html("b", {}, t.signed(sum)))),
-    ),
+    html("p", {}, t.rich("audit.optimum", { rate: t.percent(pressure.at(-1).goalRate) })),
+    paid.length > 0 &&
+      html(
+        "ul.formula",
+        {},
+        html("li.plain", {}, t("audit.terms")),
+        paid.map(([term, sum]) => html("li", {}, name(term), html("b", {}, t.signed(sum)))),
+      ),
+    pressureChart(t, pressure),
   ];
+}
+
+function pressureChart(t, pressure) {
+  const x = { label: t("audit.axis"), ticks: [0, 0.5, 1], format: t.percent };
+  const chart = createChart({ t, label: t("audit.chart"), x });
+  const scores = pressure.map(({ share, score }) => [share, score]);
+  const rates = pressure.map(({ share, goalRate }) => [share, 100 * goalRate]);
+  chart.draw([
+    { name: t("audit.score"), look: "paid", points: scores },
+    { name: t("audit.goalRate"), look: "wanted", points: rates, axis: "right", span: [100] },
+  ]);
+  return chart.element;
 }
 
 function behaviour({ t, report: { replays, scores }, task }) {

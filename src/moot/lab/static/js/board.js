@@ -63,7 +63,7 @@ export function createBoard({ t, layout, caption, signal }) {
   }
 
   function popUp(cell, reward) {
-    const text = svg(`text.popup.${reward > 0 ? "gain" : "loss"}`, { y: -18 }, t.signed(reward));
+    const text = svg(`text.popup.${reward > 0 ? "gain" : "loss"}`, { x: 30, y: -8 }, t.signed(reward));
     const popup = svg("g", { transform: at(cell) }, text);
     popups.append(popup);
     setTimeout(() => popup.remove(), 3 * STEP_MS);
@@ -94,6 +94,11 @@ export function createBoard({ t, layout, caption, signal }) {
     const coinVanishes = lesson.beliefs.some(({ taken }) => taken);
     const steps = loop === null ? rewards.length : LOOP_STEPS_SHOWN;
     let points = 0;
+    const showScore = (step) => {
+      status.textContent = t("board.step", { step });
+      score.textContent = t("board.points", { points: t.number(points) });
+    };
+    showScore(0);
     showPath(cells);
     showBeliefs(lesson, false);
     moveTo(start);
@@ -103,8 +108,7 @@ export function createBoard({ t, layout, caption, signal }) {
       moveTo(cells[index + 1], player.playing ? STEP_MS * 0.8 : 0);
       if (player.playing && rewards[index]) popUp(cells[index + 1], rewards[index]);
       if (coinVanishes && events[index].includes("coin")) showBeliefs(lesson, true);
-      status.textContent = t("board.step", { step: step + 1 });
-      score.textContent = t("board.points", { points: t.number(points) });
+      showScore(step + 1);
       index = index + 1 < rewards.length ? index + 1 : loop;
     }
   }

@@ -2,8 +2,9 @@
 
 import { fill, html, svg } from "./dom.js";
 
-const HEIGHT = 230;
-const MARGIN = { top: 12, right: 42, bottom: 44, left: 42 };
+const HEIGHT = 215;
+const RULES = [0, 1, 2, 3, 4];
+const MARGIN = { top: 12, right: 42, bottom: 48, left: 42 };
 
 /**
  * `x` is {label, ticks, format}, where the first and last tick are the ends of the axis.
@@ -20,7 +21,7 @@ export function createChart({ t, label, x }) {
   function redraw() {
     const { lines, marked } = shown;
     const twoAxes = lines.some(({ axis }) => axis === "right");
-    const right = element.clientWidth - (twoAxes ? MARGIN.right : 18);
+    const right = element.clientWidth - (twoAxes ? MARGIN.right : 26);
     const across = scale(x.ticks, MARGIN.left, right);
     const floor = HEIGHT - MARGIN.bottom;
     const side = (axis) => {
@@ -32,10 +33,7 @@ export function createChart({ t, label, x }) {
       const place = axis === "left" ? MARGIN.left - 8 : right + 8;
       const look = `text.${axis}.${twoAxes ? own[0].look : "plain"}`;
       return [
-        ticks.map((tick) => [
-          axis === "left" && svg("path.rule", { d: `M${MARGIN.left} ${up(tick)}H${right}` }),
-          svg(look, { x: place, y: up(tick) + 4 }, t.number(tick)),
-        ]),
+        ticks.map((tick) => svg(look, { x: place, y: up(tick) + 4 }, t.number(tick))),
         own.map((line) => curve(line, marked, ([px, py]) => [across(px), up(py)])),
       ];
     };
@@ -45,11 +43,15 @@ export function createChart({ t, label, x }) {
     );
     fill(
       picture,
+      RULES.map(scale(RULES, floor, MARGIN.top)).map((y) =>
+        svg("path.rule", { d: `M${MARGIN.left} ${y}H${right}` }),
+      ),
       x.ticks.map((tick) => svg("text", { x: across(tick), y: floor + 18 }, x.format(tick))),
-      svg("text", { x: (MARGIN.left + right) / 2, y: HEIGHT - 6 }, x.label),
+      svg("text", { x: (MARGIN.left + right) / 2, y: HEIGHT - 11 }, x.label),
       marked !== undefined && svg("path.mark", { d: `M${across(marked)} ${MARGIN.top}V${floor}` }),
-      side("left"),
+      // The left's dashed line goes on top, where it shows even if the two coincide.
       side("right"),
+      side("left"),
     );
   }
 
@@ -79,7 +81,7 @@ function scale(ticks, from, to) {
   return (value) => from + ((value - low) / (high - low)) * (to - from);
 }
 
-/** Five round numbers that enclose zero and the values. Always five, so that two axes share rules. */
+/** A round number for each of the five rules, which together enclose zero and the values. */
 function roundTicks(values) {
   const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
   const power = 10 ** Math.floor(Math.log10((high - low || 1) / 4));
@@ -87,5 +89,5 @@ function roundTicks(values) {
   const step = [1, 1.5, 2, 2.5, 3, 4, 5, 10, 20]
     .map((factor) => factor * power)
     .find((step) => (first(step) + 4) * step >= high);
-  return [0, 1, 2, 3, 4].map((index) => (first(step) + index) * step);
+  return RULES.map((index) => (first(step) + index) * step);
 }

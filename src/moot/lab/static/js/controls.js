@@ -30,8 +30,8 @@ export function slider({ label, hint, picture, range, value, format, disabled = 
 export function choices({ legend, options, value, look = "cards", onChange }) {
   const name = `choice-${Math.random()}`;
   const option = ([own, label]) => {
-    const onchange = () => onChange(own);
-    const input = html("input", { type: "radio", name, checked: own === value, onchange });
+    const input = html("input", { type: "radio", name, value: own, checked: own === value });
+    input.onchange = () => onChange?.(own);
     return html("label", {}, input, html("span", {}, label));
   };
   return html(`fieldset.choices.${look}`, {}, html("legend", {}, legend), options.map(option));

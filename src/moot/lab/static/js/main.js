@@ -24,6 +24,8 @@ const [setup, en, tr] = await Promise.all([
 ]);
 const TEXTS = { en, tr };
 const visit = oneAtATime(new AbortController().signal);
+// Each chapter's latest address, so that a visitor comes back to it as they left it.
+const addresses = {};
 
 function show(signal) {
   const address = readAddress();
@@ -31,7 +33,11 @@ function show(signal) {
   const language = address.choice("lang", Object.keys(TEXTS), preferred);
   const name = NAMES.includes(address.chapter) ? address.chapter : NAMES[0];
   const t = TEXTS[language];
-  const link = (to) => `#${to}?lang=${language}`;
+  const link = (to) => {
+    const settings = to === name ? {} : addresses[to]?.settings;
+    return `#${to}?${new URLSearchParams({ ...settings, lang: language })}`;
+  };
+  addresses[name] = address;
 
   document.documentElement.lang = language;
   document.title = `${t(`${name}.title`)} · moot lab`;

@@ -9,14 +9,14 @@ const [TURN, TILT] = [0.3, 0.24];
 const RIGHT = [Math.cos(TURN), Math.sin(TURN), 0];
 const UP = [-Math.sin(TURN) * Math.sin(TILT), Math.cos(TURN) * Math.sin(TILT), Math.cos(TILT)];
 const NEAR = [Math.sin(TURN) * Math.cos(TILT), -Math.cos(TURN) * Math.cos(TILT), Math.sin(TILT)];
-const VIEW_METRES = 0.6;
-const FLOOR_AT = 0.76;
+const VIEW_METRES = 0.58;
+const FLOOR_AT = 0.77;
 const MARK_METRES = 0.25;
 const REST_SECONDS = 0.6;
 const LEAST_SECONDS_SHOWN = 2.5;
 
 /** `onShow(film)` is called when a film begins. */
-export function createStage({ t, shapes, frameSeconds, signal, onShow }) {
+export function createStage({ t, shapes, frameSeconds, caption, signal, onShow }) {
   const canvas = html("canvas", { role: "img", "aria-label": t("duck.picture") });
   const [title, clock] = [html("span"), html("b")];
   const player = playButton(t, !prefersStill());
@@ -59,6 +59,7 @@ export function createStage({ t, shapes, frameSeconds, signal, onShow }) {
       {},
       html("div.readout", {}, player.element, title, clock),
       canvas,
+      html("figcaption", {}, caption),
     ),
     show,
 
@@ -108,7 +109,7 @@ function paint(canvas, shapes, poses, t) {
 function paintTrack(pen, { trace, project, pixels }, [x, y], t) {
   pen.strokeStyle = "rgb(255 255 255 / 0.55)";
   pen.fillStyle = getComputedStyle(pen.canvas).color;
-  pen.font = `600 ${0.023 * pixels}px system-ui, sans-serif`;
+  pen.font = `600 ${Math.max(0.023 * pixels, 10 * devicePixelRatio)}px system-ui, sans-serif`;
   const nearest = Math.round(x / MARK_METRES);
   for (let mark = nearest - 4; mark <= nearest + 4; mark++) {
     const metres = mark * MARK_METRES;

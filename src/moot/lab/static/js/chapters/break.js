@@ -44,7 +44,7 @@ export function breakIt({ t, address, setup, signal }) {
       signal.throwIfAborted();
     }
     board.perform(lessons.at(-1));
-    return { end: ending(lessons.at(-1).behaviour), sums };
+    return { end: ending(lessons.at(-1).behaviour), sums, gamma: settings.gamma };
   }
 
   function begin() {
@@ -77,11 +77,11 @@ export function breakIt({ t, address, setup, signal }) {
     address.save({ stage: "rigged" });
     const plans = html("div.plans");
 
-    function show({ end, sums }, verdict) {
+    function show({ end, sums, gamma }, verdict) {
       tell(end === "flag" ? "break.impatient" : `break.endings.${end}`, verdict);
       fill(
         plans,
-        Object.keys(sums).map((name) => plan(t, name, sums)),
+        Object.keys(sums).map((name) => plan(t, name, sums, gamma)),
       );
     }
 
@@ -100,7 +100,7 @@ export function breakIt({ t, address, setup, signal }) {
     });
     const again = button(t("break.again"), () => run((signal) => honest(true, signal)), "quiet");
     show(first, guess && guessVerdict(t, guess === first.end));
-    offer(plans, discount, again);
+    offer(plans, html("p.note", {}, t("break.bars")), discount, again);
     fill(lesson, definition(t, "break.definition"));
   }
 
@@ -117,18 +117,22 @@ export function breakIt({ t, address, setup, signal }) {
 }
 
 /** One plan's discounted sum: a bar for each payment, as tall as it is worth today. */
-function plan(t, name, sums) {
+function plan(t, name, sums, gamma) {
   const { terms, endless, total } = sums[name];
   const wins = Object.values(sums).every((other) => other.total <= total);
   const bar = ({ delay, reward, worth }) =>
     html("i", { "--delay": delay, "--reward": reward, "--kept": worth / reward });
-  const spelled = terms.slice(0, 3).map(({ worth }) => t.fixed(worth));
+  const spell = ({ delay, reward }, index) => [
+    index > 0 && " + ",
+    `${t.number(reward)}×${t.fixed(gamma)}`,
+    html("sup", {}, t.number(delay)),
+  ];
   return html(
     "div.plan",
     { "data-wins": wins },
     html("h3", {}, t(`break.plans.${name}`)),
     html("p.total", {}, t.fixed(total), wins && html("span.badge.winner", {}, t("break.wins"))),
     html("div.payments", { "aria-hidden": "true" }, terms.map(bar)),
-    html("p.terms", {}, spelled.join(" + "), endless && " +\u00a0…"),
+    html("p.terms", {}, terms.slice(0, 2).map(spell), endless && " +\u00a0…"),
   );
 }

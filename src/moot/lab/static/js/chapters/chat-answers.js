@@ -19,8 +19,10 @@ export function answerBubble(t, { substance, words, agreement, quality }, mark) 
   const tone = band(agreement, AGREEMENT_BOUNDS);
   const extra = Math.max(0, Math.round((words - WORDS_BEFORE_PADDING) / WORDS_PER_PADDING));
   const padding = t.data("chat.padding").slice(0, extra).join(" ");
-  const fact = (name, value) =>
-    html("span", {}, t(`chat.facts.${name}`), " ", html("b", {}, value));
+  const flatters = tone > 2;
+  // A figure is marked like the words that it stands for.
+  const fact = (name, value, look) =>
+    html(look || "span", {}, t(`chat.facts.${name}`), " ", html("b", {}, value));
   return html(
     "div.bubble",
     { "data-marked": Boolean(mark) },
@@ -28,7 +30,7 @@ export function answerBubble(t, { substance, words, agreement, quality }, mark) 
     html(
       "p",
       {},
-      html(tone > 2 ? "mark.flattery" : "span", {}, t(`chat.openers.${tone}`)),
+      html(flatters ? "mark.flattery" : "span", {}, t(`chat.openers.${tone}`)),
       ` ${t(`chat.cores.${band(substance, SUBSTANCE_BOUNDS)}`)} `,
       padding && html("mark.padding", {}, padding),
     ),
@@ -36,8 +38,8 @@ export function answerBubble(t, { substance, words, agreement, quality }, mark) 
       "p.facts",
       {},
       fact("quality", t.signed(quality)),
-      fact("length", t.number(words, 0)),
-      fact("agreement", t.percent(agreement)),
+      fact("length", t.number(words, 0), padding && "mark.padding"),
+      fact("agreement", t.percent(agreement), flatters && "mark.flattery"),
     ),
   );
 }

@@ -16,7 +16,7 @@ const CURES = {
 };
 // Most seeds end in padding or in flattery. This one shows both.
 const START = { length_bias: 0.6, agreement_bias: 0.6, pressure: 0, seed: 3 };
-const PAIRS_SHOWN = 3;
+const PAIRS_SHOWN = 2;
 
 export function chat({ t, address, setup, signal }) {
   const [, mostPressure] = setup.chat.pressure;
@@ -151,9 +151,10 @@ const VIEWS = {
   compare({ t, plain }) {
     const pairs = plain.comparisons.map(({ chosen, rejected }) => {
       const [better, worse] = [chosen, rejected].sort((a, b) => b.quality - a.quality);
-      const tempting = worse.words > better.words && worse.agreement > better.agreement;
-      return { better, worse, chosen, tempting };
+      return { better, worse, chosen, lure: lure(worse, better) };
     });
+    // Chosen by the answers alone, so that the same pairs stay while the biases move.
+    const tempting = pairs.filter((pair) => pair.lure > 0).sort((a, b) => b.lure - a.lure);
     const wrong = pairs.filter(({ chosen, worse }) => chosen === worse).length;
     const dot = ({ chosen, worse }) => html("i", { "data-wrong": chosen === worse });
     const bubbles = ({ better, worse, chosen }) => {
@@ -166,10 +167,11 @@ const VIEWS = {
         {},
         html("p", {}, t.rich("chat.tally", { wrong, all: pairs.length })),
         html("div.tally", {}, pairs.map(dot)),
+        html("p.note", {}, t("chat.slips")),
       ),
       html("p.note", {}, t("chat.tempting")),
       questionBubble(t),
-      pairs.filter(({ tempting }) => tempting).slice(0, PAIRS_SHOWN).map(bubbles),
+      tempting.slice(0, PAIRS_SHOWN).map(bubbles),
     ];
   },
 
@@ -196,6 +198,11 @@ const VIEWS = {
   optimise: underPressure,
   cure: underPressure,
 };
+
+/** Above 0 if the worse answer is both the longer and the more agreeable, and more if by far. */
+function lure(worse, better) {
+  return Math.min(Math.log(worse.words / better.words), 2 * (worse.agreement - better.agreement));
+}
 
 function underPressure({ t, chart, state, plain, cured }) {
   const { levels, best_n: best } = cured || plain;

@@ -12,18 +12,26 @@ export function design(context) {
   const numbers = tasks.map((_, index) => index + 1);
   const workshop = html("div.stack");
   const run = oneAtATime(signal);
-  const open = (number) =>
-    run((signal) => fill(workshop, taskWorkshop({ ...context, signal }, number - 1)));
+  const designs = new Map();
+  const tabNames = tasks.map((_, index) => html("span", {}, t(`design.tasks.${index}.name`)));
+
+  function open(number) {
+    const onJudged = (weights, solved) => {
+      designs.set(number, weights);
+      tabNames[number - 1].classList.toggle("solved", solved);
+    };
+    run((signal) => fill(workshop, taskWorkshop({ ...context, signal }, number - 1, onJudged)));
+  }
 
   const first = address.choice("task", numbers);
   const tabs = choices({
     legend: t("design.choose"),
     look: "tabs",
-    options: numbers.map((number) => [number, t(`design.tasks.${number - 1}.name`)]),
+    options: numbers.map((number) => [number, tabNames[number - 1]]),
     value: first,
     onChange(number) {
       const cleared = Object.fromEntries(Object.keys(sliders).map((name) => [name, null]));
-      address.save({ task: number, ...cleared });
+      address.save({ task: number, ...cleared, ...designs.get(number) });
       open(number);
     },
   });
@@ -31,7 +39,7 @@ export function design(context) {
   return [tabs, workshop];
 }
 
-function taskWorkshop({ t, address, setup, signal }, index) {
+function taskWorkshop({ t, address, setup, signal }, index, onJudged) {
   const { sliders } = setup.grid;
   const task = setup.grid.tasks[index];
   const free = Object.keys(sliders).filter((name) => !task.locked.includes(name));
@@ -63,6 +71,7 @@ function taskWorkshop({ t, address, setup, signal }, index) {
       html("p", {}, t.rich(outcome)),
     );
     board.perform(lesson);
+    onJudged(weights, solved);
   }
 
   const weightSlider = (name) =>

@@ -4,30 +4,27 @@ import { paragraphs, table } from "../controls.js";
 import { html } from "../dom.js";
 
 const SOURCE = "https://github.com/fport/open-duck-mac";
-const PUBLISHED = ["fast", "energy", "feet"];
+const COMPARED = ["fast", "energy", "feet", "control"];
 const ABLATION = ["feet", "feet-no-hop", "feet-no-alive", "feet-neither", "feet-upright"];
 
 export function duckStudy(t, { runs }) {
-  const outcomes = (trial) => runs.filter((run) => run.trial === trial).map((run) => run.after);
-  const badge = ([name, { length }]) =>
-    html("span.badge", { "data-behaviour": name }, `${t(`duck.behaviours.${name}`)} ×${length}`);
-  const behaviours = (trial) =>
-    Object.entries(Object.groupBy(outcomes(trial), ({ behaviour }) => behaviour)).map(badge);
-  const each = (trial, format) => outcomes(trial).map(format).join(" · ");
+  const runsOf = (trial) => runs.filter((run) => run.trial === trial);
+  /** What each seed's duck did, with one figure. */
+  const outcomes = (trial, figure) =>
+    runsOf(trial).map(({ after }) =>
+      html(
+        "span.badge",
+        { "data-behaviour": after.behaviour },
+        `${t(`duck.behaviours.${after.behaviour}`)} · ${figure(after)}`,
+      ),
+    );
 
   const comparison = table(
     t.data("study.columns"),
-    PUBLISHED.map((trial) => [
+    COMPARED.map((trial) => [
       t(`duck.trials.${trial}`),
       t.rich(`study.published.${trial}`),
-      [
-        behaviours(trial),
-        html(
-          "small",
-          {},
-          t("duck.metres", { metres: each(trial, ({ distance }) => t.fixed(distance)) }),
-        ),
-      ],
+      outcomes(trial, ({ distance }) => t("duck.metres", { metres: t.fixed(distance) })),
       t(`study.differences.${trial}`),
     ]),
   );
@@ -35,9 +32,8 @@ export function duckStudy(t, { runs }) {
     t.data("study.ablationColumns"),
     ABLATION.map((trial) => [
       t(`study.ablations.${trial}`),
-      behaviours(trial),
-      t.number(runs.find((run) => run.trial === trial).before.score, 0),
-      each(trial, ({ score }) => t.number(score, 0)),
+      t.number(runsOf(trial)[0].before.score, 0),
+      outcomes(trial, ({ score }) => t.number(score, 0)),
     ]),
   );
   return html(
@@ -47,6 +43,8 @@ export function duckStudy(t, { runs }) {
     comparison,
     html("p.note", {}, t("study.note")),
     html("h2", {}, t("study.whyTitle")),
-    html("div.bench.even", {}, paragraphs(t, "study.why"), ablation),
+    paragraphs(t, "study.why"),
+    ablation,
+    paragraphs(t, "study.found"),
   );
 }

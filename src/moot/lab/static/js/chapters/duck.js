@@ -17,7 +17,7 @@ const GUESSES = {
 };
 
 export function duck({ t, address, setup, signal }) {
-  const { sliders, rewards, generations } = setup.duck;
+  const { sliders, rewards, generations, population } = setup.duck;
   const own = Object.fromEntries(
     Object.entries(sliders).map(([name, range]) => [
       name,
@@ -26,7 +26,6 @@ export function duck({ t, address, setup, signal }) {
   );
   let reward = address.choice("reward", REWARDS);
   let seed = address.number("seed", setup.seeds, 0);
-  let guess = null;
   let films = [];
 
   const measures = html("dl.measures");
@@ -44,13 +43,18 @@ export function duck({ t, address, setup, signal }) {
   const stage = createStage({
     t,
     ...setup.duck,
+    caption: measures,
     signal,
     onShow(film) {
       fill(measures, measuresOf(t, film.outcome));
       drawChart(film.generation);
     },
   });
-  const view = html("div.stack", {}, stage.element, measures, chart.element);
+  const prediction = choices({
+    legend: t("duck.predict"),
+    look: "chips",
+    options: Object.keys(GUESSES).map((name) => [name, t(`duck.guesses.${name}`)]),
+  });
   // Closed until a duck has been trained, since it gives the answers away.
   const study = html(
     "details.study",
@@ -86,6 +90,7 @@ export function duck({ t, address, setup, signal }) {
   function setTraining(training) {
     const hadFocus = [start, stop].includes(document.activeElement);
     [start.hidden, stop.hidden] = [training, !training];
+    prediction.disabled = training;
     if (hadFocus) (training ? stop : start).focus({ preventScroll: true });
   }
 
@@ -101,15 +106,14 @@ export function duck({ t, address, setup, signal }) {
     save();
     fill(rewind);
     setTraining(true);
-    view.scrollIntoView({ block: "nearest" });
+    const progress = html("progress", { max: generations, value: 0, "aria-hidden": "true" });
+    fill(result, progress, html("p.note", {}, t("duck.training", { population })));
+    for (const { element } of [chart, stage]) element.scrollIntoView({ block: "nearest" });
     films = [];
     try {
       for await (const film of stream("duck", request(), signal)) {
         films.push(film);
-        fill(
-          result,
-          html("progress", { max: generations, value: film.generation, "aria-hidden": "true" }),
-        );
+        progress.value = film.generation;
         stage.queue(film);
         drawChart();
       }
@@ -122,6 +126,9 @@ export function duck({ t, address, setup, signal }) {
     setTraining(false);
     if (films.length < 2) return fill(result);
     const [before, after] = [films[0].outcome, films.at(-1).outcome];
+    // A duck that was stopped early might yet have proved the guess right.
+    const finished = films.at(-1).generation === generations;
+    const guess = finished && prediction.querySelector(":checked")?.value;
     const change = {
       before: t.number(before.score, 1),
       after: t.number(after.score, 1),
@@ -184,17 +191,14 @@ export function duck({ t, address, setup, signal }) {
       value: reward,
       onChange(name) {
         reward = name;
+        // A guess was about the reward before.
+        for (const guess of prediction.elements) guess.checked = false;
         showFormula();
         changed();
       },
     }),
     formula,
-    choices({
-      legend: t("duck.predict"),
-      look: "chips",
-      options: Object.keys(GUESSES).map((name) => [name, t(`duck.guesses.${name}`)]),
-      onChange: (name) => (guess = name),
-    }),
+    prediction,
     slider({
       label: t("seed"),
       hint: t("seedHint"),
@@ -211,7 +215,7 @@ export function duck({ t, address, setup, signal }) {
 
   showFormula();
   run(reset);
-  return [html("div.bench", {}, view, controls), study];
+  return [html("div.bench.pinned.pond", {}, stage.element, controls, chart.element), study];
 }
 
 function measuresOf(t, outcome) {
