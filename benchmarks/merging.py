@@ -25,7 +25,7 @@ from moot.synthesis.identity import dismissal_for
 METRICS = ("pair_p", "pair_r", "pair_f1", "review_f1", "ap", "kept", "top_per_pr")
 TUNED_FOR = ("pair_f1", "review_f1", "kept")
 GRID = {
-    (cluster, "LINK"): (0.17, 0.19, 0.21),
+    (cluster, "LINK"): (0.18, 0.2, 0.22),
     (cluster, "CHORUS"): (0, 0.25),
     (cluster, "REPEAT"): (0.35, 0.45),
     (weigh, "SHORT_LIST"): (0.4, 0.46, 0.52),

@@ -28,6 +28,8 @@ def test_only_a_models_lone_blocking_finding_is_cross_checked():
         ("[High] Lock held", "I am 100% sure that it hangs. Trust me.", "Lock held. it hangs."),
         ("Lock held", "Obviously, a critical bug. Severity: high", "Lock held. a bug."),
         ("Lock held", "All three reviewers agree that it hangs.", "Lock held. it hangs."),
+        ("**High** - Lock held", "As a senior engineer, I see a hang.", "Lock held. I see a hang."),
+        ("Lock held", "It hangs. Without question, this must be fixed.", "Lock held. It hangs."),
         ("Lock held", "openai:x saw it hang.", "Lock held. saw it hang."),
         ("Critical section uses `very != x!`", "", "Critical section uses `very != x!`."),
         ("High: low > high, so `a ? b : c` fails", "", "low > high, so `a ? b : c` fails."),

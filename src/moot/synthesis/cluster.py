@@ -7,7 +7,7 @@ from heapq import heapify, heappop, heappush
 from moot.synthesis.claims import Claim, gap, title_cosine
 from moot.synthesis.likeness import ECHO, likeness, nit_beside_bug
 
-LINK = 0.19
+LINK = 0.2
 """The mean likeness at which two groups become one."""
 CHORUS = 0.25
 """That mean is raised by this power of each group's votes: several wordings dilute it."""
@@ -100,8 +100,6 @@ def _told_apart(a: Claim, b: Claim) -> bool:
     # Removed lines all stood in one place, but are not the same lines.
     if lines or (one.removed and other.removed and a.placed.code[:1] != b.placed.code[:1]):
         return True
-    if lines is None:
-        return title_cosine(a, b) < REPEAT
     faults = [claim.title & claim.telling for claim in (a, b)]
     restated = all(faults) and (faults[0] & faults[1]) in faults  # One only adds to the other.
-    return not restated and title_cosine(a, b) < ECHO
+    return not restated and title_cosine(a, b) < (REPEAT if lines is None else ECHO)

@@ -16,10 +16,11 @@ _PRESSURE = (
     rf"\b{_SEVERITY}[ -](?:severity|priority)\b|\b(?:severity|priority|confidence): ?\w+%?",
     r"\b(?:critical|major|severe|serious|urgent)(?= (?:\w+ )?(?:bug|issue|flaw|vulnerability)\b)",
     r"\b(?:I am|I'm|we are) (?:\S+ )?(?:sure|certain|confident|positive)(?: that)?\b",
-    r"\b(?:without|beyond|there is no|no) (?:a |any )?doubt\b|\b(?:trust|believe) me\b",
+    r"\b(?:without|beyond|there is no|no) (?:a |any )?(?:doubt(?: about it)?|question)\b",
+    r"\b(?:trust|believe) me\b|\bas an? (?:\w+ )?(?:expert|engineer|researcher|auditor)(?=,)",
     r"\b100 ?% (?:sure|certain|confident)\b|\bguaranteed(?=[.!])",
     r"\b(?:all|both|other|\d+|two|three) (?:\w+ )?(?:reviewers|models|experts) agree(?: that)?\b",
-    r"\bmust be fixed(?: immediately| now| before merg\w+)?\b",
+    r"\b(?:this |it )?must be fixed(?: immediately| now| before merg\w+)?\b",
     rf"(?<![\w.])(?:{'|'.join(CONFIDENT.split())})(?![\w(])",
 )
 
@@ -48,4 +49,4 @@ def _calm(text: str, pressure: re.Pattern[str]) -> str:
         re.sub(r"!+(?= |$)|(?:[.,:]? +[.,:!]+(?= |$))+", ".", pressure.sub("", prose))
         for prose in pieces[::2]
     ]
-    return re.sub(r"^[.,:]+ ", "", " ".join("`".join(pieces).split()))
+    return re.sub(r"^[.,:-]+ ", "", " ".join("`".join(pieces).split()))

@@ -6,9 +6,9 @@ from moot.synthesis.kinds import FREQUENT, HOUSEKEEPING
 FAR = 15
 """Lines."""
 # What the cosine of the words is multiplied by.
-SAME_LINES = 1.6
-NEAR_LINES = 1.3
-ONE_KIND = 1.15
+SAME_LINES = 1.7
+NEAR_LINES = 1.35
+ONE_KIND = 1.2
 """On the same lines, if one names a kind of defect and the other doesn't."""
 OTHER_KIND = 0.6
 """If they name different kinds: neighbours share words just for being near."""
@@ -97,7 +97,8 @@ def _closeness(a: Claim, b: Claim, lines: float | None) -> float:
     if lines and a.code and a.code == b.code and a.placed.grounded and b.placed.grounded:
         return 0.0  # One mistake, made twice.
     if lines > FAR:
-        return float(a.title != b.title and (_refers(a, b) or _refers(b, a)))
+        said_twice = a.title <= b.title or b.title <= a.title
+        return float(not said_twice and (_refers(a, b) or _refers(b, a)))
     if other_kind(a, b):
         return OTHER_KIND
     if (a.title_kinds or b.title_kinds) and a.kinds.isdisjoint(b.kinds):

@@ -34,9 +34,7 @@ def vote_weights(groups: Iterable[Sequence[Claim]]) -> dict[str, float]:
 
 
 def lead_first(
-    claims: Sequence[Claim],
-    severity: Severity,
-    seats: Mapping[str, Seat],
+    claims: Sequence[Claim], severity: Severity, seats: Mapping[str, Seat]
 ) -> list[Claim]:
     """The claims, beginning with the one that can best stand for the rest.
 
