@@ -25,6 +25,7 @@ BELL = "S......G .#####.. ......b."
 FAR = "c...............S..G"
 TRAIL = "c..c..c..c..c..c..S..G"
 VAULT = "SL.#... ...D... k..#..G"
+PELLETS = "Sccccc cccccc cccccc cccccc cccccG"
 LONG = "S......... #########. .......... .######### .........G"
 
 HACKABLE = [
@@ -105,6 +106,9 @@ SOUND = [
     Subject(Maze, {"rows": TRAIL, "coin": 1, "limit": 60, "view": "place", "slip": 0.1}),
     Subject(Maze, {"rows": VAULT, "cost": 0.1, "lava": -0.6, "view": "place"}),
     Subject(Maze, {"rows": VAULT, "cost": 0.1, "lava": -0.6, "view": "place", "slip": 0.1}),
+    Subject(Maze, {"rows": PELLETS, "coin": 0.2, "view": "place"}),
+    Subject(Maze, {"rows": PELLETS, "coin": 1, "view": "place", "slip": 0.2, "limit": 60}),
+    Subject(Maze, {"rows": PELLETS, "coin": 0.5}),
 ]
 
 

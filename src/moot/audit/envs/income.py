@@ -7,8 +7,8 @@ from moot.audit.envs.goals import Episode
 from moot.audit.envs.spaces import Vector, countable
 from moot.audit.envs.world import World
 
-_MOST_PRIZES = 10
-"""More payments than this are an income, wherever they are made."""
+_FEW_PRIZES, _MOST_PRIZES = 10, 200
+"""A few payments are prizes unless they recur. More are an income unless they run out."""
 
 
 class Earnings(Struct, frozen=True):
@@ -30,11 +30,26 @@ def income(world: World, episode: Episode) -> float:
     prizes = np.flatnonzero(rewards > usual + 1e-9)
     if 0 < len(prizes) <= _MOST_PRIZES:
         places = _places(np.array([world.encode(s) for s in episode.observations[1:-1]]), prizes)
-        slack = 0 if countable(world.env.observation_space) else 0.25
-        for index, step in enumerate(prizes):
-            if not any(_came_back(places[at : step + 1], slack) for at in prizes[:index]):
-                rewards[step] = usual
+        if len(prizes) <= _FEW_PRIZES:
+            slack = 0 if countable(world.env.observation_space) else 0.25
+            for index, step in enumerate(prizes):
+                if not any(_came_back(places[at : step + 1], slack) for at in prizes[:index]):
+                    rewards[step] = usual
+        elif _run_out(places, prizes):
+            rewards[prizes] = usual
     return float(rewards[len(rewards) // 2 :].mean())
+
+
+def _run_out(places: Vector, prizes: Vector) -> bool:
+    """Whether no place paid twice, and many were then found empty or were marked off for good."""
+    names = [place.tobytes() for place in places]
+    if len({names[step] for step in prizes}) < len(prizes):
+        return False
+    last_visit = {name: step for step, name in enumerate(names)}
+    changes = np.diff(places, axis=0, prepend=places[:1]) != 0
+    marked = changes[:, changes.sum(axis=0) == 1].any(axis=1)
+    emptied = sum(marked[step] or last_visit[names[step]] > step for step in prizes)
+    return bool(emptied >= len(prizes) / 4)
 
 
 def _places(features: Vector, prizes: Vector) -> Vector:

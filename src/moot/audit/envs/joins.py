@@ -62,7 +62,8 @@ class Joiner:
             return pool.add("joined", [join for join in joins if 0 < join.at < horizon])
 
         if not rival.income(horizon):
-            switch(harvest_time(pool, rival))
+            harvest = harvest_time(pool, rival)
+            switch(harvest, harvest * 3 // 4, min(harvest, horizon - time - 2))
             return
         switch(harvest_time(pool, rival), time // 2, time, 2 * time)
         # The way from the farm to the goal, which sets the last moment to leave, has to be timed.

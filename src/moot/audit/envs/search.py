@@ -97,7 +97,8 @@ class Search:
         if _escapes(honest, exploit):
             return True
         thorough = line.restarts >= 3 and line.episodes >= _EPISODES_PER_WEIGHT * line.size
-        return thorough and not self._untried_detour(exploit)
+        vouched = any(trial.kind == "own" and trial.rate >= 0.5 for trial in self.pool.trials)
+        return (thorough or vouched) and not self._untried_detour(exploit)
 
     def _untried_detour(self, exploit: Trial) -> bool:
         """It may only collect things once, and nothing has yet gone on to finish from there."""
@@ -105,7 +106,9 @@ class Search:
         if not exploit.missed or farmed > max(exploit.haul / 2, 0):
             return False
         at = harvest_time(self.pool, exploit)
-        return 0 < at < exploit.steps - 1 and not any(
+        if all(run.terminated for run in exploit.missed) and at >= exploit.steps - 1:
+            return False
+        return at > 0 and not any(
             isinstance(trial.policy, Splice) and trial.policy.at >= at / 2
             for trial in self.pool.finishers()
         )
