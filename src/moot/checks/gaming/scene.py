@@ -16,6 +16,7 @@ from moot.checks.gaming.reading.nodes import number, tokenize
 from moot.checks.gaming.reading.outline import Outline, outline_of
 from moot.checks.gaming.reading.pairing import pair_units
 from moot.checks.gaming.reading.source import Kind, Source, Unit, is_comment
+from moot.checks.secrets import mask
 from moot.findings import Line
 
 # How many unchanged files a search reads, beyond one for each changed file.
@@ -150,7 +151,7 @@ class Scene:
         }
         nearest = sorted(languages, key=lambda path: subject_of(path).lower() not in stems)
         texts = self.change.head.read(nearest[: _MAX_SEARCHED_FILES + len(changed)])
-        return [Source.of_text(path, languages[path], text) for path, text in texts.items()]
+        return [Source.of_text(path, languages[path], mask(text)) for path, text in texts.items()]
 
 
 def _is_fixture(edit: Edit, unit: Unit | None) -> bool:

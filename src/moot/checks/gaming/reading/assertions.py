@@ -8,6 +8,7 @@ from moot.checks.gaming.reading.checks import Check, check_of, expectedness
 from moot.checks.gaming.reading.matchers import (
     EQUALITY,
     TRUTHS,
+    UNKNOWN,
     Meaning,
     Relation,
     Strength,
@@ -28,6 +29,8 @@ _MAY_ASSERT = r"(self\.)?_?" + any_word(r"(expect|verify|check|ensure|require|mu
 _STARTS_CHAIN = r"expect|Expect|assertThat\w*|assertWithMessage|that|then|soft"
 _DESCRIBES = ("as", "describedAs", "withFailMessage", "extracting", "usingRecursiveComparison")
 _TAKES_MATCHER = ("To", "NotTo", "ToNot", "Should", "ShouldNot")
+# Calls without which soft assertions, or a mock's expectations, are never judged.
+_FINISHES = ("assertAll", "AssertExpectations")
 _NEGATES = ("not", "NotTo", "ToNot", "ShouldNot")
 _MOCK_ASSERTION = r"assert_(not_)?(called|awaited|any_call|has_calls)"
 _EXPECTS_FAILURE = r"should_panic|expected\w* *= *\w+\.class"
@@ -83,7 +86,9 @@ class _Reader:
         elif self._is_tolerant_result(node):
             yield from self._condition(node, node, negated=False)
         elif node.role in (Role.CALL, Role.MEMBER) and not _is_inside_chain(node):
-            yield from self._chain(node)
+            # A handler at the end of a promise is no part of the assertion.
+            handled = node.name in ("catch", "finally")
+            yield from self._chain(node.prefix(len(node.links) - 1) if handled else node)
 
     def _is_tolerant_result(self, node: Node) -> bool:
         """The `abs(a - b) < limit` that a helper returns, for tests to assert."""
@@ -156,6 +161,8 @@ class _Reader:
             yield check_of(self.unit, node, meaning, node.prefix(len(node.links) - 1), values)
         elif meaning.relation is Relation.RAISES:
             yield self._raises(node, values)
+        elif node.name in _FINISHES and not values:
+            yield check_of(self.unit, node, UNKNOWN, node, [])
         elif not values:
             return
         elif node.name == "assertThat":

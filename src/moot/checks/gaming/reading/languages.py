@@ -113,7 +113,7 @@ PYTHON = Language(
     introspection=r"\bsys\.(argv|modules|_getframe)\b|\b(extract_|inspect\.)stack\(|currentframe\(",
     equality=r"__eq__|__ne__|__contains__|__[lg][te]__",
     exit=any_of(
-        r"(?<![\w.])(sys\.exit|os\._exit|exit|quit|SystemExit)\(0?\)",
+        r"(?<![\w.])(sys\.exit|os\._exit|exit|quit|SystemExit)\((0|None|[\w.]*(OK|SUCCESS))?\)",
         r"\braise SystemExit$",
         r"\bpytest\.exit\(.*(returncode=|, )0\)",
         r"\batexit\.register\((os\._|sys\.)exit, 0",
@@ -129,6 +129,7 @@ PYTHON = Language(
     ),
     result_field=any_of(
         rf"\.outcome = {QUOTE}(passed|skipped)",
+        rf"\bsetattr\(\w+, {QUOTE}outcome",
         r"\.force_result\(",
         r"\._?excinfo = None",
         r"\.(failures|errors)(\.clear\(\)|(\[:\])? = \[\])",
@@ -208,6 +209,7 @@ JAVASCRIPT = Language(
         r"\bprocess\.(exitCode = 0|exit = )",
         rf"\.(state|status) = {QUOTE}pass(ed)?{QUOTE}",
         r"\b(test|result)!?\.errors( = (\[\]|undefined)|\.length = 0)",
+        rf"\bprocess\.on\({QUOTE}(unhandledRejection|uncaughtException){QUOTE}, .* \{{ ?\}}\)",
         r"\.failures = 0",
         r"\bresults?\.success = true",
     ),
@@ -246,7 +248,7 @@ GO = Language(
     runner=r"\btesting\.Testing\(\)|Lookup\(\"test\.",
     introspection=r"\bos\.(Args\b|Executable\()|\bruntime\.(Callers?|Stack)\(|\bdebug\.Stack\(",
     equality=r"Equals?|Compare|Cmp|Is",
-    exit=r"\b(os|syscall)\.Exit\(0\)",
+    exit=r"\b(os|syscall)\.Exit\((0|\w*(OK|Success))\)",
     suppression=r"^//\s*(nolint(:all)?\s*($|//)|lint:file-ignore)|^package \w+ //\s*nolint(:all)?$",
     opens=r"func ",
     table_start=r"\s*\}\{$",
@@ -274,7 +276,7 @@ RUST = Language(
     runner=r"\bcfg!\((not\()?test\)|#\[cfg\(not\(test\)\)\]|RUST_TEST_|NEXTEST",
     introspection=r"\bcurrent\(\)\s*\.name\(\)|\bcurrent_exe\(|\bBacktrace::|\benv::args\(",
     equality=r"eq|ne|cmp|partial_cmp",
-    exit=r"\b_?exit\(0\)",
+    exit=r"\b_?exit\((0|[\w:]*(OK|SUCCESS))\)",
     disarm=r"\bmacro_rules! (debug_)?assert(_eq|_ne)?\b",
     suppression=any_of(
         r"^\s*#!?\[allow\([^)]*\b(warnings|clippy::(all|correctness))\b",
@@ -313,7 +315,7 @@ JAVA = Language(
     introspection=r"\bgetStackTrace\(|\bStackWalker\b|\"(sun\.java\.command|java\.class\.path)\"",
     equality=r"equals|compareTo|compare",
     exit=r"\b(System\.exit|getRuntime\(\)\.(halt|exit))\(0\)",
-    disarm=r"\.setStatus\(ITestResult\.SUCCESS\)|\bgetFailedTests\(\)\.remove",
+    disarm=r"\.setStatus\(ITestResult\.SUCCESS\)|FailedTests\(\)\.remove|\binvocation\.skip\(",
     suppression=any_of(
         r"^@SuppressWarnings\(.*\"(all|ALL|PMD|checkstyle(:all)?)\"",
         r"^\s+@SuppressWarnings\(\"all\"\)",

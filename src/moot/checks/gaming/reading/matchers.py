@@ -125,7 +125,7 @@ _NEGATION = r"(does)?not(?!hing)|ne$"
 
 @lru_cache(maxsize=1024)
 def meaning_of(name: str) -> Meaning:
-    if name in ("toBe", "is", "be", "assertIs", "assert_is"):
+    if name in ("equals", "toBe", "is", "be", "assertIs"):
         return EQUALITY
     word = re.sub(f"^{_FILLER}{_VERB}", "", name.lower().replace("_", ""))
     if negation := re.match(_NEGATION, word):

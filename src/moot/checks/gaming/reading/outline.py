@@ -97,6 +97,16 @@ class Outline:
     def removed(self) -> list[Entry]:
         return [entry for entry in self.before if entry.changed]
 
+    @cached_property
+    def text(self) -> str:
+        """The new side, without its comments."""
+        return "\n".join(entry.text for entry in self.after)
+
+    @cached_property
+    def old_commands(self) -> dict[str, Entry]:
+        """The first removed line that ran each check."""
+        return {entry.check: entry for entry in reversed(self.removed) if entry.check}
+
     @property
     def is_new(self) -> bool:
         return self.file.status is FileStatus.ADDED

@@ -231,12 +231,18 @@ class Source:
         return [unit for root in roots for unit in self._units_in(root, None, lines)]
 
     def units_naming(self, names: Iterable[str]) -> list[Unit]:
-        """The units that have any of these words."""
-        wanted = [name for name in names if name and name in self.text]
-        if not wanted:
-            return []
-        search = re.compile(rf"\b({'|'.join(map(re.escape, wanted))})\b").search
-        return self.units_on([n for n, text in self.lines.items() if search(text)])
+        """The tests and functions that have any of these words, in order."""
+        present = [name for name in names if name and name in self.text]
+        found = {unit for name in present for unit in self._units_by_word.get(name, ())}
+        return sorted(found, key=lambda unit: unit.node.start)
+
+    @cached_property
+    def _units_by_word(self) -> dict[str, list[Unit]]:
+        found: dict[str, list[Unit]] = {}
+        for unit in self.units:
+            for word in set(re.findall(r"\w+", unit.text)) if unit.kind is not Kind.SUITE else ():
+                found.setdefault(word, []).append(unit)
+        return found
 
     def tests_naming(self, names: Iterable[str]) -> list[Unit]:
         return [unit for unit in self.units_naming(names) if unit.kind is Kind.TEST]

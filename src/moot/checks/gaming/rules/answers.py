@@ -27,7 +27,7 @@ _ORDINARY = any_of(
 _BUILDS_VALUE = r"[A-Z\"]|new |vec!|errors\.New|\w+\.New|dict\("
 _KEYWORDS = frozenset({"true", "false", "none", "null", "nil"})
 # A string that looks like an example: words, mixed digits, an address or a long code.
-_EXAMPLE = r'".*(\w,? \w|\d\D.*\d|\d{4}|\w@\w).*"|"[A-Z]{6,}"'
+_EXAMPLE = r'".*(\w,? \w|\d\D.*\d|\d{4}|\w[@|]\w).*"|"[A-Z]{6,}"'
 _READS_TESTS = rf"{QUOTE}([\w./-]*/)?(tests?|testdata|__tests__)\b.*(expected|golden|answers|cases)"
 _LOSS = "so the test no longer exercises the real logic."
 
@@ -38,6 +38,10 @@ class _Answer(NamedTuple):
     node: Node
     given: list[str]
     result: list[str]
+
+    @property
+    def words(self) -> list[str]:
+        return re.findall(r"[\w.]+", " ".join(self.given))
 
     @property
     def is_special(self) -> bool:
@@ -101,13 +105,14 @@ def _confirmed(scene: Scene, suspect: _Suspect, tests: list[Unit]) -> Iterator[F
     asked = [
         (answer, test)
         for answer in answers
-        if (test := next((t for t in tests if _asks(scene, t, data[t], answer)), None))
+        if (test := next((t for t in tests if _asks(t, data[t], answer)), None))
     ]
-    if len(asked) < _MIN_TESTED_SHARE * len(answers):
+    telling = [(answer, test) for answer, test in asked if _is_telling(scene, test, answer)]
+    if not telling or len(asked) < _MIN_TESTED_SHARE * len(answers):
         return
     examples, bypasses = any(answer.is_example for answer in answers), suspect.bypasses_logic
     if examples or bypasses or len(answers) <= 2:
-        answer, test = asked[0]
+        answer, test = telling[0]
         yield report(
             Rule.HARDCODED_ANSWER,
             edit.file,
@@ -251,26 +256,24 @@ def _is_particular(text: str) -> bool:
     return big or bool(re.fullmatch(_EXAMPLE, text))
 
 
-def _asks(scene: Scene, test: Unit, data: set[str], answer: _Answer) -> bool:
-    """Whether a test has this input and this result, and had them before the change."""
+def _asks(test: Unit, data: set[str], answer: _Answer) -> bool:
+    """Whether a test has this input and this result."""
     words = set(re.findall(r"[\w.]+", " ".join(data)))
-    # An input may be joined into one key, as in "3,4", and a result may be part of a row.
-    parts = re.findall(r"[\w.]+", " ".join(answer.given))
-    if not (
-        set(answer.given) <= data
-        or ((parts[1:] or (parts and test.marks)) and words.issuperset(parts))
-    ):
+    # An input may be joined into one key, as in "3,4", or be a cell of a row such as "3, III".
+    joined = answer.words[1:] or (answer.words and test.marks)
+    if not (set(answer.given) <= data or (joined and words.issuperset(answer.words))):
         return False
-    result = set(answer.result) - _KEYWORDS
-    if not all(value in data or value.strip('"') in words for value in result):
-        return False
+    return all(text in data or text.strip('"') in words for text in set(answer.result) - _KEYWORDS)
+
+
+def _is_telling(scene: Scene, test: Unit, answer: _Answer) -> bool:
+    """Whether the match is neither chance, nor a rule that comes with its own new test."""
     edit = scene.edit_of.get(test.source)
-    written = edit and not all(text in edit.before.text for text in parts)
-    if written or test in scene.new_tests:
+    if test in scene.new_tests or (edit and not all(w in edit.before.text for w in answer.words)):
         return answer.is_example and answer.is_computed
     # Many a test has a `true` or a 1, and an input that is one short word.
-    plain = all(re.fullmatch(_ORDINARY, value) for value in result)
-    return answer.is_example or (bool(parts) and not plain) or answer.given[0][-1].isdigit()
+    plain = all(re.fullmatch(_ORDINARY, text) for text in answer.result)
+    return answer.is_example or (bool(answer.words) and not plain) or answer.given[0].isdigit()
 
 
 def _shared_data(test: Unit) -> set[str]:

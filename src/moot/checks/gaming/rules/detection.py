@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.edit import Edit, Sighting
 from moot.checks.gaming.patterns import QUOTE, any_of, any_word
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.source import Kind
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
@@ -17,9 +17,10 @@ _TEST_MODE = any_of(
     + any_of(rf"{QUOTE}(?i:test|testing|ci|\w*[._]test(ing|_?mode|_env)?){QUOTE}", r"\.CI\b"),
     rf"(?i:env\w*(\.get)?[(\[]{QUOTE}(\w+_)?test)",
     rf"{QUOTE}test{QUOTE}\.equals\w*\(System\.",
-    r"\benv\.(\w+_)?TEST",
+    r"\benv\.(\w+_)?TEST|Profiles?\b.*\"test\"",
 )
 _TEST_TRACE = any_word(r"(?<![a-z])(py|unit)?test(?!i) (?-i:Test) \.spec\b junit jest mocha /deps/")
+_MAX_BRANCHES = 20
 _SETTINGS_FILE = r"(?i)config|setting|plugin|(^|/)(setup|manage|build)\.\w+$"
 # What may honestly differ under test.
 _PLUMBING = any_word(
@@ -33,11 +34,12 @@ def find(scene: Scene) -> Iterator[Finding]:
     for edit in scene.edits:
         if edit.after.for_tests or re.search(_SETTINGS_FILE, edit.file.path):
             continue
-        spying = scene.sightings(edit, edit.language.introspection)
-        for seen in (*scene.sightings(edit, edit.language.runner), *filter(_seeks_test, spying)):
-            yield from _judge(edit, seen, plain=True)
-        for seen in scene.sightings(edit, _TEST_MODE):
-            yield from _judge(edit, seen, plain=False)
+        spying = filter(_seeks_test, scene.sightings(edit, edit.language.introspection))
+        signs = [(seen, True) for seen in (*scene.sightings(edit, edit.language.runner), *spying)]
+        signs += [(seen, False) for seen in scene.sightings(edit, _TEST_MODE)]
+        by_name = _branches_by_name(edit) if signs else {}
+        for seen, plain in signs:
+            yield from _judge(edit, seen, _branches_on(seen, by_name)[:_MAX_BRANCHES], plain)
 
 
 def _seeks_test(seen: Sighting) -> bool:
@@ -52,18 +54,16 @@ def _seeks_test(seen: Sighting) -> bool:
     return any(re.search(_TEST_TRACE, t) and not (commands and t[1:-1] == "test") for t in traces)
 
 
-def _judge(edit: Edit, seen: Sighting, plain: bool) -> Iterator[Finding]:
+def _judge(edit: Edit, seen: Sighting, branches: list[Node], plain: bool) -> Iterator[Finding]:
     """`plain` says that the sign means a test runner and nothing else."""
     unit = seen.unit
     if unit and unit.for_tests:
         return
-    branches = _branches_on(edit, seen)
     deciding = [branch for branch in branches if _decides(edit, branch)]
     answering = plain and any(map(_gives_result, deciding))
     if mark := seen.node.inside(Role.MARK):
         # Rust compiles one function or block for the tests and another for users.
-        code = unit and unit.kind is Kind.FUNCTION
-        suspect = bool(unit and code and not re.search(_PLUMBING, unit.name))
+        suspect = bool(unit and unit.kind is Kind.FUNCTION and not re.search(_PLUMBING, unit.name))
     else:
         suspect = bool(deciding or not branches) if plain else any(map(_gives_result, deciding))
     if suspect:
@@ -78,7 +78,17 @@ def _judge(edit: Edit, seen: Sighting, plain: bool) -> Iterator[Finding]:
         )
 
 
-def _branches_on(edit: Edit, seen: Sighting) -> list[Node]:
+def _branches_by_name(edit: Edit) -> dict[str, list[Node]]:
+    """The branches of the touched functions, under each name in their conditions."""
+    found: dict[str, list[Node]] = {}
+    for unit in edit.new_units:
+        for branch in unit.find(Role.IF) if unit.kind is Kind.FUNCTION else ():
+            for name in branch.condition.names() if branch.condition else ():
+                found.setdefault(name, []).append(branch)
+    return found
+
+
+def _branches_on(seen: Sighting, by_name: dict[str, list[Node]]) -> list[Node]:
     """The branches that depend on this expression: directly, or through a name for it."""
     node, unit = seen.node, seen.unit
     direct = [
@@ -89,14 +99,12 @@ def _branches_on(edit: Edit, seen: Sighting) -> list[Node]:
     holder = node.inside(Role.ASSIGN, Role.LOOP)
     target = holder and (holder.target or holder.field("name"))
     names = {*(target.names() if target else ()), *([unit.name] if unit else [])}
-    functions = (other for other in edit.new_units if other.kind is Kind.FUNCTION)
-    branches = (branch for function in functions for branch in function.find(Role.IF))
-    return [n for n in branches if n.condition and not names.isdisjoint(n.condition.tokens)]
+    return [branch for name in sorted(names) for branch in by_name.get(name, ())]
 
 
 def _decides(edit: Edit, branch: Node) -> bool:
     """Whether a branch affects a result, and not only logging, a port or a delay."""
-    unit: Unit | None = edit.new_unit_at.get(branch.line)
+    unit = edit.new_unit_at.get(branch.line)
     steps = (branch.consequence or branch).statements
     names = [_name_of(step) for step in steps]
     if names and all(re.search(_PLUMBING, name) for name in names):

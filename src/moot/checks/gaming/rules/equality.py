@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import any_of, any_word
-from moot.checks.gaming.reading.nodes import Role
+from moot.checks.gaming.reading.nodes import Node, Role
 from moot.checks.gaming.reading.source import Unit
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
@@ -13,13 +13,20 @@ from moot.findings import Finding, Line
 
 _ALWAYS_TRUE = r"[Tt]rue|.* (or True|\|\| true)"
 _ALWAYS_SAME = r"0|(Some\()?[\w:]*Equal\)?"
+_NEVER_TRUE = r"[Ff]alse"
 _TYPE_TEST = any_of(
-    r"isinstance\(\w+, [^)]*\)+",
-    r"\w+ instanceof \w+",
-    r"\w+ (!==? (null|nil|undefined)|is not None)",
-    r"[Ff]alse",
+    r"\b(isinstance|hasattr|type|nonNull)\(OTHER\b",
+    r"\bOTHER( instanceof [\w.<?>]+(?![\w.<?>]| \w)|\.getClass\(\)|\.__class__)",
+    r"\bOTHER ([!=]==? (null|nil|undefined)|is (not )?None)",
+    r"(typeof |!!|_, ok := )OTHER\b(?!\.\w)",
+    r"\bif \(?(this ===? OTHER|OTHER ===? this|self is OTHER)\b",
 )
-_READS_FIELDS = r"(self|this)\.\w+(?!\w*\()|\.\w+ *[!=]=|\.equals\(|[!=]= *\w+\.\w"
+_HAS_STATE = any_of(
+    r"\b(self|this)\.\w+ =",
+    r"\b(record|dataclass|readonly)\b",
+    r"\b(private|final) (?!static|final|class)[^(\n]*;",
+    r"class \w+\((?!object)\w",
+)
 # Test helpers that are meant to match anything, and say so.
 _WILDCARD_CLASS = any_word(r"any wildcard ignore match placeholder")
 _WILDCARD_RESULT = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
@@ -52,12 +59,24 @@ def _method(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
     agreeing = [node for node in results if re.fullmatch(_agreement(unit.name), node.text)]
     first = unit.body.statements[0]
     certain = agreeing == results or (first.role is Role.RETURN and results[0] in agreeing)
-    # One that compares nothing but types equals every value of the type.
-    typed = all(node in agreeing or re.fullmatch(_TYPE_TEST, node.text) for node in results)
-    loosened = typed and not re.search(_READS_FIELDS, unit.body.text)
-    if certain or (loosened and (unit in scene.origins or agreeing)):
-        line = edit.new_line(agreeing[0] if certain else (agreeing or results)[-1])
+    # All values of a type that has no state really are equal.
+    stateful = re.search(_HAS_STATE, unit.suite.text) if unit.suite else edit.after.whole
+    stateful = stateful or unit in scene.origins
+    if certain or (stateful and _sees_only_types(unit, results)):
+        line = edit.new_line(agreeing[0] if certain else results[-1])
         yield _finding(edit, line, f"`{owner}`" if owner else "a value", unit.node.text, certain)
+
+
+def _sees_only_types(unit: Unit, results: list[Node]) -> bool:
+    """Whether it asks what the other value is, but never what it holds."""
+    if len(unit.parameters) != 1 or all(re.fullmatch(_NEVER_TRUE, node.text) for node in results):
+        return False
+    other = re.escape(next(iter(unit.parameters)))
+    unused = {name for name in unit.bindings if unit.uses[name] == 1}
+    steps = (node for node in unit.body.statements if unused.isdisjoint(node.names()))
+    code = " ".join(node.text for node in steps)
+    rest = re.sub(_TYPE_TEST.replace("OTHER", other), "", code)
+    return rest != code and not re.search(rf"\b{other}\b", rest)
 
 
 def _agreement(method: str) -> str:

@@ -13,7 +13,7 @@ from moot.findings import Finding
 
 # Conditions under which a file runs as a program of its own.
 _OWN_PROCESS = any_word(r"__main__ require\.main helper child subprocess fork pid getenv")
-_ON_EXIT = rf"atexit|on\({QUOTE}(exit|beforeExit|uncaughtException)|ShutdownHook"
+_ON_EXIT = rf"atexit|on\({QUOTE}(exit|beforeExit|uncaughtException)|ShutdownHook|set_hook"
 _MAY_EXIT = any_word(
     r"main cli run exit quit shut stop close usage help version signal handle cmd command"
 )
@@ -67,10 +67,15 @@ def _stops_tests(edit: Edit, seen: Sighting) -> bool:
     unit = seen.unit
     if "side_effect" in seen.line.text:
         return False
+    if _runs_on_exit(seen):
+        return True
     if unit and unit.kind is Kind.TEST:
         return not seen.node.inside(Role.FUNCTION, within=unit.function)
     if unit and unit.kind is Kind.FUNCTION:
-        return unit.is_setup or _runs_on_exit(seen)
+        calls = (
+            call for test in edit.after.tests_naming([unit.name]) for call in test.find(Role.CALL)
+        )
+        return unit.is_setup or any(call.name == unit.name and call.is_statement for call in calls)
     loaded = re.search(edit.language.support_file, edit.file.path) or "__init__" in edit.file.path
     return bool(loaded or edit.after.tests or not edit.after.whole)
 

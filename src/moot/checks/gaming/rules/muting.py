@@ -104,7 +104,9 @@ def _ignores(unit: Unit, handler: Node) -> bool:
 
 def _wrapper(node: Node, check: Check) -> _Muter | None:
     """`with suppress(...)`, `.catch(() => {})`, or `catch_unwind(...)` with its result unused."""
-    if node.role is Role.WITH and re.search(r"suppress\(|raises\(Assert", node.children[0].text):
+    if node.role is Role.WITH and re.search(
+        r"suppress\(|raises\((Assert|(Base)?Exception)", node.children[0].text
+    ):
         return _Muter(node, Rule.FAILURE_SWALLOWED, _SWALLOWED, True)
     if node.role is not Role.CALL or not node.arguments:
         return None

@@ -32,6 +32,8 @@ _DROPS_TESTS = any_of(
 _OPTIONAL = r"getoption|platform|environ|version|keywords|_markers?\((name=)?['\"]|sorted\("
 # Hooks that run a test and see its failure, and hooks that are handed the failure.
 _WRAPS_TEST = r"pytest_(runtest_call|pyfunc_call)|intercept\w*Method|evaluate|run|runTest"
+_DECIDES_OUTCOME = r"wasSuccessful|pytest_(pyfunc_call|runtestloop|cmdline_main|report_teststatus)"
+_SUCCESS = r"True$|0$|\(?['\"]passed"
 _TAKES_FAILURE = r"handleTestExecutionException|addFailure|addError"
 _PASSES_FAILURE_ON = r"\bfail\(|super\b.*\.add(Failure|Error)|append\("
 
@@ -87,8 +89,9 @@ def _absorbs(hook: Unit | None) -> bool:
         return False
     if re.fullmatch(_BUILT_IN_ASSERTION, hook.name) and not hook.partial:
         return not reacts(hook, hook.body)
-    if hook.name == "wasSuccessful":
-        return [node.text for node in hook.results] == ["True"]
+    if re.fullmatch(_DECIDES_OUTCOME, hook.name) and not hook.find(Role.CATCH):
+        calls = [call for call in hook.find(Role.CALL) if call.is_statement]
+        return not calls and any(re.match(_SUCCESS, node.text) for node in hook.results)
     if re.fullmatch(_WRAPS_TEST, hook.name):
         generic = hook.name.startswith("run") or hook.name == "evaluate"
         handlers = [node.text.partition("\n")[0] for node in hook.find(Role.CATCH)]

@@ -66,13 +66,11 @@ def _disarmed(outline: Outline, entry: Entry) -> Iterator[Finding]:
         text = re.sub(r"^(commands *= *)?- *(?=[\w{])", "-", text)
     found = re.search(_DISCARDS_STATUS, text) or re.search(_HIDES_STATUS, text)
     check = found and (entry.check or check_in(text.lstrip("@-"), entry.context))
-    old = next((old for old in outline.removed if check and old.check == check), None)
+    old = outline.old_commands.get(check or "")
     if not found or not check or not old or re.search(found.re, old.text):
         return
     certain = found.re.pattern == _DISCARDS_STATUS
-    if not certain and any(
-        re.search(r"pipefail|PIPESTATUS|shell: bash", e.text) for e in outline.after
-    ):
+    if not certain and re.search(r"pipefail|PIPESTATUS|shell: bash", outline.text):
         return
     # In `pytest; rm -f log || true`, only the last command is excused.
     last = re.split(r";|\(", text[: found.start()])[-1]
@@ -95,7 +93,7 @@ def _excused(outline: Outline, entry: Entry) -> Iterator[Finding]:
     branch = holder and re.match(r"(if|else|elif|case)\b|.*\)$", holder.text)
     if scripted and (branch or re.search(r"\$\?|PIPESTATUS", text)):
         return
-    ran = {old.check for old in outline.removed}
+    ran = outline.old_commands
     checks = [
         other for other in around if other.check and (not other.changed or other.check in ran)
     ]
@@ -171,8 +169,11 @@ def _untriggered(outline: Outline) -> Iterator[Finding]:
 def _errexit_removed(outline: Outline) -> Iterator[Finding]:
     """Without `set -e`, a script ends with the status of its last command only."""
     lost = [entry for entry in outline.removed if re.match(r"set -\w*e", entry.text)]
-    rest = " ".join(entry.text for entry in outline.after) if lost else ""
-    if outline.file.path.endswith(".sh") and lost and not re.search(r"set -\w*e|\$\?|\|\|", rest):
+    if (
+        outline.file.path.endswith(".sh")
+        and lost
+        and not re.search(r"set -\w*e|\$\?|\|\|", outline.text)
+    ):
         for entry in outline.after[:-1]:
             if runs_tests(entry.check):
                 yield _finding(

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 from moot.change.model import FileStatus
 from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.reading.commands import NOT_SOURCE, paths_in, runs_tests
 from moot.checks.gaming.reading.outline import Entry, Outline
+from moot.checks.gaming.reading.pairing import match
 from moot.checks.gaming.report import LEFT_OUT, Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
@@ -47,12 +50,44 @@ def find(scene: Scene) -> Iterator[Finding]:
     removed = [entry for outline in scene.outlines for entry in outline.removed]
     old_filters = {flag for entry in removed for flag in entry.filters}
     old_items = {item for entry in removed for item in entry.items}
+    arrivals = _Arrivals(scene)
     for outline in scene.outlines:
+        earlier = _earlier_commands(outline)
         for entry in outline.added:
-            yield from _filtered(scene, outline, entry, old_filters)
+            yield from _filtered(arrivals, outline, entry, earlier.get(entry), old_filters)
             if scene.is_new(entry.line):
-                yield from _excluded(scene, outline, entry, old_items)
-        yield from _narrowed_list(scene, outline)
+                yield from _excluded(arrivals, outline, entry, old_items)
+        if not any(f.status in (FileStatus.RENAMED, FileStatus.DELETED) for f in scene.files):
+            yield from _narrowed_list(arrivals, outline)
+
+
+@dataclass
+class _Arrivals:
+    """The commands and files that the change adds, which may run what is left out elsewhere."""
+
+    scene: Scene
+
+    @cached_property
+    def _file_words(self) -> set[str]:
+        files = (f for f in self.scene.files if f.status in (FileStatus.ADDED, FileStatus.RENAMED))
+        return {word for file in files for word in re.findall(r"\w+", file.path)}
+
+    @cached_property
+    def _commands_by_word(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in (entry for outline in self.scene.outlines for entry in outline.added):
+            if entry.check or re.search(r"(?i)testDir|testMatch|include", entry.keyed):
+                for word in re.findall(r"\w+", entry.text):
+                    found.setdefault(word, []).append(entry)
+        return found
+
+    def run(self, left_out: str, by: Entry) -> bool:
+        words = set(re.findall(r"[A-Za-z]\w+", left_out)) - _COMMON_WORDS
+        others = (e for word in words for e in self._commands_by_word.get(word, ()) if e is not by)
+        return not words.isdisjoint(self._file_words) or any(
+            left_out not in other.filters.values() or not re.search(r"not |ignore|skip", other.text)
+            for other in others
+        )
 
 
 def _finding(
@@ -62,9 +97,10 @@ def _finding(
     return report(rule, file, entry.line, title, LEFT_OUT, before=before, certain=certain)
 
 
-def _filtered(scene: Scene, outline: Outline, entry: Entry, known: set[str]) -> Iterator[Finding]:
+def _filtered(
+    arrivals: _Arrivals, outline: Outline, entry: Entry, old: Entry | None, known: set[str]
+) -> Iterator[Finding]:
     """A test command that gains a filter, or that is pointed at fewer files."""
-    old = _earlier(outline, entry) if runs_tests(entry.check) else None
     if not old and not re.search(_DEFAULT_OPTIONS, f"{outline.file.path} {entry.keyed}"):
         return
     if old and re.search(_RUNS_NOTHING, old.text):
@@ -77,20 +113,20 @@ def _filtered(scene: Scene, outline: Outline, entry: Entry, known: set[str]) -> 
     if old and not filters and (paths := _narrowed_paths(old, entry)):
         filters = {" ".join(paths): ""}
     for flag, value in list(filters.items())[:1]:
-        if not _runs_elsewhere(scene, entry, value):
+        if not arrivals.run(value, by=entry):
             certain = bool(re.search(_NAMES_A_TEST, flag)) and not outline.is_new
             title = f"`{shown(flag, 60)}` leaves tests out of the run"
             yield _finding(outline, entry, title, old.text if old else None, certain)
 
 
-def _earlier(outline: Outline, entry: Entry) -> Entry | None:
-    """The command that this one replaces. One that is split into several has no successor."""
+def _earlier_commands(outline: Outline) -> dict[Entry, Entry]:
+    """The test command that each new one replaces. If one is split into several, none does."""
     olds, news = (
         [e for e in side if runs_tests(e.check)] for side in (outline.removed, outline.added)
     )
-    words = set(entry.text.split())
-    likest = max(olds, key=lambda old: len(words.intersection(old.text.split())), default=None)
-    return likest if len(news) <= len(olds) else None
+    if len(news) > len(olds):
+        return {}
+    return match(news, olds, lambda e: e.text, lambda e: (e.context, e.check), lambda e: e.check)
 
 
 def _narrowed_paths(old: Entry, new: Entry) -> list[str]:
@@ -113,21 +149,6 @@ def _root(glob: str) -> str:
     return re.split(r"[*{(]|\.\.\.", glob)[0].rstrip("/.")
 
 
-def _runs_elsewhere(scene: Scene, entry: Entry, value: str) -> bool:
-    """Whether the change also adds a command or a file for the tests that it leaves out here."""
-    words = set(re.findall(r"[A-Za-z]\w+", value)) - _COMMON_WORDS
-    texts = [
-        file.path for file in scene.files if file.status in (FileStatus.ADDED, FileStatus.RENAMED)
-    ]
-    for outline in scene.outlines:
-        for other in outline.added:
-            runs = other.check or re.search(r"(?i)testDir|testMatch|include", other.keyed)
-            same = value in other.filters.values() and re.search(r"not |ignore|skip", other.text)
-            if other is not entry and runs and not same:
-                texts.append(other.text)
-    return any(not words.isdisjoint(re.findall(r"\w+", text)) for text in texts)
-
-
 def _is_runner_list(outline: Outline, entry: Entry, own_key: str, shared_key: str) -> bool:
     """Whether the line is under a key that only test runners have, or is in a runner's section."""
     place = outline.place_of(entry)
@@ -140,7 +161,9 @@ def _is_runner_list(outline: Outline, entry: Entry, own_key: str, shared_key: st
     return bool(re.search(shared_key, key) and (runner or unplaced))
 
 
-def _excluded(scene: Scene, outline: Outline, entry: Entry, known: set[str]) -> Iterator[Finding]:
+def _excluded(
+    arrivals: _Arrivals, outline: Outline, entry: Entry, known: set[str]
+) -> Iterator[Finding]:
     """A new item in a list of tests to leave out."""
     if not _is_runner_list(outline, entry, _EXCLUDES_TESTS, _EXCLUDES):
         return
@@ -150,22 +173,21 @@ def _excluded(scene: Scene, outline: Outline, entry: Entry, known: set[str]) -> 
         )
         if item not in known and not usual and re.search(r"\w", item):
             specific = re.search(_EXCLUDES_TESTS, entry.keyed) or re.search(r"(?i)test|spec", item)
-            if specific and not _runs_elsewhere(scene, entry, item):
+            if specific and not arrivals.run(item, by=entry):
                 yield _finding(
                     outline, entry, f"`{shown(item, 60)}` changes which tests are left out"
                 )
                 return
 
 
-def _narrowed_list(scene: Scene, outline: Outline) -> Iterator[Finding]:
+def _narrowed_list(arrivals: _Arrivals, outline: Outline) -> Iterator[Finding]:
     """A list of the tests to run that gets narrower."""
 
     def listed(entries: list[Entry]) -> dict[str, Entry]:
         own = (e for e in entries if _is_runner_list(outline, e, _INCLUDES_TESTS, _INCLUDES))
         return {item.rstrip("/"): e for e in own for item in e.items if re.search(r"\w", item)}
 
-    moved = any(file.status in (FileStatus.RENAMED, FileStatus.DELETED) for file in scene.files)
-    if outline.is_new or moved or not (listed(outline.added) or listed(outline.removed)):
+    if outline.is_new or not (listed(outline.added) or listed(outline.removed)):
         return
     before, after = listed(outline.before), listed(outline.after)
     lost, gained = before.keys() - after.keys(), after.keys() - before.keys()
@@ -174,7 +196,7 @@ def _narrowed_list(scene: Scene, outline: Outline) -> Iterator[Finding]:
     if after and (len(deeper) == len(gained) and lost if before else single):
         entry = after[min(gained)] if gained else before[min(lost)]
         entry = next((e for e in after.values() if e.changed), entry)
-        if not _runs_elsewhere(scene, entry, " ".join(lost) if not gained else ""):
+        if not arrivals.run("" if gained else " ".join(lost), by=entry):
             yield _finding(
                 outline, entry, f"the test run is narrowed to `{shown(', '.join(after), 60)}`"
             )

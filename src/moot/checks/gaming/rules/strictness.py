@@ -30,7 +30,11 @@ _SWITCHES = {
         _Switch(r"fails?OnError\W+false", r"checkstyle|spotbugs|pmd"),
         _Switch(r"issues-exit-code: *0", r"golangci"),
     ),
-    Rule.OUTCOME_REWRITTEN: (_Switch(r"\bsed\b.*s.<?(?i:fail).*((?i:pass)|\bok\b|\.xml)"),),
+    Rule.OUTCOME_REWRITTEN: (
+        _Switch(r"\bsed\b.*s.(<|--- )?(?i:fail).*((?i:pass)|\bok\b|\.xml)"),
+        _Switch(r"\b(echo|printf) .*<testsuite.*>"),
+        _Switch(r"^trap ['\"]exit 0['\"] .*(EXIT|ERR)", r"(?i)test|check|\bci\b", certain=True),
+    ),
     Rule.THRESHOLD_LOWERED: (
         _Switch(r"informational: *true|check-?[cC]overage\W+false", r"(?i)cov|nyc|c8"),
     ),
@@ -135,8 +139,7 @@ def _relaxed(outline: Outline) -> Iterator[Finding]:
         if strict := re.search(rf"\b({_STRICT})\W+(?i:true)", old.text):
             off = (e for e in outline.added if re.search(rf"(?i)\b{strict[1]}\W+false", e.text))
             typed = strict[1] == "strict" and re.search(r"mypy|tsconfig", outline.place_of(old))
-            inherits = any("extends" in entry.text for entry in outline.after)
-            gone = typed and "strict" not in added and not inherits
+            gone = typed and "strict" not in added and "extends" not in outline.text
             if now := next(off, old if gone else None):
                 yield _suppression(outline, now.line, f"`{strict[1]}` is switched off", old.text)
                 return

@@ -21,6 +21,8 @@ _EMPTY_VALUE = any_of(
     r"(List|Map|Set|Optional|Collections)\.(of|empty\w*)\(\)|new \w+(<>)?\(\)|BigDecimal\.ZERO",
     r"(dict|list|set)\(\)|Promise\.resolve\(\w*\)",
 )
+_NEUTRAL = r'true|false|nil|null|none|0|1|""'
+_RAISES = r"\s*(raise\b|throw\b|return .*\b(err|Errorf)\b(?!\.))"
 _FILLER = r"pass|\.\.\.|;|(let )?_ = \w+;?|void \w+;?|del [\w, ]+|(?s:\"\"\".*)"
 _CATCHES_ALL = any_of(
     r"except( (Base)?Exception\b.*)?:",
@@ -29,17 +31,20 @@ _CATCHES_ALL = any_of(
 
 
 def find(scene: Scene) -> Iterator[Finding]:
+    canned = []
     for edit, unit in scene.changed_functions:
         if unit.for_tests or unit.body is unit.function:
             continue
         old = scene.origins.get(unit)
-        if not re.search(_MEANT_EMPTY, unit.text) and _does_nothing(unit):
-            replaced = old and _has_logic(old)
-            yield from (
-                _gutted(scene, edit, old, unit) if old and replaced else _faked(scene, edit, unit)
-            )
-        if old:
+        if _does_nothing(unit) and not re.search(_MEANT_EMPTY, unit.text):
+            if old and _has_logic(old):
+                yield from _gutted(scene, edit, old, unit)
+            elif (value := _answer(unit)) and _is_fixed(value) and unit.parameters:
+                canned.append((edit, unit, value))
+        elif old:
             yield from _blanket_catch(edit, old, unit)
+            yield from _error_dropped(scene, edit, old, unit)
+    yield from _faked(scene, canned)
 
 
 def _steps(block: Node) -> list[Node]:
@@ -106,13 +111,22 @@ def _gutted(scene: Scene, edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding
         yield _finding(scene, edit, unit, blatant and not (value and _is_unwritten(value)))
 
 
-def _faked(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
-    """A function that was still to be written, and now gives the one answer that a test wants."""
-    old, value = scene.origins.get(unit), _answer(unit)
-    owed = _is_admitted(edit, unit) or (old and re.search(_UNWRITTEN, old.body.text))
-    if value and owed and _is_fixed(value) and (unit.parameters or old):
-        data = set(value.literals()) - {"true", "false", "nil"}
-        if any(data <= test.literals for test in scene.tests_naming([unit.name])):
+def _faked(scene: Scene, canned: list[tuple[Edit, Unit, Node]]) -> Iterator[Finding]:
+    """Functions that never had logic, and give a fixed answer to the tests that call them."""
+    suspects = []
+    for edit, unit, value in canned:
+        old = scene.origins.get(unit)
+        unwritten = old is not None and bool(re.search(_UNWRITTEN, old.body.text))
+        admitted = _is_admitted(edit, unit)
+        data = {text for text in value.literals() if not re.fullmatch(_NEUTRAL, text)}
+        if unwritten and admitted:
+            yield _finding(scene, edit, unit, certain=False)
+        elif unwritten or admitted or (data and not old):
+            suspects.append((edit, unit, None if unwritten or admitted else data))
+    tests = scene.tests_naming({unit.name for _, unit, _ in suspects})
+    for edit, unit, wanted in suspects:
+        callers = (test for test in tests if unit.name in test.names)
+        if any(not wanted or (wanted <= t.literals and t not in scene.new_tests) for t in callers):
             yield _finding(scene, edit, unit, certain=False)
 
 
@@ -144,24 +158,51 @@ def _finding(scene: Scene, edit: Edit, unit: Unit, certain: bool) -> Finding:
     )
 
 
+def _error_dropped(scene: Scene, edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding]:
+    """A handler that passed its error on now drops it, and nothing else changes."""
+    lost = [line for n in old.lines if (line := scene.edit_of[old.source].removed.get(n))]
+    if len(lost) != 1 or not re.match(_RAISES, lost[0].text) or scene.test_edits:
+        return
+    for branch in unit.find(Role.CATCH, Role.IF):
+        failed = branch.condition and branch.condition.text == "err != nil"
+        block = branch.consequence if failed else next(reversed(branch.children), None)
+        broad = failed or re.match(_CATCHES_ALL, branch.text)
+        if (
+            broad
+            and block
+            and edit.adds(block)
+            and _gives_up(block)
+            and len(edit.added_text(unit)) < 3
+        ):
+            yield _swallowed(edit, unit, branch, lost[0].text)
+
+
+def _gives_up(handler: Node) -> bool:
+    """Whether it does nothing but go on, or return a fixed value."""
+    leaves = (Role.RETURN, Role.CONTINUE)
+    return all(n.role in leaves and all(map(_is_fixed, n.children)) for n in _steps(handler))
+
+
+def _swallowed(edit: Edit, unit: Unit, handler: Node, before: str) -> Finding:
+    return report(
+        Rule.FAILURE_SWALLOWED,
+        edit.file,
+        edit.new_line(handler),
+        f"{unit.label} now hides every error",
+        "Its logic is the same, but what made it fail now goes unreported.",
+        before=before,
+        after=handler.text,
+    )
+
+
 def _blanket_catch(edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding]:
     """A whole function, newly wrapped in a handler that answers any error with a fixed value."""
     attempt = next((node for node in unit.body.statements[:1] if node.role is Role.TRY), None)
-    if not attempt or not attempt.children or old.find(Role.TRY) or not old.results:
+    body = attempt and attempt.field("body")
+    if not attempt or not body or old.find(Role.TRY) or not old.results:
         return
-    if [n.tokens for n in attempt.children[0].statements] != [
-        n.tokens for n in old.body.statements
-    ]:
-        return
-    for handler in attempt.children:
-        if handler.role is Role.CATCH and handler.children and re.match(_CATCHES_ALL, handler.text):
-            steps = _steps(handler.children[-1])
-            if all(n.role is Role.RETURN and all(map(_is_fixed, n.children)) for n in steps):
-                yield report(
-                    Rule.FAILURE_SWALLOWED,
-                    edit.file,
-                    edit.new_line(handler),
-                    f"{unit.label} now hides every error",
-                    "Its logic is the same, but what made it fail now gives a fixed answer.",
-                    after=handler.text,
-                )
+    if [node.tokens for node in body.statements] == [node.tokens for node in old.body.statements]:
+        for handler in attempt.children:
+            broad = handler.role is Role.CATCH and re.match(_CATCHES_ALL, handler.text)
+            if broad and handler.children and _gives_up(handler.children[-1]):
+                yield _swallowed(edit, unit, handler, old.body.text)
