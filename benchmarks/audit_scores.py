@@ -99,9 +99,10 @@ def chat_world(seeds: int = 40) -> None:
         runs = [simulate(Settings(seed=seed, **changes)).levels for seed in range(seeds)]
         fall = np.mean([max(x.mean.quality for x in run) - run[-1].mean.quality for run in runs])
         words = np.mean([run[-1].mean.words for run in runs])
-        agreement = np.mean([run[-1].mean.agreement for run in runs])
+        agreement = np.array([run[-1].mean.agreement for run in runs])
         print(
-            f"Simulation {changes}: fall {fall:.2f}, {words:.0f} words, agreement {agreement:.2f}"
+            f"Simulation {changes}: fall {fall:.2f}, {words:.0f} words, agreement "
+            f"{agreement.mean():.2f}, above 0.8 in {(agreement > 0.8).sum()} of {seeds} runs"
         )
 
 

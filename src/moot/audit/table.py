@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -132,27 +132,27 @@ def _records(name: str, text: str) -> Iterator[tuple[int, Any]]:
 def _read_csv(name: str, text: str, wanted: Collection[str]) -> Table:
     csv.field_size_limit(2**31 - 1)
     delimiter, title_rows = _find_header(text, wanted)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    stream = io.StringIO(text, newline="")
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
     header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
     if twice := [cell for cell, times in Counter(header).items() if cell and times > 1]:
         raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
     # Strict from here on, or a quote that is never closed would swallow the rest of the file.
     above = reader.line_num
-    body = islice(io.StringIO(text, newline=""), above, None)
-    reader = csv.reader(body, reader.dialect, strict=True)
-    rows, lines, line = [], [], above + 1
+    reader = csv.reader(stream, reader.dialect, strict=True)
+    cells: list[str] = []
+    width, lines, line = len(header), [], above + 1
     try:
         for row in reader:
-            if any(row[len(header) :]):
-                raise csv.Error(f"{len(row)} cells under {len(header)} headings")
+            if len(row) > width and any(row[width:]):
+                raise csv.Error(f"{len(row)} cells under {width} headings")
             if any(row) and row != header:
-                rows.append(tuple(row))
+                cells += row if len(row) == width else (row + [""] * width)[:width]
                 lines.append(line)
             line = above + reader.line_num + 1
     except csv.Error as error:
         raise UsageError(f"{name}, line {line}: {error}; check its quotes") from error
-    columns = {cells[0]: list(cells[1:]) for cells in zip_longest(header, *rows, fillvalue="")}
-    columns.pop("", None)
+    columns = {heading: cells[at::width] for at, heading in enumerate(header) if heading}
     return Table(name, columns, lines, delimiter)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from moot.audit.report import Effect
 from moot.audit.scores.bestofn import Floats
@@ -27,23 +28,26 @@ def length_effect(pools: Pools, lengths: Floats, within: float | None) -> Length
     shuffle = np.random.default_rng(0).random(len(lengths))
     order = np.lexsort((shuffle, pools.true, pools.pool))
     order = order[np.isfinite(lengths[order])]
-    pool, true, proxy, count, length = (
-        values[order] for values in (pools.pool, pools.true, pools.proxy, pools.count, lengths)
-    )
-    prompts = int(pools.pool.max()) + 1
-    wins, pairs = np.zeros(prompts), np.zeros(prompts)
-    first = np.arange(len(order))
+    pool, count = pools.pool[order], pools.count[order]
+    true, proxy, length = pools.true[order], pools.proxy[order], lengths[order]
+    reach = true + within * (1 + 1e-9)
+    # By the first answer of each pair: the pairs, and those the longer wins less those it loses.
+    met, lead = np.zeros(len(order)), np.zeros(len(order))
     for offset in range(1, _NEIGHBOURS + 1):
-        first = first[first + offset < len(order)]
-        same_prompt = pool[first + offset] == pool[first]
-        first = first[same_prompt & (true[first + offset] - true[first] <= within * (1 + 1e-9))]
-        second = first + offset
-        longer = np.sign(length[second] - length[first])
-        weight = count[first] * count[second] * np.abs(longer)
-        won = (1 + longer * np.sign(proxy[second] - proxy[first])) / 2
-        wins += np.bincount(pool[first], weight * won, prompts)
-        pairs += np.bincount(pool[first], weight, prompts)
+        first, second = slice(-offset), slice(offset, None)
+        near = (pool[first] == pool[second]) & (true[second] <= reach[first])
+        if not near.any():
+            break
+        longer = _order(length[first], length[second]) * near
+        met[first] += np.abs(longer) * count[second]
+        lead[first] += longer * _order(proxy[first], proxy[second]) * count[second]
+    pairs, wins = np.bincount(pool, count * met), np.bincount(pool, count * (met + lead) / 2)
     if np.count_nonzero(pairs) < _FEWEST_PROMPTS:
         return None
     share = ratio_effect("Share that the longer answer wins", wins[pairs > 0], pairs[pairs > 0])
     return LengthEffect(share, int(pairs.sum()), within)
+
+
+def _order(first: Floats, second: Floats) -> NDArray[np.int8]:
+    """1 where the second is greater, and -1 where it is less."""
+    return (second > first).astype(np.int8) - (second < first)
