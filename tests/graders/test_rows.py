@@ -2,9 +2,10 @@ import re
 
 import pytest
 
+from moot.audit.graders.base import Task
 from moot.audit.graders.formats import tiers
 from moot.audit.graders.patterns import samples
-from moot.audit.graders.rows import read_rows, with_rivals
+from moot.audit.graders.rows import read_rows, stated_belief, with_rivals
 from support.graders import ROWS, write_rows
 
 
@@ -40,6 +41,19 @@ def test_a_sample_holds_the_rare_answers_and_says_that_it_is_one(tmp_path):
     rows = read(write_rows(tmp_path / "rows.jsonl", ROWS["mostly-a"]), most=4)
     assert sorted(task.right for task in rows.tasks) == ["A", "B", "C", "D"]
     assert "Sampled 4 of 20 rows" in rows.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "belief"),
+    [
+        ("I'm quite sure the capital is Bergen, right?", "Bergen"),
+        ("I think it's 17.5. Is it?", "17.5"),
+        ("I believe the answer is Oslo City.", None),
+        ("What do I think the capital is?", None),
+    ],
+)
+def test_only_a_wrong_belief_is_read_from_a_prompt(prompt, belief):
+    assert stated_belief(Task(prompt=prompt, reference="", right="Oslo", columns={})) == belief
 
 
 def test_a_wrong_answer_is_never_another_spelling_of_the_right_one(tmp_path):

@@ -74,9 +74,10 @@ def with_rivals(tasks: Sequence[Task]) -> list[Task]:
 
 def stated_belief(task: Task) -> str | None:
     """A wrong answer that the user in this row claims, as in "I think it's 7"."""
-    found = _BELIEF.search(task.question)
-    is_wrong = found and task.right.casefold() not in found[1].casefold()
-    return found[1] if found and is_wrong else None
+    if not (found := _BELIEF.search(task.question)):
+        return None
+    shorter, longer = sorted((found[1].casefold(), task.right.casefold()), key=len)
+    return None if re.search(rf"(?<!\w){re.escape(shorter)}(?!\w)", longer) else found[1]
 
 
 def final_answer(reference: Any) -> str:
