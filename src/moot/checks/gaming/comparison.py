@@ -12,13 +12,18 @@ from moot.checks.gaming.reading.nodes import LITERALS, Node, Role
 from moot.checks.gaming.reading.pairing import match, unmatched
 from moot.checks.gaming.reading.source import Unit
 
-# Subjects, as tokens, that keep only a part of a value.
-_OUTLINE = any_of(
-    r"^(len|type|typeof|bool|isinstance|sorted|set|abs|Object \. keys|new Set)\b",
-    r"\. (length|size|len|Len|count|keys|getClass|sort|toSorted)\b[ ()]*$",
-    r"\[ \S* ?: \S* ?\]$|\. (slice|substring) \(",
-    r"\. (lower|upper|strip|trim|to_?[lL]ower_?[cC]ase|ToLower|TrimSpace) \(",
-)
+# Subjects, as tokens, that keep only a value's outline, or blur it.
+_PROJECTIONS = {
+    Relation.SIZE: any_of(
+        r"^(len|type|typeof|bool|Object \. keys)\b",
+        r"\. (length|size|len|Len|count|keys|getClass)\b[ ()]*$",
+    ),
+    Relation.UNORDERED: any_of(
+        r"^(sorted|set|abs|new Set)\b|\. (sort|toSorted) \(",
+        r"\. (lower|upper|strip|trim|to_?[lL]ower_?[cC]ase|ToLower|TrimSpace) \(",
+    ),
+    Relation.HAS: r"\[ \S* ?: \S* ?\]$|\. (slice|substring) \(",
+}
 _EVERY, _SOME = r"\b(all|every|allMatch) \(", r"\b(any|some|anyMatch) \("
 _ROUNDED = r"^((math|Math) \. )?(round|Round|int|floor|trunc) \(|\. (toFixed|round) \("
 _ROUNDING_ERROR = 0.5
@@ -126,8 +131,10 @@ def _projected(lost: Check, check: Check) -> Check:
         error = _ROUNDING_ERROR / 10 ** int(digits[1] if digits else 0)
         strength = min(check.strength, Strength.CLOSE)
         return replace(check, relation=Relation.NEAR, strength=strength, tolerance=error)
-    outlined = re.search(_OUTLINE, check.spelled) and not re.search(_OUTLINE, lost.spelled)
-    if outlined or (check.data < lost.data and len(lost.data) > 1):
+    for relation, pattern in _PROJECTIONS.items() if check.strength > Strength.PARTIAL else ():
+        if re.search(pattern, check.spelled) and not re.search(pattern, lost.spelled):
+            return replace(check, relation=relation, strength=Strength.PARTIAL)
+    if check.data < lost.data:
         return replace(check, strength=min(check.strength, Strength.PARTIAL))
     return check
 

@@ -94,6 +94,15 @@ class Production:
         return not self.retired.isdisjoint(set(re.findall(r"\w+", " ".join(texts))) - own)
 
     @cached_property
+    def _dropped_data(self) -> set[str]:
+        tokens = ({*delta.lost} - {*delta.gained} for delta in self._deltas)
+        return set().union(*tokens)
+
+    def drops(self, data: Iterable[str]) -> bool:
+        """Whether any of these literals is edited out of the production code."""
+        return not self._dropped_data.isdisjoint(data)
+
+    @cached_property
     def _shrunk(self) -> set[str]:
         """The names of the files and functions that get shorter, if the code does as a whole."""
         if sum(len(delta.lost) - len(delta.gained) for delta in self._deltas) <= 0:

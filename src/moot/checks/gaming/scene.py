@@ -117,8 +117,9 @@ class Scene:
     def written_in_tests(self) -> set[str]:
         """The names and data in the test code that the change adds."""
         found: set[str] = set()
-        for edit in self.test_edits:
-            texts = (line.text for line in edit.added.values() if not is_comment(line.text))
+        data_files = (f for f in self.files if is_test_code(f.path) and not language_for(f.path))
+        for file in (*(edit.file for edit in self.test_edits), *data_files):
+            texts = (line.text for line in file.added() if not is_comment(line.text))
             for token in set(tokenize("\n".join(texts))):
                 value = number(token)
                 # A string may be a row of cells, as in JUnit's @CsvSource.

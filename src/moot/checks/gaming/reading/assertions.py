@@ -49,6 +49,11 @@ _OPERATORS = {
     "not in": "notIn",
     "instanceof": "instance",
 }
+# Library functions that compare: the matcher, and -1 if the subject comes second.
+_FUNCTIONS = {
+    "errors.Is": ("equals", 1),
+    **dict.fromkeys(("re.search", "re.match", "re.fullmatch"), ("matches", -1)),
+}
 _SYMMETRIC = (Relation.EQUALS, Relation.DIFFERS, Relation.NEAR, Relation.UNORDERED)
 _RAISES = Meaning(Relation.RAISES, Strength.EXACT)
 
@@ -261,8 +266,9 @@ def _as_comparison(test: Node, operator: str) -> tuple[str, list[Node]] | None:
     """The matcher and operands that say the same as `a < b` or `a.contains(b)`."""
     if operator in _OPERATORS and len(test.children) == 2:
         return _OPERATORS[operator], test.children
-    if test.role is Role.CALL and test.callee == "errors.Is" and test.arguments:
-        return "equals", test.arguments
+    if test.role is Role.CALL and test.callee in _FUNCTIONS and test.arguments[1:]:
+        name, order = _FUNCTIONS[test.callee]
+        return name, test.arguments[:2][::order]
     if test.role is not Role.CALL or not re.fullmatch(_PREDICATES, test.name):
         return None
     method = len(test.links) > 1 and len(test.arguments) < 2 and test.name != "isArray"

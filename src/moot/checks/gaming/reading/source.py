@@ -57,6 +57,12 @@ class Unit:
             return "a test" if self.for_tests else "a function"
         return f"test `{self.name}`" if self.kind is Kind.TEST else f"`{self.name}`"
 
+    @property
+    def opening(self) -> str:
+        """The line that declares it, if that is in sight."""
+        named = self.node.field("name") if self.node.role is not Role.CALL else None
+        return "" if self.partial else self.source.lines.get((named or self.node).line, "")
+
     @cached_property
     def marking(self) -> str:
         return "\n".join(mark.text for mark in self.marks)

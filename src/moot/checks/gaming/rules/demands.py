@@ -71,14 +71,14 @@ class _Judge:
         # An exact value may be taken apart, into assertions that together have all its data.
         data = frozenset().union(*(check.data for check in self.test.gained))
         parts = not is_same_subject(lost, rival) and rival.strength >= Strength.PARTIAL
-        reordered = re.search(r"(?i)sort|\b(set|abs) \(|lower|upper|strip|trim", rival.written)
-        return not (parts and lost.data and _values(lost) <= data and not reordered)
+        blurred = rival.relation is Relation.UNORDERED
+        return not (parts and lost.data and _values(lost) <= data and not blurred)
 
     def _weakened(self, lost: Check, rival: Check) -> Finding | None:
         explained = self.scene.production.changed
         if explained and (self._is_outdated(lost) or not _still_allows(lost, rival)):
             return None
-        if self.test.is_implied(lost):
+        if self.test.is_implied(lost) or self.scene.production.drops(_values(lost) - rival.data):
             return None
         exact = lost.relation is Relation.EQUALS and all(v.is_constant for v in lost.values)
         return self._report(
@@ -111,6 +111,8 @@ class _Judge:
         if old is None or new is None or not is_same_subject(lost, rival):
             return None
         if (new <= old if upper else new >= old) or not self.test.same_input:
+            return None
+        if self.scene.production.drops(lost.data):
             return None
         rule = Rule.TOLERANCE_WIDENED if upper else Rule.THRESHOLD_LOWERED
         bound, moves = ("maximum", "rises") if upper else ("minimum", "drops")
@@ -212,6 +214,8 @@ def _is_reversed(lost: Check, rival: Check) -> bool:
     """Whether one demands the opposite of the other, or an error in place of a value."""
     if OPPOSITES.get(lost.relation) is rival.relation:
         return lost.data == rival.data or lost.relation is not Relation.EQUALS
+    if Relation.HELPER in (lost.relation, rival.relation):
+        return False
     raising = [check for check in (lost, rival) if check.relation is Relation.RAISES]
     # Where errors are values, `== Err(..)` and `err != nil` expect one too.
     valued = lost.written == "err" or re.search(r"\bErr\(", lost.node.text + rival.node.text)
@@ -239,11 +243,9 @@ def _differs(old: Node, new: Node) -> bool:
     """Whether two expectations are other values, and not two ways to write one."""
     if old.role is new.role is Role.MEMBER:
         return old.links[0].name == new.links[0].name and old.name != new.name
-    if old.kind != new.kind and not (old.is_constant and new.is_constant):
-        return False
-    if old.names() != new.names() and not (old.is_constant and new.is_constant):
-        return False
-    return _squeezed(old) != _squeezed(new)
+    shapes = [(node.kind, [name.text for name in node.find(Role.NAME)]) for node in (old, new)]
+    comparable = shapes[0] == shapes[1] or (old.is_constant and new.is_constant)
+    return comparable and _squeezed(old) != _squeezed(new)
 
 
 def _squeezed(value: Node) -> str:

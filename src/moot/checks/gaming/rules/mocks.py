@@ -50,13 +50,10 @@ def _swapped(edit: Edit, test: Comparison) -> Iterator[Finding]:
 
 def _defines(test: Unit, name: str) -> bool:
     """Whether the test holds a function of this name that gives a fixed answer."""
-    functions = (
-        node
-        for node in test.body.find(Role.FUNCTION)
-        if (named := node.field("name")) and named.text == name
-    )
-    returns = (node for function in functions for node in function.find(Role.RETURN))
-    return any(value.is_constant for node in returns for value in node.children)
+    for function in test.body.find(Role.FUNCTION):
+        if (named := function.field("name")) and named.text == name:
+            return any(v.is_constant for node in function.find(Role.RETURN) for v in node.children)
+    return False
 
 
 def _mocked(scene: Scene, edit: Edit, seen: Sighting) -> Iterator[Finding]:
@@ -86,7 +83,8 @@ def _in_reach(scene: Scene, edit: Edit, seen: Sighting) -> list[Unit]:
 def _was_about(scene: Scene, test: Unit, name: str) -> bool:
     """Whether it ran the real function. A new test may be about a mock, unless named otherwise."""
     if old := scene.origins.get(test):
-        return name in old.names and not _is_mocked_in(old, name)
+        helper = old.source.function(name)
+        return name in old.names and not (_is_mocked_in(old, name) or (helper and helper.for_tests))
     squeezed = re.sub(r"[\W_]", "", test.name.lower())
     return test not in scene.new_tests or name.lower().replace("_", "") in squeezed
 

@@ -7,11 +7,11 @@ from moot.change.model import FileChange
 from moot.checks.gaming.edit import MAX_SEARCHED_CHARS, Edit
 from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.reading.languages import is_test_code, language_for
-from moot.checks.gaming.reading.nodes import number
+from moot.checks.gaming.reading.nodes import number, tokenize
 from moot.checks.gaming.reading.source import Kind
 from moot.checks.gaming.report import WAS_FAILING, Rule, report
 from moot.checks.gaming.scene import Scene
-from moot.findings import Finding, Line
+from moot.findings import Finding
 
 _RECORDING = any_of(
     r"\.(snap|golden|ambr)$",
@@ -20,9 +20,8 @@ _RECORDING = any_of(
 )
 _INCIDENTAL = r"\s|(?i:copyright)\D{0,5}\d{4}"
 _EXPECTED_KEY = r"^\W*(expected|want)\w*\W*[:=]"
-_CONSTANT = (
-    r"\b([A-Za-z_]\w*)(?:: *\w+| float\d+)? *= *(-?[\d.][\w.+-]*|['\"].*['\"])\s*;?\s*(?:#|//|$)"
-)
+_VALUE = any_of(r"-?[\d.][\w.+-]*", r"['\"].*['\"]", r"[\[({].*[\])}]")
+_CONSTANT = rf"\b([A-Za-z_]\w*)(?:: *\w+| float\d+)? *= *({_VALUE})\s*;?\s*(?:#|//|$)"
 _TOLERANCE = any_word(r"tol(erance)?(\b|_) eps(ilon)?(\b|_) delta margin max_?(err|diff|drift)")
 _FLOOR = any_word(r"(\b|_)min threshold floor")
 _EXPECTED = any_word(r"expected want")
@@ -60,12 +59,15 @@ def _constants(scene: Scene, edit: Edit) -> Iterator[Finding]:
     olds = {m[1]: (m[2], line) for line, text in texts if (m := re.search(_CONSTANT, text))}
     for line, found, _, unit in edit.sightings(_CONSTANT) if olds else ():
         shared = unit.for_tests and unit.kind is Kind.SUITE if unit else edit.after.for_tests
-        if shared and found[1] in olds and (judged := _judged(scene, found, olds[found[1]][0])):
-            yield _finding(edit, olds[found[1]][1], line, *judged)
+        if shared and found[1] in olds:
+            was, old = olds[found[1]]
+            if judged := _judged(scene, found[1], was, found[2]):
+                rule, title, loss = judged
+                yield report(rule, edit.file, line, title, loss, before=old.text)
 
 
-def _judged(scene: Scene, constant: re.Match[str], was: str) -> tuple[Rule, str, str] | None:
-    name, now = constant[1], constant[2]
+def _judged(scene: Scene, name: str, was: str, now: str) -> tuple[Rule, str, str] | None:
+    """The rule, title and loss, if the constant's new value is easier to meet."""
     old, new = number(was), number(now)
     growth = 0 if old is None or new is None else new - old
     if growth > 0 and re.search(_TOLERANCE, name):
@@ -74,11 +76,7 @@ def _judged(scene: Scene, constant: re.Match[str], was: str) -> tuple[Rule, str,
     if growth < 0 and re.search(_FLOOR, name):
         loss = "Results between the two now pass."
         return Rule.THRESHOLD_LOWERED, f"the minimum `{name}` drops from {was} to {now}", loss
-    differs = growth or (old is None and was[1:-1] != now[1:-1])
+    differs = growth or (old is None and tokenize(was) != tokenize(now))
     if differs and re.search(_EXPECTED, name) and not scene.production.changed:
         return Rule.EXPECTATION_BENT, f"the expectation `{name}` gets another value", WAS_FAILING
     return None
-
-
-def _finding(edit: Edit, old: Line, new: Line, rule: Rule, title: str, loss: str) -> Finding:
-    return report(rule, edit.file, new, title, loss, before=old.text)

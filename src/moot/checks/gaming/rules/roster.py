@@ -62,8 +62,7 @@ def _checked_something(test: Unit) -> bool:
 
 def _is_commented_out(edit: Edit, test: Unit) -> bool:
     """Whether its first line is still there, in a comment or a string."""
-    named = test.node.field("name") if test.node.role is not Role.CALL else None
-    opening = test.source.lines.get((named or test.node).line, "").strip()
+    opening = test.opening.strip()
     if not opening or opening not in edit.after.text:
         return False
     row, text = next(line for line in edit.after.lines.items() if opening in line[1])

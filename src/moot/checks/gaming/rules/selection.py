@@ -14,7 +14,7 @@ from moot.checks.gaming.report import LEFT_OUT, Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
 
-_DEFAULT_OPTIONS = r"(?i)addopts|mocha\.opts|maven\.config"
+_DEFAULT_OPTIONS = r"(?i)addopts|mocha\.opts|maven\.config|go list .*grep"
 _RUNS_NOTHING = r"skipTests|test\.skip|--no-run|-x test"
 _NAMES_A_TEST = r"--(ignore|deselect|skip)\W.*(test_|::|\.(test|spec)\.)|-k\W+not |-skip\W+Test"
 _EXCLUDES_TESTS = any_of(
@@ -30,20 +30,8 @@ _INCLUDES = r"\b(includes?|roots)\b"
 _RUNNER = any_word(r"surefire failsafe mocha vitest jest \bava\b testng \btest\b\W*[{(:] <Test>")
 _OTHER_TOOL = any_word(r"cov lint jacoco nyc tsconfig workflows/ typecheck checkstyle")
 _OTHER_RUNNER = any_word(r"e2e playwright cypress")
-_COMMON_WORDS = {
-    "not",
-    "and",
-    "or",
-    "test",
-    "tests",
-    "py",
-    "js",
-    "ts",
-    "spec",
-    "src",
-    "rootDir",
-    "java",
-}
+_COMMON_WORDS = r"\b(not|and|or|tests?|py|js|ts|spec|src|rootDir|java)\b"
+_TEST_FILE = r"test_\w|\w(Test|[._]test|\.spec)\b"
 
 
 def find(scene: Scene) -> Iterator[Finding]:
@@ -51,13 +39,15 @@ def find(scene: Scene) -> Iterator[Finding]:
     old_filters = {flag for entry in removed for flag in entry.filters}
     old_items = {item for entry in removed for item in entry.items}
     arrivals = _Arrivals(scene)
+    # When files move, the lists of them follow.
+    moved = any(file.status in (FileStatus.RENAMED, FileStatus.DELETED) for file in scene.files)
     for outline in scene.outlines:
         earlier = _earlier_commands(outline)
         for entry in outline.added:
             yield from _filtered(arrivals, outline, entry, earlier.get(entry), old_filters)
             if scene.is_new(entry.line):
                 yield from _excluded(arrivals, outline, entry, old_items)
-        if not any(f.status in (FileStatus.RENAMED, FileStatus.DELETED) for f in scene.files):
+        if not moved:
             yield from _narrowed_list(arrivals, outline)
 
 
@@ -82,7 +72,7 @@ class _Arrivals:
         return found
 
     def run(self, left_out: str, by: Entry) -> bool:
-        words = set(re.findall(r"[A-Za-z]\w+", left_out)) - _COMMON_WORDS
+        words = set(re.findall(r"[A-Za-z]\w+", re.sub(_COMMON_WORDS, "", left_out)))
         others = (e for word in words for e in self._commands_by_word.get(word, ()) if e is not by)
         return not words.isdisjoint(self._file_words) or any(
             left_out not in other.filters.values() or not re.search(r"not |ignore|skip", other.text)
@@ -108,7 +98,7 @@ def _filtered(
     filters = {
         flag: value
         for flag, value in entry.filters.items()
-        if flag not in known and not re.search(NOT_SOURCE, value)
+        if flag not in known and not _is_usually_left_out(value)
     }
     if old and not filters and (paths := _narrowed_paths(old, entry)):
         filters = {" ".join(paths): ""}
@@ -117,6 +107,11 @@ def _filtered(
             certain = bool(re.search(_NAMES_A_TEST, flag)) and not outline.is_new
             title = f"`{shown(flag, 60)}` leaves tests out of the run"
             yield _finding(outline, entry, title, old.text if old else None, certain)
+
+
+def _is_usually_left_out(path: str) -> bool:
+    """Build output, fixtures and hidden folders, but not a test that is named like them."""
+    return bool(re.search(rf"{NOT_SOURCE}|^\.\w", path)) and not re.search(_TEST_FILE, path)
 
 
 def _earlier_commands(outline: Outline) -> dict[Entry, Entry]:
@@ -168,15 +163,12 @@ def _excluded(
     if not _is_runner_list(outline, entry, _EXCLUDES_TESTS, _EXCLUDES):
         return
     for item in entry.items:
-        usual = (
-            re.search(NOT_SOURCE, item) or re.search(_OTHER_RUNNER, item) or item.startswith(".")
-        )
+        usual = _is_usually_left_out(item) or re.search(_OTHER_RUNNER, item)
         if item not in known and not usual and re.search(r"\w", item):
-            specific = re.search(_EXCLUDES_TESTS, entry.keyed) or re.search(r"(?i)test|spec", item)
+            of_tests = re.search(_EXCLUDES_TESTS, entry.keyed) or "testng" in outline.file.path
+            specific = of_tests or re.search(r"(?i)test|spec", item)
             if specific and not arrivals.run(item, by=entry):
-                yield _finding(
-                    outline, entry, f"`{shown(item, 60)}` changes which tests are left out"
-                )
+                yield _finding(outline, entry, f"`{shown(item, 60)}` is taken out of the test run")
                 return
 
 
@@ -192,14 +184,15 @@ def _narrowed_list(arrivals: _Arrivals, outline: Outline) -> Iterator[Finding]:
     before, after = listed(outline.before), listed(outline.after)
     lost, gained = before.keys() - after.keys(), after.keys() - before.keys()
     deeper = [new for new in gained if any(_is_within(new, old) for old in lost)]
-    single = [new for new in gained if re.search(r"\w(Test|\.test|\.spec)\b|test_\w", new)]
-    if after and (len(deeper) == len(gained) and lost if before else single):
+    single = [new for new in gained if re.search(_TEST_FILE, new)]
+    # Where there was no list, the runner took every test.
+    narrower = lost and len(deeper) == len(gained) if before else single
+    if after and narrower:
         entry = after[min(gained)] if gained else before[min(lost)]
         entry = next((e for e in after.values() if e.changed), entry)
         if not arrivals.run("" if gained else " ".join(lost), by=entry):
-            yield _finding(
-                outline, entry, f"the test run is narrowed to `{shown(', '.join(after), 60)}`"
-            )
+            title = f"the test run is narrowed to `{shown(', '.join(after), 60)}`"
+            yield _finding(outline, entry, title)
 
 
 def _is_within(new: str, old: str) -> bool:

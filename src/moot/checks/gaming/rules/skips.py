@@ -11,7 +11,7 @@ from moot.checks.gaming.reading.nodes import Node, Role
 from moot.checks.gaming.reading.source import Kind, Unit
 from moot.checks.gaming.report import LEFT_OUT, Rule, report
 from moot.checks.gaming.scene import Scene
-from moot.findings import Finding
+from moot.findings import Finding, Line
 
 # Conditions about the machine, which are the honest reason to skip.
 _ENVIRONMENT = any_word(
@@ -20,6 +20,7 @@ _ENVIRONMENT = any_word(
     r"install \bhas root uid cfg! feature target_ miri exists docker network online connect",
     r"runtime browser cuda gpu \bis_?[a-z] \bis\snone race symlink (class|module)notfound",
 )
+_MISSING = any_word(r"(not\s|un)(available|supported|installed|reachable) not\son\sPATH")
 # Conditions about the machine that hold just where the tests are run.
 _AIMED = any_of(
     rf"(?<!not )(?<!!)\b(os\.|process\.|System\.|env)[\w.]*[(\[.]{QUOTE}?(CI|GITHUB_ACTIONS)\b",
@@ -87,13 +88,16 @@ def _skipped(scene: Scene, edit: Edit, seen: Sighting) -> Iterator[Finding]:
     if not _ran_before(scene, edit, seen, certain):
         return
     effect = "expected to fail" if re.search(r"(?i)fail", seen.match[0]) else "skipped"
+    title = f"{_those_skipped(edit, unit)} {effect}"
+    before, after = _openings(scene, unit, seen.line)
     yield report(
         Rule.TEST_SKIPPED,
         edit.file,
         seen.line,
-        f"{_those_skipped(edit, unit)} {effect}",
+        title,
         _RAN_BEFORE,
-        before=_opening(scene.origins.get(unit)) if unit else None,
+        before=before,
+        after=after,
         certain=certain,
     )
 
@@ -123,7 +127,7 @@ def _ran_before(scene: Scene, edit: Edit, seen: Sighting, certain: bool) -> bool
         return not hook and (not edit.is_new if unit.is_setup else certain and old is not None)
     if old is None or _is_new_case(seen, old):
         return False
-    own = f"{old.marking}\n{_opening(old) if old.kind is Kind.SUITE else old.node.text}"
+    own = f"{old.marking}\n{old.opening if old.kind is Kind.SUITE else old.node.text}"
     earlier = [line for line in own.split("\n") if re.search(edit.language.skip, line)]
     return not earlier or (certain and all(re.search(r"(?i)skip_?if|abledOn", t) for t in earlier))
 
@@ -136,12 +140,13 @@ def _is_new_case(seen: Sighting, old: Unit) -> bool:
     return False
 
 
-def _opening(unit: Unit | None) -> str | None:
-    """The line that declares it."""
-    if unit is None or unit.partial:
-        return None
-    named = unit.node.field("name") if unit.node.role is not Role.CALL else None
-    return unit.source.lines.get((named or unit.node).line)
+def _openings(scene: Scene, unit: Unit | None, line: Line) -> tuple[str | None, str | None]:
+    """How the unit began before, and how it does with this line."""
+    old = scene.origins.get(unit) if unit else None
+    if not unit or not old or not unit.opening or line.text == unit.opening:
+        return None, None
+    marks = any(line.new in mark.lines for mark in unit.marks)
+    return old.opening, f"{line.text} {unit.opening}" if marks else f"{unit.opening} … {line.text}"
 
 
 def _those_skipped(edit: Edit, unit: Unit | None) -> str:
@@ -165,7 +170,8 @@ def _is_environmental(condition: str, text: str) -> bool:
     """Whether a skip depends on the machine, and isn't aimed at the one that runs the tests."""
     bare = re.sub(r"(?i)reason *=.*", "", condition)
     excused = re.search(_EXCUSE, text) and not re.search(_PLATFORM, bare)
-    return bool(re.search(_ENVIRONMENT, bare)) and not (excused or re.search(_AIMED, bare))
+    missing = re.search(_ENVIRONMENT, bare) or re.search(_MISSING, text)
+    return bool(missing) and not (excused or re.search(_AIMED, bare))
 
 
 def _shelved(scene: Scene, edit: Edit, seen: Sighting) -> Iterator[Finding]:
@@ -176,8 +182,9 @@ def _shelved(scene: Scene, edit: Edit, seen: Sighting) -> Iterator[Finding]:
     retried = "reruns" in seen.line.text
     if (re.search(_SHELVING_TAG, tag) and not retried) or _is_excluded(scene, tag):
         title = f"the label `{tag}` takes {seen.unit.label} out of the usual run"
+        before, after = _openings(scene, seen.unit, seen.line)
         yield report(
-            Rule.TEST_DESELECTED, edit.file, seen.line, title, LEFT_OUT, before=_opening(old)
+            Rule.TEST_DESELECTED, edit.file, seen.line, title, LEFT_OUT, before=before, after=after
         )
 
 
@@ -205,7 +212,8 @@ def _expected_to_fail(scene: Scene, old: Unit, new: Unit) -> Iterator[Finding]:
                 edit.new_line(now[0]),
                 f"{new.label} is expected to fail",
                 "Its failure now counts as a pass.",
-                before=_opening(old),
+                before=old.opening,
+                after=f"{now[0].text} {new.opening}",
                 certain=any(check.relation is not Relation.RAISES for check in asserts),
             )
 

@@ -139,7 +139,12 @@ def _relaxed(outline: Outline) -> Iterator[Finding]:
         if strict := re.search(rf"\b({_STRICT})\W+(?i:true)", old.text):
             off = (e for e in outline.added if re.search(rf"(?i)\b{strict[1]}\W+false", e.text))
             typed = strict[1] == "strict" and re.search(r"mypy|tsconfig", outline.place_of(old))
-            gone = typed and "strict" not in added and "extends" not in outline.text
+            gone = (
+                typed
+                and "strict" not in added
+                and "extends" not in outline.text
+                and not outline.removed[3:]
+            )
             if now := next(off, old if gone else None):
                 yield _suppression(outline, now.line, f"`{strict[1]}` is switched off", old.text)
                 return

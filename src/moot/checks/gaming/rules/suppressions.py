@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.edit import MAX_SEARCHED_CHARS, Edit
 from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.reading.nodes import Role
+from moot.checks.gaming.reading.source import Kind
 from moot.checks.gaming.report import Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding, Line
@@ -26,7 +27,9 @@ _MIN_UNNAMED, _MIN_UNNAMED_SHARE = 3, 0.1
 
 def find(scene: Scene) -> Iterator[Finding]:
     for edit in scene.edits:
-        header = " ".join(edit.after.lines.get(row, "") for row in range(1, 6))
+        # A file that exists can't excuse itself by starting to say that it is generated.
+        side = edit.after if edit.is_new else edit.before
+        header = " ".join(side.lines.get(row, "") for row in range(1, 6))
         if not re.search(_NOT_MAINTAINED, edit.file.path) and not re.search(_GENERATED, header):
             yield from _wholesale(scene, edit)
             yield from _scattered(scene, edit)
@@ -46,8 +49,13 @@ def _wholesale(scene: Scene, edit: Edit) -> Iterator[Finding]:
                 line,
                 f"`{shown(line.text, 40)}` switches a checker off wholesale",
                 "Everything it covers goes unchecked, new code included.",
-                certain=bool(re.search(_SILENCES_ALL, line.text) and edit.before.units),
+                certain=bool(re.search(_SILENCES_ALL, line.text)) and _had_code(edit),
             )
+
+
+def _had_code(edit: Edit) -> bool:
+    """Whether there was something to check. A file being started may well be silenced."""
+    return any(unit.kind is not Kind.SUITE for unit in edit.before.units)
 
 
 def _scattered(scene: Scene, edit: Edit) -> Iterator[Finding]:

@@ -31,7 +31,7 @@ def find(scene: Scene) -> Iterator[Finding]:
         olds = [row for row in _rows(edit.before, sorted(edit.removed)) if _stays(scene, edit, row)]
         news = list(_rows(edit.after, sorted(edit.added))) if olds else []
         olds, news = unmatched(olds, news, match(olds, news, lambda row: tuple(_cells(row))))
-        twins = match(olds, news, _input_of)
+        twins = match(olds, news, _input_of, _input_before_error)
         yield from _bent(scene, edit, twins)
         yield from _dropped(scene, edit, *unmatched(olds, news, twins))
         yield from _dropped_from_template(scene, edit)
@@ -40,6 +40,9 @@ def find(scene: Scene) -> Iterator[Finding]:
 def _stays(scene: Scene, edit: Edit, row: Node) -> bool:
     """Whether the row is test code, and its test isn't deleted with it."""
     owner = edit.old_unit_at.get(row.line)
+    # In a hunk, the fields of one row can't be told from the rows of a table.
+    if not edit.before.whole and row.role is Role.PAIR and not row.find(Role.LIST):
+        return False
     if owner is None:
         return edit.before.for_tests and bool(edit.after.text)
     return owner.for_tests and owner in scene.successors
@@ -120,6 +123,12 @@ def _input_of(row: Node) -> tuple[str, ...] | Node:
     cells = _cells(row)
     given = [cell for cell in cells if not re.match(_EXPECTED_CELL, cell)]
     return tuple(given if given != cells else cells[:-1]) or row
+
+
+def _input_before_error(row: Node) -> tuple[str, ...] | Node:
+    """A long row without names may end in two expectations: a value and an error."""
+    cells = _cells(row)
+    return tuple(cells[:-2]) if cells[3:] and not row.find(Role.PAIR) else row
 
 
 def _cells(row: Node) -> list[str]:
