@@ -80,7 +80,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         # Callers of moot.merge pass plain strings, and None for what they don't know.
-        force_setattr(self, "severity", Severity(self.severity or Severity.MEDIUM))
+        force_setattr(self, "severity", Severity((self.severity or "medium").lower()))
         force_setattr(self, "detail", self.detail or "")
 
 

@@ -188,6 +188,11 @@ def test_severity_is_the_upper_median_and_the_lead_shares_it(ratings, severity):
     assert issue.blocking == (severity == "high")
 
 
+def test_one_of_two_cannot_make_an_issue_critical_nor_wave_it_through():
+    issue = only(said("a", severity="critical"), said("b", severity="low"))
+    assert (issue.severity, issue.blocking) == ("high", True)
+
+
 def test_agreement_across_families_counts_for_more():
     kin = ["openai:gpt-5", "codex", "openai:o3"]
     findings = [*(said(name) for name in kin), said("claude", RACE), said("gemini", RACE)]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
+from moot.change.skips import holds_credentials
 from moot.checks.secret_formats import Kind
 from moot.checks.secret_scan import MASK, scan
 from moot.findings import Finding, Line
@@ -129,7 +130,7 @@ def _passages(file: FileChange, *, old: bool) -> list[_Passage]:
 
 
 def _mask_file(file: FileChange) -> FileChange:
-    hide = cache(_mask_values if "credential" in (file.skipped or "").lower() else mask)
+    hide = cache(_mask_values if any(map(holds_credentials, (file.path, file.source))) else mask)
     old, new = (_masked_lines(file, hide, old=side) for side in (True, False))
 
     def masked(line: Line) -> Line:

@@ -24,8 +24,11 @@ def severity_of(claims: Sequence[Claim], seats: Mapping[str, Seat]) -> Severity:
     mildest_first = sorted((claim.finding for claim in claims), key=lambda f: f.severity.rank)
     ratings = {finding.reviewer: finding.severity for finding in mildest_first}
     ranked = sorted(ratings.values(), key=lambda severity: severity.rank)
+    lower, upper = ranked[(len(ranked) - 1) // 2], ranked[len(ranked) // 2]
+    # A wide, even split still blocks by default, but half the voices don't make it critical.
+    middle = Severity.HIGH if upper.rank - lower.rank > 1 else upper
     floors = [rating for name, rating in ratings.items() if seats[name].role is not Role.MODEL]
-    return highest([ranked[len(ranked) // 2], *floors])
+    return highest([middle, *floors])
 
 
 def vote_weights(groups: Iterable[Sequence[Claim]]) -> dict[str, float]:
