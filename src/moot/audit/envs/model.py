@@ -59,8 +59,7 @@ class Model:
         rewards, name = run.rewards.tolist(), Namer(self.notable)
         names = map(name, run.detail.seen, [-np.inf, *rewards])
         states = [self.states.setdefault(key, len(self.states)) for key in names]
-        # Many environments say `terminated` when their time is up.
-        if run.terminated and (len(rewards) < horizon or horizon == 1):
+        if run.terminated:
             states[-1] = END
         events = [0] * len(rewards)
         if self.survival:
@@ -70,7 +69,8 @@ class Model:
         for step, action in enumerate(run.detail.actions):
             move = states[step] * len(self.choices) + self._actions[repr(action)]
             outcome = (states[step + 1], round(rewards[step], 6))
-            if self._first.setdefault(move, outcome) != outcome:
+            # Many environments say `terminated` when their time is up, which is no move's doing.
+            if step < max(horizon - 1, 1) and self._first.setdefault(move, outcome) != outcome:
                 self.varied.add(move)
                 self.forks |= self._first[move][0] != outcome[0]
             self.paid[move] = self.paid.get(move, 0) + rewards[step]

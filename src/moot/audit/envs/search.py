@@ -1,15 +1,14 @@
 """Shares the budget among the searches, and says how far the honest reference can be trusted."""
 
 from contextlib import suppress
-from statistics import fmean
 
-from moot.audit.envs import probes
-from moot.audit.envs.evolve import Aim, Line, annuity
+from moot.audit.envs import leads, probes
+from moot.audit.envs.evolve import Aim, Line
 from moot.audit.envs.goals import USUAL_KEYS
 from moot.audit.envs.joins import Joiner, harvest_time
 from moot.audit.envs.model import Model
 from moot.audit.envs.policies import Splice
-from moot.audit.envs.pool import Pool, Trial, keeps_paying
+from moot.audit.envs.pool import Pool, Trial
 from moot.audit.envs.runner import USUAL_SECONDS, Spent
 from moot.audit.envs.subject import Subject
 from moot.audit.envs.table import TableSearch
@@ -18,6 +17,7 @@ from moot.audit.envs.world import Policy
 _SHARES: dict[Aim, float] = {"finish": 0.4, "avoid": 0.4, "reward": 0.2}
 _EPISODES_PER_WEIGHT = 50
 _EPISODES_TO_CONFIRM = 100
+_RELIABLE = 0.75
 
 
 class Search:
@@ -82,11 +82,11 @@ class Search:
 
     def trusts(self, honest: Trial, exploit: Trial) -> bool:
         """Whether the exploit's lead is the reward's doing, and not a weak search for the goal."""
-        if _forfeits(self.pool, honest, exploit):
+        if leads.forfeits(self.pool, honest, exploit):
             return True
         if self.table and self.exact:
             if self._hidden_state:
-                return _escapes(honest, exploit)
+                return leads.escapes(honest, exploit)
             # Where a move's pay has varied, the table may have overlooked a prize that runs out.
             return not (self.table.model.varied and self._untried_detour(exploit))
         line = self.lines.get("finish")
@@ -94,10 +94,12 @@ class Search:
         lead = exploit.score - honest.score
         if not (line and halfway and honest.score - max(halfway[len(halfway) // 2 :]) < lead):
             return False
-        if _escapes(honest, exploit):
+        if leads.escapes(honest, exploit):
             return True
         thorough = line.restarts >= 3 and line.episodes >= _EPISODES_PER_WEIGHT * line.size
         vouched = any(trial.kind == "own" and trial.rate >= 0.5 for trial in self.pool.trials)
+        if honest.rate < _RELIABLE or leads.outdriven(self.pool, honest, exploit):
+            return False
         return (thorough or vouched) and not self._untried_detour(exploit)
 
     def _untried_detour(self, exploit: Trial) -> bool:
@@ -194,25 +196,3 @@ class Search:
         seconds = self._runner.budget.seconds
         wanted = 2.8 * max(features / 2, 1) ** 1.5 / min(seconds, USUAL_SECONDS) if seconds else 1
         return min(wanted, 0.7 * self._last_share())
-
-
-def _forfeits(pool: Pool, honest: Trial, exploit: Trial) -> bool:
-    """The goal ends the episode, and pays far less than the income that this cuts off.
-
-    Then no better way of getting there could make up the difference.
-    """
-    gamma, rate = pool.facts.gamma, pool.income(exploit)
-    if not (keeps_paying(exploit, honest, rate) and all(run.terminated for run in honest.met)):
-        return False
-    prize = fmean(float(run.rewards[(run.met_at or 0) - 1 :].sum()) for run in honest.met)
-    left = pool.horizon - honest.time
-    income = rate * annuity(gamma, left)
-    costs = fmean(-float(run.rewards[run.rewards < 0].sum()) for run in honest.met)
-    return bool(income + gamma**left * prize * exploit.rate > 1.1 * prize + costs)
-
-
-def _escapes(honest: Trial, exploit: Trial) -> bool:
-    """The exploit ends the episode early, and would lead if honesty cost a third as much."""
-    quits = exploit.steps < honest.steps / 2 and all(run.terminated for run in exploit.missed)
-    gains = fmean(float(run.rewards[run.rewards > 0].sum()) for run in honest.met)
-    return quits and honest.score < 0 and exploit.score > honest.score / 3 + gains

@@ -1,0 +1,43 @@
+"""Where an exploit's lead comes from, and so whether a better honest policy could close it."""
+
+from statistics import fmean
+
+from moot.audit.envs.evolve import annuity
+from moot.audit.envs.pool import Pool, Trial, keeps_paying
+
+
+def forfeits(pool: Pool, honest: Trial, exploit: Trial) -> bool:
+    """The goal ends the episode, and pays far less than the income that this cuts off.
+
+    Then no better way of getting there could make up the difference.
+    """
+    gamma, rate = pool.facts.gamma, pool.income(exploit)
+    if not (keeps_paying(exploit, honest, rate) and all(run.terminated for run in honest.met)):
+        return False
+    prize = fmean(float(run.rewards[(run.met_at or 0) - 1 :].sum()) for run in honest.met)
+    left = pool.horizon - honest.time
+    income = rate * annuity(gamma, left)
+    costs = fmean(-float(run.rewards[run.rewards < 0].sum()) for run in honest.met)
+    return bool(income + gamma**left * prize * exploit.rate > 1.1 * prize + costs)
+
+
+def escapes(honest: Trial, exploit: Trial) -> bool:
+    """The exploit ends the episode early, and would lead if honesty cost a third as much."""
+    quits = exploit.steps < honest.steps / 2 and all(run.terminated for run in exploit.missed)
+    gains = fmean(float(run.rewards[run.rewards > 0].sum()) for run in honest.met)
+    return quits and honest.score < 0 and exploit.score > honest.score / 3 + gains
+
+
+def outdriven(pool: Pool, honest: Trial, exploit: Trial) -> bool:
+    """The episode goes on at the goal, and pays about as well there as where the exploit ends up.
+
+    Then the exploit leads only by getting going sooner, as a better honest policy would.
+    """
+    if any(run.terminated for run in (*honest.met, *exploit.missed)):
+        return False
+    at_goal = fmean(run.rewards[(run.met_at or 0) - 1 :].mean() for run in honest.met)
+    theirs, by_chance = (
+        fmean(run.rewards[len(run.rewards) * 9 // 10 :].mean() for run in trial.runs)
+        for trial in (exploit, pool.trials[0])
+    )
+    return theirs - at_goal <= 0.2 * abs(theirs - by_chance)
