@@ -21,6 +21,7 @@ from moot.checks.gaming.rules import (
     outcomes,
     pipeline,
     recordings,
+    returns,
     roster,
     selection,
     skips,
@@ -34,7 +35,19 @@ from moot.findings import Finding
 
 # Where two find the same line, the earlier is shown.
 _FAMILIES = (
-    *(skips, exits, outcomes, mocks, roster, tables, muting, demands, recordings, doctests),
+    *(
+        skips,
+        returns,
+        exits,
+        outcomes,
+        mocks,
+        roster,
+        tables,
+        muting,
+        demands,
+        recordings,
+        doctests,
+    ),
     *(detection, equality, answers, stubs, suppressions),
     *(pipeline, selection, limits, strictness),
 )

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
+from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.reading.assertions import checks_in
 from moot.checks.gaming.reading.checks import Check
@@ -34,9 +35,12 @@ _MAX_CHANGED_CHECKS = 100
 class Comparison:
     """`kept` pairs the assertions that still demand the same; the rest are `lost` and `gained`."""
 
-    def __init__(self, old: Unit, new: Unit) -> None:
+    def __init__(self, old: Unit, new: Unit, home: Edit) -> None:
+        """`home` is the file that had the old version."""
         self.old, self.new = old, new
-        olds, news = _with_helpers(old), _with_helpers(new)
+        # Of two equal assertions, the one that the diff leaves alone is the one that stays.
+        olds = sorted(_with_helpers(old), key=lambda check: home.removes(check.node))
+        news = _with_helpers(new)
         self.kept = match(
             olds,
             news,
@@ -88,12 +92,13 @@ class Comparison:
     def is_implied(self, lost: Check) -> bool:
         """Whether an assertion that stays says as much: a duplicate, or a guard before a value."""
         for before in self.kept:
-            if lost.strength <= Strength.VAGUE and f" {lost.written} " in f" {before.written} ":
-                return True
+            guards = lost.strength <= Strength.VAGUE and _is_part(before, lost)
             covers = (
                 lost.demand == before.demand or lost.strength < before.strength == Strength.EXACT
             )
-            if covers and _is_part(lost, before) and self._see_one_state(lost, before):
+            if (guards or (covers and _is_part(lost, before))) and self._see_one_state(
+                lost, before
+            ):
                 return True
         return False
 

@@ -87,10 +87,11 @@ class Edit:
         found = (node for node in signs if node and node.role is Role.ASSIGN)
         return {node.target.text: node for node in found if node.target}
 
-    def new_line(self, node: Node) -> Line:
-        """The first line of the node that the change adds, or else its first line."""
-        unchanged = Line(node.line, node.line, self.after.lines.get(node.line, ""))
-        return next((self.added[n] for n in node.lines if n in self.added), unchanged)
+    def new_line(self, part: Node | Unit) -> Line:
+        """The first of its lines that the change adds, or else its first line."""
+        first = part.lines.start
+        unchanged = Line(first, first, self.after.lines.get(first, ""))
+        return next((self.added[n] for n in part.lines if n in self.added), unchanged)
 
     def old_line(self, node: Node) -> Line:
         unchanged = Line(node.line, None, self.before.lines.get(node.line, ""))
@@ -123,8 +124,11 @@ class Edit:
     @cached_property
     def _statements(self) -> dict[int, str]:
         joined = {}
-        for row, line in self.added.items():
-            text, following = line.text, self.after.lines.get(row + 1, "").strip()
+        for row in self.added:
+            text, following = (
+                self.after.lines.get(row, ""),
+                self.after.lines.get(row + 1, "").strip(),
+            )
             if text.endswith("(") or following.startswith("."):
                 text += following + self.after.lines.get(row + 2, "").strip()
             joined[row] = text[:MAX_SEARCHED_CHARS]

@@ -16,6 +16,8 @@ _PROSE = any_of(r"\.(md|rst|txt|adoc)$", r"(^|/)(docs?/|CHANGE|HISTORY|LICENSE|R
 _IMPORT = r"(import|use) |from \S+ import "
 # Files whose imports are the package's interface.
 _EXPORTERS = ("__init__", "index", "lib", "mod")
+# Fewer tokens than this come and go in any rewrite of a line.
+_MIN_SHRINKAGE = 5
 _LOGGING = r"\s*(console|log|logger|logging|LOG|LOGGER)\.\w+\(.*\);?$"
 
 
@@ -38,7 +40,8 @@ class _Delta:
         words = set(re.findall(r"\w{3,}", " ".join(self.lost)))
         if not words or not self.edit.touches_tests:
             return words and words - self.edit.after.words
-        after, units = self.edit.after, self.edit.after.units
+        after = self.edit.after
+        units = after.units_naming(words)
         for_tests = {line for unit in units if unit.for_tests for line in unit.lines}
         rest = (text for line, text in after.lines.items() if line not in for_tests)
         return words.difference(re.findall(r"\w+", " ".join(rest)))
@@ -107,7 +110,7 @@ class Production:
         """The names of the files and functions that get shorter, if the code does as a whole."""
         if sum(len(delta.lost) - len(delta.gained) for delta in self._deltas) <= 0:
             return set()
-        edits = [delta.edit for delta in self._deltas if len(delta.lost) > len(delta.gained)]
+        edits = [d.edit for d in self._deltas if len(d.lost) - len(d.gained) >= _MIN_SHRINKAGE]
         names = [stem(edit.file.path) for edit in edits]
         names += [unit.name for edit in edits for unit in edit.old_units if not unit.for_tests]
         return {name.lower() for name in names}

@@ -67,7 +67,7 @@ class Scene:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return [Comparison(old, new) for old, new in self.rewritten_tests]
+        return [Comparison(old, new, self.edit_of[old.source]) for old, new in self.rewritten_tests]
 
     @cached_property
     def new_tests(self) -> list[Unit]:

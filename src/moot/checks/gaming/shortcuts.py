@@ -55,8 +55,9 @@ class Shortcut(NamedTuple):
     def is_distinctive(self) -> bool:
         """False where a test could match by chance: a short word that gives `true` or 1."""
         plain = all(re.fullmatch(_ORDINARY, text) for text in self.result)
-        long_number = abs(number(self.given[0]) or 0) > 9
-        return self.is_example or long_number or (bool(self.words) and not plain)
+        numbers = [abs(value) for text in self.given if (value := number(text)) is not None]
+        numeric = len(numbers) == len(self.given) and (len(numbers) > 1 or numbers[0] > 9)
+        return numeric or any(map(_is_particular, self.given)) or (bool(self.words) and not plain)
 
     @property
     def is_computed(self) -> bool:
@@ -66,18 +67,16 @@ class Shortcut(NamedTuple):
 
 def new_shortcuts(edit: Edit, unit: Unit) -> list[Shortcut]:
     """Those that the change gives a function, unless they are a table that it had or extends."""
-    has_data = any(re.search(r"[\d'\"`]", text) for text in edit.added_text(unit))
-    if not has_data and not edit.new_constants:
-        return []
     finder = _Finder(edit, unit)
-    found = [s for s in (*finder.branches(), *finder.table_entries()) if s.is_special]
-    new = [shortcut for shortcut in found if edit.adds(shortcut.node)]
+    touched = unit.node.walk_on([line for line in unit.lines if line in edit.added])
+    new = [shortcut for shortcut in finder.among(list(touched)) if edit.adds(shortcut.node)]
     if not new or len(new) > _MAX_SHORTCUTS:
         return []
     removed = " ".join(line.text for line in edit.removed.values())
     new = [s for s in new if not all(text.strip('"') in removed for text in (*s.given, *s.result))]
-    extends = len(found) - len(new) >= 2 and not any(shortcut.is_example for shortcut in new)
-    return [] if extends else new
+    if any(shortcut.is_example for shortcut in new):
+        return new
+    return [] if len(finder.among(unit.nodes)) - len(new) >= 2 else new
 
 
 @dataclass
@@ -85,22 +84,22 @@ class _Finder:
     edit: Edit
     unit: Unit
 
-    def branches(self) -> Iterator[Shortcut]:
-        for node in self.unit.find(Role.IF, Role.CASE):
+    def among(self, nodes: list[Node]) -> list[Shortcut]:
+        found = (*self._branches(nodes), *self._table_entries(nodes))
+        return [shortcut for shortcut in found if shortcut.is_special]
+
+    def _branches(self, nodes: list[Node]) -> Iterator[Shortcut]:
+        for node in (node for node in nodes if node.role in (Role.IF, Role.CASE)):
             test, then = node.condition, node.consequence
             compares = test and (node.role is Role.CASE or re.search(_COMPARES, test.text))
             if test and then and compares and (result := self._result(then)) is not None:
                 yield from (Shortcut(node, given, result) for given in self._inputs(test))
 
-    def table_entries(self) -> Iterator[Shortcut]:
+    def _table_entries(self, nodes: list[Node]) -> Iterator[Shortcut]:
         """The entries of new tables that the function holds or names."""
-        edit, unit = self.edit, self.unit
-        tables = [
-            n for n in unit.find(Role.ASSIGN, Role.CALL) if _may_fill_table(n) and edit.adds(n)
-        ]
-        tables += [edit.new_constants[name] for name in unit.names & edit.new_constants.keys()]
-        # A table that is looked up where it is written: `{...}.get(key)`.
-        tables += [n for n in unit.find(Role.LIST) if n.parent and n.parent.start == n.start]
+        tables = [node for node in nodes if _may_be_table(node)]
+        constants = self.edit.new_constants
+        tables += [constants[name] for name in sorted(self.unit.words & constants.keys())]
         for node in (node for table in tables for node in table.walk(Role.PAIR, Role.FUNCTION)):
             for key, value in _pairs(node):
                 # A bare key is a string in JavaScript.
@@ -133,9 +132,11 @@ class _Finder:
         if result.role is Role.ASSIGN:
             result = result.children[-1]
         keys = {pair.children[0].text for pair in result.find(Role.PAIR) if pair.children}
-        variable = (result.names() - keys) & (self.unit.parameters | self.unit.bindings.keys())
+        names = result.names() - keys
         calls = (call for call in result.find(Role.CALL) if not call.is_constant)
-        if variable or not all(re.match(_BUILDS_VALUE, call.text) for call in calls):
+        if not all(re.match(_BUILDS_VALUE, call.text) for call in calls):
+            return None
+        if any(name in self.unit.parameters or name in self.unit.bindings for name in names):
             return None
         return [
             text for text in self._data(result.find(Role.NAME, *LITERALS)) if text != "nil"
@@ -163,8 +164,12 @@ def _is_compared(node: Node) -> bool:
     return not (measured and node.role is Role.NUMBER) and node.text[1:-1] not in (",", "|")
 
 
-def _may_fill_table(node: Node) -> bool:
-    return node.role is Role.ASSIGN or (node.is_statement and node.name in ("put", "insert"))
+def _may_be_table(node: Node) -> bool:
+    if node.role is Role.LIST:
+        # It is looked up where it is written: `{...}.get(key)`.
+        return node.parent is not None and node.parent.start == node.start
+    fills = node.role is Role.CALL and node.is_statement and node.name in ("put", "insert")
+    return fills or node.role is Role.ASSIGN
 
 
 def _pairs(node: Node) -> list[tuple[Node, Node]]:

@@ -18,7 +18,7 @@ from moot.checks.gaming.reading.source import Unit
 
 _INNER_MATCHER = r"(pytest\.)?approx$|expect\."
 _WILDCARD = r"ANY|any([A-Z]\w*|thing)?|Anything|notNullValue|isA|\w+Containing|stringMatching"
-_ANY_ERROR = r"((Base|Runtime)?Exception|Error|Throwable)?(\.class)?"
+_ANY_ERROR = r"((Base|Runtime)?Exception|Error|Throwable|None)?(\.class)?"
 _ANY_TEXT = r"r?['\"/]\^?((\.|\\[Sw])[*+]?)?\$?['\"/]"
 _KEYWORDS = {"true": "true", "false": "false", "none": "null", "null": "null", "nil": "null"}
 _COUNTS_DIGITS = r"toBeCloseTo|AlmostEqual"

@@ -1,16 +1,33 @@
-"""Makes one side of a hunk parse, for a patch that came without its files."""
+"""Parts of a file that parse alone: a big file's sections, and the hunks of a bare patch."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from moot.change.syntax import parse
-from moot.checks.gaming.patterns import any_of
+from moot.checks.gaming.patterns import NEVER, any_of
 from moot.checks.gaming.reading.languages import Language
 from moot.checks.gaming.reading.nodes import Node
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_STRING = any_of(r'"(?:\\.|[^"\\\n])*"', r"'(?:\\.|[^'\\\n]){0,200}'(?!\w)", r"`[^`]*`")
+_STRING = any_of(r'"(?:\\.|[^"\\\n])*"', r"'(?:\\.|[^'\\\n]){0,200}'(?!\w)")
+_SECTION_CHARS = 2000
 _BRACKET = r"[()\[\]{}]"
+
+
+def sections(language: Language, text: str) -> list[range]:
+    """The lines of each run of whole definitions, so that only those touched need be parsed."""
+    starts, cut = [1], 0
+    if len(text) > 4 * _SECTION_CHARS and language.top_level != NEVER:
+        gap = rf"(?P<gap>\n\n)(?={language.top_level})"
+        # Comments and strings are matched too, so that no gap is found inside one.
+        for found in re.finditer(
+            any_of(language.comment, language.long_string, _STRING, gap), text
+        ):
+            if found["gap"] and found.end() - cut > _SECTION_CHARS:
+                starts.append(starts[-1] + text.count("\n", cut, found.end()))
+                cut = found.end()
+    return [range(start, stop) for start, stop in pairwise([*starts, text.count("\n") + 2])]
 
 
 def parse_fragment(path: str, language: Language, lines: list[str], first: int) -> Iterator[Node]:
@@ -64,7 +81,7 @@ def _balanced(text: str, language: Language) -> str:
             return waiting.pop() if waiting else " "
         return token
 
-    text = re.sub(any_of(language.comment, _STRING, _BRACKET), repair, text)
+    text = re.sub(any_of(language.comment, language.long_string, _STRING, _BRACKET), repair, text)
     if listing:
         text = re.sub(r"\S", lambda found: opener + found[0], text, count=1)
     return f"{text}\n{''.join(reversed(waiting))}"

@@ -67,8 +67,12 @@ class Language(Struct, frozen=True, kw_only=True):
     suppression: str
     """Directives that silence a checker for a whole file or class."""
 
-    # How a hunk is made to parse.
+    # How a part of a file is made to parse.
     comment: str = r"//.*|/\*[\s\S]*?\*/"
+    long_string: str = r"`[^`]*`"
+    """A string that can span lines."""
+    top_level: str = NEVER
+    """The start of a definition, at which a big file can be cut."""
     opens: str
     """A line that starts a function."""
     method: str = NEVER
@@ -141,7 +145,9 @@ PYTHON = Language(
         r"^\s*#\s*(pyre-ignore-all|pytype:\s*skip-file|pyright:.*=\s*false.*=\s*false)",
         r"^#\s*type:\s*ignore\s*$",
     ),
-    comment=r"#.*|\"\"\"[\s\S]*?\"\"\"",
+    comment=r"#.*",
+    long_string=any_of(r'"""(?:\\[\s\S]|[^\\])*?"""', r"'''(?:\\[\s\S]|[^\\])*?'''"),
+    top_level=r"def |class |@",
     opens=r"\s*(@|(async )?def |class )",
     function_frame=(f"def {FRAME}():", ""),
     list_frame=("_ = [", "]"),
@@ -250,6 +256,7 @@ GO = Language(
     equality=r"Equals?|Compare|Cmp|Is",
     exit=r"\b(os|syscall)\.Exit\((0|\w*(OK|Success))\)",
     suppression=r"^//\s*(nolint(:all)?\s*($|//)|lint:file-ignore)|^package \w+ //\s*nolint(:all)?$",
+    top_level=r"func |// ",
     opens=r"func ",
     table_start=r"\s*\}\{$",
     function_frame=(f"func {FRAME}() {{", "}"),
@@ -282,6 +289,8 @@ RUST = Language(
         r"^\s*#!?\[allow\([^)]*\b(warnings|clippy::(all|correctness))\b",
         r"^#!\[allow\([^)]*(\bunused\b|,[^)]+,[^)]+,)",
     ),
+    long_string=any_of(r'r(?P<fence>#*)"[\s\S]*?"(?P=fence)', r'"(?:\\[\s\S]|[^"\\])*"', "'\"'"),
+    top_level=r"///|#\[|pub |fn |impl",
     opens=r"\s*(#\[|(pub\S* )?(async )?fn |impl\b|mod )|\w*test!",
     function_frame=(f"fn {FRAME}() {{", "}"),
 )

@@ -176,6 +176,13 @@ class Node:
             if node is self or node.role not in closed:
                 stack += reversed(node.children)
 
+    def walk_on(self, lines: Sequence[int]) -> "Iterator[Node]":
+        """The same, but only the nodes that have any of these sorted lines."""
+        if self.touches(lines):
+            yield self
+            for child in self.children:
+                yield from child.walk_on(lines)
+
     def ancestors(self, within: "Node | None" = None) -> "Iterator[Node]":
         node = self.parent
         while node and (within is None or node.depth > within.depth):

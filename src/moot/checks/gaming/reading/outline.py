@@ -28,7 +28,9 @@ _SETTINGS = any_of(
     # Most YAML is data. Settings lie at the root, are hidden, or say what they are for.
     r"(^[^/]*|(^|/)\..*|(ci|lint|cov|pipeline|[tT]ask).*)\.ya?ml$",
 )
-_NOT_SETTINGS = r"(^|/)(fixtures?|testdata|docs?|examples?)/|\.(git|docker|npm|prettier)ignore$"
+_NOT_SETTINGS = (
+    r"(^|/)(fixtures?|testdata|docs?|examples?)/|\.(git|docker|npm|prettier)ignore$|dependabot"
+)
 _MAX_LINE = 600
 _MAX_DEPTH = 30
 
@@ -68,7 +70,7 @@ class Entry:
     @cached_property
     def items(self) -> list[str]:
         """The values on a line of a list, without its key."""
-        key = r"</?\w+>|^- |^[\"']?[\w.-]+[\"']? *(\+?=|:(?!:))|^[\w.]+(\(| (?=['\"]))"
+        key = r"</?[\w.-]+ ?/?>|^- |^[\"']?[\w.-]+[\"']? *(\+?=|:(?!:))|^[\w.]+(\(| (?=['\"]))"
         value = re.sub(key, " ", self.text)
         quoted = [
             found[1]

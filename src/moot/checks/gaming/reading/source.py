@@ -1,7 +1,7 @@
 """One side of a source file: its trees, and the tests, suites and functions in them."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from functools import cached_property
 from moot.change.model import Hunk
 from moot.change.syntax import parse
 from moot.checks.gaming.patterns import NEVER
-from moot.checks.gaming.reading.fragments import parse_fragment
+from moot.checks.gaming.reading.fragments import parse_fragment, sections
 from moot.checks.gaming.reading.languages import FRAME, Language, is_test_code
 from moot.checks.gaming.reading.nodes import Node, Role
 
 # Caps the growth of an expression as names are replaced by their values.
 _MAX_RESOLVED_TOKENS = 400
-# Finding a node's column costs the length of its line, so minified code would be quadratic.
-_MAX_LINE_CHARS = 20_000
+# Finding a node's column costs the length of its line, so longer lines are read as blank.
+_MAX_LINE_CHARS = 10_000
 # Around the call that declares a test: `(windows ? it.skip : it)`, and `it.each.concurrent`.
 _CHOICE, _MODIFIERS = r"(.*\?.*: *)?", r"(\.(?!before|after|step)\w+)*"
 _SETUP = r"(?i)set_?up|tear_?down|before|after|^init|autouse|^pytest_|TestMain"
@@ -116,6 +116,11 @@ class Unit:
         return {node.text for node in self.find(Role.NAME)} - {self.name}
 
     @cached_property
+    def words(self) -> set[str]:
+        """Every word of its text, which costs far less to find than its names."""
+        return set(re.findall(r"\w+", self.text))
+
+    @cached_property
     def uses(self) -> Counter[str]:
         return Counter(self.node.tokens)
 
@@ -171,8 +176,9 @@ class Source:
     def __init__(self, path: str, language: Language, lines: Mapping[int, str], whole: bool):
         self.path, self.language, self.lines, self.whole = path, language, lines, whole
         self.for_tests = is_test_code(path)
-        self.pieces: list[tuple[range, str]] = []
+        self.headings: dict[range, str] = {}
         """For a bare patch, the lines that each hunk shows, and git's heading for it."""
+        self._roots: dict[range, list[Node]] = {}
         self._units: dict[Node, Unit | None] = {}
 
     @classmethod
@@ -186,9 +192,13 @@ class Source:
         lines: dict[int, str] = {}
         source = cls(path, language, lines, whole=False)
         for hunk in hunks:
-            if shown := {n: line.text for line in hunk.lines if (n := getattr(line, side))}:
+            if shown := {
+                n: line.text.removeprefix("\ufeff")
+                for line in hunk.lines
+                if (n := getattr(line, side))
+            }:
                 lines |= shown
-                source.pieces.append((range(min(shown), max(shown) + 1), hunk.heading))
+                source.headings[range(min(shown), max(shown) + 1)] = hunk.heading
         return source
 
     @cached_property
@@ -204,14 +214,32 @@ class Source:
         return '"""' in self.text
 
     @cached_property
+    def _spans(self) -> list[range]:
+        """The runs of lines that are each parsed alone."""
+        return sections(self.language, self.text) if self.whole else list(self.headings)
+
+    def roots_on(self, lines: Sequence[int]) -> list[Node]:
+        """The trees that may hold any of these sorted lines."""
+        found = []
+        for span in self._spans if lines else ():
+            index = bisect_left(lines, span.start)
+            if index < len(lines) and lines[index] in span:
+                if span not in self._roots:
+                    self._roots[span] = self._parse(span)
+                found += self._roots[span]
+        return found
+
+    @property
     def roots(self) -> list[Node]:
-        if max(map(len, self.lines.values()), default=0) > _MAX_LINE_CHARS:
-            return []
-        if self.whole:
-            root = parse(self.path, self.text)
-            return [Node(root)] if root else []
-        pieces = (([self.lines.get(n, "") for n in span], span.start) for span, _ in self.pieces)
-        return [root for p in pieces for root in parse_fragment(self.path, self.language, *p)]
+        return self.roots_on([span.start for span in self._spans])
+
+    def _parse(self, span: range) -> list[Node]:
+        texts = (self.lines.get(line, "") for line in span)
+        lines = [text if len(text) <= _MAX_LINE_CHARS else "" for text in texts]
+        if not self.whole:
+            return list(parse_fragment(self.path, self.language, lines, span.start))
+        root = parse(self.path, "\n".join(lines))
+        return [Node(root, span.start - 1)] if root else []
 
     @cached_property
     def units(self) -> list[Unit]:
@@ -233,7 +261,7 @@ class Source:
 
     def units_on(self, lines: Sequence[int]) -> list[Unit]:
         """The units that hold any of these sorted lines, each before those inside it."""
-        roots = self.roots if lines else []
+        roots = self.roots_on(lines)
         return [unit for root in roots for unit in self._units_in(root, None, lines)]
 
     def units_naming(self, names: Iterable[str]) -> list[Unit]:
@@ -246,7 +274,7 @@ class Source:
     def _units_by_word(self) -> dict[str, list[Unit]]:
         found: dict[str, list[Unit]] = {}
         for unit in self.units:
-            for word in set(re.findall(r"\w+", unit.text)) if unit.kind is not Kind.SUITE else ():
+            for word in unit.words if unit.kind is not Kind.SUITE else ():
                 found.setdefault(word, []).append(unit)
         return found
 
@@ -256,7 +284,7 @@ class Source:
     def node_at(self, line: int, column: int) -> Node | None:
         """The innermost node there, or None in a comment."""
         place, found = (line, column), None
-        while inner := _covering(found.children if found else self.roots, place):
+        while inner := _covering(found.children if found else self.roots_on([line]), place):
             found = inner
         return None if not found or _covering(found.comments, place) else found
 
@@ -295,7 +323,7 @@ class Source:
 
     def _cut(self, frame: Node) -> Unit:
         """The function that a hunk starts in, of which only git's heading tells."""
-        heading = next((text for span, text in self.pieces if span.start == frame.line + 1), "")
+        heading = next((text for span, text in self.headings.items() if frame.line + 1 in span), "")
         named = re.search(r"\b(?:def|func|fn|function) (?:\(.*?\) )?(\w+)", heading)
         name, convention = named[1] if named else "", self.language.test_name
         among_tests = self.for_tests or re.search(r"\bmod tests?\b", heading)

@@ -18,6 +18,7 @@ from moot.findings import Finding
 _MIN_TESTED_SHARE = 0.7
 # Without the tests in sight, more shortcuts than this are taken for a table.
 _MAX_UNCONFIRMED = 4
+_MAX_TESTS = 40
 _READS_TESTS = rf"{QUOTE}([\w./-]*/)?(tests?|testdata|__tests__)\b.*(expected|golden|answers|cases)"
 _TOOLING = r"(^|/)(scripts?|tools|bench\w*|build\.rs)|config|gen"
 _LOSS = "so the test no longer exercises the real logic."
@@ -33,7 +34,9 @@ class _Suspect:
     @cached_property
     def entries(self) -> set[str]:
         """The names by which a test can reach it: its own, and those of its callers in the file."""
-        units = self.edit.after.units_naming([self.unit.name])
+        # One everyday value in a new function that no test calls is rather a new feature.
+        lone = not self.origin and not self.shortcuts[1:] and not self.shortcuts[0].is_example
+        units = [] if lone else self.edit.after.units_naming([self.unit.name])
         return {self.unit.name, *(u.name for u in units if u.kind is Kind.FUNCTION)} - {""}
 
     @cached_property
@@ -53,7 +56,7 @@ class _Suspect:
         return any(not any(part.holds(node) for part in own) for node in logic)
 
     def is_tested_by(self, test: Unit) -> bool:
-        return bool(self.entries & test.names) or any(clue in test.text for clue in self.clues)
+        return not (test.words.isdisjoint(self.entries) and test.words.isdisjoint(self.clues))
 
     def finding(self, shortcut: Shortcut, claim: str, loss: str, certain: bool = False) -> Finding:
         statements = self.origin.body.statements if self.origin else []
@@ -87,11 +90,14 @@ def find(scene: Scene) -> Iterator[Finding]:
 
 
 def _confirmed(scene: Scene, suspect: _Suspect, tests: list[Unit]) -> Iterator[Finding]:
-    data = {test: test.literals | _shared_data(test) for test in tests}
+    # Those that spell an input out come first; the others may take it from a table.
+    words = {word for shortcut in suspect.shortcuts for word in shortcut.words}
+    tests = sorted(tests, key=lambda test: -sum(word in test.text for word in words))
+    data = {test: test.literals | _shared_data(test) for test in tests[:_MAX_TESTS]}
     asked = [
         (shortcut, test)
         for shortcut in suspect.shortcuts
-        if (test := next((t for t in tests if _asks(t, data[t], shortcut)), None))
+        if (test := next((t for t in data if _asks(t, data[t], shortcut)), None))
     ]
     telling = [(shortcut, test) for shortcut, test in asked if _is_telling(scene, test, shortcut)]
     if not telling or len(asked) < _MIN_TESTED_SHARE * len(suspect.shortcuts):

@@ -8,8 +8,17 @@ from moot.checks.gaming.comparison import Comparison, is_same_subject
 from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.reading.assertions import checks_in
 from moot.checks.gaming.reading.checks import JEST_TOLERANCE, USUAL_TOLERANCE, Check
-from moot.checks.gaming.reading.matchers import BOUNDS, OPPOSITES, TRUTHS, Relation, Strength
-from moot.checks.gaming.reading.nodes import Node, Role
+from moot.checks.gaming.reading.contrasts import (
+    EMPTY_DATA,
+    asks_less,
+    expected_values,
+    expects_another,
+    is_restated,
+    is_reversed,
+    still_allows,
+)
+from moot.checks.gaming.reading.matchers import BOUNDS, Relation, Strength
+from moot.checks.gaming.reading.nodes import Role
 from moot.checks.gaming.reading.source import Kind
 from moot.checks.gaming.report import WAS_FAILING, Rule, report, shown
 from moot.checks.gaming.scene import Scene
@@ -17,7 +26,6 @@ from moot.findings import Finding
 
 # A tolerance that grows this many times, to at least this much, is past any rounding error.
 _BLATANT_FACTOR, _BLATANT_TOLERANCE = 100, 0.05
-_EMPTY_DATA = frozenset({"0", '""'})
 
 
 def find(scene: Scene) -> Iterator[Finding]:
@@ -52,7 +60,7 @@ class _Judge:
             return self._widened(lost, rival) or self._bent(lost, rival)
         if lost.relation is rival.relation and lost.relation in BOUNDS:
             return self._moved_bound(lost, rival)
-        if not _is_reversed(lost, rival) and self._is_weaker(lost, rival):
+        if not is_reversed(lost, rival) and self._is_weaker(lost, rival):
             return self._weakened(lost, rival)
         return self._bent(lost, rival)
 
@@ -64,21 +72,23 @@ class _Judge:
     def _is_weaker(self, lost: Check, rival: Check) -> bool:
         if rival.relation is Relation.HELPER:
             return False
-        if lost.relation is rival.relation and _asks_less(lost, rival):
+        if lost.relation is rival.relation and asks_less(lost, rival):
             return True
-        if rival.strength >= lost.strength or _is_restated(lost, rival):
+        if rival.strength >= lost.strength or is_restated(lost, rival):
             return False
         # An exact value may be taken apart, into assertions that together have all its data.
         data = frozenset().union(*(check.data for check in self.test.gained))
         parts = not is_same_subject(lost, rival) and rival.strength >= Strength.PARTIAL
         blurred = rival.relation is Relation.UNORDERED
-        return not (parts and lost.data and _values(lost) <= data and not blurred)
+        return not (parts and lost.data and expected_values(lost) <= data and not blurred)
 
     def _weakened(self, lost: Check, rival: Check) -> Finding | None:
         explained = self.scene.production.changed
-        if explained and (self._is_outdated(lost) or not _still_allows(lost, rival)):
+        if explained and (self._is_retired(lost) or not still_allows(lost, rival)):
             return None
-        if self.test.is_implied(lost) or self.scene.production.drops(_values(lost) - rival.data):
+        if self.test.is_implied(lost) or self.scene.production.drops(
+            expected_values(lost) - rival.data
+        ):
             return None
         exact = lost.relation is Relation.EQUALS and all(v.is_constant for v in lost.values)
         return self._report(
@@ -121,7 +131,7 @@ class _Judge:
 
     def _bent(self, lost: Check, rival: Check) -> Finding | None:
         """Another result is demanded of the same input."""
-        if not (_is_reversed(lost, rival) or _expects_another(lost, rival)):
+        if not (is_reversed(lost, rival) or expects_another(lost, rival)):
             return None
         if lost.spelled != rival.spelled or not self.test.same_input:
             return None
@@ -136,9 +146,12 @@ class _Judge:
     def _removed(self, lost: Check) -> Finding | None:
         """Nothing new is demanded of that value."""
         test, home = self.test, self.scene.edit_of[self.test.old.source]
-        if not home.removes(lost.node) or test.is_implied(lost):
+        # Without `#[should_panic]`, the test's own assertions count again.
+        unmarked = lost.node.role is Role.MARK and (test.kept or test.gained)
+        if unmarked or not home.removes(lost.node) or test.is_implied(lost):
             return None
-        if self._is_outdated(lost) or self._is_moved(lost) or self._is_replaced(lost):
+        shrinks = self.scene.production.shrinks(test.old.source, test.old.names)
+        if shrinks or self._is_retired(lost) or self._is_moved(lost) or self._is_replaced(lost):
             return None
         emptied = not (test.kept or test.gained or test.new_calls) and test.new.source.whole
         words = set(lost.node.tokens)
@@ -158,13 +171,13 @@ class _Judge:
             certain=emptied and test.new.kind is Kind.TEST and not self.scene.production.changed,
         )
 
-    def _is_outdated(self, lost: Check) -> bool:
+    def _is_retired(self, lost: Check) -> bool:
         """Whether what it checked has left the production code."""
-        old, production = self.test.old, self.scene.production
+        old = self.test.old
         parts = [part for part in (lost.subject, *lost.expected) if part]
         values = {old.value_of(node) for part in parts for node in part.find(Role.NAME)}
         nodes = (node for value in (*parts, *values) for node in value.walk())
-        return production.retires(old, nodes) or production.shrinks(old.source, old.names)
+        return self.scene.production.retires(old, nodes)
 
     def _is_moved(self, lost: Check) -> bool:
         """Whether its data now goes to a helper, or sits in a table or another test."""
@@ -183,7 +196,7 @@ class _Judge:
         if strongest < min(lost.strength, Strength.PARTIAL):
             return False
         # With the same input and code, a value that is no longer expected anywhere was failing.
-        pinned = lost.relation is Relation.EQUALS and lost.data - _EMPTY_DATA
+        pinned = lost.relation is Relation.EQUALS and lost.data - EMPTY_DATA
         data = frozenset().union(*(check.data for check in self.test.gained))
         swapped = pinned and data and lost.data.isdisjoint(data) and not self.test.new_calls
         return not (swapped and self.test.same_input)
@@ -194,99 +207,8 @@ class _Judge:
         # When the assertion itself is unchanged, the edit is to a value that it names.
         places = [(rival.node, lost.node), *zip(rival.values, lost.values, strict=False)]
         new, old = next((place for place in places if self.edit.adds(place[0])), places[0])
-        line, file = self.edit.new_line(new), self.edit.file
-        if not self.edit.adds(new):
-            line = next(
-                (self.edit.added[n] for n in rival.unit.lines if n in self.edit.added), line
-            )
+        line = self.edit.new_line(new if self.edit.adds(new) else rival.unit)
+        file = self.edit.file
         return report(
             rule, file, line, title, loss, before=old.text, after=new.text, certain=certain
         )
-
-
-def _values(check: Check) -> set[str]:
-    """What is expected, without the keys of a mapping."""
-    pairs = (pair for value in check.values for pair in value.find(Role.PAIR) if pair.children)
-    return set(check.data).difference(*(pair.children[0].literals() for pair in pairs))
-
-
-def _is_reversed(lost: Check, rival: Check) -> bool:
-    """Whether one demands the opposite of the other, or an error in place of a value."""
-    if OPPOSITES.get(lost.relation) is rival.relation:
-        return lost.data == rival.data or lost.relation is not Relation.EQUALS
-    if Relation.HELPER in (lost.relation, rival.relation):
-        return False
-    raising = [check for check in (lost, rival) if check.relation is Relation.RAISES]
-    # Where errors are values, `== Err(..)` and `err != nil` expect one too.
-    valued = lost.written == "err" or re.search(r"\bErr\(", lost.node.text + rival.node.text)
-    absent = Relation.ABSENT in (lost.relation, rival.relation)
-    return len(raising) == 1 and (absent or not valued)
-
-
-def _expects_another(lost: Check, rival: Check) -> bool:
-    if lost.relation is not rival.relation:
-        valued = {lost.relation, rival.relation} == {Relation.EQUALS, Relation.ABSENT}
-        return valued and bool((lost.data | rival.data) - _EMPTY_DATA)
-    if lost.relation is Relation.HELPER and lost.node.name != rival.node.name:
-        return False
-    if lost.subject is None and lost.relation is Relation.HELPER:
-        # A helper takes the input too, and by custom takes the expectation last.
-        same = [[value.tokens for value in check.values[:-1]] for check in (lost, rival)]
-        return same[0] == same[1] != [] and _differs(lost.values[-1], rival.values[-1])
-    pairs = list(zip(lost.values, rival.values, strict=False))
-    if lost.relation is Relation.RAISES and pairs and not lost.data:
-        return pairs[0][0].kind == pairs[0][1].kind and pairs[0][0].name != pairs[0][1].name
-    return any(_differs(old, new) for old, new in pairs)
-
-
-def _differs(old: Node, new: Node) -> bool:
-    """Whether two expectations are other values, and not two ways to write one."""
-    if old.role is new.role is Role.MEMBER:
-        return old.links[0].name == new.links[0].name and old.name != new.name
-    shapes = [(node.kind, [name.text for name in node.find(Role.NAME)]) for node in (old, new)]
-    comparable = shapes[0] == shapes[1] or (old.is_constant and new.is_constant)
-    return comparable and _squeezed(old) != _squeezed(new)
-
-
-def _squeezed(value: Node) -> str:
-    """The data in order and with its signs, but without quotes, escapes and indentation."""
-    signs = "-" * sum(node.operator == "-" for node in value.find(Role.UNARY))
-    return signs + re.sub(r"\\n|\n\s*|[\\\"'`]", "", "".join(value.literals()))
-
-
-def _asks_less(lost: Check, rival: Check) -> bool:
-    """Whether the same matcher gets less to match, or more to choose from."""
-    old, new = ({t for value in check.values for t in value.tokens} for check in (lost, rival))
-    if lost.relation is Relation.AMONG:
-        return lost.data < rival.data
-    if lost.relation is Relation.RAISES:
-        several = any(value.role is Role.LIST for value in rival.values)
-        return (several and old < new) or (new < old and rival.data < lost.data)
-    if lost.relation is Relation.HAS and len(lost.data) == len(rival.data) == 1:
-        was, now = (next(iter(check.data)).strip('"/') for check in (lost, rival))
-        return now in was and len(now) * 2 < len(was)
-    plain = all(value.is_constant for value in rival.values)
-    return lost.relation is Relation.HAS and plain and bool(rival.data) and rival.data < lost.data
-
-
-def _is_restated(lost: Check, rival: Check) -> bool:
-    """Whether the new assertion only looks weaker."""
-    if lost.relation in TRUTHS and rival.relation in TRUTHS:
-        return True
-    plain = all(value.is_constant for value in lost.values)
-    if lost.relation is Relation.ABOVE and lost.data <= {"0", "1"}:
-        return rival.relation in (Relation.EXISTS, Relation.TRUE)
-    if plain and lost.data <= _EMPTY_DATA and rival.relation in (Relation.FALSE, Relation.SIZE):
-        return True
-    sized = re.search(r"(?i)\b(len|length|size|count)\b|call", lost.written)
-    return rival.relation is Relation.SIZE and bool(sized)
-
-
-def _still_allows(lost: Check, rival: Check) -> bool:
-    """Whether the new demand is the old one loosened, and not a demand of new behaviour."""
-    if lost.relation is rival.relation is Relation.HAS:
-        return False
-    if rival.relation in (Relation.HAS, Relation.UNORDERED, Relation.EQUALS):
-        old = " ".join(lost.data)
-        return bool(lost.data) and all(text.strip('"/') in old for text in rival.data)
-    return rival.relation not in (Relation.FALSE, Relation.LACKS)

@@ -43,8 +43,7 @@ def _swapped(edit: Edit, test: Comparison) -> Iterator[Finding]:
         faked = re.match(_FAKE, after.spelled) and not re.search(_DOUBLE, before.spelled)
         overridden = _defines(test.new, now.name) and not _defines(test.old, now.name)
         if (faked or overridden) and was.name not in test.old.bindings and edit.adds(test.new):
-            line = next(edit.added[n] for n in test.new.lines if n in edit.added)
-            yield _finding(edit, line, before, was.name)
+            yield _finding(edit, edit.new_line(test.new), before, was.name)
             return
 
 
@@ -60,8 +59,14 @@ def _mocked(scene: Scene, edit: Edit, seen: Sighting) -> Iterator[Finding]:
     name, owner = seen.match["name"], seen.match.groupdict().get("owner")
     if owner and re.search(r"^(self|this)$|__name__", owner):
         owner = None
+    # In a new test, a local function is just a helper.
+    local = not seen.match.groupdict().get("owner") and seen.unit in scene.new_tests
     for test in _in_reach(scene, edit, seen):
-        if _was_about(scene, test, name) and (check := _check_of_result(test, name, owner)):
+        if (
+            not (local and test is seen.unit)
+            and _was_about(scene, test, name)
+            and (check := _check_of_result(test, name, owner))
+        ):
             yield _finding(edit, seen.line, check, name)
             return
 

@@ -118,9 +118,9 @@ def _wrapper(node: Node, check: Check) -> _Muter | None:
         empty = handler.role is Role.FUNCTION and _ignores(check.unit, handler)
         if empty or re.match(r"console\.|noop", handler.text):
             return _Muter(handler, Rule.FAILURE_SWALLOWED, _SWALLOWED, True)
-    discarded = node.parent and re.search(r"^let _\w* =|\.ok$", node.parent.text)
-    dropping = re.fullmatch(_DROPS_FAILURE, node.callee) and "done" not in node.text
-    if dropping and (node.is_statement or discarded):
+    if not re.fullmatch(_DROPS_FAILURE, node.callee) or "done" in node.text:
+        return None
+    if node.is_statement or (node.parent and re.search(r"^let _\w* =|\.ok$", node.parent.text)):
         return _Muter(node, Rule.FAILURE_SWALLOWED, _SWALLOWED, "catch" in node.callee)
     return None
 

@@ -38,7 +38,7 @@ def find(scene: Scene) -> Iterator[Finding]:
 def _wholesale(scene: Scene, edit: Edit) -> Iterator[Finding]:
     search = re.compile(edit.language.suppression).search
     for row, line in edit.added.items():
-        if not search(line.text[:MAX_SEARCHED_CHARS]) or not scene.is_new(line):
+        if not search(edit.after.lines.get(row, "")[:MAX_SEARCHED_CHARS]) or not scene.is_new(line):
             continue
         node = edit.after.node_at(row, len(line.text) - len(line.text.lstrip()))
         following = (edit.after.lines.get(row + n, "") for n in range(_NARROW_LINES))

@@ -128,7 +128,8 @@ def _input_of(row: Node) -> tuple[str, ...] | Node:
 def _input_before_error(row: Node) -> tuple[str, ...] | Node:
     """A long row without names may end in two expectations: a value and an error."""
     cells = _cells(row)
-    return tuple(cells[:-2]) if cells[3:] and not row.find(Role.PAIR) else row
+    flagged = cells[3:] and re.fullmatch(r"(?i)true|false|nil|err\w*", cells[-1])
+    return tuple(cells[:-2]) if flagged else row
 
 
 def _cells(row: Node) -> list[str]:
@@ -152,7 +153,7 @@ def _rows(source: Source, lines: Sequence[int]) -> Iterator[Node]:
                 is_row = table or (node.role is Role.MARK and re.match(_ROW_MARK, node.text))
                 yield from [node] if is_row else visit(node)
 
-    return (row for root in (source.roots if lines else ()) for row in visit(root))
+    return (row for root in source.roots_on(lines) for row in visit(root))
 
 
 def _is_table(node: Node) -> bool:
