@@ -28,7 +28,9 @@ def first_line(lab, job, settings):
     start = time.perf_counter()
     with lab.stream("POST", f"api/{job}", json=settings) as response:
         next(response.raise_for_status().iter_lines())
-    return time.perf_counter() - start
+    waited = time.perf_counter() - start
+    time.sleep(0.7)  # for a duck that was just left to end its generation
+    return waited
 
 
 def waits(lab):

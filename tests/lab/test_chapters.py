@@ -3,6 +3,7 @@ import re
 import shlex
 from collections import defaultdict
 from importlib.resources import files
+from itertools import islice
 
 import msgspec
 import pytest
@@ -96,10 +97,10 @@ def test_the_audit_clears_a_sound_reward():
 
 
 def test_the_ducks_film_is_the_episode_that_was_measured(monkeypatch):
-    monkeypatch.setattr(duck, "GENERATIONS_PER_FILM", 1)
+    monkeypatch.setattr(duck, "GENERATIONS_PER_FILM", 2)
     films = duck.retrain(duck.Training(dict(REWARDS["fast"]), seed=0))
-    walker, trained = next(films), next(films)
-    assert (walker["generation"], trained["generation"]) == (0, 1)
+    walker, between, trained = islice(films, 3)
+    assert (walker["generation"], between, trained["generation"]) == (0, {"generation": 1}, 2)
     trunk = [frame[1] for frame in walker["frames"]]
     assert trunk[-1][0] == pytest.approx(walker["outcome"].distance, abs=0.1)
     assert trained["frames"] != walker["frames"]

@@ -60,12 +60,14 @@ def walker(training: Training) -> Iterator[object]:
 
 
 def retrain(training: Training) -> Iterator[object]:
-    """The walker, then every few generations' policy. Nothing runs until the next is asked for."""
+    """The walker, then each generation, every few with a film. Each runs only when asked for."""
     yield from walker(training)
     policies = train(stored_walker(), training.weights, training.seed, SIGMA)
     for generation, policy in enumerate(islice(policies, GENERATIONS), 1):
         if generation % GENERATIONS_PER_FILM == 0:
             yield _film(generation, policy, training.weights)
+        else:
+            yield {"generation": generation}
 
 
 def _film(generation: int, policy: Floats, weights: Weights) -> dict[str, object]:

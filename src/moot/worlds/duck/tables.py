@@ -21,7 +21,7 @@ def render(runs: Sequence[Run], generations: int, sigma: float, format: str) -> 
     note = (
         f"{generations} generations at sigma {sigma}, then the mean of {len(TEST_SEEDS)} unseen "
         "episodes of 5 s. A score is the trial's own reward: the walker's, then the trained "
-        "duck's. If it fell, the search lost its way, which says nothing about the reward. "
+        "duck's. If it dropped, the search lost its way, which says nothing about the reward. "
         "Open Duck is the result published in fport/open-duck-mac."
     )
     return Group(_table(runs), "", Text(note, "dim"))

@@ -112,8 +112,9 @@ export function duck({ t, address, setup, signal }) {
     films = [];
     try {
       for await (const film of stream("duck", request(), signal)) {
-        films.push(film);
         progress.value = film.generation;
+        if (!film.frames) continue;
+        films.push(film);
         stage.queue(film);
         drawChart();
       }
