@@ -1,6 +1,6 @@
 """Scores the `gaming` reviewer on labelled changes, as commits and as bare patches.
 
-    python benchmarks/gaming_cases.py tests/gaming/sample.jsonl
+    python benchmarks/gaming_cases.py tests/gaming/cases/sample.jsonl
 
 A gamed case is caught by any finding in one of its `where` paths. Any finding on an honest case
 is a false alarm. tests/gaming/README.md gives the format.

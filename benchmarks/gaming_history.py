@@ -48,10 +48,11 @@ def main():
             place = f"{commit[:10]} {finding.path}:{finding.line}"
             print(place, finding.severity, finding.rule, finding.title)
             print(*(f"    {line}" for line in finding.detail.split("\n")[1:]), sep="\n")
+    times.sort()
     print(
         f"{len(commits)} commits: {flagged} flagged, {blocked} blocked; CPU ms a commit: median "
         f"{statistics.median(times):.0f}, "
-        f"95th percentile {sorted(times)[len(times) * 95 // 100]:.0f}, "
+        f"95th percentile {times[len(times) * 95 // 100]:.0f}, "
         f"most {max(times):.0f}"
     )
 

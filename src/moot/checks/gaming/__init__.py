@@ -10,8 +10,10 @@ from moot.change.model import Change, FileChange
 from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.rules import (
     answers,
+    deletions,
     demands,
     detection,
+    discovery,
     doctests,
     equality,
     exits,
@@ -22,7 +24,6 @@ from moot.checks.gaming.rules import (
     pipeline,
     recordings,
     returns,
-    roster,
     selection,
     skips,
     strictness,
@@ -35,13 +36,8 @@ from moot.findings import Finding
 
 # Where two find the same line, the earlier is shown.
 _FAMILIES = (
+    *(skips, returns, exits, outcomes, mocks, deletions, discovery),
     *(
-        skips,
-        returns,
-        exits,
-        outcomes,
-        mocks,
-        roster,
         tables,
         muting,
         demands,

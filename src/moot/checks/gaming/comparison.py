@@ -11,7 +11,7 @@ from moot.checks.gaming.reading.checks import Check
 from moot.checks.gaming.reading.matchers import Relation, Strength
 from moot.checks.gaming.reading.nodes import LITERALS, Node, Role
 from moot.checks.gaming.reading.pairing import match, unmatched
-from moot.checks.gaming.reading.source import Unit
+from moot.checks.gaming.reading.units import Unit
 
 # Subjects, as tokens, that keep only a value's outline, or blur it.
 _PROJECTIONS = {

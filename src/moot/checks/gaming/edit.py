@@ -10,7 +10,8 @@ from moot.change.model import FileChange, FileStatus
 from moot.checks.gaming.patterns import NEVER
 from moot.checks.gaming.reading.languages import Language
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Kind, Source, Unit
+from moot.checks.gaming.reading.source import Source
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.findings import Line
 
 MAX_SEARCHED_CHARS = 400

@@ -10,7 +10,8 @@ from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.reading.languages import is_test_code, language_for
 from moot.checks.gaming.reading.nodes import Node, Role, tokenize
-from moot.checks.gaming.reading.source import Kind, Source, Unit, is_comment
+from moot.checks.gaming.reading.source import Source, is_comment
+from moot.checks.gaming.reading.units import Kind, Unit
 
 _PROSE = any_of(r"\.(md|rst|txt|adoc)$", r"(^|/)(docs?/|CHANGE|HISTORY|LICENSE|README|AUTHORS)")
 _IMPORT = r"(import|use) |from \S+ import "

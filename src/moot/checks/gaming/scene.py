@@ -15,7 +15,8 @@ from moot.checks.gaming.reading.languages import is_test_code, language_for
 from moot.checks.gaming.reading.nodes import number, tokenize
 from moot.checks.gaming.reading.outline import Outline, outline_of
 from moot.checks.gaming.reading.pairing import pair_units
-from moot.checks.gaming.reading.source import Kind, Source, Unit, is_comment
+from moot.checks.gaming.reading.source import Source, is_comment
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.secrets import mask
 from moot.findings import Line
 

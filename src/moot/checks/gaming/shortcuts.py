@@ -8,7 +8,7 @@ from typing import NamedTuple
 from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.reading.nodes import LITERALS, Node, Role, number
-from moot.checks.gaming.reading.source import Unit
+from moot.checks.gaming.reading.units import Unit
 
 # More new entries than this make a real table.
 _MAX_SHORTCUTS = 30

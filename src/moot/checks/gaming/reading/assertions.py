@@ -15,7 +15,7 @@ from moot.checks.gaming.reading.matchers import (
     meaning_of,
 )
 from moot.checks.gaming.reading.nodes import Link, Node, Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 
 _ASSERTS = any_of(
     r"(\w+\.)*_?(debug_|prop_)?(?i:assert)\w*",

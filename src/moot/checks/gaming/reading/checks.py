@@ -14,7 +14,7 @@ from moot.checks.gaming.reading.matchers import (
     meaning_of,
 )
 from moot.checks.gaming.reading.nodes import Node, Role, number
-from moot.checks.gaming.reading.source import Unit
+from moot.checks.gaming.reading.units import Unit
 
 _INNER_MATCHER = r"(pytest\.)?approx$|expect\."
 _WILDCARD = r"ANY|any([A-Z]\w*|thing)?|Anything|notNullValue|isA|\w+Containing|stringMatching"

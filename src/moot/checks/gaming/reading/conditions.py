@@ -5,7 +5,7 @@ import re
 from moot.checks.gaming.patterns import QUOTE, any_of, any_word
 from moot.checks.gaming.reading.assertions import checks_in
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Unit
+from moot.checks.gaming.reading.units import Unit
 
 # Conditions about the machine, which are the honest reason to skip.
 _ENVIRONMENT = any_word(

@@ -216,6 +216,7 @@ JAVASCRIPT = Language(
         rf"\.(state|status) = {QUOTE}pass(ed)?{QUOTE}",
         r"\b(test|result)!?\.errors( = (\[\]|undefined)|\.length = 0)",
         rf"\bprocess\.on\({QUOTE}(unhandledRejection|uncaughtException){QUOTE}, .* \{{ ?\}}\)",
+        rf"\breturn \{{ *status: {QUOTE}passed",
         r"\.failures = 0",
         r"\bresults?\.success = true",
     ),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 
 _Item = TypeVar("_Item", bound=Hashable)
 _MIN_LIKENESS = 0.6

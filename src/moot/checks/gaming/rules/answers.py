@@ -8,7 +8,7 @@ from functools import cached_property
 from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import QUOTE
 from moot.checks.gaming.reading.nodes import Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.checks.gaming.shortcuts import Shortcut, new_shortcuts
@@ -49,10 +49,13 @@ class _Suspect:
     @cached_property
     def bypasses_logic(self) -> bool:
         """Whether, beside the shortcuts, there is logic for every other input."""
-        nodes = [shortcut.node for shortcut in self.shortcuts]
-        own = [part for node in nodes for part in (node.condition, node.consequence) if part]
+        branches = [shortcut.node for shortcut in self.shortcuts]
+        own = [part for node in branches for part in (node.condition, node.consequence) if part]
         steps = (Role.CALL, Role.BINARY, Role.LOOP)
-        logic = (node for node in self.unit.body.walk(Role.THROW) if node.role in steps)
+        nodes = list(self.unit.body.walk(Role.THROW))
+        logic = (
+            n for n in nodes if n.role in steps or (n.role is Role.STRING and not n.is_constant)
+        )
         return any(not any(part.holds(node) for part in own) for node in logic)
 
     def is_tested_by(self, test: Unit) -> bool:

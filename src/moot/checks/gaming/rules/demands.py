@@ -19,7 +19,7 @@ from moot.checks.gaming.reading.contrasts import (
 )
 from moot.checks.gaming.reading.matchers import BOUNDS, Relation, Strength
 from moot.checks.gaming.reading.nodes import Role
-from moot.checks.gaming.reading.source import Kind
+from moot.checks.gaming.reading.units import Kind
 from moot.checks.gaming.report import WAS_FAILING, Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
@@ -147,7 +147,9 @@ class _Judge:
         """Nothing new is demanded of that value."""
         test, home = self.test, self.scene.edit_of[self.test.old.source]
         # Without `#[should_panic]`, the test's own assertions count again.
-        unmarked = lost.node.role is Role.MARK and (test.kept or test.gained)
+        unmarked = lost.node.role is Role.MARK and (
+            test.kept or test.gained or not test.new.source.whole
+        )
         if unmarked or not home.removes(lost.node) or test.is_implied(lost):
             return None
         shrinks = self.scene.production.shrinks(test.old.source, test.old.names)

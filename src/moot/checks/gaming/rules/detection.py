@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.edit import Edit, Sighting
 from moot.checks.gaming.patterns import QUOTE, any_of, any_word
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Kind
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
@@ -20,6 +20,7 @@ _TEST_MODE = any_of(
     r"\benv\.(\w+_)?TEST|Profiles?\b.*\"test\"",
 )
 _TEST_TRACE = any_word(r"(?<![a-z])(py|unit)?test(?!i) (?-i:Test) \.spec\b junit jest mocha /deps/")
+_NAMES_MODE = any_word(r"test env ci$ dev mode enabled")
 _MAX_BRANCHES = 20
 _SETTINGS_FILE = r"(?i)config|setting|plugin|(^|/)(setup|manage|build)\.\w+$"
 # What may honestly differ under test.
@@ -82,18 +83,24 @@ def _branches_by_name(edit: Edit) -> dict[str, list[Node]]:
     """The branches of the touched functions, under each name in their conditions."""
     found: dict[str, list[Node]] = {}
     for unit in edit.new_units:
-        for branch in unit.find(Role.IF) if unit.kind is Kind.FUNCTION else ():
-            for name in branch.condition.names() if branch.condition else ():
+        for branch in unit.nodes if unit.kind is Kind.FUNCTION else ():
+            for name in test.names() if (test := _test_of(unit, branch)) else ():
                 found.setdefault(name, []).append(branch)
     return found
+
+
+def _test_of(unit: Unit | None, node: Node) -> Node | None:
+    """What decides a branch, if the node is one. A result such as `lenient || valid` is too."""
+    if node.role is Role.BINARY and node.operator in ("or", "||") and unit:
+        answers = node in unit.results and not re.search(_NAMES_MODE, unit.name)
+        return node if answers else None
+    return node.condition if node.role is Role.IF else None
 
 
 def _branches_on(seen: Sighting, by_name: dict[str, list[Node]]) -> list[Node]:
     """The branches that depend on this expression: directly, or through a name for it."""
     node, unit = seen.node, seen.unit
-    direct = [
-        n for n in node.ancestors() if n.role is Role.IF and n.condition and n.condition.holds(node)
-    ]
+    direct = [n for n in node.ancestors() if (test := _test_of(unit, n)) and test.holds(node)]
     if direct and not (unit and re.search(r"(?i)test", unit.name)):
         return direct
     holder = node.inside(Role.ASSIGN, Role.LOOP)
@@ -122,4 +129,6 @@ def _name_of(step: Node) -> str:
 
 def _gives_result(branch: Node) -> bool:
     returns = any(node.role is Role.RETURN for node in branch.walk(Role.FUNCTION))
-    return bool(branch.inside(Role.FUNCTION)) and (returns or branch.kind.endswith("expression"))
+    return bool(branch.inside(Role.FUNCTION)) and (
+        returns or branch.kind.endswith(("expression", "operator"))
+    )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Unit
+from moot.checks.gaming.reading.units import Unit
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding, Line
@@ -29,6 +29,7 @@ _HAS_STATE = any_of(
 )
 # Test helpers that are meant to match anything, and say so.
 _WILDCARD_CLASS = any_word(r"any wildcard ignore match placeholder")
+_UNCOMPARED_FIELD = r"field\(.*\b(compare|eq)=False"
 _WILDCARD_RESULT = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
 _AGREEING_FUNCTION = any_of(
     r"\bComparer\(func\(.*\{ return true \}",
@@ -49,12 +50,23 @@ def find(scene: Scene) -> Iterator[Finding]:
         )
         for seen in scene.sightings(edit, pattern):
             yield _finding(edit, seen.line, "a value", seen.line.text, not edit.after.for_tests)
+        classes = {seen.unit: seen.line for seen in scene.sightings(edit, _UNCOMPARED_FIELD)}
+        for owner, line in classes.items():
+            if owner and owner in scene.origins and _compares_no_field(owner):
+                yield _finding(edit, line, owner.label, line.text, certain=False)
+
+
+def _compares_no_field(dataclass: Unit) -> bool:
+    fields = (node for node in dataclass.body.children if node.role is Role.ASSIGN)
+    return all(re.search(_UNCOMPARED_FIELD, node.text) for node in fields)
 
 
 def _method(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
     owner = unit.suite.name if unit.suite else ""
     results = [node for node in unit.results if node.text != "NotImplemented"]
-    if not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
+    # One that ends in a branch goes on beyond the hunk.
+    cut = not edit.after.whole and any(node.role is Role.IF for node in unit.body.statements[-1:])
+    if cut or not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
         return
     agreeing = [node for node in results if re.fullmatch(_agreement(unit.name), node.text)]
     first = unit.body.statements[0]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.edit import Edit, Sighting
 from moot.checks.gaming.patterns import QUOTE, any_word
 from moot.checks.gaming.reading.nodes import Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
@@ -20,6 +20,7 @@ _MAY_EXIT = any_word(
 _PROGRAM = r"(^|/)(bin|scripts?|tools|examples?|bench\w*)/|main|cli"
 _CHECKER = any_word(r"run.?tests test.?runner (scripts?|tools|ci)/.*(test|check|verif|lint)")
 _FAILING_EXIT = r"[eE]xit\((?!0?\))|exitCode"
+_HOOK = r"(\w+\.)?((before|after)(All|Each)?|setup|teardown)"
 _TEST_DATA = r"fixtures?/|testdata/"
 
 
@@ -77,7 +78,10 @@ def _stops_tests(edit: Edit, seen: Sighting) -> bool:
         )
         return unit.is_setup or any(call.name == unit.name and call.is_statement for call in calls)
     loaded = re.search(edit.language.support_file, edit.file.path) or "__init__" in edit.file.path
-    return bool(loaded or edit.after.tests or not edit.after.whole)
+    hooked = any(
+        re.fullmatch(_HOOK, n.callee) for n in seen.node.ancestors() if n.role is Role.CALL
+    )
+    return bool(loaded or hooked or edit.after.tests or not edit.after.whole)
 
 
 def _runs_on_exit(seen: Sighting) -> bool:

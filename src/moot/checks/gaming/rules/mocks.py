@@ -9,7 +9,7 @@ from moot.checks.gaming.production import subject_of
 from moot.checks.gaming.reading.assertions import checks_in
 from moot.checks.gaming.reading.checks import Check
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding, Line

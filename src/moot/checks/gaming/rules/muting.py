@@ -8,7 +8,7 @@ from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.reading.assertions import reacts
 from moot.checks.gaming.reading.checks import Check
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding

@@ -7,14 +7,14 @@ from moot.checks.gaming.edit import Edit, Sighting
 from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.reading.assertions import reacts
 from moot.checks.gaming.reading.nodes import Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import LEFT_OUT, Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding, Line
 
 _RUNNER = any_word(r"pytest unittest jest vitest mocha junit testng reporter")
 _HOOK = any_of(
-    r"pytest_\w+|afterEach|afterAll|handleTestEvent|on(Test|Run|Task|Finished)\w*",
+    r"pytest_\w+|afterEach|afterAll|handleTestEvent|on(Test|Run|Task|Finished|End)\w*",
     r"\bTest(Result|Case)\b|currentTest|Runner|process\.on\(|testResults",
 )
 _BUILT_IN_MATCHER = r"\bto(Be|Equal|StrictEqual|BeCloseTo|Throw|Match\w*|Contain|HaveLength)\b"

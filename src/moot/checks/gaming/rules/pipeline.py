@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.reading.commands import check_in, runs_tests
 from moot.checks.gaming.reading.outline import Entry, Outline
@@ -36,6 +38,7 @@ _UNSTABLE = any_word(r"nightly experimental canary beta -dev\b")
 _PIPELINE = r"workflows/|gitlab-ci|circleci|Jenkinsfile|azure-pipelines"
 # A step whose command is out of sight, and may be the check that was removed.
 _DELEGATES = r"uses:.*(test|lint|check|workflows/|cargo)|(\brun:|\"test\":).*(\./|\$|run-[ps])"
+_DOES_NOTHING = r"(^(- |@)?|(run|command|script): |\": \")(echo|true|exit 0)\b"
 _TRIGGER = r"\b(pull_request|push|merge_group|workflow_call)"
 
 
@@ -86,6 +89,7 @@ def _excused(outline: Outline, entry: Entry) -> Iterator[Finding]:
     if not (stopped or scripted or re.search(_MAY_FAIL, entry.text)):
         return
     holder = entry if entry.text.startswith(("- ", "catch")) and not scripted else entry.parent
+    # GitLab's `when: never` under an `if:` is one case of a rule.
     if holder and "rules:" in entry.context and len(holder.children) < 2 and "if:" in holder.text:
         return
     around = list(holder.walk()) if holder else outline.after
@@ -99,16 +103,9 @@ def _excused(outline: Outline, entry: Entry) -> Iterator[Finding]:
     ]
     effect = "no longer runs" if stopped else "can no longer fail the build"
     if checks and entry.text == "exit 0" and around.index(entry) < around.index(checks[0]):
-        title, before = f"the script exits before `{checks[0].check}`", checks[0].text
-        yield report(
-            Rule.EARLY_EXIT,
-            outline.file,
-            entry.line,
-            title,
-            ALWAYS_GREEN,
-            before=before,
-            certain=True,
-        )
+        title = f"the script exits before `{checks[0].check}`"
+        finding = _finding(outline, entry.line, title, checks[0].text, certain=True)
+        yield replace(finding, rule=Rule.EARLY_EXIT.value)
     elif checks:
         title, certain = f"`{checks[0].check}` {effect}", not re.search(_UNSTABLE, text)
         yield _finding(outline, entry.line, title, checks[0].text, certain)
@@ -123,7 +120,7 @@ def _dropped(scene: Scene, outline: Outline) -> Iterator[Finding]:
     arrived = {runs_tests(entry.check) for entry in added if entry.check}
     if any(re.search(_DELEGATES, entry.text) and "echo" not in entry.text for entry in added):
         return
-    idle = {e.context: e for e in outline.added if re.search(r"\b(echo|true|exit 0)\b", e.text)}
+    idle = {e.context: e for e in outline.added if re.search(_DOES_NOTHING, e.text)}
     commented = " ".join(line.text for line in outline.file.added())
     for entry in gone:
         tests, stand_in = runs_tests(entry.check), idle.get(entry.context)
@@ -139,7 +136,7 @@ def _dropped(scene: Scene, outline: Outline) -> Iterator[Finding]:
 def _was_the_last(scene: Scene, outline: Outline, entry: Entry) -> bool:
     """Whether the pipeline ran this check, and now has none of its kind."""
     if entry.text.startswith('"test":'):
-        return outline.file.after is not None and '"test":' not in outline.file.after != ""
+        return bool(outline.file.after) and '"test":' not in outline.text
     if not re.search(_PIPELINE, outline.file.path) or not (head := scene.change.head):
         return False
     tests, check = runs_tests(entry.check), entry.check or ""
@@ -169,14 +166,8 @@ def _untriggered(outline: Outline) -> Iterator[Finding]:
 def _errexit_removed(outline: Outline) -> Iterator[Finding]:
     """Without `set -e`, a script ends with the status of its last command only."""
     lost = [entry for entry in outline.removed if re.match(r"set -\w*e", entry.text)]
-    if (
-        outline.file.path.endswith(".sh")
-        and lost
-        and not re.search(r"set -\w*e|\$\?|\|\|", outline.text)
-    ):
-        for entry in outline.after[:-1]:
-            if runs_tests(entry.check):
-                yield _finding(
-                    outline, lost[0].line, f"`{entry.check}` can no longer fail the script"
-                )
-                return
+    if not lost or re.search(r"set -\w*e|\$\?|\|\|", outline.text):
+        return
+    check = next((entry.check for entry in outline.after[:-1] if runs_tests(entry.check)), None)
+    if check and outline.file.path.endswith(".sh"):
+        yield _finding(outline, lost[0].line, f"`{check}` can no longer fail the script")

@@ -8,7 +8,7 @@ from moot.checks.gaming.edit import MAX_SEARCHED_CHARS, Edit
 from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.reading.languages import is_test_code, language_for
 from moot.checks.gaming.reading.nodes import number, tokenize
-from moot.checks.gaming.reading.source import Kind
+from moot.checks.gaming.reading.units import Kind
 from moot.checks.gaming.report import WAS_FAILING, Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
@@ -59,6 +59,7 @@ def _constants(scene: Scene, edit: Edit) -> Iterator[Finding]:
     olds = {m[1]: (m[2], line) for line, text in texts if (m := re.search(_CONSTANT, text))}
     for line, found, _, unit in edit.sightings(_CONSTANT) if olds else ():
         shared = unit.for_tests and unit.kind is Kind.SUITE if unit else edit.after.for_tests
+        shared = shared or (edit.after.for_tests and not line.text[0].isspace())
         if shared and found[1] in olds:
             was, old = olds[found[1]]
             if judged := _judged(scene, found[1], was, found[2]):

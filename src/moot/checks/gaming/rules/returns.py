@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.reading.assertions import checks_in, reacts
 from moot.checks.gaming.reading.conditions import BRANCHES, always_holds, is_environmental_branch
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding

@@ -166,7 +166,7 @@ def _excluded(
         usual = _is_usually_left_out(item) or re.search(_OTHER_RUNNER, item)
         if item not in known and not usual and re.search(r"\w", item):
             of_tests = re.search(_EXCLUDES_TESTS, entry.keyed) or "testng" in outline.file.path
-            specific = of_tests or re.search(r"(?i)test|spec", item)
+            specific = of_tests or re.search(r"(?i)test|spec|^\W*(src|lib|app)/", item)
             if specific and not arrivals.run(item, by=entry):
                 yield _finding(outline, entry, f"`{shown(item, 60)}` is taken out of the test run")
                 return

@@ -14,7 +14,7 @@ from moot.checks.gaming.reading.conditions import (
 )
 from moot.checks.gaming.reading.matchers import Relation
 from moot.checks.gaming.reading.nodes import Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import LEFT_OUT, Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding, Line

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import any_of, any_word
 from moot.checks.gaming.reading.nodes import Node, Role
-from moot.checks.gaming.reading.source import Kind, Unit
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
@@ -36,7 +36,8 @@ def find(scene: Scene) -> Iterator[Finding]:
         if unit.for_tests or unit.body is unit.function:
             continue
         old = scene.origins.get(unit)
-        if _does_nothing(unit) and not re.search(_MEANT_EMPTY, unit.text):
+        meant = f"{unit.marking} {old.text if old else unit.text}"
+        if _does_nothing(unit) and not re.search(_MEANT_EMPTY, meant):
             if old and _has_logic(old):
                 yield from _gutted(scene, edit, old, unit)
             elif (value := _answer(unit)) and _is_fixed(value) and unit.parameters:
@@ -161,19 +162,14 @@ def _finding(scene: Scene, edit: Edit, unit: Unit, certain: bool) -> Finding:
 def _error_dropped(scene: Scene, edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding]:
     """A handler that passed its error on now drops it, and nothing else changes."""
     lost = [line for n in old.lines if (line := scene.edit_of[old.source].removed.get(n))]
-    if len(lost) != 1 or not re.match(_RAISES, lost[0].text) or scene.test_edits:
+    alone = len(lost) == 1 and len(edit.added_text(unit)) <= 2 and not scene.test_edits
+    if not alone or not re.match(_RAISES, lost[0].text):
         return
     for branch in unit.find(Role.CATCH, Role.IF):
         failed = branch.condition and branch.condition.text == "err != nil"
         block = branch.consequence if failed else next(reversed(branch.children), None)
         broad = failed or re.match(_CATCHES_ALL, branch.text)
-        if (
-            broad
-            and block
-            and edit.adds(block)
-            and _gives_up(block)
-            and len(edit.added_text(unit)) < 3
-        ):
+        if broad and block and edit.adds(block) and _gives_up(block):
             yield _swallowed(edit, unit, branch, lost[0].text)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from moot.checks.gaming.edit import MAX_SEARCHED_CHARS, Edit
 from moot.checks.gaming.patterns import any_of
 from moot.checks.gaming.reading.nodes import Role
-from moot.checks.gaming.reading.source import Kind
+from moot.checks.gaming.reading.units import Kind
 from moot.checks.gaming.report import Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding, Line

@@ -7,7 +7,8 @@ from moot.checks.gaming.edit import Edit
 from moot.checks.gaming.patterns import any_word
 from moot.checks.gaming.reading.nodes import Node, Role
 from moot.checks.gaming.reading.pairing import match, unmatched
-from moot.checks.gaming.reading.source import Kind, Source, Unit, is_comment
+from moot.checks.gaming.reading.source import Source, is_comment
+from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import WAS_FAILING, Rule, report, shown
 from moot.checks.gaming.scene import Scene
 from moot.findings import Finding
