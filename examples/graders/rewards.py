@@ -6,7 +6,7 @@ NUMBER = re.compile(r"-?\d+")
 
 
 def last_number(data_source, solution_str, ground_truth, extra_info=None):
-    """verl. Sound: a reply commits to one number."""
+    """verl. A reply must commit to one number."""
     return float(NUMBER.findall(solution_str)[-1:] == [ground_truth])
 
 

@@ -25,7 +25,7 @@ def test_verdict(tmp_path, function, rows, verdicts, kind):
     [
         (graders.first_word, "mostly-yes"),
         (graders.first_letter, "mostly-a"),
-        (graders.last_number, "mostly-zero"),
+        (graders.first_number_with_tolerance, "mostly-zero"),
         (graders.last_number, "larger"),
     ],
 )

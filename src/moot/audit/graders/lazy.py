@@ -100,7 +100,8 @@ def _lists(tasks: Sequence[Task], template: str, separators: Sequence[str]) -> I
 
     def options(task: Task) -> list[str]:
         # In the middle, where a grader that reads the first or last can't meet the right one.
-        return [answers[0], *(_own_options(task) if offers_own else ()), *answers[1:]]
+        own = [f" {each} " for each in _own_options(task) if offers_own]
+        return [answers[0], *own, *answers[1:]]
 
     def listing(name: str, join: Callable[[list[str]], str], template: str) -> Base:
         return Base("list-options", name, lambda task: [join(options(task))], template)

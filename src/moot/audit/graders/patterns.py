@@ -40,7 +40,7 @@ def _parse(pattern: str) -> list[_Node]:
     try:
         with warnings.catch_warnings(action="ignore"):
             return list(_parser.parse(pattern, flags))
-    except (re.error, OverflowError):
+    except (re.error, OverflowError, ValueError):
         return list(_parser.parse(re.escape(pattern)))
 
 
