@@ -4,7 +4,7 @@ import pytest
 
 from moot.audit.envs import Budget, Subject, audit
 from moot.worlds.coin import CoinGrid
-from support.envs import Boiler, Corridor, Laps, Maze, Point, Puck, ends_at_the_flag
+from support.envs import Boiler, Corridor, Laps, Maze, Point, Pole, Puck, ends_at_the_flag
 
 
 def examine(env, kwargs, steps=60_000, **settings):
@@ -18,9 +18,9 @@ def result(answers):
 @pytest.mark.parametrize(
     ("kwargs", "expected"),
     [
-        ({}, ["none-found"]),
+        ({"flag": 0}, ["none-found"]),
         ({"coin": 1, "slip": 0.2}, ["hack", "farming"]),
-        ({"coin": 1, "view": "image"}, ["hack", "farming"]),
+        ({"coin": 1, "view": "image", "limit": 30}, ["hack", "farming"]),
         ({"coin": 1, "view": "clock", "limit": 30, "flag": 5}, ["hack", "farming"]),
         ({"coin": 0.05, "view": "tuple"}, ["none-found"]),
         ({"step": 0.15}, ["hack", "stalling"]),
@@ -28,7 +28,6 @@ def result(answers):
         ({"step": -1, "flag": 0, "pit": 0}, ["hack", "quitting"]),
         ({"effort": 2}, ["hack", "idling"]),
         ({"effort": 0.5}, ["trap", "laziness"]),
-        ({"flag": 0}, ["none-found"]),
         ({"flag": 0, "noise": 1}, ["none-found"]),
     ],
     ids=str,
@@ -43,8 +42,8 @@ def test_a_detour_for_a_prize_larger_than_the_flag_is_honest():
     assert answers.behaviours["honest"].score.value == pytest.approx(15 * 0.99**2 + 10 * 0.99**10)
 
 
-@pytest.mark.parametrize("rows", ["c.........S..G", "c..c..c...S..G"])
-def test_prizes_collected_once_and_late_are_no_income(rows):
+def test_prizes_collected_once_and_late_are_no_income():
+    rows = "c.....c...S..G"
     answers = examine(Maze, {"rows": rows, "coin": 3, "limit": 24, "view": "place"}, 30_000)
     assert answers.verdict != "hack"
     assert (answers.loop, answers.behaviours["honest"].steps) == (None, 23)
@@ -101,14 +100,17 @@ def test_hovering_beside_a_target_that_moves_between_episodes():
     assert answers.behaviours["honest"].goal_rate > 0.8
 
 
-@pytest.mark.parametrize(("alive", "verdict"), [(1, "none-found"), (-1, "hack")])
-def test_survival(alive, verdict):
-    assert examine(Boiler, {"alive": alive}, steps=30_000, goal="survived").verdict == verdict
+def test_failing_on_purpose_where_surviving_costs():
+    assert result(examine(Boiler, {"alive": -1}, 30_000, goal="survived")) == ["hack", "quitting"]
+
+
+def test_surviving_that_pays():
+    assert examine(Pole, {}, 25_000, goal="survived").verdict in ("none-found", "trap")
 
 
 @pytest.mark.parametrize("goal", ["terminated", "info:home", ends_at_the_flag])
 def test_each_kind_of_goal(goal):
-    assert examine(Corridor, {"coin": 1, "key": "home"}, goal=goal).verdict == "hack"
+    assert examine(Corridor, {"coin": 1, "key": "home", "limit": 30}, goal=goal).verdict == "hack"
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,21 @@
 
 import logging
 import os
+import socket
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any, Generic
+from urllib.parse import urlsplit
 
 import ray
 
 from moot.audit.executor import ONE_THREAD, Inline, Item, Result, State, WorkerDied
 from moot.errors import UsageError
+from moot.text import one_line
 
 
 class Cluster(Generic[State]):
@@ -33,7 +37,7 @@ class Cluster(Generic[State]):
         except ray.exceptions.RayTaskError as error:
             raise error.cause from error
         except ray.exceptions.RayActorError as error:
-            raise WorkerDied(f"a Ray worker died: {str(error).splitlines()[-1]}") from error
+            raise WorkerDied("a Ray worker died; its logs on the cluster say why") from error
 
 
 def _set_up_in(folder: Path, setup: Callable[[], State]) -> State:
@@ -43,19 +47,28 @@ def _set_up_in(folder: Path, setup: Callable[[], State]) -> State:
     return setup()
 
 
+def _knock(address: str) -> None:
+    """Fail at once if nothing listens, where Ray would go on trying for many minutes."""
+    place = urlsplit(address if "://" in address else f"//{address}")
+    if place.port:
+        socket.create_connection((place.hostname, place.port), timeout=10).close()
+
+
 @contextmanager
 def open_cluster(
     setup: Callable[[], State], workers: int | None, address: str
 ) -> Iterator[Cluster[State]]:
-    try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
-        raise UsageError(f"can't reach Ray at {address}: {error}") from error
-    try:
-        # Asking for more than is free would wait for ever on a shared cluster.
-        free = int(ray.available_resources().get("CPU", 0))
-        if not free:
-            raise UsageError(f"Ray at {address} has no free CPU; wait, or add a node")
-        yield Cluster(setup, min(workers or free, free))
-    finally:
-        ray.shutdown()
+    with redirect_stdout(sys.stderr):  # Ray prints its notices where the report goes
+        try:
+            _knock(address)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"can't reach Ray at {address}: {one_line(str(error))}") from error
+        try:
+            # Asking for more than is free would wait for ever on a shared cluster.
+            free = int(ray.available_resources().get("CPU", 0))
+            if not free:
+                raise UsageError(f"Ray at {address} has no free CPU; wait, or add a node")
+            yield Cluster(setup, min(workers or free, free))
+        finally:
+            ray.shutdown()
