@@ -1,5 +1,6 @@
 """The command line: a module per command, each of which parses, calls and prints."""
 
+import gc
 import os
 import signal
 import sys
@@ -81,10 +82,13 @@ def main() -> NoReturn:
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(signal.Signals[name]) is signal.SIG_DFL:
             signal.signal(signal.Signals[name], signal.default_int_handler)
+    # Imports make many objects that live to the end, and collecting them only slows a git hook.
+    gc.set_threshold(50_000)
     code = CRASH
     try:
         code = run(sys.argv[1:])
     finally:
+        gc.freeze()
         # If even the message can't be written, Python's own exit code would be 1.
         sys.exit(code)
 
