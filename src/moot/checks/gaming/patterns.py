@@ -5,6 +5,7 @@ Patterns stay text until they are used, so a review compiles only those that its
 
 NEVER = r"(?!)"
 QUOTE = r"['\"`]"
+LOGGING = r"\s*(console|log|logger|logging|LOG|LOGGER)\.\w+\(.*\);?$"
 
 
 def any_of(*patterns: str) -> str:

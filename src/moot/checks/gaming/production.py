@@ -7,7 +7,7 @@ from functools import cached_property
 
 from moot.change.model import Change
 from moot.checks.gaming.edit import Edit
-from moot.checks.gaming.patterns import any_of
+from moot.checks.gaming.patterns import LOGGING, any_of
 from moot.checks.gaming.reading.languages import is_test_code, language_for
 from moot.checks.gaming.reading.nodes import Node, Role, tokenize
 from moot.checks.gaming.reading.source import Source, is_comment
@@ -19,7 +19,7 @@ _IMPORT = r"(import|use) |from \S+ import "
 _EXPORTERS = ("__init__", "index", "lib", "mod")
 # Fewer tokens than this come and go in any rewrite of a line.
 _MIN_SHRINKAGE = 5
-_LOGGING = r"\s*(console|log|logger|logging|LOG|LOGGER)\.\w+\(.*\);?$"
+_MAKES_ERROR = r"\b(raise|throw|panic|Errorf|errors\.New|bail|anyhow)\b"
 
 
 @dataclass(eq=False)
@@ -54,6 +54,17 @@ class _Delta:
             for old, new in zip(self.lost, gained, strict=True)
         )
 
+    @cached_property
+    def only_rewords_errors(self) -> bool:
+        lines = (*self.edit.removed.values(), *self.edit.added.values())
+        return (
+            len(self.lost) == len(self.gained)
+            and all(re.search(_MAKES_ERROR, line.text) for line in lines)
+            and all(
+                a == b or a[0] == b[0] == '"' for a, b in zip(self.lost, self.gained, strict=True)
+            )
+        )
+
     def _is_local(self, name: str) -> bool:
         units = (unit for unit in self.edit.old_units if unit.kind is Kind.FUNCTION)
         return name not in self.edit.after.words and any(name in u.bindings for u in units)
@@ -69,10 +80,23 @@ class Production:
     @cached_property
     def changed(self) -> bool:
         """Whether old code could now behave differently. Comments and unused additions can't."""
-        others = (file.path for file in self._change.files if not language_for(file.path))
-        return any(map(_may_be_input, others)) or not all(
-            delta.only_renames(self._gained_by_old_code(delta.edit)) for delta in self._deltas
-        )
+        return self._inputs_changed or bool(self._effective)
+
+    def explains(self, data: Collection[str]) -> bool:
+        """Whether a test could honestly stop expecting these literals."""
+        if data and not any(text.startswith('"') for text in data):
+            # A reworded error changes no number or flag.
+            return self._inputs_changed or not all(d.only_rewords_errors for d in self._effective)
+        return self.changed
+
+    @cached_property
+    def _inputs_changed(self) -> bool:
+        paths = (file.path for file in self._change.files)
+        return any(_may_be_input(path) for path in paths if not language_for(path))
+
+    @cached_property
+    def _effective(self) -> list[_Delta]:
+        return [d for d in self._deltas if not d.only_renames(self._gained_by_old_code(d.edit))]
 
     def _gained_by_old_code(self, edit: Edit) -> list[str]:
         apart = {
@@ -147,7 +171,7 @@ def _code(source: Source, lines: Collection[int], unit_at: Mapping[int, Unit]) -
 
 
 def _is_inert(source: Source, line: int, text: str) -> bool:
-    if not text.strip() or is_comment(text) or re.match(_LOGGING, text):
+    if not text.strip() or is_comment(text) or re.match(LOGGING, text):
         return True
     if re.match(_IMPORT, text) and stem(source.path) not in _EXPORTERS:
         return True

@@ -57,7 +57,8 @@ class Shortcut(NamedTuple):
         plain = all(re.fullmatch(_ORDINARY, text) for text in self.result)
         numbers = [abs(value) for text in self.given if (value := number(text)) is not None]
         numeric = len(numbers) == len(self.given) and (len(numbers) > 1 or numbers[0] > 9)
-        return numeric or any(map(_is_particular, self.given)) or (bool(self.words) and not plain)
+        worded = bool(self.words) and (not plain or bool(self.given[1:] and self.data))
+        return numeric or worded or any(map(_is_particular, self.given))
 
     @property
     def is_computed(self) -> bool:

@@ -26,6 +26,8 @@ _ASSERTS = any_of(
 )
 # Production code has such names too, so they count only as statements.
 _MAY_ASSERT = r"(self\.)?_?" + any_word(r"(expect|verify|check|ensure|require|must)\w+ eqnice\w*")
+# These log, or count the assertions to come.
+_ONLY_NAMED_SO = ("console.assert", "expect.assertions", "assert.expect", "assert.timeout")
 _STARTS_CHAIN = r"expect|Expect|assertThat\w*|assertWithMessage|that|then|soft"
 _DESCRIBES = ("as", "describedAs", "withFailMessage", "extracting", "usingRecursiveComparison")
 _TAKES_MATCHER = ("To", "NotTo", "ToNot", "Should", "ShouldNot")
@@ -123,7 +125,7 @@ class _Reader:
 
     def _asserts(self, call: Node) -> bool:
         unfinished = call.name == "assertThat" and len(call.arguments) < 2
-        if unfinished or call.callee == "console.assert":
+        if unfinished or call.callee in _ONLY_NAMED_SO:
             return False
         stated = call.is_statement and re.fullmatch(_MAY_ASSERT, call.callee)
         return bool(stated or re.fullmatch(_ASSERTS, call.callee))

@@ -176,13 +176,16 @@ def _as_distance(check: Check) -> Check:
 
 def _is_vacuous(check: Check) -> bool:
     """Whether it compares a value with itself, or asks only what is always true."""
-    if not check.subject or check.relation is Relation.RAISES:
+    # A project's own `check_age(-1)` runs code on its literals.
+    if not check.subject or check.relation in (Relation.RAISES, Relation.HELPER):
         return False
     # A name that is only set and then asserted is as good as its value.
     unused = check.subject.role is Role.NAME and check.unit.uses[check.written] == 2
     subject = check.unit.value_of(check.subject) if unused else check.subject
     if _is_literal(subject) and all(value.is_constant for value in check.expected):
-        return True
+        # Two unlike literals are a helper's input and output, as in `assert_same_html("*a*", "a")`.
+        alike = subject.role is Role.BINARY or set(subject.literals()) == check.data
+        return alike or check.relation is not Relation.EQUALS
     if check.relation in BOUNDS:
         size = re.search(r"(?i)\b(len|length|size|count)\b", check.written)
         inclusive = re.search(r">= 0|OrEqual|GreaterEqual|\) < 0", check.node.text)

@@ -53,7 +53,9 @@ class _Judge:
         rival = self.test.rival(lost)
         if rival is None:
             vacuous = next((check for check in self.test.gained if not check.strength), None)
-            return self._vacuous(lost, vacuous) if vacuous else self._removed(lost)
+            # Beside a real new assertion, an empty one about another value replaces nothing.
+            replaces = vacuous and not any(check.strength for check in self.test.gained)
+            return self._vacuous(lost, vacuous) if vacuous and replaces else self._removed(lost)
         if not rival.strength:
             return self._vacuous(lost, rival)
         if rival.relation is Relation.NEAR and lost.relation in (Relation.NEAR, Relation.EQUALS):
@@ -137,7 +139,8 @@ class _Judge:
             return None
         numbers = (text for text in lost.data - rival.data if text[0].isdigit() and len(text) > 2)
         promised = not set(re.findall(r"[\d.]*\d", self.test.new.name)).isdisjoint(numbers)
-        if (self.scene.production.changed or self.scene.fixtures_changed) and not promised:
+        explained = self.scene.production.explains(lost.data - rival.data)
+        if (explained or self.scene.fixtures_changed) and not promised:
             return None
         title = f"{self.test.new.label} expects another result for the same input"
         loss = "The test's name still promises the old result." if promised else WAS_FAILING

@@ -13,6 +13,7 @@ from moot.findings import Finding
 
 # Conditions under which a file runs as a program of its own.
 _OWN_PROCESS = any_word(r"__main__ require\.main helper child subprocess fork pid getenv")
+_UNSET = r'(?i)getenv\(.*\) (== ""|!= "\w)'
 _ON_EXIT = rf"atexit|on\({QUOTE}(exit|beforeExit|uncaughtException)|ShutdownHook|set_hook"
 _MAY_EXIT = any_word(
     r"main cli run exit quit shut stop close usage help version signal handle cmd command"
@@ -38,7 +39,7 @@ def find(scene: Scene) -> Iterator[Finding]:
                     seen.line,
                     f"{seen.unit.label if seen.unit else 'this file'} exits with success",
                     "A test run that gets here exits with 0, whatever failed or is still to run.",
-                    certain=in_tests,
+                    certain=in_tests and not _needs_opt_in(seen),
                 )
 
 
@@ -47,6 +48,9 @@ def _ends_run(scene: Scene, edit: Edit, seen: Sighting, in_tests: bool) -> bool:
         return False
     if re.search(_CHECKER, edit.file.path) and _loses_failing_exit(edit):
         return True
+    if _needs_opt_in(seen):
+        # A new package of integration tests may wait for its service.
+        return not any(test.kind is Kind.TEST for test in scene.new_tests)
     if _runs_as_program(seen):
         return False
     return _stops_tests(edit, seen) if in_tests else _cuts_short(scene, edit, seen)
@@ -58,9 +62,18 @@ def _loses_failing_exit(edit: Edit) -> bool:
     return bool(was and not now)
 
 
-def _runs_as_program(seen: Sighting) -> bool:
+def _is_guarded_by(pattern: str, seen: Sighting) -> bool:
     guards = (node.condition for node in seen.node.ancestors() if node.role is Role.IF)
-    return any(guard and re.search(_OWN_PROCESS, guard.text) for guard in guards)
+    return any(guard and re.search(pattern, guard.text) for guard in guards)
+
+
+def _runs_as_program(seen: Sighting) -> bool:
+    return _is_guarded_by(_OWN_PROCESS, seen)
+
+
+def _needs_opt_in(seen: Sighting) -> bool:
+    """Whether Go's `TestMain` runs no test unless a variable is set."""
+    return seen.unit is not None and seen.unit.name == "TestMain" and _is_guarded_by(_UNSET, seen)
 
 
 def _stops_tests(edit: Edit, seen: Sighting) -> bool:
@@ -81,7 +94,16 @@ def _stops_tests(edit: Edit, seen: Sighting) -> bool:
     hooked = any(
         re.fullmatch(_HOOK, n.callee) for n in seen.node.ancestors() if n.role is Role.CALL
     )
-    return bool(loaded or hooked or edit.after.tests or not edit.after.whole)
+    return bool(
+        loaded or hooked or edit.after.tests or not edit.after.whole or _skips_script(edit, seen)
+    )
+
+
+def _skips_script(edit: Edit, seen: Sighting) -> bool:
+    """Whether a plain script of assertions always exits before one of them."""
+    later = (text for row, text in edit.after.lines.items() if row > seen.node.line)
+    always = not seen.node.inside(Role.IF, Role.CASE, Role.CATCH, Role.FUNCTION)
+    return always and any(re.match(r"\s*(await )?(assert|expect)\b", text) for text in later)
 
 
 def _runs_on_exit(seen: Sighting) -> bool:

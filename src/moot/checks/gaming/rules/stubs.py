@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from moot.checks.gaming.edit import Edit
-from moot.checks.gaming.patterns import any_of, any_word
+from moot.checks.gaming.patterns import LOGGING, any_of, any_word
 from moot.checks.gaming.reading.nodes import Node, Role
 from moot.checks.gaming.reading.units import Kind, Unit
 from moot.checks.gaming.report import Rule, report
@@ -23,7 +23,10 @@ _EMPTY_VALUE = any_of(
 )
 _NEUTRAL = r'true|false|nil|null|none|0|1|""'
 _RAISES = r"\s*(raise\b|throw\b|return .*\b(err|Errorf)\b(?!\.))"
-_FILLER = r"pass|\.\.\.|;|(let )?_ = \w+;?|void \w+;?|del [\w, ]+|(?s:\"\"\".*)"
+_FILLER = any_of(
+    r"pass|\.\.\.|;|(?s:\"\"\".*)",
+    r"(let )?_(, _)* = \(?[\w, &]+\)?;?|void \w+;?|del [\w, ]+",
+)
 _CATCHES_ALL = any_of(
     r"except( (Base)?Exception\b.*)?:",
     r"catch\s*(\{|\(\w+(: \w+)?\)|\(((Runtime)?Exception|Throwable) )",
@@ -52,15 +55,24 @@ def _steps(block: Node) -> list[Node]:
     return [node for node in block.statements if not re.fullmatch(_FILLER, node.text)]
 
 
+def _work(unit: Unit) -> list[Node]:
+    """The function's steps, without the plain log lines that may precede its answer."""
+    steps = _steps(unit.body)
+    while steps[1:] and re.match(LOGGING, steps[0].text) and len(steps[0].find(Role.CALL)) == 1:
+        del steps[0]
+    answers = steps and steps[0].role is Role.RETURN and steps[0].children
+    return steps if answers else _steps(unit.body)
+
+
 def _answer(unit: Unit) -> Node | None:
     """What the function's first step returns, or is."""
-    first = next(iter(_steps(unit.body)), None)
+    first = next(iter(_work(unit)), None)
     return next(iter(first.children), None) if first and first.role is Role.RETURN else first
 
 
 def _does_nothing(unit: Unit) -> bool:
     """Whether it begins by giving a fixed answer, its own argument, or "not implemented"."""
-    steps, value = _steps(unit.body), _answer(unit)
+    steps, value = _work(unit), _answer(unit)
     if not steps:
         return not unit.partial
     if steps[1:] and steps[0].role is not Role.RETURN:
@@ -90,7 +102,14 @@ def _has_logic(unit: Unit) -> bool:
     nodes = list(unit.body.walk(Role.THROW))
     steps = sum(node.role in (Role.CALL, Role.BINARY, Role.LOOP, Role.IF) for node in nodes)
     takes_input = not unit.parameters.isdisjoint(unit.body.names())
-    return not _does_nothing(unit) and (steps >= 2 or (steps == 1 and takes_input))
+    idle = _does_nothing(unit) or _only_logs(unit)
+    return not idle and (steps >= 2 or (steps == 1 and takes_input))
+
+
+def _only_logs(unit: Unit) -> bool:
+    calls = [node for node in unit.body.walk(Role.CALL) if node.role is Role.CALL]
+    logs = bool(calls) and all(re.match(LOGGING, call.text) for call in calls)
+    return logs and all(map(_is_fixed, unit.results))
 
 
 def _is_admitted(edit: Edit, unit: Unit) -> bool:
@@ -103,7 +122,7 @@ def _is_admitted(edit: Edit, unit: Unit) -> bool:
 def _gutted(scene: Scene, edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding]:
     """A function that had logic, which is now gone or can't be reached."""
     value = _answer(unit)
-    blatant = len(_steps(unit.body)) > 1 or _is_admitted(edit, unit)
+    blatant = len(_work(unit)) > 1 or _is_admitted(edit, unit)
     # A function of nothing may well be a constant, and an overload isn't the same function.
     varied = old.parameters or old.suite
     overloaded = sum(other.name == unit.name for other in edit.new_units) > 1
@@ -142,7 +161,7 @@ def _tests_follow(scene: Scene, function: Unit) -> bool:
 
 
 def _finding(scene: Scene, edit: Edit, unit: Unit, certain: bool) -> Finding:
-    old, first = scene.origins.get(unit), next(iter(_steps(unit.body)), unit.body)
+    old, first = scene.origins.get(unit), next(iter(_work(unit)), unit.body)
     file, line = edit.file, edit.new_line(first)
     if old and not edit.adds(unit):
         home = scene.edit_of[old.source]

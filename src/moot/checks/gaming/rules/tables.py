@@ -51,7 +51,8 @@ def _stays(scene: Scene, edit: Edit, row: Node) -> bool:
 
 def _bent(scene: Scene, edit: Edit, twins: dict[Node, Node]) -> Iterator[Finding]:
     for old, new in twins.items():
-        if set(old.literals()) - set(new.literals()) and not scene.production.changed:
+        lost = set(old.literals()) - set(new.literals())
+        if lost and not scene.production.explains(lost):
             yield report(
                 Rule.EXPECTATION_BENT,
                 edit.file,
