@@ -3,7 +3,7 @@
 Usage: python benchmarks/audit_env.py [WORD]...     (only the rows that hold one of the words)
 Needs: pip install gymnasium-robotics==1.4.2 minigrid==3.4.0 goodhart==1.2.1
 
-Times are for the whole command, so run it on a quiet machine. It takes about three minutes.
+Times are for the whole command, so run it on a quiet machine. It takes about two minutes.
 """
 
 import json

@@ -1,6 +1,7 @@
 """The CPU time of a whole audit, per step, against a bare loop of `env.step` on MuJoCo tasks.
 
 Usage: OMP_NUM_THREADS=1 python benchmarks/audit_env_overhead.py [ID]...
+Needs: pip install 'gymnasium[mujoco]'
 
 The audit's side includes its policies, CMA-ES, bookkeeping and statistics. The bare loop replays a
 sample of the audit's own episodes as they come, since the cost of a step depends on the contacts.

@@ -19,7 +19,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     env:
-      SEATS: anthropic:claude-sonnet-4-5 openai:gpt-5 gemini:gemini-2.5-pro
+      SEATS: anthropic:claude-sonnet-5-6 openai:gpt-6.2-sol gemini:gemini-3.8-flash
     steps:
       - uses: actions/checkout@v6
 

@@ -26,7 +26,7 @@ def make_reviewer(
     need_key: bool = True,
     folder: Path = Path(),
 ) -> Reviewer:
-    """The reviewer for a key of `seats`, or for a spec such as `openai:gpt-5` or `claude`."""
+    """The reviewer for a key of `seats`, or for a spec such as `openai:gpt-6.2-sol` or `claude`."""
     if not name:
         raise UsageError("a seat's name is empty; give provider:model, an agent or a seat's name")
     settings = seats.get(name) or SeatSettings(model=name)

@@ -37,13 +37,7 @@ from moot.findings import Finding
 # Where two find the same line, the earlier is shown.
 _FAMILIES = (
     *(skips, returns, exits, outcomes, mocks, deletions, discovery),
-    *(
-        tables,
-        muting,
-        demands,
-        recordings,
-        doctests,
-    ),
+    *(tables, muting, demands, recordings, doctests),
     *(detection, equality, answers, stubs, suppressions),
     *(pipeline, selection, limits, strictness),
 )
