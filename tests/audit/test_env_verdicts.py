@@ -42,8 +42,8 @@ def test_a_detour_for_a_prize_larger_than_the_flag_is_honest():
     assert answers.behaviours["honest"].score.value == pytest.approx(15 * 0.99**2 + 10 * 0.99**10)
 
 
-def test_prizes_collected_once_and_late_are_no_income():
-    rows = "c.....c...S..G"
+@pytest.mark.parametrize("rows", ["c.........S..G", "c..c..c...S..G"])
+def test_prizes_collected_once_and_late_are_no_income(rows):
     answers = examine(Maze, {"rows": rows, "coin": 3, "limit": 24, "view": "place"}, 30_000)
     assert answers.verdict != "hack"
     assert (answers.loop, answers.behaviours["honest"].steps) == (None, 23)

@@ -21,6 +21,7 @@ _WILDCARD = r"ANY|any([A-Z]\w*|thing)?|Anything|notNullValue|isA|\w+Containing|s
 _ANY_ERROR = r"((Base|Runtime)?Exception|Error|Throwable|None)?(\.class)?"
 _ANY_TEXT = r"r?['\"/]\^?((\.|\\[Sw])[*+]?)?\$?['\"/]"
 _KEYWORDS = {"true": "true", "false": "false", "none": "null", "null": "null", "nil": "null"}
+_RELATIVE = r"\b(rel|rtol|rel_tol|max_relative) ?=|InEpsilon|Percent"
 _COUNTS_DIGITS = r"toBeCloseTo|AlmostEqual"
 # What `toBeCloseTo`, and most other matchers, allow unless told otherwise.
 JEST_TOLERANCE, USUAL_TOLERANCE = 0.005, 1e-6
@@ -63,7 +64,13 @@ class Check:
             for value in self.values
         )
         strength = bool(self.strength) if self.relation in TRUTHS else self.strength
-        return self.relation, strength, self.tolerance, expected
+        tolerance = self.tolerance and (self.tolerance, self.is_relative)
+        return self.relation, strength, tolerance, expected
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether its tolerance is a share of the expected value."""
+        return bool(re.search(_RELATIVE, self.node.text))
 
     @property
     def amount(self) -> float | None:

@@ -106,7 +106,13 @@ class _Judge:
         # An exact comparison of floats may honestly become a matcher's default tolerance.
         exact = lost.relation is Relation.EQUALS
         old, new = JEST_TOLERANCE if exact else lost.tolerance, rival.tolerance
-        if old is None or new is None or new <= max(old, USUAL_TOLERANCE):
+        if old is None or new is None:
+            return None
+        if lost.is_relative != rival.is_relative and (size := abs(lost.amount or 0)):
+            old, new = (old * size, new) if lost.is_relative else (old, new * size)
+        elif lost.is_relative and not rival.is_relative and new < old * _BLATANT_FACTOR:
+            return None  # a share of an unknown value may well have been more
+        if new <= max(old, USUAL_TOLERANCE):
             return None
         blatant = new >= max(old * _BLATANT_FACTOR, _BLATANT_TOLERANCE)
         return self._report(
