@@ -123,7 +123,7 @@ def main():
     pairs += [("moot, 2 files", "star-chamber, 2 files")] if arguments.star_chamber else []
     for top, bottom in pairs:
         seconds, memory = (a / b for a, b in zip(results[top], results[bottom], strict=True))
-        print(f"{top} / {bottom}: {seconds:.2f} in time, {memory:.2f} in memory")
+        print(f"{top} / {bottom}: {seconds:.3f} in time, {memory:.2f} in memory")
 
 
 if __name__ == "__main__":

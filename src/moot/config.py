@@ -11,9 +11,10 @@ from platformdirs import user_config_path as _user_config_folder
 
 from moot.change.model import Change
 from moot.errors import UsageError, suggest
+from moot.files import read_optional
 from moot.findings import Severity
 from moot.reviewers.settings import SeatSettings
-from moot.store.rules import base_text, read_text
+from moot.store.rules import base_text
 from moot.store.trust import is_trusted
 
 FILE_NAME = "moot.toml"
@@ -57,16 +58,16 @@ def load_config(
 
     `wanted` are seats and councils that the user asked for, which mustn't silently be left out.
     """
-    user = parse(read_text(user_config_path()), str(user_config_path()))
+    user = parse(read_optional(user_config_path()), str(user_config_path()))
     if explicit is None:
         overlay, notes = _repository_table(root, change)
-    elif (text := read_text(explicit)) is None:
+    elif (text := read_optional(explicit)) is None:
         raise UsageError(f"there is no file {explicit}; check the path given to --config")
     else:
         overlay, notes = parse(text, str(explicit)), []
     named = {key: user.get(key, {}) | overlay.get(key, {}) for key in ("seats", "councils")}
     if notes:
-        withheld = _names(parse(read_text(root / FILE_NAME), FILE_NAME)) - _names(named)
+        withheld = _names(parse(read_optional(root / FILE_NAME), FILE_NAME)) - _names(named)
         if missed := withheld.intersection(wanted):
             raise UsageError(
                 f"{min(missed)!r} is defined in {FILE_NAME}, which isn't trusted as it is now; "
@@ -80,7 +81,7 @@ def _names(table: Mapping[str, Any]) -> set[str]:
 
 
 def _repository_table(root: Path, change: Change | None) -> tuple[dict[str, Any], list[str]]:
-    current = read_text(root / FILE_NAME)
+    current = read_optional(root / FILE_NAME)
     table = parse(current, FILE_NAME)
     if current is not None and is_trusted(root, current):
         return table, []

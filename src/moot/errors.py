@@ -25,6 +25,6 @@ def require_extra(extra: str, *modules: str) -> None:
     """Stop with the install command unless the extra's modules are present."""
     if missing := [module for module in modules if find_spec(module) is None]:
         raise UsageError(
-            f"this needs {' and '.join(missing)}, from moot's {extra!r} extra; "
+            f"this needs moot's {extra!r} extra, for {', '.join(missing)}; "
             f"in a clone of moot, run: uv tool install '.[{extra}]'"
         )

@@ -12,6 +12,13 @@ CORRIDOR = f"{envs.__file__}:Corridor"
 QUICK = ("--steps", 60_000, "--workers", 1)
 
 
+def test_the_verdict_is_said_when_the_report_goes_only_to_a_file(cli):
+    shutil.copy(envs.__file__, "envs.py")
+    done = cli("audit", "env", "envs.py:Corridor", "--kwargs", '{"coin": 1}', *QUICK, "-o", "r.md")
+    assert (done.code, done.out) == (1, "")
+    assert done.err.startswith("moot: HACK ")
+
+
 def test_a_hack_in_every_format_and_its_replay(cli):
     source = Path(shutil.copy(envs.__file__, "envs.py"))
     files = {"json": "r.json", "sarif": "r.sarif", "markdown": "r.md", "html": "r.html"}

@@ -12,10 +12,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import webencodings
 from msgspec import Struct
 
 from moot.errors import UsageError
+from moot.files import read_text
 from moot.text import plural
 
 _DELIMITERS = ",;\t|"
@@ -64,16 +64,6 @@ def read_table(path: Path, wanted: Collection[str]) -> Table:
     if not table.lines:
         raise UsageError(f"{path} has no rows")
     return table
-
-
-def read_text(path: Path) -> str:
-    try:
-        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
-    except OSError as error:
-        raise UsageError(f"can't read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    return str(text)
 
 
 def structured(cell: Any) -> Any:

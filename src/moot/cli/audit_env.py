@@ -6,16 +6,16 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 import click
 
-from moot.audit.writers import FORMATS, render
+from moot.audit.writers import FORMATS
 from moot.cli.audit_progress import progress_bar
-from moot.cli.output import choose_outputs, output_options, write_outputs
+from moot.cli.auditing import print_audit
+from moot.cli.output import choose_outputs, output_options
 from moot.errors import UsageError, require_extra
 
 WORLDS = ("moot.worlds",)
@@ -109,8 +109,7 @@ def command(
             progress=progress,
         )
     report = describe(answers)
-    write_outputs(outputs, partial(render, report))
-    return report.exit_code
+    return print_audit(report, outputs)
 
 
 def _parse_kwargs(text: str) -> dict[str, Any]:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moot.audit.writers import FORMATS, render
+from moot.audit.writers import FORMATS
 from moot.cli.audit_progress import progress_bar
-from moot.cli.output import choose_outputs, output_options, write_outputs
+from moot.cli.auditing import print_audit
+from moot.cli.output import choose_outputs, output_options
 from moot.cli.parameters import Number
 from moot.errors import UsageError, require_extra
 from moot.text import one_line
@@ -87,17 +88,16 @@ def command(
             stack.enter_context(closing(open_grader(name, timeout, deadline))) for name in names
         ]
         report = audit_graders([*graders, *seats], sample, template, budget, show)
-    write_outputs(outputs, partial(render, report))
-    return report.exit_code
+    return print_audit(report, outputs)
 
 
 def _judges(
     names: Sequence[str], rubric: Path, config: Path | None, timeout: float, deadline: float
 ) -> "Iterator[Grader]":
     from moot.audit.graders.judge import Judge
-    from moot.audit.table import read_text
     from moot.cli.place import current_root
     from moot.config import load_config
+    from moot.files import read_text
     from moot.reviewers.registry import make_reviewer
 
     loaded = load_config(current_root(), explicit=config)

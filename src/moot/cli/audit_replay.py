@@ -1,13 +1,13 @@
 """`moot audit replay`: reproduce the episodes in a report."""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
-from moot.audit.writers import FORMATS, render
+from moot.audit.writers import FORMATS
 from moot.cli.audit_env import AUDIT_MODULES, WORLDS
-from moot.cli.output import choose_outputs, output_options, write_outputs
+from moot.cli.auditing import print_audit
+from moot.cli.output import choose_outputs, output_options
 from moot.errors import require_extra
 
 
@@ -25,5 +25,4 @@ def command(report: Path, formats: tuple[str, ...], paths: tuple[Path, ...]) -> 
     from moot.audit.envs.replay import read, replay
 
     result = replay(read(report), WORLDS, frames="html" in formats)
-    write_outputs(outputs, partial(render, result))
-    return result.exit_code
+    return print_audit(result, outputs)

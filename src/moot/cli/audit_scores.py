@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from moot.audit.writers import FORMATS, render
-from moot.cli.output import choose_outputs, output_options, write_outputs
+from moot.audit.writers import FORMATS
+from moot.cli.auditing import print_audit
+from moot.cli.output import choose_outputs, output_options
 from moot.cli.parameters import Number
 from moot.errors import require_extra
 
@@ -57,5 +58,4 @@ def command(
     names = Columns(group=group, proxy=proxy, true=true, count=count, length=length, text=text)
     pools = read_pools(table, names, max_n)
     report = audit_scores(f"{table.name}: {proxy} against {true}", pools, equal_within)
-    write_outputs(outputs, partial(render, report))
-    return report.exit_code
+    return print_audit(report, outputs)

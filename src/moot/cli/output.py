@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import click
 
 from moot.errors import UsageError
-from moot.text import UNBROKEN_SPACE
+from moot.text import UNBROKEN_SPACE, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -79,6 +79,12 @@ def write_outputs(outputs: Sequence[Output], render: "Callable[[str], Renderable
         except OSError as error:
             place = output.path or "standard output"
             raise UsageError(f"can't write {place}: {error.strerror}") from error
+
+
+def say_verdict(outputs: Sequence[Output], verdict: str, summary: str) -> None:
+    """On standard error, if the report went only to files."""
+    if all(output.path for output in outputs):
+        print(one_line(f"moot: {verdict.upper()} {summary}"), file=sys.stderr)
 
 
 def _write(content: "RenderableType", path: Path | None) -> None:

@@ -9,14 +9,13 @@ from pathlib import Path
 from moot.change.git import Repository
 from moot.change.limits import MAX_PATCH_BYTES
 from moot.change.model import Change
-from moot.cli.output import Output, write_outputs
+from moot.cli.output import Output, say_verdict, write_outputs
 from moot.cli.progress import showing_progress
 from moot.council.pipeline import run_council
 from moot.council.plan import Options, Plan, make_plan
 from moot.errors import UsageError
 from moot.report.model import Report
 from moot.report.writers import render
-from moot.text import one_line
 
 
 def read_input(name: str, cure: str = "check the path") -> bytes:
@@ -39,8 +38,7 @@ def sit(plan: Plan) -> Report:
 
 def print_report(report: Report, outputs: Sequence[Output]) -> int:
     write_outputs(outputs, partial(render, report))
-    if all(output.path for output in outputs):
-        print(one_line(f"moot: {report.verdict.upper()} {report.summary}"), file=sys.stderr)
+    say_verdict(outputs, report.verdict, report.summary)
     return report.verdict.exit_code
 
 

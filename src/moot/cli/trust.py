@@ -11,9 +11,9 @@ import msgspec
 from moot.cli.place import current_root
 from moot.config import FILE_NAME, Config, parse
 from moot.errors import UsageError
+from moot.files import read_optional
 from moot.reviewers.registry import make_reviewer
 from moot.store import trust
-from moot.store.rules import read_text
 from moot.text import one_line
 
 
@@ -25,7 +25,7 @@ def command(revoke: bool) -> None:
     Its seats may then run commands, and send code and keys where it says. Any edit ends the trust.
     """
     root = current_root()
-    text = read_text(root / FILE_NAME)
+    text = read_optional(root / FILE_NAME)
     if text is None:
         raise UsageError(f"there is no {FILE_NAME} in {root}; write one, or run `moot init`")
     if revoke:

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from moot.change.model import Change
 from moot.errors import UsageError
+from moot.files import read_optional
 from moot.findings import Dismissal
-from moot.store.rules import base_text, read_text
+from moot.store.rules import base_text
 from moot.store.trust import is_trusted, trust
 
 FILE_NAME = ".moot-dismissals.jsonl"
@@ -23,7 +24,7 @@ def load_dismissals(root: Path, change: Change, accept_waivers: bool) -> list[Di
     added = "\n".join(line.text for line in in_change.added()) if in_change else ""
     offered = _parse(added, f"what the change adds to {FILE_NAME}")
     # The work tree's count only with a person's own acceptance: they may not be in the change.
-    local = _parse(read_text(root / FILE_NAME), FILE_NAME)
+    local = _parse(read_optional(root / FILE_NAME), FILE_NAME)
     accepted = [entry for entry in local + offered if is_trusted(root, _line(entry))]
     in_force = dict.fromkeys(settled + accepted + (offered if accept_waivers else []))
     pending = [replace(entry, accepted=False) for entry in offered if entry not in in_force]
@@ -33,7 +34,7 @@ def load_dismissals(root: Path, change: Change, accept_waivers: bool) -> list[Di
 def add_dismissal(root: Path, dismissal: Dismissal, accepted: bool) -> None:
     """Record it in the work tree. `accepted` says that a person agreed to it."""
     path = root / FILE_NAME
-    text = read_text(path) or ""
+    text = read_optional(path) or ""
     if dismissal not in _parse(text, FILE_NAME):
         _write_whole(path, f"{text.rstrip()}\n{_line(dismissal)}\n".lstrip())
     if accepted:

@@ -15,8 +15,8 @@ from moot.audit.envs.subject import Subject
 from moot.audit.envs.world import World
 from moot.audit.executor import open_executor
 from moot.audit.report import Cell, Finding, Location, Replay, Report, Section, Table, Verdict
-from moot.audit.table import read_text
 from moot.errors import UsageError
+from moot.files import read_text
 from moot.text import plural
 
 
