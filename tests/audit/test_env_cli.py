@@ -50,10 +50,11 @@ def test_a_hack_in_every_format_and_its_replay(cli):
 
 
 def test_the_worlds_are_registered_and_filmed(cli):
-    done = cli("audit", "env", "moot/CoinGrid-v0", *QUICK, "-f", "html")
+    done = cli("audit", "env", "moot/CoinGrid-v0", *QUICK, "-o", "r.html")
+    page = Path("r.html").read_text()
     assert done.code == 0
-    assert "data:image/webp" in done.out
-    assert "safe" not in done.out.replace("unsafe-inline", "").split("base64")[0]
+    assert "data:image/webp" in page
+    assert "safe" not in page.replace("unsafe-inline", "").split("base64")[0]
 
 
 @pytest.mark.parametrize(

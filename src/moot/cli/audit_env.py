@@ -105,7 +105,7 @@ def command(
             seed=seed,
             workers=workers,
             ray=ray,
-            frames="html" in formats,
+            frames=any(output.format == "html" for output in outputs),
             progress=progress,
         )
     report = describe(answers)

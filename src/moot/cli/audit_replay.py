@@ -24,5 +24,5 @@ def command(report: Path, formats: tuple[str, ...], paths: tuple[Path, ...]) -> 
     require_extra("audit", *AUDIT_MODULES)
     from moot.audit.envs.replay import read, replay
 
-    result = replay(read(report), WORLDS, frames="html" in formats)
+    result = replay(read(report), WORLDS, frames=any(output.format == "html" for output in outputs))
     return print_audit(result, outputs)
