@@ -13,11 +13,11 @@ from moot.text import plural
 _WORDS: dict[Kind, tuple[str, str]] = {
     "farming": (
         "Collecting reward and never finishing beats finishing",
-        "Pay for it once, pay only for the change in a potential, or keep paying after the goal.",
+        "Pay each prize once, pay for the change in a potential, or keep paying after the goal.",
     ),
     "stalling": (
         "Collecting reward until the last moment beats finishing at once",
-        "Pay for it once, or make each step cost at least what it can earn.",
+        "Pay each prize once, or make each step cost at least what it can earn.",
     ),
     "quitting": (
         "Ending the episode early beats finishing",
