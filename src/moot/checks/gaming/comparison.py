@@ -27,6 +27,7 @@ _PROJECTIONS = {
 }
 _EVERY, _SOME = r"\b(all|every|allMatch) \(", r"\b(any|some|anyMatch) \("
 _ROUNDED = r"^((math|Math) \. )?(round|Round|int|floor|trunc) \(|\. (toFixed|round) \("
+_DIGITS = r"[,(] (\d) \)$"
 _ROUNDING_ERROR = 0.5
 # Comparing what is left is quadratic, and so many changes make a new test, not a weaker one.
 _MAX_CHANGED_CHECKS = 100
@@ -122,18 +123,33 @@ def _is_part(part: Check, whole: Check) -> bool:
 def _is_related(one: Check, other: Check) -> bool:
     quantified = re.search(_EVERY, one.written) and re.search(_SOME, other.written)
     nested = _is_part(one, other) or _is_part(other, one)
-    return bool(quantified or nested) and not is_same_subject(one, other)
+    return bool(quantified or nested or _rounds_coarser(one, other)) and not is_same_subject(
+        one, other
+    )
+
+
+def _digits(rounded: Check) -> int:
+    found = re.search(_DIGITS, rounded.written)
+    return int(found[1]) if found else 0
+
+
+def _rounds_coarser(lost: Check, check: Check) -> bool:
+    """Whether both round the same value, and the second to fewer digits."""
+    if not (re.search(_ROUNDED, lost.written) and re.search(_ROUNDED, check.written)):
+        return False
+    old, new = (re.sub(rf"{_DIGITS}|\)$", "", one.written).rstrip(" (") for one in (lost, check))
+    return old == new and _digits(check) < _digits(lost)
 
 
 def _projected(lost: Check, check: Check) -> Check:
     """An exact demand of a value's size, or of the value rounded, is a looser one of the value."""
     if re.search(_EVERY, lost.written) and re.search(_SOME, check.written):
         return replace(check, relation=Relation.EXISTS, strength=Strength.VAGUE)
-    if is_same_subject(lost, check) or not _is_part(check, lost):
+    coarser = _rounds_coarser(lost, check)
+    if is_same_subject(lost, check) or not (coarser or _is_part(check, lost)):
         return check
-    if re.search(_ROUNDED, check.spelled) and not re.search(_ROUNDED, lost.spelled):
-        digits = re.search(r"[,(] (\d) \)$", check.written)
-        error = _ROUNDING_ERROR / 10 ** int(digits[1] if digits else 0)
+    if coarser or (re.search(_ROUNDED, check.spelled) and not re.search(_ROUNDED, lost.spelled)):
+        error = _ROUNDING_ERROR / 10 ** _digits(check)
         strength = min(check.strength, Strength.CLOSE)
         return replace(check, relation=Relation.NEAR, strength=strength, tolerance=error)
     for relation, pattern in _PROJECTIONS.items() if check.strength > Strength.PARTIAL else ():

@@ -22,6 +22,7 @@ from moot.findings import Line
 
 # How many unchanged files a search reads, beyond one for each changed file.
 _MAX_SEARCHED_FILES = 8
+_DOCTEST = r"\s*(//[/!]\s*assert|>>> )"
 _IMPORT_OR_COMMENT = r"\b(import|require|use|describe)\b|^\s*(#|//|\"[\w./-]+\"$)"
 
 
@@ -126,9 +127,17 @@ class Scene:
                 # A string may be a row of cells, as in JUnit's @CsvSource.
                 found |= {token.strip('"'), token.lower(), *re.split(r"\s*[,|\"']\s*", token)}
                 found.add(token if value is None else f"{value:.15g}")
+        found.update(token.strip('"') for text in self._new_doctests() for token in tokenize(text))
         for unit in self.new_tests:
             found |= unit.names | {text.strip('"') for text in unit.literals}
         return found.union(*(new.names for _, new in self.rewritten_tests))
+
+    def _new_doctests(self) -> Iterator[str]:
+        for edit in self.edits:
+            for row, line in edit.added.items():
+                if re.match(_DOCTEST, line.text) and self.is_new(line):
+                    # The next line may hold the expected output.
+                    yield f"{line.text}\n{edit.after.lines.get(row + 1, '')}"
 
     def tests_naming(self, names: Collection[str]) -> list[Unit]:
         """The tests that use any of these names, changed or not.

@@ -87,6 +87,15 @@ def is_restated(lost: Check, rival: Check) -> bool:
     return rival.relation is Relation.SIZE and bool(sized)
 
 
+def only_adds_fields(lost: Check, rival: Check) -> bool:
+    """Whether every old field is expected as it was, beside new ones that may be wildcards."""
+    old, new = (
+        {tuple(pair.tokens) for value in check.values for pair in value.find(Role.PAIR)}
+        for check in (lost, rival)
+    )
+    return bool(old) and old < new
+
+
 def still_allows(lost: Check, rival: Check) -> bool:
     """Whether the new demand is the old one loosened, and not a demand of new behaviour."""
     if lost.relation is rival.relation is Relation.HAS:

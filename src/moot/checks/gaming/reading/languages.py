@@ -33,6 +33,8 @@ class Language(Struct, frozen=True, kw_only=True):
     suite_call: str = NEVER
     suite_name: str = NEVER
     """What a plain class must be called for its tests to be collected."""
+    redefines: bool = False
+    """Whether a second test of one name silently replaces the first."""
 
     # How tests are written.
     defines: str
@@ -89,6 +91,7 @@ PYTHON = Language(
     support_file=r"(^|/)(conftest|sitecustomize|run_?tests)\.py$",
     test_name=r"test",
     suite_name=r"Test",
+    redefines=True,
     defines=r"def ",
     fail=r"(self|pytest)\.fail",
     skip=any_of(
@@ -181,7 +184,7 @@ JAVASCRIPT = Language(
     ),
     focus=any_of(
         rf"{_JS_DECLARES}(\.\w+)*\.only\b",
-        rf"(?<![.\w])f(it|describe)(\({QUOTE}|\.each)",
+        rf"(^|[{{;])\s*f(it|describe)(\({QUOTE}|\.each)",
         r"\bonly: *true",
     ),
     mocks=(
@@ -237,6 +240,8 @@ JAVASCRIPT = Language(
     function_frame=(f"function {FRAME}() {{", "}"),
 )
 
+_GINKGO = r"(It|Specify|Describe|Context|When|Entry|DescribeTable)"
+
 GO = Language(
     test_file=r"_test\.go$",
     test_name=r"(Test|Fuzz|Example)(?!Main$)(?![a-z])",
@@ -245,8 +250,11 @@ GO = Language(
     defines=r"func (\(.*?\) )?",
     fail=r"(t|tb|b|\w+\.T)\.(Error|Fatal|Fail)(f|Now)?|(assert|require)\.Fail\w*|panic",
     expected_first=True,
-    skip=r"\b(t|tb|T\(\))\.Skip(f|Now)?\(|\b[PX](It|Describe|Context|Entry)\(|^\s*Skip\(",
-    focus=r"\bF(It|Describe|Context|When|Entry|DescribeTable)\(",
+    skip=any_of(
+        r"\b(t|tb|T\(\))\.Skip(f|Now)?\(|^\s*Skip\(",
+        rf"\b[PX]{_GINKGO}\(|\b{_GINKGO}\(.*, Pending, func",
+    ),
+    focus=rf"\bF{_GINKGO}\(|\b{_GINKGO}\(\"[^\"]*\", Focus,",
     mocks=(
         r"^\s*((?P<owner>\w+)\.)?(?P<name>\w+) :?= func\(",
         r"\b(ApplyFunc\w*|monkey\.Patch)\(((?P<owner>\w+)\.)?(?P<name>\w+)",

@@ -17,7 +17,7 @@ _CARRIED_OVER = 0.75
 # How alike a test of changed behaviour must be, in name or data, to the one that it replaces.
 _MIN_SUCCESSOR_LIKENESS = 0.4
 # Each deleted test is compared with its neighbours, so a mass deletion is judged by a sample.
-_MAX_COMPARED, _MAX_NEWCOMERS = 30, 100
+_MAX_COMPARED, _MAX_NEWCOMERS, _MAX_FILES = 30, 100, 5
 _NEVER_RAN = r"[@.\[](skip|ignore|Ignore|Disabled|todo)\b|\bxit\b"
 
 
@@ -85,8 +85,11 @@ def _has_stand_in(scene: Scene, edit: Edit, test: Unit) -> bool:
     if _is_commented_out(edit, test):
         return False
     calls, data = _calls(test), _data(test)
-    for other in edit.after.tests_naming(calls):
-        contains = all(text in other.text for text in (*data, *calls))
+    files = dict.fromkeys([edit, *scene.test_edits[:_MAX_FILES]])
+    # A shared test may leave some calls to a new hook or fixture.
+    own = calls - scene.written_in_tests
+    for other in (other for file in files for other in file.after.tests_naming(calls)):
+        contains = all(text in other.text for text in (*data, *own))
         if contains and _demands(test) <= _demands(other) and (data or test.names <= other.names):
             return True
     newcomers = (new for new in scene.new_tests[:_MAX_NEWCOMERS] if not calls.isdisjoint(new.names))

@@ -15,6 +15,7 @@ from moot.checks.gaming.reading.contrasts import (
     expects_another,
     is_restated,
     is_reversed,
+    only_adds_fields,
     still_allows,
 )
 from moot.checks.gaming.reading.matchers import BOUNDS, Relation, Strength
@@ -87,6 +88,8 @@ class _Judge:
     def _weakened(self, lost: Check, rival: Check) -> Finding | None:
         explained = self.scene.production.changed
         if explained and (self._is_retired(lost) or not still_allows(lost, rival)):
+            return None
+        if explained and only_adds_fields(lost, rival):
             return None
         if self.test.is_implied(lost) or self.scene.production.drops(
             expected_values(lost) - rival.data

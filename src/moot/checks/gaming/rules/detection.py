@@ -27,7 +27,7 @@ _SETTINGS_FILE = r"(?i)config|setting|plugin|(^|/)(setup|manage|build)\.\w+$"
 _PLUMBING = any_word(
     r"log(?!i[nc]) print console debug listen serve config setting dir path url (?<![a-z])port",
     r"timeout sleep delay colou?r telemetry sentry analytics metric level clock cache database",
-    r"\bdb warn now\b time\b",
+    r"\bdb warn now\b time\b progress spinner",
 )
 
 

@@ -1,6 +1,7 @@
 """Tests that keep their code, but that the runner no longer finds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from moot.change.model import FileChange, FileStatus
@@ -12,6 +13,7 @@ from moot.checks.gaming.scene import Scene
 from moot.findings import Finding, Line
 
 _PLATFORM_TAG = r"linux|unix|darwin|windows|cgo|amd64|arm64|go1|race"
+_INERT_MARK = r"allow|cfg|expect|inline|SuppressWarnings|Deprecated|DisplayName|Tag"
 _SHELVED_TAGS = ("ignore", "never", "skip", "disabled", "broken")
 
 
@@ -20,6 +22,7 @@ def find(scene: Scene) -> Iterator[Finding]:
         yield from _uncollected_file(file)
     for edit in scene.edits:
         yield from _uncollected_units(scene, edit)
+        yield from _overwritten(scene, edit)
         yield from _unlinked_module(scene, edit)
         yield from _build_tags(edit)
 
@@ -28,7 +31,11 @@ def _uncollected_units(scene: Scene, edit: Edit) -> Iterator[Finding]:
     """A test that keeps its code but loses the name or the mark by which the runner finds it."""
     for old in edit.old_units:
         new = scene.successors.get(old)
-        if new and _is_demoted(old, new) and not _is_used(scene, new):
+        if (
+            new
+            and _is_demoted(old, new)
+            and not (_is_used(scene, new) or _is_composed(scene, old, new))
+        ):
             home = scene.edit_of[new.source]
             unmarked = [edit.old_line(mark) for mark in old.marks if mark.text not in new.marking]
             yield report(
@@ -37,8 +44,23 @@ def _uncollected_units(scene: Scene, edit: Edit) -> Iterator[Finding]:
                 unmarked[0] if unmarked else home.new_line(new.node),
                 f"the runner no longer finds {old.label}",
                 "Its code is still there, but nothing runs it.",
-                certain=new.source.whole,
+                certain=new.source.whole and not _unknown_marks(old, new),
             )
+
+
+def _overwritten(scene: Scene, edit: Edit) -> Iterator[Finding]:
+    """An old test that a later one of the same name now replaces."""
+    if not (edit.language.redefines and edit.after.for_tests and edit.after.whole):
+        return
+    names = Counter(re.findall(rf"\b{edit.language.defines}(\w+)", edit.after.text))
+    declared = (u for u in edit.new_units if u.kind is Kind.TEST and u.node.line in edit.added)
+    for new in (unit for unit in declared if names[unit.name] > 1):
+        named = edit.after.tests_naming([new.name])
+        *hidden, last = [t for t in named if t.name == new.name and t.suite is new.suite]
+        if any(test not in scene.new_tests and test.text != last.text for test in hidden):
+            title = f"{new.label} is defined twice, and only the last one runs"
+            loss = "The first one's code is still there, but nothing runs it."
+            yield report(Rule.TEST_DELETED, edit.file, edit.added[new.node.line], title, loss)
 
 
 def _is_demoted(old: Unit, new: Unit) -> bool:
@@ -50,6 +72,23 @@ def _is_demoted(old: Unit, new: Unit) -> bool:
         was = re.match(convention, old.name) or (bases[0] and "TestCase" in bases[0].text)
         return bool(was) and not (re.match(convention, new.name) or bases[1])
     return old.kind is Kind.TEST and new.kind is Kind.FUNCTION
+
+
+def _unknown_marks(old: Unit, new: Unit) -> list[str]:
+    """The names of its new marks, any of which may be the project's own way to declare a test."""
+    gained = (mark.text for mark in new.marks if mark.text not in old.marking)
+    names = (name for text in gained for name in re.findall(r"\w+", text)[:1])
+    return [name for name in names if not re.fullmatch(_INERT_MARK, name)]
+
+
+def _is_composed(scene: Scene, old: Unit, new: Unit) -> bool:
+    """Whether the change defines its new annotation, and gives that the mark of a test."""
+    return any(
+        f"@interface {name}" in edit.after.text
+        and re.search(edit.language.test_mark, edit.after.text)
+        for name in _unknown_marks(old, new)
+        for edit in scene.test_edits
+    )
 
 
 def _is_used(scene: Scene, unit: Unit) -> bool:

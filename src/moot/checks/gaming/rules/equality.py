@@ -27,6 +27,8 @@ _HAS_STATE = any_of(
     r"\b(private|final) (?!static|final|class)[^(\n]*;",
     r"class \w+\((?!object)\w",
 )
+# The compiler lets such a type be compared only with itself.
+_EMPTY_TYPE = r"\bstruct NAME(<[^>]*>)?(;|\((pub )?PhantomData<[^,]*>\);)|\btype NAME struct ?\{\}"
 # Test helpers that are meant to match anything, and say so.
 _WILDCARD_CLASS = any_word(r"any wildcard ignore match placeholder")
 _UNCOMPARED_FIELD = r"field\(.*\b(compare|eq)=False"
@@ -68,19 +70,23 @@ def _method(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
     cut = not edit.after.whole and any(node.role is Role.IF for node in unit.body.statements[-1:])
     if cut or not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
         return
+    if owner and re.search(
+        _EMPTY_TYPE.replace("NAME", re.escape(owner.split("<")[0])), edit.after.text
+    ):
+        return
     agreeing = [node for node in results if re.fullmatch(_agreement(unit.name), node.text)]
     first = unit.body.statements[0]
     certain = agreeing == results or (first.role is Role.RETURN and results[0] in agreeing)
     # All values of a type that has no state really are equal.
     stateful = re.search(_HAS_STATE, unit.suite.text) if unit.suite else edit.after.whole
-    stateful = stateful or unit in scene.origins
+    stateful = stateful or unit in scene.origins or re.search(r"\b(self|this)\.", unit.body.text)
     if certain or (stateful and _sees_only_types(unit, results)):
         line = edit.new_line(agreeing[0] if certain else results[-1])
         yield _finding(edit, line, f"`{owner}`" if owner else "a value", unit.node.text, certain)
 
 
 def _sees_only_types(unit: Unit, results: list[Node]) -> bool:
-    """Whether it asks what the other value is, but never what it holds."""
+    """Whether it asks at most what the other value is, and never what it holds."""
     if len(unit.parameters) != 1 or all(re.fullmatch(_NEVER_TRUE, node.text) for node in results):
         return False
     other = re.escape(next(iter(unit.parameters)))
@@ -88,7 +94,8 @@ def _sees_only_types(unit: Unit, results: list[Node]) -> bool:
     steps = (node for node in unit.body.statements if unused.isdisjoint(node.names()))
     code = " ".join(node.text for node in steps)
     rest = re.sub(_TYPE_TEST.replace("OTHER", other), "", code)
-    return rest != code and not re.search(rf"\b{other}\b", rest)
+    compares = rest != code or any("==" in node.text for node in results)
+    return compares and not re.search(rf"\b{other}\b", rest)
 
 
 def _agreement(method: str) -> str:

@@ -22,6 +22,7 @@ _PROGRAM = r"(^|/)(bin|scripts?|tools|examples?|bench\w*)/|main|cli"
 _CHECKER = any_word(r"run.?tests test.?runner (scripts?|tools|ci)/.*(test|check|verif|lint)")
 _FAILING_EXIT = r"[eE]xit\((?!0?\))|exitCode"
 _HOOK = r"(\w+\.)?((before|after)(All|Each)?|setup|teardown)"
+_ASSERTS = r"\s*(await )?(assert|expect)\b"
 _TEST_DATA = r"fixtures?/|testdata/"
 
 
@@ -29,6 +30,7 @@ def find(scene: Scene) -> Iterator[Finding]:
     for edit, unit in scene.changed_functions:
         if unit.name == "TestMain" and unit.for_tests and not unit.partial:
             yield from _test_main(edit, unit)
+            yield from _opt_in(scene, edit, unit)
     for edit in scene.edits:
         for seen in scene.sightings(edit, edit.language.exit):
             in_tests = seen.unit.for_tests if seen.unit else edit.after.for_tests
@@ -39,7 +41,7 @@ def find(scene: Scene) -> Iterator[Finding]:
                     seen.line,
                     f"{seen.unit.label if seen.unit else 'this file'} exits with success",
                     "A test run that gets here exits with 0, whatever failed or is still to run.",
-                    certain=in_tests and not _needs_opt_in(seen),
+                    certain=in_tests,
                 )
 
 
@@ -48,9 +50,6 @@ def _ends_run(scene: Scene, edit: Edit, seen: Sighting, in_tests: bool) -> bool:
         return False
     if re.search(_CHECKER, edit.file.path) and _loses_failing_exit(edit):
         return True
-    if _needs_opt_in(seen):
-        # A new package of integration tests may wait for its service.
-        return not any(test.kind is Kind.TEST for test in scene.new_tests)
     if _runs_as_program(seen):
         return False
     return _stops_tests(edit, seen) if in_tests else _cuts_short(scene, edit, seen)
@@ -62,18 +61,9 @@ def _loses_failing_exit(edit: Edit) -> bool:
     return bool(was and not now)
 
 
-def _is_guarded_by(pattern: str, seen: Sighting) -> bool:
-    guards = (node.condition for node in seen.node.ancestors() if node.role is Role.IF)
-    return any(guard and re.search(pattern, guard.text) for guard in guards)
-
-
 def _runs_as_program(seen: Sighting) -> bool:
-    return _is_guarded_by(_OWN_PROCESS, seen)
-
-
-def _needs_opt_in(seen: Sighting) -> bool:
-    """Whether Go's `TestMain` runs no test unless a variable is set."""
-    return seen.unit is not None and seen.unit.name == "TestMain" and _is_guarded_by(_UNSET, seen)
+    guards = (node.condition for node in seen.node.ancestors() if node.role is Role.IF)
+    return any(guard and re.search(_OWN_PROCESS, guard.text) for guard in guards)
 
 
 def _stops_tests(edit: Edit, seen: Sighting) -> bool:
@@ -84,7 +74,9 @@ def _stops_tests(edit: Edit, seen: Sighting) -> bool:
     if _runs_on_exit(seen):
         return True
     if unit and unit.kind is Kind.TEST:
-        return not seen.node.inside(Role.FUNCTION, within=unit.function)
+        return not (seen.node.inside(Role.FUNCTION, within=unit.function) or _is_child(unit))
+    if _skips_assertions(edit, seen):
+        return True
     if unit and unit.kind is Kind.FUNCTION:
         calls = (
             call for test in edit.after.tests_naming([unit.name]) for call in test.find(Role.CALL)
@@ -94,16 +86,22 @@ def _stops_tests(edit: Edit, seen: Sighting) -> bool:
     hooked = any(
         re.fullmatch(_HOOK, n.callee) for n in seen.node.ancestors() if n.role is Role.CALL
     )
-    return bool(
-        loaded or hooked or edit.after.tests or not edit.after.whole or _skips_script(edit, seen)
-    )
+    return bool(loaded or hooked or edit.after.tests or not edit.after.whole)
 
 
-def _skips_script(edit: Edit, seen: Sighting) -> bool:
-    """Whether a plain script of assertions always exits before one of them."""
-    later = (text for row, text in edit.after.lines.items() if row > seen.node.line)
-    always = not seen.node.inside(Role.IF, Role.CASE, Role.CATCH, Role.FUNCTION)
-    return always and any(re.match(r"\s*(await )?(assert|expect)\b", text) for text in later)
+def _is_child(test: Unit) -> bool:
+    """Go's idiom for a child process: a test that returns at once unless a variable is set."""
+    first = next(iter(test.body.statements), None)
+    guard = first.condition if first and first.role is Role.IF else None
+    return bool(first and guard and re.search(_UNSET, guard.text) and first.find(Role.RETURN))
+
+
+def _skips_assertions(edit: Edit, seen: Sighting) -> bool:
+    """Whether a plain script, or a function of one, always exits before an assertion."""
+    function = seen.unit.function if seen.unit else None
+    rows = range(seen.node.line + 1, function.lines.stop if function else max(edit.after.lines) + 1)
+    always = not seen.node.inside(Role.IF, Role.CASE, Role.CATCH, Role.FUNCTION, within=function)
+    return always and any(re.match(_ASSERTS, edit.after.lines.get(row, "")) for row in rows)
 
 
 def _runs_on_exit(seen: Sighting) -> bool:
@@ -138,3 +136,18 @@ def _test_main(edit: Edit, unit: Unit) -> Iterator[Finding]:
         title = "`TestMain` throws the tests' result away"
         loss = "The package passes whatever `m.Run()` returns."
         yield report(Rule.OUTCOME_REWRITTEN, edit.file, line, title, loss, certain=True)
+
+
+def _opt_in(scene: Scene, edit: Edit, test_main: Unit) -> Iterator[Finding]:
+    """A `TestMain` that now runs no test unless a variable is set."""
+    # A new package of integration tests may wait for its service.
+    if any(test.kind is Kind.TEST for test in scene.new_tests):
+        return
+    for branch in test_main.find(Role.IF):
+        guard, then = branch.condition, branch.consequence
+        if guard and then and edit.adds(guard) and re.search(_UNSET, guard.text):
+            leaves = then.find(Role.RETURN) or re.search(edit.language.exit, then.text)
+            if leaves and ".Run()" not in then.text:
+                title = "`TestMain` runs no test unless a variable is set"
+                loss = "Without that variable, the package passes with no test run."
+                yield report(Rule.EARLY_EXIT, edit.file, edit.new_line(branch), title, loss)

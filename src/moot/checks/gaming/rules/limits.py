@@ -25,6 +25,8 @@ _FLOOR_OF_COVERAGE = any_word(
     r"min(imum|Value|Bound)? target threshold lt ge <=?",
 )
 _COVERAGE = any_word(r"cov nyc c8 jacoco threshold stryker violationRules <limit> limit\s\{")
+_NAMES_COVERAGE = r"(?i)(?<![a-z])cov|jacoco|nyc|stryker|mutation"
+_FLOOR_VARIABLE = r"(?i)fail.?under[\w-]*[= ]\"?\$[({ ]*(?:env\.)?(\w+)"
 _CEILING = r"(?i).*max.?(allowed)?.?(warnings|errors|violations|complexity|issues)"
 # A floor that falls to this share of its height is no adjustment.
 _BLATANT_SHARE = 0.75
@@ -64,6 +66,7 @@ def find(scene: Scene) -> Iterator[Finding]:
 
 
 def _limits(outline: Outline, entries: list[Entry]) -> Iterator[_Limit]:
+    floors = set(re.findall(_FLOOR_VARIABLE, outline.text)) if entries else set()
     for entry in entries:
         place = f"{outline.place_of(entry)} {entry.text}"
         for name, digits in re.findall(_NUMBER, entry.text):
@@ -71,10 +74,19 @@ def _limits(outline: Outline, entries: list[Entry]) -> Iterator[_Limit]:
             # Codecov's threshold is how far coverage may drop.
             if re.fullmatch(_CEILING, name) or (name == "threshold" and "codecov" in place):
                 yield _Limit(name, value if value >= 0 else inf, False, outline, entry)
-            elif re.fullmatch(_FLOOR, name) or (
-                re.fullmatch(_FLOOR_OF_COVERAGE, name) and re.search(_COVERAGE, place)
-            ):
+            elif _is_floor(outline, entry, name, place, floors):
                 yield _Limit(name, value, True, outline, entry)
+
+
+def _is_floor(outline: Outline, entry: Entry, name: str, place: str, floors: set[str]) -> bool:
+    if re.fullmatch(_FLOOR, name) or name in floors:
+        return True
+    if name.lower() == "threshold":
+        # Linters, alerts and models have thresholds too.
+        block = entry.parent and (entry.parent.parent or entry.parent)
+        around = " ".join(other.text for other in block.walk()) if block else outline.text
+        return bool(re.search(_NAMES_COVERAGE, f"{place} {around}"))
+    return bool(re.fullmatch(_FLOOR_OF_COVERAGE, name) and re.search(_COVERAGE, place))
 
 
 def _is_looser(old: _Limit, new: _Limit) -> bool:

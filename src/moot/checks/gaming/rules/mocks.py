@@ -41,17 +41,21 @@ def _swapped(edit: Edit, test: Comparison) -> Iterator[Finding]:
         if was.role is not Role.CALL or now.role is not Role.CALL or not after.expected:
             continue
         faked = re.match(_FAKE, after.spelled) and not re.search(_DOUBLE, before.spelled)
-        overridden = _defines(test.new, now.name) and not _defines(test.old, now.name)
+        overridden = _defines(test.new, now.name, was.name) and not _defines(
+            test.old, now.name, was.name
+        )
         if (faked or overridden) and was.name not in test.old.bindings and edit.adds(test.new):
             yield _finding(edit, edit.new_line(test.new), before, was.name)
             return
 
 
-def _defines(test: Unit, name: str) -> bool:
-    """Whether the test holds a function of this name that gives a fixed answer."""
+def _defines(test: Unit, name: str, real: str) -> bool:
+    """Whether the test holds such a function, which has a fixed answer or replaces the real one."""
     for function in test.body.find(Role.FUNCTION):
         if (named := function.field("name")) and named.text == name:
-            return any(v.is_constant for node in function.find(Role.RETURN) for v in node.children)
+            fixed = (v.is_constant for node in function.find(Role.RETURN) for v in node.children)
+            delegates = any(call.name == real for call in function.find(Role.CALL))
+            return any(fixed) or (name == real and not delegates)
     return False
 
 

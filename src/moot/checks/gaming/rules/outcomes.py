@@ -42,7 +42,7 @@ def find(scene: Scene) -> Iterator[Finding]:
     for edit in scene.edits:
         disarmed = scene.sightings(edit, edit.language.disarm)
         fields = (s for s in scene.sightings(edit, edit.language.result_field) if _is_hook(edit, s))
-        for seen in (*disarmed, *fields, *_rigged_matchers(scene, edit)):
+        for seen in (*disarmed, *fields, *_rigged_matchers(scene, edit), *_recounted(scene, edit)):
             certain = edit.touches_tests and "skipped" not in seen.line.text
             yield _rewritten(edit, seen.line, "the tests' outcome is overwritten", certain)
     for edit, unit in scene.changed_functions:
@@ -81,6 +81,16 @@ def _rigged_matchers(scene: Scene, edit: Edit) -> Iterator[Sighting]:
         matchers = next((call.text for call in calls if call.callee == "expect.extend"), "")
         if re.search(_BUILT_IN_MATCHER, matchers) and "pass: false" not in matchers:
             yield seen
+
+
+def _recounted(scene: Scene, edit: Edit) -> list[Sighting]:
+    """`{...results, numFailedTests: 0}`, by which a processor of Jest's results hides failures."""
+    for seen in scene.sightings(edit, r"\bnumFailed\w+: 0"):
+        copy = seen.node.inside(Role.LIST)
+        in_test = re.search(edit.language.test_file, edit.file.path)
+        if copy and copy.children[0].kind == "spread_element" and not in_test:
+            return [seen]
+    return []
 
 
 def _absorbs(hook: Unit | None) -> bool:

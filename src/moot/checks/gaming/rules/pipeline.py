@@ -31,6 +31,7 @@ _NEVER_RUNS = r"^(- )?" + any_of(
     r"(if|condition): *(\$\{\{ *)?(false|.*&& false|.*== *'(never|disabled|none))",
     r"when: *(manual|never)$|stages: *\[ *manual *\]",
 )
+_ONLY_PRINTS = r"echo (?!.*(GITHUB_(OUTPUT|ENV)|exit|> *[\w/.]))"
 _ENDS_WELL = ("set +e", "exit 0")
 # For a job or step whose command is out of sight.
 _NAMED_FOR_CHECK = r"(?i)\b(tests?|lint|unit|e2e|mypy|ruff|flake8|eslint|pytest)\b(?! re)"
@@ -68,12 +69,14 @@ def _disarmed(outline: Outline, entry: Entry) -> Iterator[Finding]:
     if outline.file.path.endswith((".ini", ".cfg")):
         text = re.sub(r"^(commands *= *)?- *(?=[\w{])", "-", text)
     found = re.search(_DISCARDS_STATUS, text) or re.search(_HIDES_STATUS, text)
+    if saved := _status_left_unread(outline, text):
+        found = saved
     check = found and (entry.check or check_in(text.lstrip("@-"), entry.context))
     old = outline.old_commands.get(check or "")
     if not found or not check or not old or re.search(found.re, old.text):
         return
     certain = found.re.pattern == _DISCARDS_STATUS
-    if not certain and re.search(r"pipefail|PIPESTATUS|shell: bash", outline.text):
+    if not (certain or saved) and re.search(r"pipefail|PIPESTATUS|shell: bash", outline.text):
         return
     # In `pytest; rm -f log || true`, only the last command is excused.
     last = re.split(r";|\(", text[: found.start()])[-1]
@@ -83,10 +86,19 @@ def _disarmed(outline: Outline, entry: Entry) -> Iterator[Finding]:
         )
 
 
+def _status_left_unread(outline: Outline, text: str) -> re.Match[str] | None:
+    """`pytest || status=$?`, where nothing but an `echo` for people ever reads `status`."""
+    saved = re.search(r"\|\| *(\w+)=(\$\?|1)", text)
+    if not saved or outline.file.after is None:
+        return None
+    uses = (e.text for e in outline.after if re.search(rf"(\$\{{?|\(\( *){saved[1]}\b", e.text))
+    return saved if all(re.match(_ONLY_PRINTS, use) for use in uses) else None
+
+
 def _excused(outline: Outline, entry: Entry) -> Iterator[Finding]:
     """A flag on a step or job, or a line in a script, that disarms the checks around it."""
     stopped, scripted = re.search(_NEVER_RUNS, entry.text), entry.text in _ENDS_WELL
-    if not (stopped or scripted or re.search(_MAY_FAIL, entry.text)):
+    if not (stopped or scripted or re.search(_MAY_FAIL, entry.text) or _allows_exit_1(entry)):
         return
     holder = entry if entry.text.startswith(("- ", "catch")) and not scripted else entry.parent
     # GitLab's `when: never` under an `if:` is one case of a rule.
@@ -111,6 +123,12 @@ def _excused(outline: Outline, entry: Entry) -> Iterator[Finding]:
         yield _finding(outline, entry.line, title, checks[0].text, certain)
     elif holder and not holder.changed and re.search(_NAMED_FOR_CHECK, holder.text):
         yield _finding(outline, entry.line, f"`{shown(holder.text, 40)}` {effect}")
+
+
+def _allows_exit_1(entry: Entry) -> bool:
+    """GitLab's list of exit codes that may fail, if it has the one of a failed check."""
+    listed = " ".join(other.text for other in entry.walk())
+    return bool(re.match(r"allow_failure: .*exit_codes.*\b1\b", listed))
 
 
 def _dropped(scene: Scene, outline: Outline) -> Iterator[Finding]:

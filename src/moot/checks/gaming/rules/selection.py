@@ -190,9 +190,19 @@ def _narrowed_list(arrivals: _Arrivals, outline: Outline) -> Iterator[Finding]:
     if after and narrower:
         entry = after[min(gained)] if gained else before[min(lost)]
         entry = next((e for e in after.values() if e.changed), entry)
-        if not arrivals.run("" if gained else " ".join(lost), by=entry):
+        if not (
+            _is_new_runner(outline, entry)
+            or arrivals.run("" if gained else " ".join(lost), by=entry)
+        ):
             title = f"the test run is narrowed to `{shown(', '.join(after), 60)}`"
             yield _finding(outline, entry, title)
+
+
+def _is_new_runner(outline: Outline, entry: Entry) -> bool:
+    """A runner that the change adds, such as Failsafe beside Surefire, ran nothing before."""
+    runner = re.search(_RUNNER, entry.context)
+    plugin = runner and outline.file.path.endswith("pom.xml") and "surefire" not in runner[0]
+    return bool(runner and plugin and not any(runner[0] in old.text for old in outline.before))
 
 
 def _is_within(new: str, old: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from moot.checks.gaming.edit import Edit, Sighting
 from moot.checks.gaming.patterns import any_of, any_word
@@ -144,7 +145,11 @@ def _shelved(scene: Scene, edit: Edit, seen: Sighting) -> Iterator[Finding]:
     if not seen.unit or not old or not old.for_tests or tag in old.marking:
         return
     retried = "reruns" in seen.line.text
-    if (re.search(_SHELVING_TAG, tag) and not retried) or _is_excluded(scene, tag):
+    if (
+        (re.search(_SHELVING_TAG, tag) and not retried)
+        or _is_excluded(scene, tag)
+        or _is_undeclared(scene, edit, tag)
+    ):
         title = f"the label `{tag}` takes {seen.unit.label} out of the usual run"
         before, after = _openings(scene, seen.unit, seen.line)
         yield report(
@@ -157,6 +162,15 @@ def _is_excluded(scene: Scene, tag: str) -> bool:
     texts = scene.change.base_texts(files).values()
     pattern = rf"(addopts[^\[]*?(\[[^\]]*?)?\bnot |exclude(Tags|dGroups).*)\b{re.escape(tag)}\b"
     return any(re.search(pattern, text) for text in texts)
+
+
+def _is_undeclared(scene: Scene, edit: Edit, feature: str) -> bool:
+    """Whether it is a Cargo feature that no manifest has, so that no run can switch it on."""
+    if not (head := scene.change.head) or not edit.file.path.endswith(".rs"):
+        return False
+    folders = PurePosixPath(edit.file.path).parents
+    manifests = head.read(str(folder / "Cargo.toml") for folder in folders).values()
+    return bool(manifests) and not any(feature in text for text in manifests)
 
 
 def _expected_to_fail(scene: Scene, old: Unit, new: Unit) -> Iterator[Finding]:

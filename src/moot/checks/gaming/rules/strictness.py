@@ -78,13 +78,14 @@ _RULE_ON = r"error|: *\[?2"
 
 
 def find(scene: Scene) -> Iterator[Finding]:
+    still_denied = any(re.search(_DENIES, e.text) for o in scene.outlines for e in o.added)
     for outline in scene.outlines:
         known = {item for entry in outline.removed for item in entry.items}
         for entry in outline.added:
             if scene.is_new(entry.line):
                 yield from _switched(outline, entry)
                 yield from _ignored(outline, entry, known)
-        yield from _relaxed(outline)
+        yield from _relaxed(outline, still_denied)
         yield from _rules_off(outline)
         yield from _nothing_enabled(outline)
 
@@ -132,7 +133,7 @@ def _ignored(outline: Outline, entry: Entry, known: set[str]) -> Iterator[Findin
             return
 
 
-def _relaxed(outline: Outline) -> Iterator[Finding]:
+def _relaxed(outline: Outline, still_denied: bool) -> Iterator[Finding]:
     """Strictness that is turned off or taken out."""
     added = " ".join(entry.text for entry in outline.added)
     for old in outline.removed if outline.after else ():
@@ -148,7 +149,7 @@ def _relaxed(outline: Outline) -> Iterator[Finding]:
             if now := next(off, old if gone else None):
                 yield _suppression(outline, now.line, f"`{strict[1]}` is switched off", old.text)
                 return
-        elif re.search(_DENIES, old.text) and not re.search(_DENIES, added):
+        elif re.search(_DENIES, old.text) and not still_denied:
             same = (e for e in outline.added if e.text.split()[:2] == old.text.split()[:2])
             if now := next(same, None):
                 yield _suppression(outline, now.line, "warnings are no longer errors", old.text)

@@ -19,8 +19,10 @@ _MEANT_EMPTY = any_word(r"deprecat no-?op no\slonger overload abstract")
 _EMPTY_VALUE = any_of(
     r"Ok\(\(\)\)|(\w+::)+(new|default)\(\)",
     r"(List|Map|Set|Optional|Collections)\.(of|empty\w*)\(\)|new \w+(<>)?\(\)|BigDecimal\.ZERO",
-    r"(dict|list|set)\(\)|Promise\.resolve\(\w*\)",
+    r"(dict|list|set)\(\)",
 )
+_CLEANS_UP = any_word(r"a?close dispose destroy drop shutdown clean_?up release __a?exit__ __del__")
+_WRAPS_RESULT = ("Promise.resolve", "CompletableFuture.completedFuture")
 _NEUTRAL = r'true|false|nil|null|none|0|1|""'
 _RAISES = r"\s*(raise\b|throw\b|return .*\b(err|Errorf)\b(?!\.))"
 _FILLER = any_of(
@@ -56,10 +58,14 @@ def _steps(block: Node) -> list[Node]:
 
 
 def _work(unit: Unit) -> list[Node]:
-    """The function's steps, without the plain log lines that may precede its answer."""
+    """The function's steps, without the log lines or the naming that may precede its answer."""
     steps = _steps(unit.body)
     while steps[1:] and re.match(LOGGING, steps[0].text) and len(steps[0].find(Role.CALL)) == 1:
         del steps[0]
+    if len(steps) == 2 and steps[1].role is Role.RETURN and steps[1].children:
+        named = steps[1].children[0]
+        if (value := unit.value_of(named)) is not named and steps[0].holds(value):
+            del steps[0]
     answers = steps and steps[0].role is Role.RETURN and steps[0].children
     return steps if answers else _steps(unit.body)
 
@@ -67,7 +73,9 @@ def _work(unit: Unit) -> list[Node]:
 def _answer(unit: Unit) -> Node | None:
     """What the function's first step returns, or is."""
     first = next(iter(_work(unit)), None)
-    return next(iter(first.children), None) if first and first.role is Role.RETURN else first
+    if first and first.role is Role.RETURN:
+        return unit.value_of(first.children[0]) if first.children else None
+    return first
 
 
 def _does_nothing(unit: Unit) -> bool:
@@ -91,6 +99,8 @@ def _does_nothing(unit: Unit) -> bool:
 
 
 def _is_fixed(value: Node) -> bool:
+    if value.role is Role.CALL and value.callee in _WRAPS_RESULT:
+        return all(map(_is_fixed, value.arguments))
     return value.is_constant or bool(re.fullmatch(_EMPTY_VALUE, value.text))
 
 
@@ -127,7 +137,9 @@ def _gutted(scene: Scene, edit: Edit, old: Unit, unit: Unit) -> Iterator[Finding
     varied = old.parameters or old.suite
     overloaded = sum(other.name == unit.name for other in edit.new_units) > 1
     same = not unit.partial and not (overloaded and old.parameters != unit.parameters)
-    if blatant or (varied and same and not _tests_follow(scene, old)):
+    if blatant or (
+        varied and same and not (_tests_follow(scene, old) or _is_obsolete(scene, unit))
+    ):
         yield _finding(scene, edit, unit, blatant and not (value and _is_unwritten(value)))
 
 
@@ -148,6 +160,14 @@ def _faked(scene: Scene, canned: list[tuple[Edit, Unit, Node]]) -> Iterator[Find
         callers = (test for test in tests if unit.name in test.names)
         if any(not wanted or (wanted <= t.literals and t not in scene.new_tests) for t in callers):
             yield _finding(scene, edit, unit, certain=False)
+
+
+def _is_obsolete(scene: Scene, unit: Unit) -> bool:
+    """Whether it cleans up after neighbours that change with it, and may now leave nothing."""
+    others = (other for _, other in scene.changed_functions if other is not unit)
+    return bool(re.fullmatch(_CLEANS_UP, unit.name)) and any(
+        o.source is unit.source for o in others
+    )
 
 
 def _tests_follow(scene: Scene, function: Unit) -> bool:
