@@ -62,12 +62,19 @@ def _work(unit: Unit) -> list[Node]:
     steps = _steps(unit.body)
     while steps[1:] and re.match(LOGGING, steps[0].text) and len(steps[0].find(Role.CALL)) == 1:
         del steps[0]
-    if len(steps) == 2 and steps[1].role is Role.RETURN and steps[1].children:
-        named = steps[1].children[0]
-        if (value := unit.value_of(named)) is not named and steps[0].holds(value):
-            del steps[0]
+    if len(steps) == 2 and steps[1].children and _only_names(steps[0], steps[1].children[0]):
+        del steps[0]
     answers = steps and steps[0].role is Role.RETURN and steps[0].children
     return steps if answers else _steps(unit.body)
+
+
+def _only_names(step: Node, name: Node) -> bool:
+    """Whether the step does nothing but give that name a fixed value."""
+    # Java declares a type around the assignment.
+    given = step.children[-1] if step.kind == "local_variable_declaration" else step
+    if given.role is not Role.ASSIGN or not given.target or given.target.text != name.text:
+        return False
+    return given.operator in ("=", ":=", ": =") and _is_fixed(given.children[-1])
 
 
 def _answer(unit: Unit) -> Node | None:
