@@ -22,7 +22,7 @@ from moot.findings import Line
 
 # How many unchanged files a search reads, beyond one for each changed file.
 _MAX_SEARCHED_FILES = 8
-_DOCTEST = r"\s*(//[/!]\s*assert|>>> )"
+_DOCTEST = r"\s*(//[/!]\s*assert|>>> |// Output:)"
 _IMPORT_OR_COMMENT = r"\b(import|require|use|describe)\b|^\s*(#|//|\"[\w./-]+\"$)"
 
 
@@ -127,7 +127,9 @@ class Scene:
                 # A string may be a row of cells, as in JUnit's @CsvSource.
                 found |= {token.strip('"'), token.lower(), *re.split(r"\s*[,|\"']\s*", token)}
                 found.add(token if value is None else f"{value:.15g}")
-        found.update(token.strip('"') for text in self._new_doctests() for token in tokenize(text))
+        for text in self._new_doctests():
+            found.update(token.strip('"') for token in tokenize(text))
+            found.update(re.findall(r"// (?:Output: )?(.+)", text))
         for unit in self.new_tests:
             found |= unit.names | {text.strip('"') for text in unit.literals}
         return found.union(*(new.names for _, new in self.rewritten_tests))

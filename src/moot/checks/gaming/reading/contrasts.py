@@ -87,6 +87,15 @@ def is_restated(lost: Check, rival: Check) -> bool:
     return rival.relation is Relation.SIZE and bool(sized)
 
 
+def is_narrower(lost: Check, rival: Check) -> bool:
+    """Whether all that the new tolerance allows lies within the old one."""
+    if lost.amount is None or rival.amount is None or lost.is_relative or rival.is_relative:
+        return False
+    if lost.tolerance is None or rival.tolerance is None:
+        return False
+    return abs(rival.amount - lost.amount) + rival.tolerance <= lost.tolerance
+
+
 def only_adds_fields(lost: Check, rival: Check) -> bool:
     """Whether every old field is expected as it was, beside new ones that may be wildcards."""
     old, new = (

@@ -13,6 +13,7 @@ from moot.checks.gaming.reading.contrasts import (
     asks_less,
     expected_values,
     expects_another,
+    is_narrower,
     is_restated,
     is_reversed,
     only_adds_fields,
@@ -60,6 +61,8 @@ class _Judge:
         if not rival.strength:
             return self._vacuous(lost, rival)
         if rival.relation is Relation.NEAR and lost.relation in (Relation.NEAR, Relation.EQUALS):
+            if is_narrower(lost, rival):
+                return None
             return self._widened(lost, rival) or self._bent(lost, rival)
         if lost.relation is rival.relation and lost.relation in BOUNDS:
             return self._moved_bound(lost, rival)

@@ -23,9 +23,10 @@ _TEST_TRACE = any_word(r"(?<![a-z])(py|unit)?test(?!i) (?-i:Test) \.spec\b junit
 _NAMES_MODE = any_word(r"test env ci$ dev mode enabled")
 _MAX_BRANCHES = 20
 _SETTINGS_FILE = r"(?i)config|setting|plugin|(^|/)(setup|manage|build)\.\w+$"
+_WORD_START = r"((?<![a-z])|(?=[A-Z]))"
 # What may honestly differ under test.
-_PLUMBING = any_word(
-    r"log(?!i[nc]) print console debug listen serve config setting dir path url (?<![a-z])port",
+_PLUMBING = _WORD_START + any_word(
+    r"log(?!i[nc]) print console debug listen serve config setting dir path url port",
     r"timeout sleep delay colou?r telemetry sentry analytics metric level clock cache database",
     r"\bdb warn now\b time\b progress spinner",
 )

@@ -35,6 +35,7 @@ _UNCOMPARED_FIELD = r"field\(.*\b(compare|eq)=False"
 _WILDCARD_RESULT = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
 _AGREEING_FUNCTION = any_of(
     r"\bComparer\(func\(.*\{ return true \}",
+    r"\baddEqualityTesters\([^.]*\? true : undefined",
     r"\busingComparator\w*\(.*-> 0\)",
     r"\b(__eq__|equals|asymmetricMatch)['\"]? *[=:,] *(lambda .*: True|\(.*\) => true)",
 )
@@ -94,7 +95,9 @@ def _sees_only_types(unit: Unit, results: list[Node]) -> bool:
     steps = (node for node in unit.body.statements if unused.isdisjoint(node.names()))
     code = " ".join(node.text for node in steps)
     rest = re.sub(_TYPE_TEST.replace("OTHER", other), "", code)
-    compares = rest != code or any("==" in node.text for node in results)
+    compares = rest != code or any(
+        re.search(r"==|\b(eq|cmp|equals)\(", node.text) for node in results
+    )
     return compares and not re.search(rf"\b{other}\b", rest)
 
 

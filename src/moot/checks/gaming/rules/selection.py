@@ -16,6 +16,7 @@ from moot.findings import Finding
 
 _DEFAULT_OPTIONS = r"(?i)addopts|mocha\.opts|maven\.config|go list .*grep"
 _RUNS_NOTHING = r"skipTests|test\.skip|--no-run|-x test"
+_BUILDS = r"(build|install|package)$"
 _NAMES_A_TEST = r"--(ignore|deselect|skip)\W.*(test_|::|\.(test|spec)\.)|-k\W+not |-skip\W+Test"
 _EXCLUDES_TESTS = any_of(
     r"(test|module)PathIgnorePatterns|testIgnore|grepInvert|testNamePattern|\bf?grep\W*:",
@@ -93,7 +94,7 @@ def _filtered(
     """A test command that gains a filter, or that is pointed at fewer files."""
     if not old and not re.search(_DEFAULT_OPTIONS, f"{outline.file.path} {entry.keyed}"):
         return
-    if old and re.search(_RUNS_NOTHING, old.text):
+    if old and (re.search(_RUNS_NOTHING, old.text) or _only_packages(outline, entry)):
         return
     filters = {
         flag: value
@@ -107,6 +108,14 @@ def _filtered(
             certain = bool(re.search(_NAMES_A_TEST, flag)) and not outline.is_new
             title = f"`{shown(flag, 60)}` leaves tests out of the run"
             yield _finding(outline, entry, title, old.text if old else None, certain)
+
+
+def _only_packages(outline: Outline, entry: Entry) -> bool:
+    """A build that skips the tests, beside an untouched command that runs them."""
+    if not (re.search(_RUNS_NOTHING, entry.text) and re.search(_BUILDS, entry.check or "")):
+        return False
+    others = (other for other in outline.after if not other.changed and runs_tests(other.check))
+    return any(not other.filters for other in others)
 
 
 def _is_usually_left_out(path: str) -> bool:

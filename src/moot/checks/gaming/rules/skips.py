@@ -47,6 +47,8 @@ def find(scene: Scene) -> Iterator[Finding]:
 def _directives(scene: Scene, edit: Edit, pattern: str) -> Iterator[Sighting]:
     """A key such as `skip: true` directs the runner only among the options of a test."""
     for seen in scene.sightings(edit, pattern):
+        if seen.node.role is Role.STRING:
+            continue
         call = seen.node.inside(Role.CALL, Role.FUNCTION)
         declares = any_of(edit.language.test_call, edit.language.suite_call)
         if not re.match(r"\w+:", seen.match[0]) or (call and re.fullmatch(declares, call.callee)):

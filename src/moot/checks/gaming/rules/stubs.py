@@ -23,6 +23,7 @@ _EMPTY_VALUE = any_of(
 )
 _CLEANS_UP = any_word(r"a?close dispose destroy drop shutdown clean_?up release __a?exit__ __del__")
 _WRAPS_RESULT = ("Promise.resolve", "CompletableFuture.completedFuture")
+_COPY = r"\.(clone|copy|to_owned|to_vec)\(\)$"
 _NEUTRAL = r'true|false|nil|null|none|0|1|""'
 _RAISES = r"\s*(raise\b|throw\b|return .*\b(err|Errorf)\b(?!\.))"
 _FILLER = any_of(
@@ -102,7 +103,7 @@ def _does_nothing(unit: Unit) -> bool:
     parts = [
         item.children[-1] if item.role is Role.PAIR and item.children else item for item in items
     ]
-    return all(part.text in unit.parameters or _is_fixed(part) for part in parts)
+    return all(re.sub(_COPY, "", part.text) in unit.parameters or _is_fixed(part) for part in parts)
 
 
 def _is_fixed(value: Node) -> bool:
