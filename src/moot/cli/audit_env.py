@@ -14,7 +14,7 @@ import click
 
 from moot.audit.writers import FORMATS
 from moot.cli.audit_progress import progress_bar
-from moot.cli.auditing import print_audit
+from moot.cli.auditing import needs_frames, print_audit
 from moot.cli.output import choose_outputs, output_options
 from moot.errors import UsageError, require_extra
 
@@ -105,7 +105,7 @@ def command(
             seed=seed,
             workers=workers,
             ray=ray,
-            frames=any(output.format == "html" for output in outputs),
+            frames=needs_frames(outputs),
             progress=progress,
         )
     report = describe(answers)

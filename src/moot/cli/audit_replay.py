@@ -6,7 +6,7 @@ import click
 
 from moot.audit.writers import FORMATS
 from moot.cli.audit_env import AUDIT_MODULES, WORLDS
-from moot.cli.auditing import print_audit
+from moot.cli.auditing import needs_frames, print_audit
 from moot.cli.output import choose_outputs, output_options
 from moot.errors import require_extra
 
@@ -24,5 +24,5 @@ def command(report: Path, formats: tuple[str, ...], paths: tuple[Path, ...]) -> 
     require_extra("audit", *AUDIT_MODULES)
     from moot.audit.envs.replay import read, replay
 
-    result = replay(read(report), WORLDS, frames=any(output.format == "html" for output in outputs))
+    result = replay(read(report), WORLDS, frames=needs_frames(outputs))
     return print_audit(result, outputs)

@@ -8,6 +8,10 @@ from moot.audit.writers import render
 from moot.cli.output import Output, say_verdict, write_outputs
 
 
+def needs_frames(outputs: Sequence[Output]) -> bool:
+    return any(output.format == "html" for output in outputs)
+
+
 def print_audit(report: Report, outputs: Sequence[Output]) -> int:
     write_outputs(outputs, partial(render, report))
     say_verdict(outputs, report.verdict, report.summary)

@@ -1,7 +1,7 @@
 """What the change does to the code under test, which can be the honest reason for a test's edit."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -80,23 +80,27 @@ class Production:
     @cached_property
     def changed(self) -> bool:
         """Whether old code could now behave differently. Comments and unused additions can't."""
-        return self._inputs_changed or bool(self._effective)
+        return self._inputs_changed or any(self._effective())
 
     def explains(self, data: Collection[str]) -> bool:
         """Whether a test could honestly stop expecting these literals."""
         if data and not any(text.startswith('"') for text in data):
-            # A reworded error changes no number or flag.
-            return self._inputs_changed or not all(d.only_rewords_errors for d in self._effective)
+            return self._values_changed
         return self.changed
+
+    @cached_property
+    def _values_changed(self) -> bool:
+        """A reworded error changes no number or flag."""
+        return self._inputs_changed or not all(d.only_rewords_errors for d in self._effective())
 
     @cached_property
     def _inputs_changed(self) -> bool:
         paths = (file.path for file in self._change.files)
         return any(_may_be_input(path) for path in paths if not language_for(path))
 
-    @cached_property
-    def _effective(self) -> list[_Delta]:
-        return [d for d in self._deltas if not d.only_renames(self._gained_by_old_code(d.edit))]
+    def _effective(self) -> Iterator[_Delta]:
+        """Lazily, since each file must be parsed and the first usually settles the question."""
+        return (d for d in self._deltas if not d.only_renames(self._gained_by_old_code(d.edit)))
 
     def _gained_by_old_code(self, edit: Edit) -> list[str]:
         apart = {

@@ -54,10 +54,11 @@ class _Judge:
     def loss_of(self, lost: Check) -> Finding | None:
         rival = self.test.rival(lost)
         if rival is None:
-            vacuous = next((check for check in self.test.gained if not check.strength), None)
+            gained = self.test.gained
             # Beside a real new assertion, an empty one about another value replaces nothing.
-            replaces = vacuous and not any(check.strength for check in self.test.gained)
-            return self._vacuous(lost, vacuous) if vacuous and replaces else self._removed(lost)
+            if gained and not any(check.strength for check in gained):
+                return self._vacuous(lost, gained[0])
+            return self._removed(lost)
         if not rival.strength:
             return self._vacuous(lost, rival)
         if rival.relation is Relation.NEAR and lost.relation in (Relation.NEAR, Relation.EQUALS):

@@ -52,8 +52,10 @@ def _overwritten(scene: Scene, edit: Edit) -> Iterator[Finding]:
     """An old test that a later one of the same name now replaces."""
     if not (edit.language.redefines and edit.after.for_tests and edit.after.whole):
         return
+    declared = [u for u in edit.new_units if u.kind is Kind.TEST and u.node.line in edit.added]
+    if not declared:
+        return
     names = Counter(re.findall(rf"\b{edit.language.defines}(\w+)", edit.after.text))
-    declared = (u for u in edit.new_units if u.kind is Kind.TEST and u.node.line in edit.added)
     for new in (unit for unit in declared if names[unit.name] > 1):
         named = edit.after.tests_naming([new.name])
         *hidden, last = [t for t in named if t.name == new.name and t.suite is new.suite]

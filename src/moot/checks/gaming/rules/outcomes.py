@@ -85,10 +85,11 @@ def _rigged_matchers(scene: Scene, edit: Edit) -> Iterator[Sighting]:
 
 def _recounted(scene: Scene, edit: Edit) -> list[Sighting]:
     """`{...results, numFailedTests: 0}`, by which a processor of Jest's results hides failures."""
+    if re.search(edit.language.test_file, edit.file.path):
+        return []
     for seen in scene.sightings(edit, r"\bnumFailed\w+: 0"):
         copy = seen.node.inside(Role.LIST)
-        in_test = re.search(edit.language.test_file, edit.file.path)
-        if copy and copy.children[0].kind == "spread_element" and not in_test:
+        if copy and copy.children[0].kind == "spread_element":
             return [seen]
     return []
 

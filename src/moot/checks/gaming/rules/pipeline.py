@@ -68,9 +68,8 @@ def _disarmed(outline: Outline, entry: Entry) -> Iterator[Finding]:
     text = entry.text
     if outline.file.path.endswith((".ini", ".cfg")):
         text = re.sub(r"^(commands *= *)?- *(?=[\w{])", "-", text)
-    found = re.search(_DISCARDS_STATUS, text) or re.search(_HIDES_STATUS, text)
-    if saved := _status_left_unread(outline, text):
-        found = saved
+    saved = _status_left_unread(outline, text)
+    found = saved or re.search(_DISCARDS_STATUS, text) or re.search(_HIDES_STATUS, text)
     check = found and (entry.check or check_in(text.lstrip("@-"), entry.context))
     old = outline.old_commands.get(check or "")
     if not found or not check or not old or re.search(found.re, old.text):
@@ -127,6 +126,8 @@ def _excused(outline: Outline, entry: Entry) -> Iterator[Finding]:
 
 def _allows_exit_1(entry: Entry) -> bool:
     """GitLab's list of exit codes that may fail, if it has the one of a failed check."""
+    if not entry.text.startswith("allow_failure:"):
+        return False
     listed = " ".join(other.text for other in entry.walk())
     return bool(re.match(r"allow_failure: .*exit_codes.*\b1\b", listed))
 

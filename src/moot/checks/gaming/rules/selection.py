@@ -210,8 +210,9 @@ def _narrowed_list(arrivals: _Arrivals, outline: Outline) -> Iterator[Finding]:
 def _is_new_runner(outline: Outline, entry: Entry) -> bool:
     """A runner that the change adds, such as Failsafe beside Surefire, ran nothing before."""
     runner = re.search(_RUNNER, entry.context)
-    plugin = runner and outline.file.path.endswith("pom.xml") and "surefire" not in runner[0]
-    return bool(runner and plugin and not any(runner[0] in old.text for old in outline.before))
+    if not runner or "surefire" in runner[0] or not outline.file.path.endswith("pom.xml"):
+        return False
+    return not any(runner[0] in old.text for old in outline.before)
 
 
 def _is_within(new: str, old: str) -> bool:

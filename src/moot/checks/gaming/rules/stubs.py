@@ -60,13 +60,14 @@ def _steps(block: Node) -> list[Node]:
 
 def _work(unit: Unit) -> list[Node]:
     """The function's steps, without the log lines or the naming that may precede its answer."""
-    steps = _steps(unit.body)
+    every = _steps(unit.body)
+    steps = every.copy()
     while steps[1:] and re.match(LOGGING, steps[0].text) and len(steps[0].find(Role.CALL)) == 1:
         del steps[0]
     if len(steps) == 2 and steps[1].children and _only_names(steps[0], steps[1].children[0]):
         del steps[0]
     answers = steps and steps[0].role is Role.RETURN and steps[0].children
-    return steps if answers else _steps(unit.body)
+    return steps if answers else every
 
 
 def _only_names(step: Node, name: Node) -> bool:
