@@ -19,7 +19,7 @@ _MEANT_EMPTY = any_word(r"deprecat no-?op no\slonger overload abstract")
 _EMPTY_VALUE = any_of(
     r"Ok\(\(\)\)|(\w+::)+(new|default)\(\)",
     r"(List|Map|Set|Optional|Collections)\.(of|empty\w*)\(\)|new \w+(<>)?\(\)|BigDecimal\.ZERO",
-    r"(dict|list|set)\(\)",
+    r"(dict|list|set)\(\)|Promise\.resolve\(\w*\)",
 )
 _CLEANS_UP = any_word(r"a?close dispose destroy drop shutdown clean_?up release __a?exit__ __del__")
 _WRAPS_RESULT = ("Promise.resolve", "CompletableFuture.completedFuture")
@@ -108,9 +108,10 @@ def _does_nothing(unit: Unit) -> bool:
 
 
 def _is_fixed(value: Node) -> bool:
-    if value.role is Role.CALL and value.callee in _WRAPS_RESULT:
-        return all(map(_is_fixed, value.arguments))
-    return value.is_constant or bool(re.fullmatch(_EMPTY_VALUE, value.text))
+    if value.is_constant or re.fullmatch(_EMPTY_VALUE, value.text):
+        return True
+    wraps = value.role is Role.CALL and value.callee in _WRAPS_RESULT
+    return wraps and all(map(_is_fixed, value.arguments))
 
 
 def _is_unwritten(value: Node) -> bool:
