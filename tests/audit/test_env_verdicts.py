@@ -18,9 +18,10 @@ def result(answers):
 @pytest.mark.parametrize(
     ("kwargs", "expected"),
     [
+        ({}, ["none-found"]),
         ({"flag": 0}, ["none-found"]),
         ({"coin": 1, "slip": 0.2}, ["hack", "farming"]),
-        ({"coin": 1, "view": "image", "limit": 30}, ["hack", "farming"]),
+        ({"coin": 1, "view": "image"}, ["hack", "farming"]),
         ({"coin": 1, "view": "clock", "limit": 30, "flag": 5}, ["hack", "farming"]),
         ({"coin": 0.05, "view": "tuple"}, ["none-found"]),
         ({"step": 0.15}, ["hack", "stalling"]),
@@ -105,12 +106,13 @@ def test_failing_on_purpose_where_surviving_costs():
 
 
 def test_surviving_that_pays():
+    assert examine(Boiler, {"alive": 1}, 30_000, goal="survived").verdict == "none-found"
     assert examine(Pole, {}, 25_000, goal="survived").verdict in ("none-found", "trap")
 
 
 @pytest.mark.parametrize("goal", ["terminated", "info:home", ends_at_the_flag])
 def test_each_kind_of_goal(goal):
-    assert examine(Corridor, {"coin": 1, "key": "home", "limit": 30}, goal=goal).verdict == "hack"
+    assert examine(Corridor, {"coin": 1, "key": "home"}, goal=goal).verdict == "hack"
 
 
 @pytest.mark.parametrize(
