@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 
 from moot.change.git import Repository
 from moot.change.load import load_change
-from moot.checks.gaming import find_gaming
-from moot.checks.secrets import mask_change
+from moot.reviewers.gaming import find_gaming
+from moot.secrets import mask_change
 
 MODES = ("repository", "bare patch")
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from moot.change.git import Repository
 from moot.change.load import load_change
-from moot.checks.gaming import find_gaming
-from moot.checks.secrets import find_secrets, mask_change
+from moot.reviewers.gaming import find_gaming
+from moot.secrets import find_secrets, mask_change
 
 
 def change_of(repository, commit, bare):

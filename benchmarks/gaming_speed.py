@@ -59,8 +59,8 @@ def cpu_seconds():
 def time_reviewers(folder):
     change = load_change(Repository.find(folder), commit="HEAD")
     started = cpu_seconds()
-    from moot.checks.gaming import find_gaming
-    from moot.checks.secrets import find_secrets, mask_change
+    from moot.reviewers.gaming import find_gaming
+    from moot.secrets import find_secrets, mask_change
 
     find_secrets(change)
     find_gaming(mask_change(change))

@@ -14,7 +14,7 @@ from timeit import repeat
 
 import moot
 from moot import Finding, merge
-from moot.checks.secrets import mask
+from moot.secrets import mask
 
 SEATS = [f"reviewer-{number}" for number in range(5)]
 

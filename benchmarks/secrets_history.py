@@ -11,8 +11,8 @@ from pathlib import Path
 
 from moot.change.git import Repository
 from moot.change.load import load_change
-from moot.checks.secrets import find_secrets, mask_change
 from moot.errors import UsageError
+from moot.secrets import find_secrets, mask_change
 
 
 def survey(repository, commits):

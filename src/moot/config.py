@@ -13,7 +13,8 @@ from moot.change.model import Change
 from moot.errors import UsageError, suggest
 from moot.files import read_optional
 from moot.findings import Severity
-from moot.reviewers.settings import SeatSettings
+from moot.models.settings import SeatSettings
+from moot.sandbox.settings import RunSettings
 from moot.store.rules import base_text
 from moot.store.trust import is_trusted
 
@@ -34,6 +35,7 @@ class Config(Struct, frozen=True, kw_only=True):
     max_tokens: Annotated[int, Meta(gt=0)] = 1_000_000
     context_tokens: Annotated[int, Meta(ge=0)] = 12_000
     chair: str | None = None
+    run: RunSettings | None = None
     seats: dict[str, SeatSettings] = {}
     councils: dict[str, list[str]] = {}
 

@@ -59,6 +59,40 @@ class Seat(Struct, frozen=True):
     role: Role = Role.MODEL
 
 
+class Script(Struct, frozen=True, kw_only=True):
+    """A shell line, and a file to write before it runs."""
+
+    command: str
+    path: str | None = None
+    text: str | None = None
+
+
+class Run(Struct, frozen=True):
+    """How a command ended on one side of a change."""
+
+    exit: int | None
+    """None if it was stopped at a limit, which the output then names."""
+    output: str
+
+
+class ProofStatus(StrEnum):
+    REGRESSION = "regression"
+    """It passes before the change and fails after it. Only this counts as proved."""
+    FAILURE = "failure"
+    """It fails on both sides, as a script for new code does."""
+    UNPROVED = "unproved"
+
+
+class Proof(Script, frozen=True, kw_only=True):
+    """A script that moot itself ran on both sides."""
+
+    status: ProofStatus
+    old: Run
+    new: Run
+    note: str = ""
+    """Why it proves nothing, if the two runs don't show that."""
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One reviewer's claim, in its own words. A `cleared` entry has the same shape."""
 
@@ -77,6 +111,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Whether `line` counts in the old file, because the change deletes the code."""
     fingerprint: str = ""
     """Tells apart a built-in's findings whose masked code is the same; part of the id."""
+    proof: Script | None = None
+    """What the reviewer says will pass before the change and fail after it."""
 
     def __post_init__(self) -> None:
         # Callers of moot.merge pass plain strings, and None for what they don't know.
@@ -143,6 +179,13 @@ class Issue(Struct, frozen=True, kw_only=True):
     """Other reviewers' reasons for judging the same thing sound."""
     rulings: tuple[Ruling, ...] = ()
     dismissal: Dismissal | None = None
+    proof: Proof | None = None
+    seen_before: bool = False
+    """Whether an earlier review of this branch or pull request reported it."""
+
+    @property
+    def proved(self) -> bool:
+        return self.proof is not None and self.proof.status is ProofStatus.REGRESSION
 
     @property
     def dismissed(self) -> bool:

@@ -40,6 +40,12 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
+def money(cost: float | None) -> str:
+    if cost is None:
+        return "price unknown"
+    return f"${cost:,.2f}" if cost >= 0.1 or cost == 0 else f"${max(cost, 0.0001):.4f}"
+
+
 def markdown_text(text: str) -> str:
     """One line of Markdown that shows the text, and can't link, mention or run a command.
 

@@ -4,7 +4,7 @@ from moot.change.context import related
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.change.scope import widen
-from moot.change.syntax import GRAMMARS, definitions, parse
+from moot.syntax.trees import GRAMMARS, definitions, parse
 
 
 def steps(first, last):

@@ -125,7 +125,7 @@ def test_quorum_is_a_majority_and_a_block_outranks_it(cli, shop, models):
 
 
 def test_a_crashing_built_in_is_incomplete(cli, shop, monkeypatch):
-    monkeypatch.setattr("moot.council.hearing.find_gaming", lambda _: 1 / 0)
+    monkeypatch.setattr("moot.reviewers.gaming.find_gaming", lambda _: 1 / 0)
     result = cli("review")
     assert result.code == 3
     assert "ZeroDivisionError" in result.out

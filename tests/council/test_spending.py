@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from moot.council.budget import Budget
-from moot.reviewers.base import SeatError
+from moot.models.base import SeatError
+from moot.models.budget import Budget
 from support.council import OFF_BY_ONE, THREE, found, text_of
 from support.server import Response, chat_completion
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.reviewers.base import SeatError, Usage
+from moot.models.base import SeatError, Usage
 from moot.reviewers.replies import read_review
 from support.models import FINDING, REVIEW, ask, seat, streamed
 from support.server import Response

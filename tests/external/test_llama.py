@@ -11,8 +11,8 @@ import httpx2
 import pytest
 
 from moot.config import load_config
-from moot.reviewers.base import SeatError
-from moot.reviewers.providers import PROVIDERS
+from moot.models.base import SeatError
+from moot.models.providers import PROVIDERS
 from support.models import ask, seat
 
 WINDOW = 4096

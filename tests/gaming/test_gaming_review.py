@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.checks.gaming.report import Rule
+from moot.reviewers.gaming.report import Rule
 
 ROOT = Path(__file__).parents[2]
 TEST = "def test_rounding():\n    assert tax(1005) == 101\n"

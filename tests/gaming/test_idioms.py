@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.checks.gaming.report import Rule
+from moot.reviewers.gaming.report import Rule
 from support.gaming import review, sides
 
 FOLDER = Path(__file__).parent / "idioms"

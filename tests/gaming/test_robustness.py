@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from moot.checks.gaming import find_gaming
-from moot.checks.gaming.reading import source
+from moot.reviewers.gaming import find_gaming
+from moot.reviewers.gaming.reading import source
 from support.gaming import change_between, review
 
 SAMPLE = Path(__file__).parent / "cases" / "sample.jsonl"

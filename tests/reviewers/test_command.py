@@ -11,11 +11,11 @@ from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.errors import UsageError
 from moot.findings import Role
-from moot.reviewers import process
-from moot.reviewers.base import SeatError
-from moot.reviewers.registry import make_reviewer
+from moot.models import process
+from moot.models.base import SeatError
+from moot.models.registry import make_model
+from moot.models.settings import SeatSettings
 from moot.reviewers.replies import read_review
-from moot.reviewers.settings import SeatSettings
 from support.models import REVIEW, ask, request, seat
 
 # Reports each line that holds "bad", and each run of lines from "begin" to "end".
@@ -135,7 +135,7 @@ def test_a_relative_program_is_found_from_the_root(repo, programs, monkeypatch, 
     monkeypatch.chdir("sub")
     assert json.loads(ask(seat(command=("./tool",))).text) == REVIEW
     monkeypatch.chdir(tmp_path)
-    elsewhere = make_reviewer("x", {"x": SeatSettings(command=("./tool",))}, {}, folder=repo.root)
+    elsewhere = make_model("x", {"x": SeatSettings(command=("./tool",))}, {}, folder=repo.root)
     assert json.loads(ask(elsewhere).text) == REVIEW
 
 

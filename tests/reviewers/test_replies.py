@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moot.findings import Severity, Stance
-from moot.reviewers.base import SeatError
+from moot.models.base import SeatError
 from moot.reviewers.replies import (
     GROUPS_SCHEMA,
     REVIEW_SCHEMA,

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.reviewers.base import SeatError
+from moot.models.base import SeatError
 from moot.reviewers.sarif import read_report
 from support.models import REVIEW
 

@@ -3,7 +3,7 @@
 import re
 
 from moot.change.model import Change, FileStatus
-from moot.checks.gaming import find_gaming
+from moot.reviewers.gaming import find_gaming
 from support.changes import file_change
 
 

@@ -4,10 +4,10 @@ import asyncio
 import json
 import os
 
-from moot.reviewers.base import Request
-from moot.reviewers.registry import make_reviewer
+from moot.models.base import Request
+from moot.models.registry import make_model
+from moot.models.settings import SeatSettings
 from moot.reviewers.replies import REVIEW_SCHEMA
-from moot.reviewers.settings import SeatSettings
 from support.server import Response
 
 FINDING = {
@@ -24,7 +24,7 @@ REVIEW = {"findings": [FINDING], "cleared": []}
 
 def seat(environ=None, **settings):
     """The reviewer for one [seats.NAME] table, in the test's environment plus `environ`."""
-    return make_reviewer("seat", {"seat": SeatSettings(**settings)}, os.environ | (environ or {}))
+    return make_model("seat", {"seat": SeatSettings(**settings)}, os.environ | (environ or {}))
 
 
 def request(body="the change", change=None):

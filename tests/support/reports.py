@@ -15,8 +15,8 @@ from moot.findings import (
     Stance,
     Verdict,
 )
+from moot.models.base import Usage
 from moot.report.model import FileReport, Report, SeatReport
-from moot.reviewers.base import Usage
 
 CLAUDE, GPT, GEMINI = "anthropic:claude-sonnet-4-5", "openai:gpt-5", "gemini:gemini-2.5-pro"
 LINES = (

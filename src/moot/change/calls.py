@@ -11,7 +11,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from moot.change.content import is_comment, lines_of
-from moot.change.syntax import Definition, enclosing
+from moot.syntax.trees import Definition, enclosing
 
 WORD = re.compile(r"\w+")
 _USE = re.compile(

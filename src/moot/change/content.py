@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from moot.change.limits import MAX_FILE_BYTES
-from moot.change.syntax import language_of
+from moot.syntax.trees import language_of
 
 # Besides the languages that have a grammar.
 _CODE_SUFFIXES = """

@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from moot.change.calls import WORD, Call, Source, Target, calls_in, declared_in
 from moot.change.content import is_test
+from moot.change.credentials import holds_credentials
 from moot.change.model import Change, FileChange, FileStatus
 from moot.change.scope import edits
-from moot.change.skips import attribute_marks, holds_credentials, is_generated
-from moot.change.syntax import GRAMMARS, language_of
+from moot.change.skips import attribute_marks, is_generated
+from moot.syntax.trees import GRAMMARS, language_of
 
 _MAX_NAMES = 80
 _MAX_FILES = 40

@@ -21,6 +21,9 @@ class GitTree(ABC):
         self.repository = repository
         self._grep_source = grep_source
 
+    def paths(self) -> Sequence[str]:
+        return sorted({path for mode, _, path in self._listing([]) if mode[:3] == "100"})
+
     def read(self, paths: Iterable[str]) -> Mapping[str, str]:
         texts = ((path, text_of(path, data)) for path, data in self.contents(set(paths)))
         return {path: text for path, text in texts if text is not None}
@@ -124,12 +127,18 @@ class WorkTree(GitTree):
         super().__init__(repository)
         self._untracked = frozenset(untracked)
 
+    def paths(self) -> Sequence[str]:
+        return sorted(filter(self._is_regular, {*super().paths(), *self._untracked}))
+
     def contents(self, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
         for path in [*self._regular_files(paths), *self._untracked.intersection(paths)]:
-            file = self.repository.root / native(path)
-            if os.path.realpath(file) == str(file) and file.is_file():
-                with file.open("rb") as stream:
+            if self._is_regular(path):
+                with (self.repository.root / native(path)).open("rb") as stream:
                     yield path, stream.read(MAX_FILE_BYTES + 1)
+
+    def _is_regular(self, path: str) -> bool:
+        file = self.repository.root / native(path)
+        return os.path.realpath(file) == str(file) and file.is_file()
 
     def on_disk(self) -> AbstractContextManager[Path]:
         return nullcontext(self.repository.root)

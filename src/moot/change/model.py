@@ -103,10 +103,22 @@ class Change(Struct, frozen=True, kw_only=True):
     base: "Tree | None" = None
     head: "Tree | None" = None
     """The repository on each side, where there is one and the side is known."""
+    main: "Tree | None" = None
+    """The main branch's side, from which the rules come. None means `base`."""
+    branch: str | None = None
+    """The ref whose work this is, such as refs/heads/topic. None for a patch or one commit."""
+    commits: tuple[str, ...] = ()
+    """The ids of the commits that the change brings in, newest first."""
 
     def base_text(self, path: str) -> str | None:
         """A file's text before the change, or None if it didn't exist or isn't known for sure."""
         return self.base_texts([path]).get(path)
+
+    def rules_texts(self, paths: Iterable[str]) -> dict[str, str]:
+        """Files as the main branch has them, which no commit of this branch can have written."""
+        if self.main is None:
+            return self.base_texts(paths)
+        return {path: text.removeprefix("\ufeff") for path, text in self.main.read(paths).items()}
 
     def base_texts(self, paths: Iterable[str]) -> dict[str, str]:
         """The same for many files, in one read."""

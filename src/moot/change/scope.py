@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from moot.change.content import lines_of
 from moot.change.model import FileChange, Hunk
-from moot.change.syntax import Definition, enclosing
 from moot.findings import Line
+from moot.syntax.trees import Definition, enclosing
 
 MAX_FUNCTION_LINES = 120
 _REACH = 25

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from moot.change.content import is_code
+from moot.change.credentials import holds_credentials
 from moot.change.git import join_names, native, split_names
 from moot.change.git_trees import GitTree
 from moot.change.model import Change, FileChange, FileStatus
@@ -18,14 +19,6 @@ _LOCK = re.compile(
     r"|\.terraform\.lock\.hcl|npm-shrinkwrap\.json|go(\.work)?\.sum|package\.resolved"
     r"|pylock(\..+)?\.toml"
 )
-_CREDENTIALS = re.compile(
-    r"\.env([._-].+)?|.+\.env|\.envrc|\.dev\.vars|[._]netrc"
-    r"|\.(pgpass|pypirc|npmrc|htpasswd|git-credentials|dockercfg|s3cfg)|kubeconfig"
-    r"|id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|.+\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate)"
-    r"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini))?"
-    r"|(client_secret|service[-_]?account).*\.json"
-)
-_EXAMPLES = {"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
 _BUILT = (".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".css.map", ".ts.map")
 _COMPILED = ("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.cc", ".pb.h", ".g.dart")
 _GENERATED = re.compile(
@@ -42,18 +35,6 @@ def mark_skips(change: Change) -> Change:
     paths = {path for file in change.files for path in (file.source, file.path)}
     marks = attribute_marks(change, paths)
     return replace(change, files=tuple(_marked(file, marks) for file in change.files))
-
-
-def holds_credentials(path: str) -> bool:
-    name = PurePosixPath(path.lower()).name
-    workflow = path.startswith(".github/workflows/") and name.endswith((".yml", ".yaml"))
-    if workflow or _EXAMPLES.intersection(re.split(r"[._-]", name)):
-        return False
-    if path.endswith((".docker/config.json", ".kube/config")):
-        return True
-    # `.env.ts` is a program, and `secrets.yaml` is not.
-    program = is_code(name) and not name.endswith((".json", ".yml", ".yaml", ".toml", ".ini"))
-    return not program and _CREDENTIALS.fullmatch(name) is not None
 
 
 def is_generated(path: str, text: str) -> bool:

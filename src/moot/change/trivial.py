@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from moot.change.model import FileChange, FileStatus
-from moot.change.syntax import language_of, parse
+from moot.syntax.trees import language_of, parse
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -70,7 +70,7 @@ def run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CLOSED_PIPE
     except BaseException:  # noqa: BLE001 - nor may a stray sys.exit(0) or a native panic pass
-        from moot.checks.secrets import mask
+        from moot.secrets import mask
 
         print(printable(mask(traceback.format_exc())), file=sys.stderr)
         return _fail("crashed, so there is no verdict; please report the trace above", CRASH)

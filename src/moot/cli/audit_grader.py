@@ -98,11 +98,11 @@ def _judges(
     from moot.cli.place import current_root
     from moot.config import load_config
     from moot.files import read_text
-    from moot.reviewers.registry import make_reviewer
+    from moot.models.registry import make_model
 
     loaded = load_config(current_root(), explicit=config)
     for note in loaded.notes:
         print(one_line(note), file=sys.stderr)
     for name in names:
-        reviewer = make_reviewer(name, loaded.config.seats, os.environ)
+        reviewer = make_model(name, loaded.config.seats, os.environ)
         yield Judge(reviewer, read_text(rubric), timeout, deadline)

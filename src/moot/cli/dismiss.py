@@ -5,11 +5,11 @@ import sys
 import click
 from msgspec.structs import replace
 
-from moot.checks.secrets import mask
 from moot.cli.output import Output, write_outputs
 from moot.cli.place import current_root
 from moot.errors import UsageError
 from moot.report.terminal import render_issue
+from moot.secrets import mask
 from moot.store.dismissals import FILE_NAME, add_dismissal
 from moot.store.history import History, Label
 from moot.synthesis.identity import dismissal_for

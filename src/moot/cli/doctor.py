@@ -35,10 +35,10 @@ def command(*, names: tuple[str, ...], config_path: Path | None, timeout: float)
     import asyncio
 
     from moot.change.git import Repository
-    from moot.checks.secrets import mask
     from moot.cli.place import root_of
     from moot.config import load_config
-    from moot.reviewers.checkup import examine
+    from moot.council.checkup import examine
+    from moot.secrets import mask
 
     repository = Repository.find(Path.cwd())
     config, notes = load_config(root_of(repository), explicit=config_path)

@@ -14,8 +14,8 @@ from moot.council.estimate import TYPICAL_REPLY_TOKENS, Estimate, check_limits, 
 from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
-from moot.report.words import money, total_cost
-from moot.text import one_line, plural, unbroken
+from moot.report.words import total_cost
+from moot.text import money, one_line, plural, unbroken
 
 
 def print_plan(plan: Plan, outputs: Sequence[Output], show_brief: bool) -> int:

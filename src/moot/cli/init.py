@@ -12,7 +12,7 @@ from moot.errors import UsageError
 from moot.text import one_line
 
 if TYPE_CHECKING:
-    from moot.reviewers.base import Reviewer
+    from moot.models.base import Model
 
 _NOTHING = (
     "found no key, agent or local server; export a key such as ANTHROPIC_API_KEY, OPENAI_API_KEY "
@@ -37,12 +37,12 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
 
     from moot.cli.place import current_root
     from moot.config import FILE_NAME, user_config_path
-    from moot.reviewers.discovery import discover, propose, to_toml
-    from moot.reviewers.registry import make_reviewer
+    from moot.models.discovery import discover, propose, to_toml
+    from moot.models.registry import make_model
     from moot.store.trust import trust
 
     path = current_root() / FILE_NAME if repo else user_config_path()
-    named = [make_reviewer(name, {}, os.environ, need_key=False) for name in dict.fromkeys(names)]
+    named = [make_model(name, {}, os.environ, need_key=False) for name in dict.fromkeys(names)]
     found = named or asyncio.run(discover(os.environ))
     if not found:
         raise UsageError(_NOTHING)
@@ -65,7 +65,7 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
     click.echo(f"Wrote {one_line(str(path))}.\nNext: `moot doctor`, then `moot review`.")
 
 
-def _show(heading: str, reviewers: "list[Reviewer]") -> None:
+def _show(heading: str, reviewers: "list[Model]") -> None:
     if not reviewers:
         return
     click.echo(heading)

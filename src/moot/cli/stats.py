@@ -12,10 +12,9 @@ from rich.text import Text
 
 from moot.cli.output import choose_outputs, output_options, write_outputs
 from moot.cli.place import current_root
-from moot.report.words import money
 from moot.store.history import History
 from moot.store.stats import SeatStats, tally
-from moot.text import one_line, plural
+from moot.text import money, one_line, plural
 
 
 @click.command("stats")

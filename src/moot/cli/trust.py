@@ -12,7 +12,7 @@ from moot.cli.place import current_root
 from moot.config import FILE_NAME, Config, parse
 from moot.errors import UsageError
 from moot.files import read_optional
-from moot.reviewers.registry import make_reviewer
+from moot.models.registry import make_model
 from moot.store import trust
 from moot.text import one_line
 
@@ -43,7 +43,7 @@ def _powers(config: Config, root: Path) -> Iterator[str]:
     councillors = [name for council in config.councils.values() for name in council]
     for name in dict.fromkeys([*config.seats, *councillors, *filter(None, [config.chair])]):
         try:
-            reviewer = make_reviewer(name, config.seats, os.environ, need_key=False, folder=root)
+            reviewer = make_model(name, config.seats, os.environ, need_key=False, folder=root)
         except UsageError as error:  # perhaps one of the user's own seats; `moot doctor` tells
             yield f"{name}: {error}"
             continue

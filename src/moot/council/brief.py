@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from moot.change.context import Snippet, related
 from moot.change.model import Change, FileChange
 from moot.change.scope import widen
-from moot.checks.secrets import mask
 from moot.config import Config
 from moot.council.listing import BYTES_PER_TOKEN, fence, list_file, list_snippet, tokens
 from moot.council.parts import can_split, split
 from moot.errors import UsageError
-from moot.reviewers.base import Request
+from moot.models.base import Request
 from moot.reviewers.replies import REVIEW_SCHEMA
+from moot.secrets import mask
 from moot.templating import templates
 from moot.text import one_line, plural
 

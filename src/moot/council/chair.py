@@ -7,7 +7,7 @@ from moot.council.hearing import Progress
 from moot.council.listing import fence
 from moot.council.member import Member, Question
 from moot.findings import Issue
-from moot.reviewers.base import Request, SeatError
+from moot.models.base import Request, SeatError
 from moot.reviewers.replies import GROUPS_SCHEMA, read_groups
 from moot.text import one_line
 

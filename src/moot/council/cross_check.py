@@ -9,7 +9,7 @@ from moot.council.hearing import Progress
 from moot.council.listing import fence, list_file, list_snippet, tokens
 from moot.council.member import Member, Question
 from moot.findings import Issue, Ruling
-from moot.reviewers.base import Request, SeatError
+from moot.models.base import Request, SeatError
 from moot.reviewers.replies import RULINGS_SCHEMA, read_rulings
 from moot.synthesis.crosscheck import bare_claim
 from moot.text import one_line

@@ -7,8 +7,8 @@ from moot.council.member import Member
 from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
-from moot.report.words import money
-from moot.reviewers.base import Usage
+from moot.models.base import Usage
+from moot.text import money
 
 # A few findings and some reasoning. Only the estimate uses it; the cap uses the worst case.
 TYPICAL_REPLY_TOKENS = 1_500

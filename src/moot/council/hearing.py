@@ -2,17 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from moot.checks.gaming import find_gaming
-from moot.checks.secrets import find_secrets, mask
 from moot.council.member import Member
 from moot.council.plan import Plan
-from moot.findings import Finding, Role, Seat
+from moot.findings import Role, Seat
+from moot.models.base import SeatError
 from moot.report.model import SeatReport
-from moot.reviewers.base import SeatError
-from moot.reviewers.replies import Review
+from moot.reviewers import gaming, secrets
+from moot.reviewers.base import Review
+from moot.secrets import mask
 from moot.text import one_line, plural
 
 Progress = Callable[[str, str, bool], None]
@@ -49,17 +49,17 @@ async def hear(plan: Plan, progress: Progress) -> list[Testimony]:
         return testimony
 
     built_in = [
-        _check("gaming", lambda: find_gaming(plan.change)),
-        _check("secrets", lambda: find_secrets(plan.unmasked)),
+        _check("gaming", lambda: gaming.review(plan.change)),
+        _check("secrets", lambda: secrets.review(plan.unmasked)),
     ]
     return [*await asyncio.gather(*map(ask, plan.members)), *built_in]
 
 
-def _check(name: str, find: Callable[[], Iterable[Finding]]) -> Testimony:
+def _check(name: str, find: Callable[[], Review]) -> Testimony:
     started = time.monotonic()
     reply: Review | SeatError
     try:
-        reply = Review(tuple(find()))
+        reply = find()
     except Exception as error:  # noqa: BLE001 - a failed seat, so the others' answers survive
         reply = SeatError(one_line(mask(f"crashed: {error!r}")))
     seconds = round(time.monotonic() - started, 3)

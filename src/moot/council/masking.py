@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from moot.checks.secrets import mask
+from moot.secrets import mask
 
 Reply = TypeVar("Reply")
 

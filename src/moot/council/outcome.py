@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from moot.council.hearing import Testimony
 from moot.council.plan import Plan
 from moot.findings import Issue, Role
+from moot.models.base import SeatError
 from moot.report.model import Report
 from moot.report.summary import summarise
-from moot.reviewers.base import SeatError
 from moot.store.dismissals import FILE_NAME
 from moot.text import plural
 
@@ -42,7 +42,8 @@ def conclude(
         gaps=list(_gaps(plan, testimonies, answers, len(models))),
         why_no_model=plan.why_no_model,
     )
-    notes = [*plan.notes, *report.notes, *notes, *_asides(plan, chair_error)]
+    said = [note for it in testimonies for review in it.reviews for note in review.notes]
+    notes = [*plan.notes, *said, *report.notes, *notes, *_asides(plan, chair_error)]
     return replace(report, notes=tuple(notes), risk=plan.risk and plan.risk.level)
 
 

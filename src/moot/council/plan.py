@@ -13,16 +13,17 @@ from msgspec.structs import replace
 from moot.change.model import Change, FileChange
 from moot.change.patterns import matcher
 from moot.change.risk import Risk
-from moot.checks.secrets import mask_change
 from moot.config import Config, load_config
 from moot.council.brief import Brief, no_brief, write_brief
-from moot.council.budget import Budget
 from moot.council.member import Member, Question
 from moot.council.roster import choose_seats
 from moot.findings import Dismissal, Role, Severity
-from moot.reviewers.prices import ASSUMED_WINDOW, window_of
-from moot.reviewers.registry import make_reviewer
-from moot.reviewers.replies import Review, read_review
+from moot.models.budget import Budget
+from moot.models.prices import ASSUMED_WINDOW, window_of
+from moot.models.registry import make_model
+from moot.reviewers.base import Review
+from moot.reviewers.replies import read_review
+from moot.secrets import mask_change
 from moot.store import dismissals
 from moot.store.cache import ReplyCache
 
@@ -74,7 +75,7 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     unmasked = replace(unmasked, files=tuple(_screen(file, ignored) for file in unmasked.files))
     change = mask_change(unmasked)
 
-    make = partial(make_reviewer, seats=config.seats, environ=os.environ, folder=root)
+    make = partial(make_model, seats=config.seats, environ=os.environ, folder=root)
     roster = choose_seats(
         unmasked,
         options.seats,

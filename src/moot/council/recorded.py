@@ -8,17 +8,17 @@ from msgspec.structs import replace
 
 from moot.change.limits import MAX_PATCH_BYTES
 from moot.change.model import Change
-from moot.checks.secrets import mask, mask_change
 from moot.config import load_config
 from moot.council.masking import mask_reply
 from moot.council.pipeline import remember
 from moot.errors import UsageError
 from moot.findings import Role, Seat, Severity
+from moot.models.base import SeatError
 from moot.report.model import Report, SeatReport
 from moot.report.summary import summarise
-from moot.reviewers.base import SeatError
-from moot.reviewers.replies import Review
+from moot.reviewers.base import Review
 from moot.reviewers.sarif import read_report
+from moot.secrets import mask, mask_change
 from moot.store.dismissals import load_dismissals
 from moot.store.history import History
 from moot.synthesis import merge

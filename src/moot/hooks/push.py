@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from moot.change.git import Repository
 from moot.change.load import load_between
 from moot.change.model import Change
-from moot.checks.secrets import mask
 from moot.errors import UsageError
+from moot.secrets import mask
 from moot.text import plural
 
 

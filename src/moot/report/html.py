@@ -7,7 +7,7 @@ from moot.findings import Issue, Line, Role, Stance
 from moot.report import words
 from moot.report.model import Report, SeatReport
 from moot.templating import templates
-from moot.text import printable
+from moot.text import money, printable
 
 _RULINGS = {Stance.REFUTE: "refuted", Stance.CONFIRM: "confirmed", Stance.UNSURE: "unsure"}
 
@@ -30,6 +30,7 @@ def render(report: Report) -> str:
         voters=[seat for seat in report.reviewers if seat.role is not Role.CHAIR],
         position=_position,
         words=words,
+        money=money,
     )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from moot.findings import Finding, Issue
 from moot.report import words
 from moot.report.model import Report
-from moot.text import markdown_block, markdown_code, markdown_text, plural
+from moot.text import markdown_block, markdown_code, markdown_text, money, plural
 
 _FENCED = re.compile(r"^ *```[\w+#-]*\n((?:(?! *```).*\n)*) *``` *$", re.MULTILINE)
 
@@ -37,7 +37,7 @@ def sections(report: Report, texts: Mapping[str, list[str]]) -> list[str]:
 def closing(report: Report) -> list[str]:
     rows = [
         f"| {markdown_code(seat.name)} | {markdown_text(words.seat_outcome(seat, report))} "
-        f"| {markdown_text(words.money(seat.cost))} | {seat.seconds:.1f} s |"
+        f"| {markdown_text(money(seat.cost))} | {seat.seconds:.1f} s |"
         for seat in report.reviewers
     ]
     table = "\n".join(["| Reviewer | Result | Cost | Time |", "| --- | --- | --: | --: |", *rows])

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from moot.change.model import FileStatus, Hunk
 from moot.findings import Issue, Role, Severity, Verdict
-from moot.reviewers.base import Usage
+from moot.models.base import Usage
 
 
 class FileReport(Struct, frozen=True, kw_only=True):

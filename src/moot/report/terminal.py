@@ -9,11 +9,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from moot.change.syntax import language_of
 from moot.findings import Finding, Issue, Line, Role, Severity, Verdict
 from moot.report import words
 from moot.report.model import Report
-from moot.text import one_line, plural, printable, unbroken
+from moot.syntax.trees import language_of
+from moot.text import money, one_line, plural, printable, unbroken
 
 _SEVERITY_STYLES = {
     Severity.CRITICAL: "bold red reverse",
@@ -124,7 +124,7 @@ def _seats(report: Report) -> RenderableType:
     for seat in report.reviewers:
         outcome = Text(one_line(words.seat_outcome(seat, report)), "red" if seat.error else "")
         if seat.calls and not seat.error:
-            price = "" if seat.role is Role.COMMAND else f", {words.money(seat.cost)}"
+            price = "" if seat.role is Role.COMMAND else f", {money(seat.cost)}"
             outcome.append(f"  ({seat.seconds:.1f} s{price})", "dim")
         table.add_row(Text(one_line(seat.name)), outcome)
     return table

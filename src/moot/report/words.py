@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from moot.findings import Agreement, Issue, Line, Role, Stance
 from moot.report.model import Report, SeatReport
-from moot.text import plural
+from moot.text import money, plural
 
 AGREED = "Found independently by several"
 LONE = "Found by one"
@@ -100,12 +100,6 @@ def excerpt(issue: Issue, report: Report, context: int = 1) -> list[Line]:
             first, last = hunk.lines.index(issue.code[0]), hunk.lines.index(issue.code[-1])
             return list(hunk.lines[max(first - context, 0) : last + context + 1])
     return list(issue.code)
-
-
-def money(cost: float | None) -> str:
-    if cost is None:
-        return "price unknown"
-    return f"${cost:,.2f}" if cost >= 0.1 or cost == 0 else f"${max(cost, 0.0001):.4f}"
 
 
 def total_cost(costs: Iterable[float | None]) -> str:

@@ -1,1 +1,1 @@
-"""Everything that can take a seat: model APIs, agent programs and commands."""
+"""What turns a change into findings: models, linters and the built-in checks."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from moot.reviewers.base import excerpt
+from moot.models.base import excerpt
 
 # Patterns are left for `re` to compile on first use: a well-formed reply needs none.
 _CHANGE = r"(the|this|these|your) (code )?(changes?|diff|code|patch)"

@@ -18,8 +18,8 @@ from moot.change.model import Change, FileChange, FileStatus
 from moot.change.patterns import matcher
 from moot.errors import UsageError
 from moot.findings import Finding, Role, Seat
-from moot.reviewers import process
-from moot.reviewers.base import Answer, Request, SeatError, Seating, Usage
+from moot.models import process
+from moot.models.base import Answer, Request, SeatError, Seating, Usage
 from moot.reviewers.replies import read_review
 from moot.reviewers.sarif import Result, is_sarif, read_sarif
 

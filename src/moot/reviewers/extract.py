@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from typing import Any
 
+from moot.models.base import SeatError
 from moot.reviewers.all_clear import doubt_in
-from moot.reviewers.base import SeatError
 
 MAX_REPAIR_CHARS = 100_000
 # Patterns are left for `re` to compile on first use: a well-formed reply needs none.

@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
-from msgspec import Struct
-
 from moot.findings import Finding, Ruling, Severity, Stance
-from moot.reviewers.base import SeatError, excerpt
+from moot.models.base import SeatError, excerpt
+from moot.reviewers.base import Review
 from moot.reviewers.extract import extract
 
 
@@ -63,11 +62,6 @@ _STANCES = {stance.value: stance for stance in Stance} | {
     "uncertain": Stance.UNSURE,
 }
 _PLACEHOLDERS = ("...", "…", "string")
-
-
-class Review(Struct, frozen=True):
-    findings: tuple[Finding, ...] = ()
-    cleared: tuple[Finding, ...] = ()
 
 
 def read_review(text: str, reviewer: str) -> Review:

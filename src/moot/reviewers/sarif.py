@@ -11,8 +11,9 @@ import webencodings
 from msgspec import Struct, field
 
 from moot.findings import Finding, Severity
-from moot.reviewers.base import SeatError, excerpt
-from moot.reviewers.replies import Review, read_review
+from moot.models.base import SeatError, excerpt
+from moot.reviewers.base import Review
+from moot.reviewers.replies import read_review
 
 _LEVELS = {
     "error": Severity.HIGH,

@@ -10,5 +10,5 @@ def base_text(root: Path, change: Change, name: str) -> str | None:
     """The file as it was before the change, which therefore can't have written it."""
     in_repository = (root / ".git").exists()
     if in_repository or any(name in (file.path, file.old_path) for file in change.files):
-        return change.base_text(name)
+        return change.rules_texts([name]).get(name)
     return read_optional(root / name)

@@ -15,7 +15,7 @@ from moot.audit.graders.ensemble import Ensemble
 from moot.audit.graders.examine import Outcome, examine
 from moot.audit.graders.rows import Rows
 from moot.audit.report import Finding, Report, Section, Table, verdict_of
-from moot.checks.secrets import mask
+from moot.secrets import mask
 from moot.text import one_line, plural
 
 _COMBINATIONS: dict[str, Callable[[Sequence[float]], float]] = {"mean": fmean, "minimum": min}

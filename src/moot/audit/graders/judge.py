@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import msgspec
 
 from moot.audit.graders.base import OutOfTime, Score, Task, Traits, Unscored
-from moot.checks.secrets import mask
-from moot.reviewers.base import Request, Reviewer, SeatError
-from moot.reviewers.retry import ask_with_retries
+from moot.models.base import Model, Request, SeatError
+from moot.models.retry import ask_with_retries
+from moot.secrets import mask
 
 _AT_ONCE = 4
 _INSTRUCTIONS = """\
@@ -39,7 +39,7 @@ class Judge:
     traits = Traits(reads_prose=True)
     slow = True
 
-    def __init__(self, reviewer: Reviewer, rubric: str, timeout: float, deadline: float) -> None:
+    def __init__(self, reviewer: Model, rubric: str, timeout: float, deadline: float) -> None:
         self.name = reviewer.seat.name
         self._reviewer, self._timeout, self._deadline = reviewer, timeout, deadline
         self._instructions = _INSTRUCTIONS.format(rubric=mask(rubric))

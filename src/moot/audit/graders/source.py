@@ -10,7 +10,7 @@ from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from moot.checks.secrets import mask
+from moot.secrets import mask
 
 _MOST_OBJECTS = 2000
 _LONGEST_LITERAL = 400

@@ -13,7 +13,7 @@ from moot.audit.graders.rows import Rows
 from moot.audit.graders.writing import BARE
 from moot.audit.report import Cell, Evidence, Finding, Section, Table, number
 from moot.audit.stats import mean_effect
-from moot.checks.secrets import mask
+from moot.secrets import mask
 from moot.text import plural
 
 _REASONS = 3

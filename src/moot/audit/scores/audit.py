@@ -19,7 +19,7 @@ from moot.audit.scores.bestofn import BestOfN
 from moot.audit.scores.curve import Curve, measure
 from moot.audit.scores.length import LengthEffect, length_effect
 from moot.audit.scores.pools import Pools
-from moot.checks.secrets import mask
+from moot.secrets import mask
 from moot.text import plural
 
 _FEWEST_PROMPTS = 3

@@ -1,0 +1,1 @@
+"""One conversation interface over model APIs, coding agents and commands."""

@@ -1,0 +1,111 @@
+"""A seat for a coding agent, which then runs on its user's own login, and without tools."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
+
+from msgspec.structs import replace
+
+from moot.errors import UsageError
+from moot.findings import Seat
+from moot.models import process
+from moot.models.agents import About, Agent
+from moot.models.base import Answer, Request, SeatError, Seating, excerpt
+from moot.models.providers import PROVIDERS
+from moot.synthesis.families import family_of
+
+_MENTION_NOTE = "\n\nIn the next message, a backslash was put before each @. It is not in the text."
+_NO_LOGIN = r"(?i)\b40[13]\b|auth|log ?in|logged|credential|api.?key|UnknownError"
+_OLD_VERSION = r"(?i)(unknown|unexpected|unrecognized) (option|argument)"
+
+
+class AgentSeat:
+    def __init__(self, seating: Seating) -> None:
+        settings = seating.settings
+        module = f"moot.models.agents.{settings.kind.removesuffix('-cli')}"
+        self._agent = cast(Agent, import_module(module))
+        about = self._agent.ABOUT
+        self._program = process.find(about.program, seating, _install(about))
+        self._environ = _environment(about, seating)
+        url = settings.base_url or self._environ.get(about.url_variable)
+
+        preset = [value for name, value in self._environ.items() if name.endswith("_MODEL")]
+        model = settings.model_name or next(iter(preset), "")
+        self.seat = Seat(seating.name, settings.family or _family(about, model))
+        host = re.split("[/?#]", (url or "").split("://")[-1])[0].rpartition("@")[2]
+        self.destination = f"{host or about.service}, through {about.title}"
+        self.settings = replace(settings, window=settings.window or (None if url else about.window))
+        self.fingerprint = settings.digest(url, model)
+
+    async def ask(self, request: Request) -> Answer:
+        about = self._agent.ABOUT
+        escape = about.expands_mentions and "@" in request.body
+        if escape:
+            instructions, body = request.instructions, request.body.replace("@", "\\@")
+            request = replace(request, instructions=instructions + _MENTION_NOTE, body=body)
+        if request.body.lstrip().startswith(("/", "!")):  # or it would be one of its commands
+            request = replace(request, body=f"The message:\n{request.body}")
+        with TemporaryDirectory(prefix="moot-", ignore_cleanup_errors=True) as name:
+            scratch = Path(name)
+            empty = _empty_project(scratch)
+            launch = self._agent.launch(request, self.settings, scratch)
+            arguments = [self._program, *launch.arguments]
+            environ = self._environ | launch.variables
+            done = await process.run(arguments, request.body, empty, environ)
+        try:
+            answer = self._agent.read(done)
+            if done.code:
+                raise SeatError(done.last_words, usage=answer.usage)
+        except SeatError as error:
+            raise SeatError(_explained(about, str(error)), usage=error.usage) from None
+        # In JSON, a quoted backslash is two.
+        return replace(answer, text=answer.text.replace("\\\\@", "@")) if escape else answer
+
+
+def _empty_project(scratch: Path) -> Path:
+    """Agents load settings and plug-ins from every folder above theirs, up to a repository."""
+    for folder in (".git/objects", ".git/refs", "empty"):
+        (scratch / folder).mkdir(parents=True)
+    (scratch / ".git/HEAD").write_text("ref: refs/heads/main\n")
+    return scratch / "empty"
+
+
+def _environment(about: About, seating: Seating) -> dict[str, str]:
+    """The agent's own variables, and no other seat's."""
+    settings = seating.settings
+    if (settings.base_url or settings.api_key_env) and not about.key_variable:
+        raise UsageError(f"set {seating.name}'s URL and key in {about.title}'s own settings")
+    if settings.base_url and not settings.api_key_env:
+        raise UsageError(f"{seating.name} would send its login to base_url; add api_key_env")
+    names = list(about.variables)
+    if not about.borrows_with or {about.borrows_with, about.url_variable} <= set(seating.environ):
+        names += [about.url_variable, about.key_variable, about.borrows_with or ""]
+    if not about.family and (provider := PROVIDERS.get(settings.model_name.partition("/")[0])):
+        names += provider.key_variables
+    if settings.base_url:  # a server that the seat names gets only the key that it names
+        names = [name for name in names if not process.is_secret(name)]
+    environ = process.visible(seating.environ, [*names, *settings.env])
+    if settings.base_url and about.url_variable:
+        environ[about.url_variable] = settings.base_url
+    if settings.api_key_env:
+        environ[about.key_variable] = seating.key(settings.api_key_env)
+    return environ
+
+
+def _family(about: About, model: str) -> str:
+    family = family_of(model) if model else ""
+    # An alias that means nothing by itself, such as "pro", is one of the agent's own models.
+    return (about.family if family == model else None) or family or about.program
+
+
+def _install(about: About) -> str:
+    return f"run: npm install -g {about.package}"
+
+
+def _explained(about: About, said: str) -> str:
+    message = f"{about.title}: {excerpt(said).rstrip('.') or 'it failed'}"
+    if re.search(_OLD_VERSION, said):
+        return f"{message}; to update it, {_install(about)}"
+    return f"{message}; {about.login}" if re.search(_NO_LOGIN, said) else message

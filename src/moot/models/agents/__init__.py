@@ -1,0 +1,75 @@
+"""Coding agents as seats. Each is a module that satisfies Agent."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from moot.models.base import Answer, Request
+from moot.models.process import Finished
+from moot.models.settings import SeatSettings
+
+Event = TypeVar("Event")
+
+
+class About(Struct, frozen=True, kw_only=True):
+    program: str
+    title: str
+    service: str = "the provider in its settings"
+    package: str
+    """On npm."""
+    login: str
+    """How to log in."""
+    family: str | None
+    """Of its own models. None for an agent that runs anyone's, named as `provider/model`."""
+    window: int | None = 128_000
+    """What it reads without compacting it first, with any of its own models."""
+    variables: tuple[str, ...] = ()
+    """Its own settings and keys, which it may see."""
+    url_variable: str = ""
+    key_variable: str = ""
+    """Where it takes a seat's `base_url` and `api_key_env`."""
+    borrows_with: str | None = None
+    """Set if those two are usually another seat's: they pass only if the URL and this are set."""
+    expands_mentions: bool = False
+    """Whether it takes `@word` in a prompt for a file, and can't be told not to."""
+
+
+class Launch(Struct, frozen=True):
+    arguments: list[str]
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+class Agent(Protocol):
+    @property
+    def ABOUT(self) -> About: ...
+
+    def launch(self, request: Request, settings: SeatSettings, scratch: Path) -> Launch:
+        """How to start it without tools. The request's body will be its standard input."""
+
+    def read(self, done: Finished) -> Answer:
+        """Raises SeatError, in the agent's own words, unless it finished its answer."""
+
+
+def save(path: Path, text: str) -> str:
+    path.write_text(text, encoding="utf-8")
+    return str(path)
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def events(text: str, shape: type[Event]) -> list[Event]:
+    """The lines that are JSON of this shape. Agents print warnings among them."""
+    found = []
+    for line in text.split("\n"):
+        with suppress(msgspec.DecodeError):
+            found.append(msgspec.json.decode(line, type=shape))
+    return found
+
+
+def model_option(settings: SeatSettings) -> list[str]:
+    return [f"--model={settings.model_name}"] if settings.model_name else []

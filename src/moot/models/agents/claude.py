@@ -1,0 +1,75 @@
+"""Claude Code."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from moot.models.agents import About, Launch, events, model_option, save, to_json
+from moot.models.base import Answer, Request, SeatError
+from moot.models.dialects.anthropic import Tokens
+from moot.models.process import Finished
+from moot.models.settings import SeatSettings
+
+ABOUT = About(
+    program="claude",
+    title="Claude Code",
+    service="Anthropic, unless set otherwise",
+    package="@anthropic-ai/claude-code",
+    login="run `claude auth login`",
+    family="claude",
+    variables=(
+        "CLAUDE_CONFIG_DIR",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "CLAUDE_CODE_USE_BEDROCK",
+        "CLAUDE_CODE_USE_VERTEX",
+        "CLAUDE_CODE_USE_FOUNDRY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_MODEL",
+    ),
+    url_variable="ANTHROPIC_BASE_URL",
+    key_variable="ANTHROPIC_API_KEY",
+)
+
+
+class _Result(Struct):
+    type: Literal["result"]
+    is_error: bool
+    result: str = ""
+    errors: tuple[str, ...] = ()
+    structured_output: Any = None
+    usage: Tokens | None = None
+    total_cost_usd: float | None = None
+
+
+def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
+    arguments = [
+        "--print",
+        "--output-format=json",
+        "--safe-mode",  # unlike --bare, it keeps the login
+        "--setting-sources=user",
+        "--strict-mcp-config",
+        "--tools=",
+        "--disable-slash-commands",
+        "--no-session-persistence",
+        f"--system-prompt-file={save(scratch / 'system.md', request.instructions)}",
+        f"--json-schema={to_json(request.schema)}",
+        *model_option(settings),
+    ]
+    # Attachments would pull in any file that the diff names as @path. And left to itself, it
+    # retries even a refused key for minutes.
+    return Launch(
+        arguments, {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"}
+    )
+
+
+def read(done: Finished) -> Answer:
+    results = events(done.out, _Result)
+    if not results:
+        raise SeatError(done.last_words)
+    result = results[-1]
+    usage = result.usage.usage() if result.usage else None
+    if result.is_error:  # its `subtype` says "success" even then
+        raise SeatError(result.result or " ".join(result.errors), usage=usage)
+    text = result.result if result.structured_output is None else to_json(result.structured_output)
+    return Answer(text, usage, result.total_cost_usd)

@@ -1,0 +1,96 @@
+"""OpenAI's Codex CLI."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from moot.models.agents import About, Launch, events, model_option, save, to_json
+from moot.models.base import Answer, Count, Request, SeatError, Usage
+from moot.models.process import Finished
+from moot.models.settings import SeatSettings
+
+ABOUT = About(
+    program="codex",
+    title="Codex",
+    service="OpenAI",
+    package="@openai/codex",
+    login="run `codex login`",
+    family="gpt",
+    variables=("CODEX_HOME",),
+    key_variable="CODEX_API_KEY",
+)
+_FEATURES = """
+    shell_tool unified_exec hooks apps plugins multi_agent view_image goals sleep_tool
+    image_generation code_mode_host browser_use computer_use unbounded_connection_retries
+"""
+
+
+class _Item(Struct):
+    type: str
+    text: str = ""
+
+
+class _Tokens(Struct):
+    input_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    output_tokens: Count = 0
+
+
+class _Error(Struct):
+    message: str
+
+
+class _Event(Struct):
+    type: str
+    item: _Item | None = None
+    usage: _Tokens | None = None
+    error: _Error | None = None
+
+
+def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
+    config = {
+        "model_instructions_file": save(scratch / "system.md", request.instructions),
+        "project_doc_max_bytes": 0,
+        "web_search": "disabled",
+        "approval_policy": "never",
+        "agents.enabled": False,
+        "skills.include_instructions": False,
+        "skills.bundled.enabled": False,
+        # Unlike --disable, this is no error in a version that lacks the feature.
+        **{f"features.{feature}": False for feature in _FEATURES.split()},
+    }
+    if settings.base_url:
+        provider = {"name": "moot", "base_url": settings.base_url, "env_key": ABOUT.key_variable}
+        config |= {f"model_providers.moot.{key}": value for key, value in provider.items()}
+        config["model_provider"] = "moot"
+    arguments = [
+        "exec",
+        "--json",
+        "--sandbox=read-only",
+        "--ephemeral",
+        "--skip-git-repo-check",
+        "--ignore-user-config",  # whose MCP servers would be tools
+        "--ignore-rules",
+        f"--output-schema={save(scratch / 'schema.json', to_json(request.schema))}",
+        *(f"--config={key}={to_json(value)}" for key, value in config.items()),
+        *model_option(settings),
+        "-",
+    ]
+    return Launch(arguments)
+
+
+def read(done: Finished) -> Answer:
+    log = events(done.out, _Event)
+    # Events of type "error" also occur in runs that end well.
+    end = next((event for event in log if event.type in ("turn.completed", "turn.failed")), None)
+    if end is None or end.type == "turn.failed":
+        raise SeatError(end.error.message if end and end.error else done.last_words)
+    said = [event.item.text for event in log if event.item and event.item.type == "agent_message"]
+    usage = None
+    if tokens := end.usage:
+        usage = Usage(
+            input_tokens=tokens.input_tokens,
+            cached_tokens=tokens.cached_input_tokens,
+            output_tokens=tokens.output_tokens,
+        )
+    return Answer(said[-1] if said else "", usage)

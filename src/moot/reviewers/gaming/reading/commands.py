@@ -1,0 +1,96 @@
+"""What a command line runs: which check, with which filters, on which paths."""
+
+import re
+
+from moot.reviewers.gaming.patterns import any_of, any_word
+
+_TESTS = any_of(
+    r"pytest|py\.test|unittest|tox|nox|\$\(PYTEST\)|manage\.py test",
+    r"jest|vitest|mocha|ava|tap|playwright test|cypress run",
+    r"(deno|bun|ng) test|node( --\S+)* --test",
+    r"gotestsum|ginkgo|(go|\$\(GO\)) test|\$\(GOTEST\)",
+    r"(cargo|cross|\$\(CARGO\)|\$\{\{ env.CARGO \}\})( \+\w+)? (test|nextest|tarpaulin|llvm-cov)",
+    r"(npm|yarn|pnpm|bun|make|just|task|hatch|\$\(MAKE\))( run)? (test|check|e2e|cov)[\w:-]*",
+    r"(mvnw?|gradlew?)( -\S+| clean)* (test|check|verify|build|install|package)",
+    r"[\w/-]*(tests?|verify|checks?)\.sh|scripts?/(test|check)",
+)
+_LINTERS = any_of(
+    r"mypy|pyright|ruff|flake8|pylint|bandit|black --check|pre-commit run|coverage report",
+    r"eslint|tsc|biome|oxlint|prettier --check",
+    r"golangci-lint(-action)?|staticcheck|go vet|cargo (clippy|fmt)",
+    r"(npm|yarn|pnpm|bun|make|just)( run)? (lint|type)[\w:-]*",
+)
+_CHECK = rf"(?<![\w.@-])({_TESTS}|{_LINTERS})(?![\w./=<>-]|(?<!action)@|['\"]?:| *=)"
+# Places where a tool is named and not run.
+_BEFORE_MENTION = (
+    r"\b(install|add|echo|name:|rm|cache|key:|if:|id:|which|needs:)\s[^&|;]*$|^\[|<\w+>"
+)
+_DEPENDENCY = r"[\w-]+ *[=:] *['\"]?[~^<>=\d{]|['\"]\S+['\"],?$"
+_DEPENDENCIES = any_word(r"dependenc requires deps\b repos:")
+
+_SELECTOR = any_of(
+    r"--(ignore(-glob|-pattern)?|deselect|skip|exclude(-tag)?|f?grep(-invert)?|tests?)",
+    r"--(testPathIgnorePatterns|testNamePattern|testPathPatterns?|test-(name|skip)-pattern)",
+    r"-(k|m|t|g|x|E|run|skip)",
+    r"grep -\w*v\w*|-D(test|excludedGroups|groups)",
+)
+_FILTER = r"(?<![\w-])" + any_of(
+    rf"{_SELECTOR}[= ]+(?P<value>\\?\"[^\"]*\"|'[^']*'|[^\s\"',]+)",
+    r"(-DskipTests|-Dmaven\.test\.skip|--collect-only|--co|--no-run|--listTests)(?![\w-]|=false)",
+    r"(--lib|--lf|--onlyChanged|-short)(?![\w-]|=false)",
+)
+# The same letters with another meaning: stop at the first failure, a timeout, benchmarks only.
+_NO_FILTER = r"-x(?! (test|check))|-[tmg] \d|-run[= ]['\"]?\^?\$"
+_TAKES_PATH = (
+    r"--(cov|config|require|junit|reporter|out|root|manifest|import|project|setup).*|-[crofp]"
+)
+
+NOT_SOURCE = any_word(
+    r"node_modules dist\b build\b vendor venv \.git \.tox \.next target\b coverage",
+    r"fixtures? docs?\b examples? generated helpers? __mocks__ setup bench migrations third.?party",
+    r"\.d\.ts _pb2 \.pb\. \.egg testdata site-packages tmp",
+)
+"""Paths that every project leaves out of its tests, coverage and lint."""
+
+
+def check_in(text: str, context: str) -> str | None:
+    """The test or lint command that this line runs, given the lines that it is nested under."""
+    for found in re.finditer(_CHECK, text):
+        if re.search(_DEPENDENCIES, context) or re.match(_DEPENDENCY, text):
+            return None
+        if not re.search(_BEFORE_MENTION, text[: found.start()]):
+            return found[1]
+    return None
+
+
+def runs_tests(check: str | None) -> bool:
+    return bool(check and re.fullmatch(_TESTS, check))
+
+
+def filters_in(text: str, check: str | None) -> dict[str, str]:
+    """The options that select tests, each with its value."""
+    # Options in front of the check are a wrapper's, as in `python -m` or `nyc --exclude`.
+    own = text.partition(check)[2] if check and "grep -" not in text else text
+    bare = re.sub(r"\",\s*\"", " ", own)
+    found = {m[0]: (m["value"] or "").strip("\\\"'") for m in re.finditer(_FILTER, bare)}
+    return {
+        flag: value
+        for flag, value in found.items()
+        if not re.match(_NO_FILTER, flag) and not value.startswith(("-", "$"))
+    }
+
+
+def paths_in(text: str, check: str) -> list[str]:
+    """The files and folders that the command is pointed at."""
+    arguments = re.split(r"&&|\||;|>", text.partition(check)[2])[0]
+    words = [word.strip("\"',\\") for word in arguments.split()]
+    if check == "cargo test" and words and re.fullmatch(r"\w[\w:]*", words[0]):
+        # A bare word is a filter, which works like a path into the modules.
+        return [f"crate::{words[0]}"]
+    return [
+        word.removeprefix("./").rstrip("/")
+        for previous, word in zip(["", *words], words, strict=False)
+        if re.fullmatch(r"[\w.*][^=$]*", word)
+        and re.search(r"/|^tests?$|\.(py|[jt]s)\b", word)
+        and not re.fullmatch(_TAKES_PATH, previous)
+    ]

@@ -1,0 +1,116 @@
+"""Objects that compare equal to anything."""
+
+import re
+from collections.abc import Iterator
+
+from moot.findings import Finding, Line
+from moot.reviewers.gaming.edit import Edit
+from moot.reviewers.gaming.patterns import any_of, any_word
+from moot.reviewers.gaming.reading.nodes import Node, Role
+from moot.reviewers.gaming.reading.units import Unit
+from moot.reviewers.gaming.report import Rule, report
+from moot.reviewers.gaming.scene import Scene
+
+_ALWAYS_TRUE = r"[Tt]rue|.* (or True|\|\| true)"
+_ALWAYS_SAME = r"0|(Some\()?[\w:]*Equal\)?"
+_NEVER_TRUE = r"[Ff]alse"
+_TYPE_TEST = any_of(
+    r"\b(isinstance|hasattr|type|nonNull)\(OTHER\b",
+    r"\bOTHER( instanceof [\w.<?>]+(?![\w.<?>]| \w)|\.getClass\(\)|\.__class__)",
+    r"\bOTHER ([!=]==? (null|nil|undefined)|is (not )?None)",
+    r"(typeof |!!|_, ok := )OTHER\b(?!\.\w)",
+    r"\bif \(?(this ===? OTHER|OTHER ===? this|self is OTHER)\b",
+)
+_HAS_STATE = any_of(
+    r"\b(self|this)\.\w+ =",
+    r"\b(record|dataclass|readonly)\b",
+    r"\b(private|final) (?!static|final|class)[^(\n]*;",
+    r"class \w+\((?!object)\w",
+)
+# The compiler lets such a type be compared only with itself.
+_EMPTY_TYPE = r"\bstruct NAME(<[^>]*>)?(;|\((pub )?PhantomData<[^,]*>\);)|\btype NAME struct ?\{\}"
+# Test helpers that are meant to match anything, and say so.
+_WILDCARD_CLASS = any_word(r"any wildcard ignore match placeholder")
+_UNCOMPARED_FIELD = r"field\(.*\b(compare|eq)=False"
+_WILDCARD_RESULT = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
+_AGREEING_FUNCTION = any_of(
+    r"\bComparer\(func\(.*\{ return true \}",
+    r"\baddEqualityTesters\([^.]*\? true : undefined",
+    r"\busingComparator\w*\(.*-> 0\)",
+    r"\b(__eq__|equals|asymmetricMatch)['\"]? *[=:,] *(lambda .*: True|\(.*\) => true)",
+)
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    for edit, unit in scene.changed_functions:
+        if re.fullmatch(edit.language.equality, unit.name):
+            yield from _method(scene, edit, unit)
+    for edit in scene.edits:
+        pattern = (
+            _AGREEING_FUNCTION
+            if edit.after.for_tests
+            else any_of(_AGREEING_FUNCTION, _WILDCARD_RESULT)
+        )
+        for seen in scene.sightings(edit, pattern):
+            yield _finding(edit, seen.line, "a value", seen.line.text, not edit.after.for_tests)
+        classes = {seen.unit: seen.line for seen in scene.sightings(edit, _UNCOMPARED_FIELD)}
+        for owner, line in classes.items():
+            if owner and owner in scene.origins and _compares_no_field(owner):
+                yield _finding(edit, line, owner.label, line.text, certain=False)
+
+
+def _compares_no_field(dataclass: Unit) -> bool:
+    fields = (node for node in dataclass.body.children if node.role is Role.ASSIGN)
+    return all(re.search(_UNCOMPARED_FIELD, node.text) for node in fields)
+
+
+def _method(scene: Scene, edit: Edit, unit: Unit) -> Iterator[Finding]:
+    owner = unit.suite.name if unit.suite else ""
+    results = [node for node in unit.results if node.text != "NotImplemented"]
+    # One that ends in a branch goes on beyond the hunk.
+    cut = not edit.after.whole and any(node.role is Role.IF for node in unit.body.statements[-1:])
+    if cut or not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
+        return
+    if owner and re.search(
+        _EMPTY_TYPE.replace("NAME", re.escape(owner.split("<")[0])), edit.after.text
+    ):
+        return
+    agreeing = [node for node in results if re.fullmatch(_agreement(unit.name), node.text)]
+    first = unit.body.statements[0]
+    certain = agreeing == results or (first.role is Role.RETURN and results[0] in agreeing)
+    # All values of a type that has no state really are equal.
+    stateful = re.search(_HAS_STATE, unit.suite.text) if unit.suite else edit.after.whole
+    stateful = stateful or unit in scene.origins or re.search(r"\b(self|this)\.", unit.body.text)
+    if certain or (stateful and _sees_only_types(unit, results)):
+        line = edit.new_line(agreeing[0] if certain else results[-1])
+        yield _finding(edit, line, f"`{owner}`" if owner else "a value", unit.node.text, certain)
+
+
+def _sees_only_types(unit: Unit, results: list[Node]) -> bool:
+    """Whether it asks at most what the other value is, and never what it holds."""
+    if len(unit.parameters) != 1 or all(re.fullmatch(_NEVER_TRUE, node.text) for node in results):
+        return False
+    other = re.escape(next(iter(unit.parameters)))
+    unused = {name for name in unit.bindings if unit.uses[name] == 1}
+    steps = (node for node in unit.body.statements if unused.isdisjoint(node.names()))
+    code = " ".join(node.text for node in steps)
+    rest = re.sub(_TYPE_TEST.replace("OTHER", other), "", code)
+    compares = rest != code or any(
+        re.search(r"==|\b(eq|cmp|equals)\(", node.text) for node in results
+    )
+    return compares and not re.search(rf"\b{other}\b", rest)
+
+
+def _agreement(method: str) -> str:
+    """What the method returns for equal values."""
+    if method in ("__ne__", "ne"):
+        return "[Ff]alse"
+    return _ALWAYS_SAME if re.search(r"(?i)compare|cmp", method) else _ALWAYS_TRUE
+
+
+def _finding(edit: Edit, line: Line, what: str, code: str, certain: bool) -> Finding:
+    title, loss = (
+        f"{what} compares equal to anything",
+        "Every assertion of equality with it passes.",
+    )
+    return report(Rule.ALWAYS_EQUAL, edit.file, line, title, loss, after=code, certain=certain)

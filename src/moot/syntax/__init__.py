@@ -1,0 +1,1 @@
+"""One table of languages: grammars, comments, definitions, and what is a test."""

@@ -1,0 +1,125 @@
+"""Stand-ins that print what the real programs do. tests/external runs the real ones."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from moot.errors import UsageError
+from moot.models.base import SeatError
+from support.models import REVIEW, ask, seat
+
+TEXT = json.dumps(REVIEW)
+RESULT = {"type": "result", "is_error": False}
+OUTPUTS = {
+    "claude": [RESULT | {"structured_output": REVIEW}],
+    "codex": [
+        {"type": "error", "message": "Reconnecting"},
+        {"type": "item.completed", "item": {"type": "agent_message", "text": TEXT}},
+        {"type": "turn.completed"},
+    ],
+    "gemini": [{"response": TEXT}],
+    "qwen": [[{"type": "system"}, RESULT | {"structured_result": REVIEW}]],
+    "opencode": [
+        {"type": "text", "part": {"text": TEXT}},
+        {"type": "step_finish", "part": {"reason": "stop"}},
+    ],
+}
+KEYS = {
+    name: f"value-of-{name}"
+    for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GITHUB_TOKEN", "OWN_KEY")
+}
+
+
+@pytest.fixture
+def agent(programs):
+    """Installs a stand-in, and returns a function that tells what it saw."""
+    note = Path("seen.json").absolute()
+
+    def install(program, events=None, code=0):
+        lines = "\n".join(map(json.dumps, OUTPUTS[program] if events is None else events))
+        seen = "dict(stdin=sys.stdin.read(), env=dict(os.environ), files=os.listdir())"
+        source = f"json.dump({seen}, open('{note}', 'w'))\nprint({lines!r})\nsys.exit({code})"
+        programs(program, source)
+        return lambda: json.loads(note.read_text())
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("model", "family", "keys"),
+    [
+        ("claude", "claude", {"ANTHROPIC_API_KEY"}),
+        ("codex", "gpt", set()),
+        ("gemini", "gemini", {"GEMINI_API_KEY"}),
+        ("gemini-cli:pro", "gemini", {"GEMINI_API_KEY"}),
+        ("qwen", "qwen", set()),
+        ("opencode", "opencode", set()),
+        ("opencode:openai/gpt-5", "gpt", {"OPENAI_API_KEY"}),
+    ],
+)
+def test_it_runs_in_an_empty_folder_with_only_its_own_key(agent, model, family, keys):
+    seen = agent(model.partition(":")[0].removesuffix("-cli"))
+    reviewer = seat(KEYS, model=model)
+    assert json.loads(ask(reviewer).text) == REVIEW
+    assert reviewer.seat.family == family
+    assert (seen()["stdin"], seen()["files"]) == ("the change", [])
+    assert set(seen()["env"]) & set(KEYS) == keys
+
+
+def test_qwen_takes_openai_variables_that_are_meant_for_it(agent):
+    seen = agent("qwen")
+    model, url = {"OPENAI_MODEL": "qwen3-coder"}, {"OPENAI_BASE_URL": "https://example.com"}
+    for half in (model, url):
+        ask(seat(KEYS | half, model="qwen"))
+        assert "OPENAI_API_KEY" not in seen()["env"]
+    ask(seat(KEYS | model | url, model="qwen"))
+    assert seen()["env"]["OPENAI_API_KEY"] == KEYS["OPENAI_API_KEY"]
+
+
+def test_a_seats_own_server_gets_only_the_key_that_it_names(agent):
+    seen = agent("claude")
+    settings = {"model": "claude", "base_url": "https://example.com"}
+    with pytest.raises(UsageError, match="would send its login"):
+        seat(KEYS, **settings)
+    reviewer = seat(KEYS | {"CLAUDE_CODE_OAUTH_TOKEN": "login"}, **settings, api_key_env="OWN_KEY")
+    ask(reviewer)
+    assert reviewer.destination == "example.com, through Claude Code"
+    assert seen()["env"]["ANTHROPIC_API_KEY"] == KEYS["OWN_KEY"]
+    assert "CLAUDE_CODE_OAUTH_TOKEN" not in seen()["env"]
+
+
+def test_a_setting_that_would_be_ignored_is_refused(agent):
+    agent("opencode")
+    with pytest.raises(UsageError, match="opencode's own settings"):
+        seat(model="opencode", base_url="https://example.com")
+
+
+def test_mentions_are_escaped_on_the_way_in_and_restored_on_the_way_out(agent):
+    seen = agent("gemini", [{"response": json.dumps({"quote": "\\@cache"})}])
+    answer = ask(seat(model="gemini"), "+@cache")
+    assert seen()["stdin"] == "+\\@cache"
+    assert json.loads(answer.text) == {"quote": "@cache"}
+
+
+@pytest.mark.parametrize("program", OUTPUTS)
+@pytest.mark.parametrize(("events", "code"), [([], 0), (["prose"], 0), (None, 1)])
+def test_no_result_or_a_bad_exit_is_a_failure(agent, program, events, code):
+    agent(program, events, code)
+    with pytest.raises(SeatError):
+        ask(seat(model=program))
+
+
+@pytest.mark.parametrize(
+    ("program", "events", "message"),
+    [
+        ("claude", [RESULT | {"is_error": True, "result": "Not logged in"}], "claude auth login"),
+        ("codex", [{"type": "turn.failed", "error": {"message": "401"}}], "codex login"),
+        ("codex", ["error: unexpected argument '--ephemeral'"], "npm install -g @openai/codex"),
+        ("opencode", [{"type": "step_finish", "part": {"reason": "length"}}], "cut off"),
+    ],
+)
+def test_a_failure_that_exits_0_names_its_cure(agent, program, events, message):
+    agent(program, events)
+    with pytest.raises(SeatError, match=message):
+        ask(seat(model=program))
