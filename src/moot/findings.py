@@ -140,6 +140,8 @@ class Dismissal(Struct, frozen=True, kw_only=True):
     rule: str | None = None
     lines: int = 1
     """How many lines of code the id stands for."""
+    severity: Severity | None = None
+    """As it was rated when it was dismissed, if that was recorded."""
     accepted: bool = True
     """False while it is a waiver that the change under review adds for itself."""
 

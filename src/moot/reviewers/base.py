@@ -17,3 +17,5 @@ class Review(Struct, frozen=True):
     """For the report: what it didn't read, or saw and doesn't count as a finding."""
     proofs: tuple[Proof, ...] = ()
     """Scripts that a built-in reviewer ran itself, for the findings that carry them."""
+    old_tests: dict[str, Proof] = {}
+    """By the path of a test file that the change edits: its old tests, failing on the new code."""
