@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+
+from moot.syntax.languages import GRAMMARS as GRAMMARS
+from moot.syntax.languages import language_of as language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -16,68 +18,6 @@ MAX_PARSED_CHARS = 1_000_000
 _MAX_DEFINITIONS = 5_000
 _MAX_MEAN_LINE_CHARS = 1_000
 _MAX_DEPTH = 8
-
-
-class Grammar(Struct, frozen=True):
-    """A language's file suffixes and tree-sitter node kinds, each separated by spaces."""
-
-    suffixes: str
-    functions: str = ""
-    classes: str = ""
-
-
-_JS_FUNCTIONS = (
-    "function_declaration generator_function_declaration method_definition "
-    "function_expression arrow_function"
-)
-_TS_CLASSES = "class_declaration abstract_class_declaration interface_declaration enum_declaration"
-GRAMMARS = {
-    "python": Grammar(".py .pyi .pyw", "function_definition", "class_definition"),
-    "javascript": Grammar(".js .jsx .mjs .cjs", _JS_FUNCTIONS, "class_declaration"),
-    "typescript": Grammar(".ts .mts .cts", _JS_FUNCTIONS, _TS_CLASSES),
-    "tsx": Grammar(".tsx", _JS_FUNCTIONS, _TS_CLASSES),
-    "go": Grammar(".go", "function_declaration method_declaration", "type_spec"),
-    "rust": Grammar(".rs", "function_item", "struct_item enum_item trait_item impl_item mod_item"),
-    "java": Grammar(
-        ".java",
-        "method_declaration constructor_declaration",
-        "class_declaration interface_declaration enum_declaration record_declaration",
-    ),
-    "kotlin": Grammar(".kt .kts", "function_declaration", "class_declaration object_declaration"),
-    "scala": Grammar(
-        ".scala .sc", "function_definition", "class_definition object_definition trait_definition"
-    ),
-    "csharp": Grammar(
-        ".cs",
-        "method_declaration constructor_declaration local_function_statement",
-        "class_declaration interface_declaration struct_declaration record_declaration",
-    ),
-    "c": Grammar(".c", "function_definition"),
-    "cpp": Grammar(".cc .cpp .cxx .h .hh .hpp .hxx .cu", "function_definition", "class_specifier"),
-    "ruby": Grammar(".rb .rake", "method singleton_method", "class module"),
-    "php": Grammar(
-        ".php",
-        "function_definition method_declaration",
-        "class_declaration interface_declaration trait_declaration",
-    ),
-    "swift": Grammar(
-        ".swift", "function_declaration init_declaration", "class_declaration protocol_declaration"
-    ),
-    "solidity": Grammar(".sol", "function_definition modifier_definition", "contract_declaration"),
-    "lua": Grammar(".lua", "function_declaration"),
-    "bash": Grammar(".sh .bash", "function_definition"),
-    "dart": Grammar(".dart"),
-    "elixir": Grammar(".ex .exs"),
-    "haskell": Grammar(".hs"),
-    "css": Grammar(".css"),
-    "hcl": Grammar(".tf .hcl"),
-    "nix": Grammar(".nix"),
-    "json": Grammar(".json"),
-    "yaml": Grammar(".yml .yaml"),
-}
-_LANGUAGES = {
-    suffix: name for name, grammar in GRAMMARS.items() for suffix in grammar.suffixes.split()
-}
 _ANONYMOUS = ("function_expression", "arrow_function")
 _WRAPPERS = ("decorated_definition", "template_declaration")
 
@@ -89,11 +29,6 @@ class Definition(Struct, frozen=True):
     last: int
     """Inclusive line numbers, decorators included."""
     is_function: bool
-
-
-def language_of(path: str) -> str | None:
-    """ast-grep's name for the file's language."""
-    return _LANGUAGES.get(PurePosixPath(path).suffix.lower())
 
 
 def parse(path: str, text: str) -> "SgNode | None":
