@@ -23,3 +23,8 @@ def job(request, tmp_path, serve, cli, monkeypatch):
 @pytest.fixture
 def github(tmp_path, serve, cli, monkeypatch):
     return Job(GitHub, tmp_path, serve, cli, monkeypatch)
+
+
+@pytest.fixture
+def gitlab(tmp_path, serve, cli, monkeypatch):
+    return Job(GitLab, tmp_path, serve, cli, monkeypatch)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from moot.change.git import Repository
@@ -85,3 +87,29 @@ def test_a_run_on_a_push_has_no_pull_request(repo):
     repo.write({"event.json": '{"ref": "refs/heads/main"}'})
     environ = {"GITHUB_REPOSITORY": "a/b", "GITHUB_EVENT_PATH": "event.json"}
     assert find_pull_request(Repository.find("."), None, environ) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "variables", "fork"),
+    [
+        ({"full_name": "acme/shop", "fork": True}, {}, False),
+        ({"full_name": "visitor/shop"}, {}, True),
+        (None, {}, True),
+        ({"full_name": "acme/shop"}, {"GITHUB_ACTOR": "dependabot[bot]"}, True),
+        ({"full_name": "visitor/shop"}, {"GITHUB_EVENT_NAME": "pull_request_target"}, False),
+    ],
+)
+def test_a_run_is_a_forks_where_github_withholds_secrets(github, source, variables, fork):
+    environ = github.forge.ci(github.folder) | variables
+    pull = github.forge.pull()
+    pull["head"]["repo"] = source
+    (github.folder / "event.json").write_text(json.dumps({"pull_request": pull}))
+    assert find_pull_request(Repository.find("."), None, environ).fork == fork
+
+
+@pytest.mark.parametrize(("source", "fork"), [("42", False), ("99", True)])
+def test_a_merge_request_from_another_project_is_a_forks(gitlab, source, fork):
+    environ = gitlab.forge.ci(gitlab.folder) | {"CI_MERGE_REQUEST_SOURCE_PROJECT_ID": source}
+    assert find_pull_request(Repository.find("."), None, environ).fork == fork
+    del environ["CI_MERGE_REQUEST_IID"]
+    assert not find_pull_request(Repository.find("."), 7, environ).fork

@@ -41,10 +41,10 @@ def find_pull_request(
     if found is None:
         return None
     _fetch(repository, found)
-    fork = repository.git("merge-base", found.base, found.head, ok=1).decode().strip()
-    if not fork:
+    base = repository.git("merge-base", found.base, found.head, ok=1).decode().strip()
+    if not base:
         raise ForgeError(f"{found.description} shares no history with its base; rebase it")
-    return replace(found, base=fork)
+    return replace(found, base=base)
 
 
 def _ci_project(environ: Mapping[str, str]) -> Project | None:
@@ -61,14 +61,29 @@ def _ci_project(environ: Mapping[str, str]) -> Project | None:
 def _ci_pull_request(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
     if project.forge == "GitHub":
         pull = _github_event(environ.get("GITHUB_EVENT_PATH")).pull_request
-        return PullRequest(project, pull.number, pull.base.sha, pull.head.sha) if pull else None
+        if pull is None:
+            return None
+        fork = _runs_as_fork(pull, project, environ)
+        return PullRequest(project, pull.number, pull.base.sha, pull.head.sha, fork)
     merge = {name.removeprefix("CI_MERGE_REQUEST_"): value for name, value in environ.items()}
     if not environ.get("CI_MERGE_REQUEST_IID", "").isdecimal():
         return None
     # Only a merged results pipeline names the branches' commits; its own commit is their merge.
     base = merge.get("TARGET_BRANCH_SHA") or merge.get("DIFF_BASE_SHA", "")
     head = merge.get("SOURCE_BRANCH_SHA") or environ.get("CI_COMMIT_SHA", "")
-    return PullRequest(project, int(merge["IID"]), base, head)
+    fork = merge.get("SOURCE_PROJECT_ID", project.path) != project.path
+    return PullRequest(project, int(merge["IID"]), base, head, fork)
+
+
+def _runs_as_fork(pull: Pull, project: Project, environ: Mapping[str, str]) -> bool:
+    # This event hands the repository's secrets to a fork's run too.
+    if environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
+        return False
+    # GitHub withholds them from a run that Dependabot starts, though its branch is no fork's.
+    if environ.get("GITHUB_ACTOR") == "dependabot[bot]":
+        return True
+    source = pull.head.repo
+    return source is None or (source is not msgspec.UNSET and source.full_name != project.path)
 
 
 def _github_event(path: str | None) -> _Event:

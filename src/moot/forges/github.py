@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from moot.forges.api import Api
 from moot.forges.model import Comment, Draft, ForgeError
 
 
+class _Repository(Struct):
+    full_name: str
+
+
+class _User(Struct):
+    login: str
+
+
 class _Commit(Struct):
     sha: str
+    repo: _Repository | UnsetType | None = UNSET
+    """None once a fork is deleted."""
 
 
 class Pull(Struct):
@@ -18,10 +28,6 @@ class Pull(Struct):
     number: int
     base: _Commit
     head: _Commit
-
-
-class _User(Struct):
-    login: str
 
 
 class _Comment(Struct):

@@ -30,6 +30,8 @@ class PullRequest(Struct, frozen=True):
     base: str
     """Once found, the merge base: what the forge's own diff starts from."""
     head: str
+    fork: bool = False
+    """Whether CI runs it as a fork's, with no keys. Never so for one that is named by number."""
 
     @property
     def description(self) -> str:
