@@ -1,21 +1,24 @@
 """Looks each finding up in the change, and corrects its place."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import accumulate
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from moot.change.model import Change, FileChange, FileStatus
+from moot.change.model import Change, FileChange, FileStatus, Hunk
 from moot.findings import Finding, Line
+from moot.synthesis.words import terms
 
 DISTINCTIVE = 12
 """A quote with fewer characters than this could be anywhere, so its line number must agree."""
 SLACK = 3
 """How many lines such a number may be off."""
+PARAPHRASE = 0.25
+"""The share of a quote's words that the cited lines must have, if it isn't found as written."""
 
 _FENCE = re.compile(r"^ *```.*$", re.MULTILINE)
 _GUTTER = re.compile(r"^[ \t]*+(?:\d++[ \t]*+[:|]?[ \t]*+)?[-+]?", re.MULTILINE)
@@ -40,14 +43,14 @@ def squeeze(code: str) -> str:
 
 
 class Side:
-    """The old or the new lines of a file's hunks, as one text to search."""
+    """Old or new lines of a file, as one text to search."""
 
-    def __init__(self, file: FileChange, *, old: bool) -> None:
-        self.path, self.old = file.path, old
+    def __init__(self, path: str, hunks: Iterable[Hunk], *, old: bool = False) -> None:
+        self.path, self.old = path, old
         self.lines: list[Line] = []
         self.numbers: list[int] = []
         self.stands: list[int] = []
-        for hunk in file.hunks:
+        for hunk in hunks:
             stands = max(hunk.new_start, 1)
             for line in hunk.lines:
                 if (number := line.old if old else line.new) is not None:
@@ -55,13 +58,29 @@ class Side:
                     self.numbers.append(number)
                     self.stands.append(line.new or stands)
                 stands = line.new + 1 if line.new else stands
+        self._matches: dict[str, tuple[list[Span], list[Span]]] = {}
 
     @cached_property
     def _text(self) -> tuple[str, list[int]]:
         texts = [squeeze(line.text) for line in self.lines]
         return "".join(texts), list(accumulate(map(len, texts)))
 
-    def find(self, quote: str) -> Iterator["Span"]:
+    def find(self, quote: str, line: int | None) -> list["Span"]:
+        """The matches that could be meant: the first, the last and those next to the line."""
+        if quote not in self._matches:
+            if not (spans := list(self._scan(quote))):
+                return []
+            self._matches[quote] = spans, [span for span in spans if span.changed]
+        indexes = [bisect_left(numbers, line or 0) for numbers in (self.numbers, self.stands)]
+        found = []
+        for spans in self._matches[quote]:
+            found += spans[:1] + spans[-1:]
+            for index in indexes:
+                after = bisect_left(spans, index, key=lambda span: span.first)
+                found += spans[max(after - 1, 0) : after + 1]
+        return sorted(found, key=lambda span: span.first)
+
+    def _scan(self, quote: str) -> Iterator["Span"]:
         text, ends = self._text
         start = text.find(quote)
         while start >= 0:
@@ -71,11 +90,11 @@ class Side:
                 yield span
             start = text.find(quote, ends[first])
 
-    def at(self, number: int, count: int = 1) -> "Span | None":
+    def at(self, number: int, height: int = 1) -> "Span | None":
         index = bisect_right(self.numbers, number) - 1
         if index < 0 or self.numbers[index] != number:
             return None
-        return Span(self, index, bisect_right(self.numbers, number + count - 1) - 1)
+        return Span(self, index, bisect_right(self.numbers, number + height - 1) - 1)
 
 
 class Span(NamedTuple):
@@ -108,24 +127,19 @@ class Span(NamedTuple):
 class Ground:
     """A change, indexed for looking findings up. Without one, every place is taken as given."""
 
-    def __init__(self, change: Change | None) -> None:
+    def __init__(self, change: Change | None, texts: Mapping[str, str] = {}) -> None:
         self._change = change
-        self.files = {file.path: file for file in change.files} if change else {}
-        self._sides: dict[str, tuple[Side, Side]] = {}
-
-    def sides(self, path: str) -> tuple[Side, Side]:
-        """The new side, then the old."""
-        if path not in self._sides:
-            file = self.files[path]
-            self._sides[path] = Side(file, old=False), Side(file, old=True)
-        return self._sides[path]
+        self._changed = {file.path: file for file in change.files} if change else {}
+        self.files = {path: FileChange(path=path, after=texts[path]) for path in texts}
+        self.files |= self._changed
+        self._diff, self._whole = cache(self._index_diff), cache(self._index_whole)
+        self._paths = cache(self._match_paths)
 
     def exact(self, finding: Finding) -> Placed:
         """For a built-in check, which knows its place."""
         span = None
-        if finding.path in self.files and finding.line:
-            count = (finding.quote or "").rstrip("\n").count("\n") + 1
-            span = self.sides(finding.path)[finding.removed].at(finding.line, count)
+        if finding.path in self._changed and finding.line:
+            span = self._diff(finding.path)[finding.removed].at(finding.line, _height(finding))
         return span.place(finding) if span else Placed(finding, True, line=finding.line)
 
     def locate(self, finding: Finding) -> Placed:
@@ -133,7 +147,7 @@ class Ground:
             return Placed(finding, True, line=finding.line)
         paths = self._paths(finding.path)
         if readings := _readings(finding.quote or ""):
-            span = self._quoted(finding, readings, paths)
+            span = self._quoted(finding, readings, paths) or self._paraphrased(finding, paths)
         else:
             span = self._numbered(finding, paths)
         if span:
@@ -142,11 +156,27 @@ class Ground:
             return Placed(finding, False, line=finding.line)
         # Of a rename, a new mode or a deleted file, the path is all there is to cite.
         file = self.files[paths[0]]
-        whole = not file.hunks or file.status is FileStatus.DELETED
+        whole = file.path in self._changed and (not file.hunks or file.status is FileStatus.DELETED)
         grounded = whole and not readings and (finding.line or 0) <= 1
         return Placed(replace(finding, path=file.path), grounded, line=finding.line)
 
-    def _paths(self, cited: str | None) -> list[str]:
+    def _index_diff(self, path: str) -> tuple[Side, Side]:
+        """The new side of a file's hunks, then the old."""
+        hunks = self.files[path].hunks
+        return Side(path, hunks), Side(path, hunks, old=True)
+
+    def _index_whole(self, path: str) -> Side:
+        """All of the new file, if it is known."""
+        file = self.files[path]
+        added, removed = {x.new for x in file.added()}, {x.old for x in file.removed()}
+        kept = (number for number in count(1) if number not in removed)
+        lines = tuple(
+            Line(None if number in added else next(kept), number, text.removesuffix("\r"))
+            for number, text in enumerate((file.after or "").split("\n"), 1)
+        )
+        return Side(path, [Hunk(lines, 1, 1)])
+
+    def _match_paths(self, cited: str | None) -> list[str]:
         """The files that a path may mean, when it has lost or gained leading folders."""
         if cited in self.files:
             return [cited]
@@ -155,29 +185,59 @@ class Ground:
         names |= {f"/{path}": path for path in self.files}
         if within := [name for name in names if tail.endswith(name)]:
             return [names[max(within, key=len)]]
-        return sorted({path for name, path in names.items() if name.endswith(tail)})
+        paths = {path for name, path in names.items() if name.endswith(tail)}
+        return sorted(paths & self._changed.keys() or paths)
 
     def _numbered(self, finding: Finding, paths: list[str]) -> Span | None:
         if finding.line is None or len(paths) != 1:
             return None
-        new, old = (side.at(finding.line) for side in self.sides(paths[0]))
+        new, old = (side.at(finding.line) for side in self._diff(paths[0]))
         removed = old if old and old.changed else None
         return removed or new if finding.removed else new or removed
 
     def _quoted(self, finding: Finding, readings: list[str], paths: list[str]) -> Span | None:
-        for candidates in (paths, list(self.files)):
-            sides = [side for path in candidates for side in self.sides(path)]
-            quote, spans = _search(readings, sides)
-            if not spans:
-                continue
-            best = min(spans, key=lambda span: _fit(span, finding))
-            if candidates is not paths:  # The path is wrong, so the quote alone must tell.
-                one_file = len({span.side.path for span in spans}) == 1
-                return best if one_file and len(quote) >= DISTINCTIVE else None
-            unique = len({span.side.stands[span.first] for span in spans}) == 1
-            telling = len(quote) >= DISTINCTIVE or (unique and len(re.findall(r"\b", quote)) > 2)
-            return best if telling or best.distance(finding.line) <= SLACK else None
+        """In the file's diff, unless the rest of the file has the quote at the cited line."""
+        in_diff = _best(finding, readings, [side for path in paths for side in self._diff(path)])
+        if in_diff and in_diff.distance(finding.line) <= SLACK:
+            return in_diff
+        in_file = _best(finding, readings, [self._whole(path) for path in paths])
+        if in_file and in_file.distance(finding.line) <= SLACK:
+            return in_file
+        if span := in_diff or in_file:
+            return span
+        # The path may be wrong, so the quote alone must tell.
+        sides = [side for path in self._changed for side in self._diff(path)]
+        quote, spans = _search(readings, sides, finding.line)
+        if len({span.side.path for span in spans}) == 1 and len(quote) >= DISTINCTIVE:
+            return min(spans, key=lambda span: _fit(span, finding))
         return None
+
+    def _paraphrased(self, finding: Finding, paths: list[str]) -> Span | None:
+        """The cited lines, if the quote resembles them. A quote that doesn't is made up."""
+        if finding.line is None or len(paths) != 1:
+            return None
+        new, old = self._diff(paths[0])
+        quoted = terms(finding.quote or "")
+        for side in (old, new) if finding.removed else (new, self._whole(paths[0]), old):
+            if span := side.at(finding.line, _height(finding)):
+                shared = quoted & terms(" ".join(line.text for line in span.code))
+                if shared and len(shared) >= PARAPHRASE * len(quoted):
+                    return span
+        return None
+
+
+def _height(finding: Finding) -> int:
+    return (finding.quote or "").rstrip("\n").count("\n") + 1
+
+
+def _best(finding: Finding, readings: list[str], sides: list[Side]) -> Span | None:
+    quote, spans = _search(readings, sides, finding.line)
+    if not spans:
+        return None
+    best = min(spans, key=lambda span: _fit(span, finding))
+    unique = len({span.side.stands[span.first] for span in spans}) == 1
+    telling = len(quote) >= DISTINCTIVE or (unique and len(re.findall(r"\b", quote)) > 2)
+    return best if telling or best.distance(finding.line) <= SLACK else None
 
 
 def _fit(span: Span, finding: Finding) -> tuple[bool, bool, bool, int, str]:
@@ -195,11 +255,11 @@ def _readings(quote: str) -> list[str]:
     return [quote, _GUTTER.sub("", bare)]
 
 
-def _search(readings: list[str], sides: list[Side]) -> tuple[str, list[Span]]:
+def _search(readings: list[str], sides: list[Side], line: int | None) -> tuple[str, list[Span]]:
     """The matches of a whole quote, or else of its longest piece if most of it is there."""
 
     def find(text: str) -> list[Span]:
-        return [span for side in sides for span in side.find(text)] if text else []
+        return [span for side in sides for span in side.find(text, line)] if text else []
 
     for quote in map(squeeze, readings):
         if spans := find(quote):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from moot.change.model import Change
 from moot.findings import Dismissal, Finding, Issue
 from moot.synthesis.claims import TITLE, Claim, Vector, claim_of, cosine, unit
 from moot.synthesis.ground import Ground
@@ -32,7 +33,23 @@ def dismissal_for(issue: Issue, why: str) -> Dismissal:
         detail=lead.detail,
         rule=lead.rule,
         lines=len(issue.code) or 1,
+        severity=issue.severity,
     )
+
+
+def dismissal_of(
+    issue: Issue, change: Change, dismissals: Iterable[Dismissal], texts: Mapping[str, str] = {}
+) -> Dismissal | None:
+    """The dismissal that covers an issue carried over from an earlier review."""
+    ground = Ground(change, texts)
+    by_model = not issue.findings[0].rule
+    claims = [claim_of(ground.locate(finding)) for finding in issue.findings]
+    return Anchors(ground, dismissals).dismissal(claims, by_model=by_model)
+
+
+def same_defect(earlier: Issue, later: Issue) -> bool:
+    """Whether an issue of an earlier review is the one now reported. When in doubt, no."""
+    return (earlier.id, earlier.title) == (later.id, later.title)
 
 
 class Anchors:

@@ -16,7 +16,7 @@ from moot.synthesis.families import family_of
 from moot.synthesis.ground import Ground
 from moot.synthesis.identity import Anchors
 
-BUILT_IN = ("gaming", "secrets")
+BUILT_IN = ("gaming", "secrets", "tests")
 
 Seats = Mapping[str, Seat]
 
@@ -32,6 +32,7 @@ def merge(
     *,
     cleared: Iterable[Finding] = (),
     change: Change | None = None,
+    texts: Mapping[str, str] = {},
     fail_on: Severity = Severity.HIGH,
     joins: Sequence[Sequence[str]] = (),
     rulings: Mapping[str, Sequence[Ruling]] = {},
@@ -41,9 +42,10 @@ def merge(
 
     Args:
         findings: Each comes out in exactly one issue, with its place corrected.
-        reviewers: All who answered. A name is a model's, except "gaming" and "secrets".
+        reviewers: All who answered. A name is a model's, except "gaming", "secrets" and "tests".
         cleared: What reviewers suspected and judged sound.
         change: Where quotes are looked up. Without it, places are taken as given.
+        texts: By path, the masked new text of cited files outside the change.
         fail_on: The lowest severity that blocks.
         joins: Groups of ids, from the result without joins, that are one issue.
         rulings: A cross-check's answers by id, from the result with the same joins.
@@ -51,7 +53,7 @@ def merge(
     """
     findings = list(findings)
     seats = _seats([*{finding.reviewer for finding in findings}, *reviewers])
-    ground = Ground(change)
+    ground = Ground(change, texts)
     anchors = Anchors(ground, dismissals)
 
     claims = _claims(findings, ground, seats)

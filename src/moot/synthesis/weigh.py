@@ -82,7 +82,7 @@ def blocks(issue: Issue, seats: Mapping[str, Seat], fail_on: Severity) -> bool:
     if len(issue.reviewers) > 1 or seats[issue.reviewers[0]].role is not Role.MODEL:
         return True
     stances = {ruling.stance for ruling in issue.rulings}
-    return issue.grounded and (Stance.REFUTE not in stances or Stance.CONFIRM in stances)
+    return Stance.CONFIRM in stances or (issue.grounded and Stance.REFUTE not in stances)
 
 
 def likely(issue: Issue, seats: Mapping[str, Seat], weights: Mapping[str, float]) -> bool:
