@@ -13,8 +13,9 @@ from pathlib import Path
 
 from moot.change.git import Repository
 from moot.change.load import load_change
+from moot.reviewers import secrets
 from moot.reviewers.gaming import find_gaming
-from moot.secrets import find_secrets, mask_change
+from moot.secrets import mask_change
 
 
 def change_of(repository, commit, bare):
@@ -40,7 +41,7 @@ def main():
     for commit in commits:
         change = change_of(repository, commit, options.patch)
         started = time.process_time()
-        findings = [*find_secrets(change), *find_gaming(mask_change(change))]
+        findings = [*secrets.review(change).findings, *find_gaming(mask_change(change))]
         times.append(1000 * (time.process_time() - started))
         flagged += bool(findings)
         blocked += any(finding.severity in ("high", "critical") for finding in findings)

@@ -59,10 +59,11 @@ def cpu_seconds():
 def time_reviewers(folder):
     change = load_change(Repository.find(folder), commit="HEAD")
     started = cpu_seconds()
+    from moot.reviewers import secrets
     from moot.reviewers.gaming import find_gaming
-    from moot.secrets import find_secrets, mask_change
+    from moot.secrets import mask_change
 
-    find_secrets(change)
+    secrets.review(change)
     find_gaming(mask_change(change))
     return 1000 * (cpu_seconds() - started)
 

@@ -1,5 +1,5 @@
 """Finds secrets, and masks them in whatever moot sends, stores or prints."""
 
-from moot.secrets.masking import find_secrets, mask, mask_change
+from moot.secrets.masking import find_secrets, mask, mask_change, mask_file
 
-__all__ = ["find_secrets", "mask", "mask_change"]
+__all__ = ["find_secrets", "mask", "mask_change", "mask_file"]

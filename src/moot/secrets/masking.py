@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from moot.change.credentials import holds_credentials
+from moot.change.credentials import holds_credentials, is_withheld
 from moot.change.model import Change, FileChange
 from moot.findings import Finding, Line
 from moot.secrets.formats import Kind
@@ -49,6 +49,11 @@ def mask(text: str) -> str:
             pieces += [text[done:start], MASK + tag]
         done = max(done, end)
     return "".join([*pieces, text[done:]])
+
+
+def mask_file(path: str, text: str) -> str:
+    """A whole file, masked as its name calls for."""
+    return _mask_values(text) if holds_credentials(path, text) else mask(text)
 
 
 def mask_change(change: Change) -> Change:
@@ -130,7 +135,7 @@ def _passages(file: FileChange, *, old: bool) -> list[_Passage]:
 
 
 def _mask_file(file: FileChange) -> FileChange:
-    hide = cache(_mask_values if any(map(holds_credentials, (file.path, file.source))) else mask)
+    hide = cache(_mask_values if is_withheld(file) else mask)
     old, new = (_masked_lines(file, hide, old=side) for side in (True, False))
 
     def masked(line: Line) -> Line:
