@@ -40,22 +40,30 @@ def feature(repo):
 BRANCH = {"app.py": (OLD, NEW), "pkg/new.py": ("", "x = 1\n")}
 
 
+@pytest.fixture
+def landed(feature):
+    """The same branch, with its commits on main."""
+    feature.git("branch", "-f", "main")
+    return feature
+
+
 class TestTheDefault:
-    def test_uncommitted_work_comes_first_and_stays_untouched(self, feature):
+    def test_commits_and_uncommitted_work_together_stay_untouched(self, feature):
         feature.stage({"app.py": "staged\n", ".gitignore": "*.log\n"})
         feature.write({"app.py": "edited\n", "pkg/[n]ew *.py": "y\n", "empty": "", "a.log": "z\n"})
         before = snapshot(feature.root)
         change = load("pkg")
-        assert change.description == "uncommitted work"
+        assert change.description == "feature and uncommitted work against its merge base with main"
         assert sides(change) == {
             ".gitignore": ("", "*.log\n"),
-            "app.py": (NEW, "edited\n"),
+            "app.py": (OLD, "edited\n"),
+            "pkg/new.py": ("", "x = 1\n"),
             "empty": ("", ""),
             "pkg/[n]ew *.py": ("", "y\n"),
         }
         assert snapshot(feature.root) == before
 
-    def test_then_the_branch(self, feature):
+    def test_the_branch_alone(self, feature):
         os.utime("app.py", (1, 1))
         Repo(feature.root / "nested")
         change = load()
@@ -65,7 +73,7 @@ class TestTheDefault:
     def test_the_reviews_own_output_is_not_the_work(self, feature):
         feature.write({"redirected.json": "", "pkg/last.md": "The last review\n"})
         assert sides(load(reports=[Path("pkg/last.md")])) == BRANCH
-        assert sides(load()).keys() == {"redirected.json", "pkg/last.md"}
+        assert sides(load()).keys() == {"redirected.json", "pkg/last.md", *BRANCH}
 
     def test_then_the_last_commit(self, feature):
         feature.git("switch", "-q", "main")
@@ -90,15 +98,15 @@ class TestTheDefault:
         assert sides(load()) == {"a.py": ("", "a\n"), "b.py": ("", "b\n")}
         assert sides(load(staged=True)) == {"a.py": ("", "a\n")}
 
-    def test_a_plain_move_is_a_rename(self, feature):
-        feature.write({"app.py": None, "moved.py": NEW})
+    def test_a_plain_move_is_a_rename(self, landed):
+        landed.write({"app.py": None, "moved.py": NEW})
         [file] = load().files
         assert (file.old_path, file.path, file.hunks, file.after) == ("app.py", "moved.py", (), NEW)
 
-    def test_files_and_folders_trade_places(self, feature):
-        feature.write({"app.py": None, "pkg/new.py": None})
-        (feature.root / "pkg").rmdir()
-        feature.write({"app.py/inner": "a\n", "pkg": "b\n"})
+    def test_files_and_folders_trade_places(self, landed):
+        landed.write({"app.py": None, "pkg/new.py": None})
+        (landed.root / "pkg").rmdir()
+        landed.write({"app.py/inner": "a\n", "pkg": "b\n"})
         assert sides(load()) == {
             "app.py": (NEW, ""),
             "app.py/inner": ("", "a\n"),
@@ -106,30 +114,30 @@ class TestTheDefault:
             "pkg/new.py": ("x = 1\n", ""),
         }
 
-    def test_a_sparse_checkout_deletes_nothing(self, feature):
-        feature.git("sparse-checkout", "set", "--cone", "--sparse-index", "other")
-        feature.write({"fresh.py": "x\n"})
+    def test_a_sparse_checkout_deletes_nothing(self, landed):
+        landed.git("sparse-checkout", "set", "--cone", "--sparse-index", "other")
+        landed.write({"fresh.py": "x\n"})
         change = load()
         assert sides(change) == {"fresh.py": ("", "x\n")}
         assert change.base_text("pkg/new.py") == "x = 1\n"
 
-    def test_a_nested_repository_is_listed(self, feature):
-        Repo(feature.root / "nested").commit({"inner.py": "x\n"})
-        feature.write({"app.py": OLD})
+    def test_a_nested_repository_is_listed(self, landed):
+        Repo(landed.root / "nested").commit({"inner.py": "x\n"})
+        landed.write({"app.py": OLD})
         skipped = {file.path: file.skipped for file in load().files}
         assert skipped == {"app.py": None, "nested": "a repository of its own"}
 
-    def test_a_link_is_never_followed(self, feature, tmp_path):
+    def test_a_link_is_never_followed(self, landed, tmp_path):
         (tmp_path / "outside").write_text("private\n")
-        (feature.root / "link.py").symlink_to(tmp_path / "outside")
+        (landed.root / "link.py").symlink_to(tmp_path / "outside")
         change = load()
         assert [line.text for line in change.files[0].lines()] == [str(tmp_path / "outside")]
         assert change.head.read(["link.py", "../outside"]) == {}
 
-    def test_a_name_that_is_not_utf8(self, feature):
-        feature.git("config", "core.ignoreStat", "true")
+    def test_a_name_that_is_not_utf8(self, landed):
+        landed.git("config", "core.ignoreStat", "true")
         try:
-            feature.write({os.fsdecode(b"caf\xe9.py"): "x\n"})
+            landed.write({os.fsdecode(b"caf\xe9.py"): "x\n"})
         except OSError:
             pytest.skip("this file system takes only UTF-8")
         assert sides(load()) == {"caf\\xe9.py": ("", "x\n")}
@@ -221,9 +229,9 @@ def test_no_setting_changes_the_result_or_runs_a_program(feature, tmp_path, monk
     assert snapshot(feature.root) == before
 
 
-def test_autocrlf_shows_only_the_real_edit(feature):
-    feature.git("config", "core.autocrlf", "true")
-    feature.write({"app.py": (NEW + "last = 1\n").replace("\n", "\r\n")})
+def test_autocrlf_shows_only_the_real_edit(landed):
+    landed.git("config", "core.autocrlf", "true")
+    landed.write({"app.py": (NEW + "last = 1\n").replace("\n", "\r\n")})
     [file] = load().files
     assert [line.text for line in file.added()] == ["last = 1"]
     assert file.after == NEW + "last = 1\n"

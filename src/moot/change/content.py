@@ -45,8 +45,8 @@ def text_of(path: str, data: bytes) -> str | None:
         return None
     nuls = data.count(0)
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and nuls > len(data) / 4
-    text = data.decode("utf-16" if wide else "utf-8", errors="replace")
-    junk = text.count("\0") + text.count("\ufffd")
+    text = data.decode("utf-16" if wide else "utf-8", errors="backslashreplace")
+    junk = text.count("\0") + text.count("\\x")
     if nuls and junk > len(text) * (0.25 if is_code(path, data) else 0.01):
         return None
     return "\n".join(line.rstrip("\r") for line in text.split("\n")) if "\r" in text else text

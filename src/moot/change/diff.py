@@ -1,6 +1,5 @@
 """Asks git what differs between two sides, whatever the user's settings and attributes say."""
 
-import os
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,13 +8,14 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from moot.change.content import is_code, text_of
-from moot.change.git import Repository, join_names, native, split_names
+from moot.change.git import Repository, join_names
 from moot.change.git_trees import CommitTree, GitTree, IndexTree, WorkTree
-from moot.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, check_count, check_size
+from moot.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, check_size
 from moot.change.model import Change, FileChange, FileStatus
 from moot.change.patch import Section, read_sections
 from moot.change.series import fold
 from moot.change.sides import from_old
+from moot.change.status import Status
 
 _OPTIONS = """
     --patch --unified=3 --inter-hunk-context=0 --diff-algorithm=myers --indent-heuristic
@@ -38,15 +38,9 @@ def staged(base: CommitTree) -> Change:
     return _change(base, IndexTree(base.repository), sections)
 
 
-def uncommitted(base: CommitTree, reports: Iterable[Path]) -> Change:
-    """The work tree against `base`, with every untracked file that isn't one of `reports`."""
-    repository = base.repository
-    untracked = split_names(repository.git("ls-files", "-z", "--others", "--exclude-standard"))
-    check_count(len(untracked))
-    nested = [path for path in untracked if path.endswith("/")]
-    files = {path: repository.root / native(path) for path in sorted({*untracked} - {*nested})}
-    written = {report.resolve() for report in reports}
-    sizes = {path: file.lstat().st_size for path, file in files.items() if file not in written}
+def uncommitted(base: CommitTree, status: Status) -> Change:
+    """The work tree against `base`, with the untracked files."""
+    repository, sizes = base.repository, status.untracked
     small = [path for path, size in sizes.items() if size <= MAX_FILE_BYTES]
     with TemporaryDirectory(prefix="moot-") as scratch:
         sections = _diff(_also_tracking(small, repository, Path(scratch)), "diff-index", base.id)
@@ -54,7 +48,7 @@ def uncommitted(base: CommitTree, reports: Iterable[Path]) -> Change:
     huge = sorted(sizes.keys() - {*small} - {section.file.path for section in sections})
     sections += [Section(_added(path, binary=True)) for path in huge]
     change = _change(base, WorkTree(repository, sizes), sections)
-    others = [_added(path.rstrip("/"), skipped="a repository of its own") for path in nested]
+    others = [_added(path, skipped="a repository of its own") for path in status.clones]
     return replace(change, files=(*change.files, *others))
 
 
@@ -81,11 +75,11 @@ def _also_tracking(paths: Sequence[str], repository: Repository, scratch: Path) 
 def _diff(repository: Repository, command: str, *arguments: str) -> list[Section]:
     output = repository.git(
         *("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", command, *_OPTIONS.split()),
-        *(f"-O{os.devnull}", *arguments, "--"),
+        *(*arguments, "--"),
         limit=MAX_PATCH_BYTES + 1,
     )
     check_size(output)
-    return fold(read_sections(output.decode(errors="replace"), "git's diff"))
+    return fold(read_sections(output.decode(errors="backslashreplace"), "git's diff"))
 
 
 def _change(base: CommitTree, head: GitTree, sections: Sequence[Section]) -> Change:
@@ -136,7 +130,7 @@ def _with_hunks(files: Sequence[FileChange]) -> Iterable[FileChange]:
                 text = file.before if side == "old" else file.after
                 Path(scratch, side, str(number)).write_bytes((text or "").encode())
         output = Repository(Path(scratch)).git(
-            *("diff", "--no-index", *_OPTIONS.split(), f"-O{os.devnull}", "--text", "old", "new"),
+            *("diff", "--no-index", *_OPTIONS.split(), "--text", "old", "new"),
             limit=MAX_PATCH_BYTES + 1,
             ok=1,
         )

@@ -21,6 +21,7 @@ _SETTINGS = (
     "core.fsmonitor=",
     "core.quotePath=true",
     "core.safecrlf=false",
+    f"diff.orderFile={os.devnull}",
     # Or writing a scratch index would leave a shared one in the repository.
     "core.splitIndex=false",
 )
@@ -49,6 +50,7 @@ class Repository(Struct, frozen=True):
     """The top of the work tree, or the git folder if there is none."""
     variables: Mapping[str, str] = {}
     """For git's environment."""
+    git_dir: Path = Path()
     index: Path = Path()
     has_work_tree: bool = True
     shallow: bool = False
@@ -73,7 +75,8 @@ class Repository(Struct, frozen=True):
         # A hook's variables may be relative to a folder that git will no longer start in.
         pinned = {"GIT_DIR": git_dir, "GIT_WORK_TREE": root, "GIT_INDEX_FILE": here / index}
         variables = {name: str(value) for name, value in pinned.items() if name in os.environ}
-        return cls(root, variables, here / index, inside == "true", shallow == "true", hash_name)
+        facts = (inside == "true", shallow == "true", hash_name)
+        return cls(root, variables, Path(git_dir), here / index, *facts)
 
     def using(self, **variables: str | Path) -> "Repository":
         """The same repository with more of git's variables set, such as another index."""

@@ -1,27 +1,25 @@
 """Chooses what to review, and loads it."""
 
-import os
 import shutil
-from collections.abc import Iterable
-from difflib import get_close_matches
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from moot.change import diff
+from moot.change.branches import UNSHALLOW, Branches, commits_between, merge_base, short_name
 from moot.change.git import Commit, Repository
 from moot.change.git_trees import CommitTree
 from moot.change.limits import check_size
-from moot.change.model import Change, FileChange, FileStatus
+from moot.change.merges import automatic_merge, merging
+from moot.change.model import Change
 from moot.change.patch import read_sections
 from moot.change.series import fold
-from moot.change.sides import recover
+from moot.change.sides import recover, without_patch
 from moot.change.skips import mark_skips
+from moot.change.status import Status, read_status
 from moot.errors import UsageError
 from moot.text import one_line
-
-_MAIN_BRANCHES = ("main", "master", "trunk", "develop")
-_UNSHALLOW = "run `git fetch --unshallow` (in GitHub Actions, check out with fetch-depth: 0)"
 
 
 def load_change(
@@ -35,7 +33,7 @@ def load_change(
     head: str | None = None,
     reports: Iterable[Path] = (),
 ) -> Change:
-    """The change that the options name; with none, the user's latest work.
+    """The change that the options name; with none, all that is not yet on the main branch.
 
     `reports` are the files that this review will write, which are no part of that work.
     """
@@ -50,62 +48,100 @@ def load_change(
     if repository is None:
         cause = "this is not a git repository" if shutil.which("git") else "git is not installed"
         raise UsageError(f"{cause}; run moot in a repository, or give it a patch file")
+    branches = Branches(repository)
     if commit is not None:
-        return _from_commit(repository, _resolve(repository, commit), "commit")
-    if base is not None:
-        return _from_range(repository, base, "HEAD" if head is None else head)
-    return _from_work(repository, staged, reports)
+        return _from_commit(branches, branches.resolve(commit), "commit", Status())
+    if base is None and not repository.has_work_tree:
+        raise UsageError("there is no work tree here; run moot in one, or give --commit or --base")
+    if staged:
+        return _from_index(branches)
+    on_disk = head is None and repository.has_work_tree
+    status = read_status(repository, reports) if on_disk else Status()
+    if base is None:
+        return _from_work(branches, status)
+    return _from_range(branches, base, "HEAD" if head is None else head, status)
 
 
-def load_between(repository: Repository, old: str | None, new: str, description: str) -> Change:
-    """Exactly what differs between two commits; with no `old`, everything in `new`."""
-    old_id = None if old is None else _resolve(repository, old).id
-    return _between(repository, old_id, _resolve(repository, new).id, description)
+def load_between(
+    repository: Repository,
+    old: str | None,
+    new: str,
+    description: str,
+    *,
+    main: str | None = None,
+    branch: str | None = None,
+    commits: Sequence[str] = (),
+    whole: bool = False,
+) -> Change:
+    """Exactly what differs between two commits; with no `old`, everything in `new`.
+
+    The rules come from the commit `main`, or else from `old`.
+    """
+
+    def tree(revision: str | None) -> CommitTree:
+        if revision is None:
+            return CommitTree(repository, None)
+        found = repository.commit(revision) or Branches(repository).resolve(revision)
+        return CommitTree(repository, found.id)
+
+    change = diff.between(tree(old), tree(new))
+    change = replace(change, branch=branch, commits=tuple(commits), whole=whole)
+    return _finish(change, description, tree(main) if main else None)
 
 
-def _between(repository: Repository, old: str | None, new: str, description: str) -> Change:
-    change = diff.between(CommitTree(repository, old), CommitTree(repository, new))
-    return _finish(change, description)
-
-
-def _finish(change: Change, description: str) -> Change:
-    return replace(mark_skips(change), description=one_line(description))
+def _finish(change: Change, description: str, main: CommitTree | None) -> Change:
+    return mark_skips(replace(change, description=one_line(description), main=main))
 
 
 def _from_patch(patch: bytes, name: str, repository: Repository | None) -> Change:
     import webencodings
 
     check_size(patch)
-    text, _ = webencodings.decode(patch, "utf-8")
+    text, _ = webencodings.decode(patch, "utf-8", "backslashreplace")
     change = recover(fold(read_sections(text, name)), repository)
-    return _finish(change, f"the patch from {name}")
+    main = None
+    if repository and (last := repository.commit("HEAD")):
+        branches = Branches(repository)
+        mains = branches.mains(branches.current)
+        tip = CommitTree(repository, branches.rules_commit(mains, last.id))
+        main = without_patch(tip, change.files, lambda: not branches.unmerged(last.id, mains))
+    return _finish(change, f"the patch from {name}", main)
 
 
-def _from_work(repository: Repository, staged: bool, reports: Iterable[Path]) -> Change:
-    if not repository.has_work_tree:
-        raise UsageError("there is no work tree here; run moot in one, or give --commit or --base")
-    base = CommitTree.checked_out(repository)
-    if staged:
-        return _finish(diff.staged(base), "staged changes")
-    work = diff.uncommitted(base, reports)
-    if not all(map(_is_no_work, work.files)) or (last := repository.commit("HEAD")) is None:
-        return _finish(work, "uncommitted work")
-    branch, mains = _branches(repository)
-    fork = _merge_base(repository, last.id, [*mains.values()]) if mains else None
-    if mains and fork is None and repository.shallow:
-        raise _too_shallow(branch, next(iter(mains)))
-    if fork is None or fork == last.id:
-        return _from_commit(repository, last, "the last commit,")
-    description = f"{branch} against its merge base with {next(iter(mains))}"
-    return _between(repository, fork, last.id, description)
+def _from_index(branches: Branches) -> Change:
+    repository, branch = branches.repository, branches.current
+    last = found.id if (found := repository.commit("HEAD")) else None
+    merged = merging(repository)
+    start = last and automatic_merge(repository, [last, *merged])
+    change = replace(diff.staged(CommitTree(repository, start)), branch=branch)
+    main = CommitTree(repository, branches.rules_commit(branches.mains(branch), last))
+    return _finish(change, "what the staged merge adds" if merged else "staged changes", main)
 
 
-def _is_no_work(file: FileChange) -> bool:
-    """A new empty file, as the shell makes for `moot review > out`, or a clone left in the tree."""
-    return file.status is FileStatus.ADDED and not (file.hunks or file.binary)
+def _from_work(branches: Branches, status: Status) -> Change:
+    repository, branch = branches.repository, branches.current
+    mains = branches.mains(branch)
+    if (last := repository.commit("HEAD")) is None:
+        change = replace(diff.uncommitted(CommitTree(repository, None), status), branch=branch)
+        main = CommitTree(repository, branches.rules_commit(mains, None))
+        return _finish(change, "uncommitted work", main)
+    tips = [branches.tips[ref] for ref in mains]
+    fork = merge_base(repository, last.id, tips) if mains else last.id
+    if fork == last.id:
+        if status.only_strays:
+            return _from_commit(branches, last, "the last commit,", status)
+        what = "what the merge adds" if status.merging else "uncommitted work"
+        return _span(branches, fork, last.id, status, what, mains, branch)
+    name, main_name = short_name(branch or "HEAD"), short_name(mains[-1])
+    if fork is None and repository.shallow:
+        raise _too_shallow(name, main_name)
+    relation = "against its merge base with" if fork else "in full, as it shares no history with"
+    what = f"{name}{_and_work(status)} {relation} {main_name}"
+    return _span(branches, fork, last.id, status, what, mains, branch)
 
 
-def _from_commit(repository: Repository, commit: Commit, what: str) -> Change:
+def _from_commit(branches: Branches, commit: Commit, what: str, status: Status) -> Change:
+    repository = branches.repository
     parent = commit.parents[0] if commit.parents else None
     if parent and repository.shallow and repository.commit(parent) is None:
         raise UsageError(
@@ -113,13 +149,18 @@ def _from_commit(repository: Repository, commit: Commit, what: str) -> Change:
             "run `git fetch --deepen=1` (in GitHub Actions, check out with fetch-depth: 2)"
         )
     merge = ", a merge, against its first parent" if len(commit.parents) > 1 else ""
-    return _between(repository, parent, commit.id, f"{what} {commit.id[:7]}{merge}")
+    what = f"{what} {commit.id[:7]}{merge}{_and_work(status)}"
+    return _span(branches, parent, commit.id, status, what, branches.mains(branches.current), None)
 
 
-def _from_range(repository: Repository, base: str, head: str) -> Change:
-    target, tip = _resolve(repository, base), _resolve(repository, head)
-    if fork := _merge_base(repository, tip.id, [target.id]):
-        return _between(repository, fork, tip.id, f"{head} against its merge base with {base}")
+def _from_range(branches: Branches, base: str, head: str, status: Status) -> Change:
+    repository = branches.repository
+    target, tip = branches.resolve(base), branches.resolve(head)
+    if fork := merge_base(repository, tip.id, [target.id]):
+        branch = branches.named(head)
+        what = f"{head}{_and_work(status)} against its merge base with {base}"
+        mains = branches.mains(branch, branches.named(base))
+        return _span(branches, fork, tip.id, status, what, mains, branch)
     if repository.shallow:
         raise _too_shallow(head, base)
     raise UsageError(
@@ -127,44 +168,38 @@ def _from_range(repository: Repository, base: str, head: str) -> Change:
     )
 
 
-def _merge_base(repository: Repository, tip: str, others: list[str]) -> str | None:
-    """With several others, the latest commit that `tip` shares with any of them."""
-    return repository.git("merge-base", tip, *others, ok=1).decode().strip() or None
+def _span(
+    branches: Branches,
+    start: str | None,
+    tip: str,
+    status: Status,
+    description: str,
+    mains: Sequence[str],
+    branch: str | None,
+) -> Change:
+    """From `start` to `tip`, and on to the work tree if `status` lists anything."""
+    repository = branches.repository
+    starts = [start] if start else []
+    # What a merge in progress brings in is not this branch's work.
+    known = [*starts, *status.merging]
+    commits = () if start == tip else commits_between(repository, known, tip)
+    base = CommitTree(repository, automatic_merge(repository, known) if known else None)
+    if status.is_clean:
+        change = diff.between(base, CommitTree(repository, tip))
+    else:
+        change = diff.uncommitted(base, status)
+    comparable = branch and mains and branch not in mains and not status.merging
+    whole = bool(comparable) and not (start and branches.unmerged(start, mains))
+    change = replace(change, branch=branch, commits=commits, whole=whole)
+    main = CommitTree(repository, branches.rules_commit(mains, start, commits))
+    return _finish(change, description, main)
+
+
+def _and_work(status: Status) -> str:
+    return "" if status.is_clean else " and uncommitted work"
 
 
 def _too_shallow(head: str, base: str) -> UsageError:
     return UsageError(
-        one_line(f"this shallow clone lacks the merge base of {head} and {base}; {_UNSHALLOW}")
+        one_line(f"this shallow clone lacks the merge base of {head} and {base}; {UNSHALLOW}")
     )
-
-
-def _branches(repository: Repository) -> tuple[str, dict[str, str]]:
-    """The current branch's name, and the commit of every other copy of the main branch."""
-    fields = "--format=%(refname:lstrip=2) %(objectname) %(symref:lstrip=3) %(HEAD)"
-    listing = os.fsdecode(repository.git("for-each-ref", fields, "refs/heads", "refs/remotes"))
-    rows = [row.split(" ", 3) for row in listing.split("\n")[:-1]]
-    tips = {name: tip for name, tip, _, _ in rows}
-    current = next((name for name, _, _, star in rows if star == "*"), "HEAD")
-    declared = [target for name, _, target, _ in rows if name == "origin/HEAD"]
-    remotes = sorted({name[: -len("/HEAD")] for name in tips if name.endswith("/HEAD")})
-    for main in (*declared, *_MAIN_BRANCHES):
-        copies = [main, *(f"{remote}/{main}" for remote in ("origin", "upstream", *remotes))]
-        if found := [name for name in copies if name in tips]:
-            return current, {name: tips[name] for name in found if name != current}
-    return current, {}
-
-
-def _resolve(repository: Repository, ref: str) -> Commit:
-    if commit := repository.commit(ref):
-        return commit
-    names = os.fsdecode(repository.git("for-each-ref", "--format=%(refname:lstrip=2)")).split()
-    nearest = [name for name in names if name.endswith(f"/{ref}")] or get_close_matches(ref, names)
-    if ".." in ref:
-        cure = "for a range, give --base A --head B"
-    elif nearest:
-        cure = f"did you mean {nearest[0]!r}?"
-    elif repository.shallow:
-        cure = f"this clone is shallow, so fetch that branch, or {_UNSHALLOW}"
-    else:
-        cure = "check the name, or `git fetch` it" if names else "make a first commit"
-    raise UsageError(one_line(f"git knows no commit {ref!r}; {cure}"))

@@ -63,7 +63,7 @@ class FileChange(Struct, frozen=True, kw_only=True):
     before: str | None = None
     after: str | None = None
     """Each side's whole text: "" where the file doesn't exist, None where it isn't known."""
-    hearsay: bool = False
+    unverified: bool = False
     """Whether only a patch says that `before` was ever the file's text."""
     old_mode: str | None = None
     new_mode: str | None = None
@@ -109,6 +109,8 @@ class Change(Struct, frozen=True, kw_only=True):
     """The ref whose work this is, such as refs/heads/topic. None for a patch or one commit."""
     commits: tuple[str, ...] = ()
     """The ids of the commits that the change brings in, newest first."""
+    whole: bool = False
+    """Whether this is all of `branch`'s work against the main branch, and no narrower view."""
 
     def base_text(self, path: str) -> str | None:
         """A file's text before the change, or None if it didn't exist or isn't known for sure."""
@@ -129,7 +131,7 @@ class Change(Struct, frozen=True, kw_only=True):
         touched: dict[str, str | None] = dict.fromkeys(file.path for file in self.files)
         for file in self.files:
             if file.status not in (FileStatus.ADDED, FileStatus.COPIED):
-                touched[file.source] = None if file.hearsay else file.before
+                touched[file.source] = None if file.unverified else file.before
         texts = {**self.base.read(wanted - touched.keys()), **touched}
         known = ((path, texts.get(path)) for path in wanted)
         return {path: text.removeprefix("\ufeff") for path, text in known if text is not None}

@@ -1,6 +1,6 @@
 """Rebuilds the whole text of both sides from one side and the hunks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -29,7 +29,7 @@ def _from_new(section: Section, texts: Mapping[str, str]) -> FileChange:
     before = None if file.binary else _apply(after, backwards, section.old_unended)
     if before is None or (before and file.status is FileStatus.ADDED):
         return file
-    return replace(file, before=before, after=after, hearsay=True)
+    return replace(file, before=before, after=after, unverified=True)
 
 
 def recover(sections: Sequence[Section], repository: Repository | None) -> Change:
@@ -45,6 +45,41 @@ def recover(sections: Sequence[Section], repository: Repository | None) -> Chang
     files = _confirm([_best_fit(each, sources, repository) for each in sections], repository)
     applied = bool(on_disk) and all(_is_applied(file, on_disk) for file in files)
     return Change(files=tuple(files), base=base, head=work if applied else None)
+
+
+class _Reverted(CommitTree):
+    """A commit in which some files read as other text, or for None as missing."""
+
+    def __init__(self, tree: CommitTree, texts: Mapping[str, str | None]) -> None:
+        super().__init__(tree.repository, tree.id)
+        self._texts = texts
+
+    def contents(self, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        yield from super().contents({*paths} - {*self._texts})
+        yield from ((path, text.encode()) for path in paths if (text := self._texts.get(path)))
+
+
+def without_patch(
+    main: CommitTree, files: Sequence[FileChange], is_on_main: Callable[[], bool]
+) -> CommitTree:
+    """The main branch, less any of a patch's edits that it already holds.
+
+    The patch's old side stands in only if HEAD is on that branch, or it may be an unmerged one.
+    """
+    texts = main.read(file.path for file in files)
+    held = [file for file in files if _holds(texts.get(file.path, ""), file)]
+    reverted: dict[str, str | None] = dict.fromkeys(file.path for file in held)
+    if held and is_on_main():
+        reverted |= {file.source: file.before for file in held if not file.unverified}
+    return _Reverted(main, reverted)
+
+
+def _holds(text: str, file: FileChange) -> bool:
+    """Whether a text has the file's edits in it, though it may have had others since."""
+    lines = set(lines_of(text))
+    added, removed = ({line.text for line in side} for side in (file.added(), file.removed()))
+    edited = added - removed <= lines and lines.isdisjoint(removed - added)
+    return edited and (text != file.before or file.old_path is not None)
 
 
 def _best_fit(
@@ -73,10 +108,12 @@ def _blob_id(repository: Repository, text: str | None) -> str:
 
 
 def _confirm(files: list[FileChange], repository: Repository) -> list[FileChange]:
-    """An old side is no longer hearsay if the repository's history holds that very text."""
-    ids = {file.path: _blob_id(repository, file.before) for file in files if file.hearsay}
+    """An old side is verified if the repository's history holds that very text."""
+    ids = {file.path: _blob_id(repository, file.before) for file in files if file.unverified}
     held = repository.held(ids.values()) if ids else set()
-    return [replace(file, hearsay=False) if ids.get(file.path) in held else file for file in files]
+    return [
+        replace(file, unverified=False) if ids.get(file.path) in held else file for file in files
+    ]
 
 
 def _is_applied(file: FileChange, on_disk: Mapping[str, str]) -> bool:
