@@ -56,7 +56,9 @@ def test_openai_gets_a_strict_schema_and_only_what_reasoning_models_accept(seate
             {"role": "system", "content": "Find defects."},
             {"role": "user", "content": "the change"},
         ],
-        "max_completion_tokens": 16_000,
+        "max_completion_tokens": 32_000,
+        "stream": True,
+        "stream_options": {"include_usage": True},
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "reply", "strict": True, "schema": REVIEW_SCHEMA},
@@ -82,7 +84,7 @@ def test_gemini_leaves_thoughts_out_of_the_text_but_not_out_of_the_bill(seated):
     answer = ask(reviewer)
     assert answer.text == TEXT
     assert answer.usage == Usage(input_tokens=1000, cached_tokens=400, output_tokens=100)
-    assert received[0].path == "/v1beta/models/m:generateContent"
+    assert received[0].path == "/v1beta/models/m:streamGenerateContent?alt=sse"
     assert received[0].headers["x-goog-api-key"] == KEY
     assert received[0].json["generationConfig"]["responseJsonSchema"] == REVIEW_SCHEMA
 
@@ -113,7 +115,7 @@ def test_chunked_content_and_reasoning_that_only_the_total_counts(seated):
         ("mistral:m", chat_completion(TEXT, "model_length"), "cut off"),
         ("anthropic:m", anthropic_message(TEXT, "max_tokens"), "cut off"),
         ("anthropic:m", anthropic_message(TEXT, "refusal"), "refused"),
-        ("anthropic:m", anthropic_message(TEXT, "schema_enforcement_failed"), "schema_enf"),
+        ("anthropic:m", anthropic_message(TEXT, "schema_enforcement_failed"), "fit the schema"),
         ("gemini:m", gemini_response(TEXT, "MAX_TOKENS"), "cut off"),
         ("gemini:m", gemini_response(TEXT, "RECITATION"), "RECITATION"),
     ],
@@ -144,7 +146,7 @@ def test_a_body_that_is_no_reply_fails(seated, model, body):
 )
 def test_a_lasting_error_is_tried_once_and_names_its_cure_but_no_key(seated, status, said, cure):
     response = Response({"error": {"message": said}}, status, {"Location": "/elsewhere"})
-    reviewer, received = seated(response)
+    reviewer, received = seated(response, max_output_tokens=16_000)
     with pytest.raises(SeatError, match=f"HTTP {status}.*{cure}") as caught:
         persist(reviewer)
     assert KEY[:8] not in str(caught.value)

@@ -13,6 +13,8 @@ class Received:
     path: str
     headers: dict
     body: bytes
+    port: int = 0
+    """The client's, which tells one connection from another."""
 
     @property
     def json(self):
@@ -41,10 +43,14 @@ def chat_completion(content, finish_reason="stop", **message):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def setup(self):
+        super().setup()
+        self.protocol_version = "HTTP/1.1" if self.server.keep_alive else "HTTP/1.0"
+
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        received = Received(self.command, self.path, headers, body)
+        received = Received(self.command, self.path, headers, body, self.client_address[1])
         self.server.received.append(received)
         response = self.server.script(received)
         if not isinstance(response, Response):
@@ -72,6 +78,7 @@ class Server(ThreadingHTTPServer):
     """
 
     request_queue_size = 128
+    keep_alive = False
 
     def __init__(self, script):
         super().__init__(("127.0.0.1", 0), _Handler)

@@ -1,27 +1,45 @@
 """A seat behind a model API."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager, suppress
+from functools import partial
 from importlib import import_module
-from typing import Any, cast
+from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
 from moot.errors import UsageError
 from moot.findings import Seat
-from moot.models import endpoint
-from moot.models.base import Answer, HttpError, Request, SeatError, Seating, excerpt, hide
-from moot.models.dialects import CUT_OFF, Dialect, Reply
+from moot.models import endpoint, truncation
+from moot.models.base import Answer, HttpError, Request, SeatError, Seating, TooLong, excerpt, hide
+from moot.models.dialects import CUT_OFF, UNFINISHED, Dialect, Reply
 from moot.models.providers import PROVIDERS, on_this_machine
+from moot.models.refusals import Refusals, blames_limit, named
 from moot.synthesis.families import family_of
 
-# Reasoning counts towards the limit. Anthropic wants streaming above about 21,000.
-HOSTED_OUTPUT_TOKENS = 16_000
+# The transport is imported late, so that a dry run or a cached review loads no HTTP client.
+if TYPE_CHECKING:
+    from moot.models.transport import Connection
+
+# Reasoning counts towards the limit. OpenAI advises room for 25,000, and Anthropic for 64,000 at
+# its top efforts.
+HOSTED_OUTPUT_TOKENS = 32_000
+TOP_EFFORT_OUTPUT_TOKENS = 64_000
 LOCAL_OUTPUT_TOKENS = 4_096
-_NO_SCHEMAS = r"response.?format|json.?schema|output_config|output format|structured out|JSON mode"
 _TOO_LONG = r"context.(length|size|window)|too long|too large|exceeds the maximum number of tokens"
-_TOO_MUCH_OUTPUT = r"\W*(invalid )?max_(completion_)?tokens\b"
+# Stops that another attempt may not meet.
+_PASSING = (
+    UNFINISHED,
+    "error",
+    "insufficient_system_resource",
+    "schema_enforcement_failed",
+    "MALFORMED_FUNCTION_CALL",
+)
+# What reading JSON of the wrong shape may raise.
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class ApiSeat:
@@ -35,8 +53,9 @@ class ApiSeat:
         self._url = endpoint.base_url(settings.kind, settings.base_url, seating.environ)
         variable = endpoint.key_variable(seating, self._url)
         self._key = seating.key(variable)
-        self._dialect = cast(Dialect, import_module(f"moot.models.dialects.{provider.dialect}"))
-        self._enforce = settings.kind != "deepseek"  # which has a JSON mode, but takes no schema
+        self.dialect = endpoint.dialect(seating, self._url)
+        self._dialect = cast(Dialect, import_module(f"moot.models.dialects.{self.dialect}"))
+        self._headers = self._dialect.headers(self._key, variable)
 
         self.seat = Seat(seating.name, settings.family or family_of(model))
         self.destination = urlsplit(self._url).netloc
@@ -47,98 +66,155 @@ class ApiSeat:
             if settings.input_price is None:
                 settings = replace(settings, input_price=0.0, output_price=0.0)
         limit = HOSTED_OUTPUT_TOKENS if provider.hosted else LOCAL_OUTPUT_TOKENS
+        match settings.options:
+            case {"output_config": {"effort": "xhigh" | "max"}}:
+                limit = TOP_EFFORT_OUTPUT_TOKENS
         limit = min(limit, settings.window // 4 or 1) if settings.window else limit
+        limit = settings.max_output_tokens or limit
+        self._refusals = Refusals(provider.lacks, limit, may_lower=not settings.max_output_tokens)
         self.settings = replace(
-            settings,
-            base_url=self._url,
-            api_key_env=variable,
-            max_output_tokens=settings.max_output_tokens or limit,
+            settings, base_url=self._url, api_key_env=variable, max_output_tokens=limit
         )
         self.fingerprint = self.settings.digest()
 
     async def ask(self, request: Request) -> Answer:
-        # Late, so that a dry run or a cached review never loads an HTTP client.
-        from moot.models import transport, truncation
+        async with self.connect() as ask:
+            return await ask(request)
 
-        enforce = self._enforce
-        request = request if enforce else request.with_schema_in_words()
-        call = self._dialect.write(request, self.settings, enforce)
-        headers = self._dialect.headers(self._key, self.settings.api_key_env)
-        try:
-            data = await transport.exchange(
-                endpoint.with_path(self._url, call.path),
-                headers,
-                _merged(call.body, self.settings.options),
+    @asynccontextmanager
+    async def connect(
+        self, on_sent: Callable[[], object] = lambda: None
+    ) -> AsyncIterator[Callable[[Request], Awaitable[Answer]]]:
+        """An `ask` whose calls share one connection."""
+        from moot.models.transport import Connection
+
+        async with aclosing(Connection(self._url, on_sent)) as connection:
+            yield partial(self._ask, connection)
+
+    async def _ask(self, connection: "Connection", request: Request) -> Answer:
+        request, reply = await self._send(connection, request)
+        answer = reply.answer
+        if reply.stopped != UNFINISHED:
+            ollama = reply.from_ollama
+            window = (
+                await truncation.ollama_window(self.settings, self._headers) if ollama else None
             )
-        except HttpError as error:
-            raise self._explain(error, enforce) from None
-        try:
-            reply = self._dialect.read(data)
-        except (ValueError, RecursionError):
-            said = self._quote(data.decode(errors="replace"))
-            raise SeatError(f"not a model's reply: {said or 'nothing'}") from None
-        if reply.from_ollama or self.settings.kind in ("ollama", "lmstudio"):
-            window = None
-            if reply.from_ollama:
-                window = await truncation.ollama_window(self.settings, headers)
-            truncation.require_whole_prompt(request, reply.usage, window)
-        self._require_whole(reply)
-        return Answer(reply.text, reply.usage)
+            cuts = ollama or self.settings.kind in ("ollama", "lmstudio")
+            truncation.require_whole_prompt(request, answer, cuts, window)
+        self._require_whole(request, reply)
+        # Other servers' `cost` may be in any unit.
+        cost = answer.cost if self.settings.kind == "openrouter" else None
+        return replace(answer, cost=cost, had_tools=request.toolbox is not None)
 
-    def _require_whole(self, reply: Reply) -> None:
+    async def _send(self, connection: "Connection", request: Request) -> tuple[Request, Reply]:
+        """The request as the server took it, and its reply. A refusal of its form costs nothing."""
+        from moot.models.transport import Broken
+
+        while True:
+            without, limit = self._refusals.features, self._refusals.limit
+            if "tools" in without:
+                request = replace(request, toolbox=None, turns=(), last=False)
+            settings = replace(self.settings, max_output_tokens=limit)
+            call = self._dialect.write(request, settings, without)
+            url = endpoint.with_path(self._url, call.path)
+            try:
+                return request, self._read(await connection.exchange(url, self._headers, call.body))
+            except Broken as error:
+                with suppress(SeatError):
+                    error.said = self._read(error.received).answer.text
+                raise
+            except HttpError as error:
+                cure = self._cure(error, call.optional)
+                if error.said or not self._refusals.learn(error, call, limit, bool(cure)):
+                    raise self._explain(error, cure) from None
+
+    def _read(self, data: bytes) -> Reply:
+        from moot.models.transport import error_inside, events
+
+        reply, failure = None, None
+        with suppress(*_MALFORMED):
+            if data.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"{"):
+                body = json.loads(data)
+            else:
+                stream = events(data)
+                failure = next(filter(None, map(error_inside, stream)), None)
+                body = self._dialect.join(stream) if stream else None
+            failure = failure or error_inside(body)
+            reply = self._dialect.read(body)
+        if failure:
+            failure.said = reply.answer.text if reply else ""
+            raise failure
+        if reply is None:
+            said = self._quote(data[:10_000].decode(errors="replace"))
+            raise SeatError(f"not a model's reply: {said or 'nothing'}")
+        return reply
+
+    def _require_whole(self, request: Request, reply: Reply) -> None:
+        answer, retry = reply.answer, reply.stopped in _PASSING
         if reply.stopped == CUT_OFF:
-            limit = self.settings.max_output_tokens
+            limit = self._refusals.limit
             problem = f"the reply was cut off; raise the seat's max_output_tokens (now {limit:,})"
+        elif reply.stopped == UNFINISHED:
+            problem = "the reply ended early"
+        elif reply.stopped == "schema_enforcement_failed":
+            problem = "the reply didn't fit the schema"
         elif reply.stopped:
-            problem = f"the model refused or stopped early ({self._quote(reply.stopped)})"
-        elif not reply.text.strip():
+            why = ": ".join(filter(None, (reply.stopped, reply.details)))
+            problem = f"the model refused or stopped early ({self._quote(why)})"
+        elif answer.calls and (request.last or not request.toolbox):
+            problem = "the model called a tool when it had to answer"
+            retry = request.last and "tool_choice" not in self._refusals.features
+            self._refusals.features |= {"tool_choice"}
+        elif not (answer.calls or answer.text.strip()):
             problem = "the reply was empty"
         else:
             return
-        passing = reply.stopped in ("error", "insufficient_system_resource")
-        raise SeatError(problem, retry=passing, usage=reply.usage)
+        # A stream that ended early has not told all that it used.
+        usage = None if reply.stopped == UNFINISHED else answer.usage
+        raise SeatError(problem, retry=retry, usage=usage, said=answer.text)
 
-    def _explain(self, error: HttpError, enforced: bool) -> SeatError:
+    def _explain(self, error: HttpError, cure: str | None) -> SeatError:
         # A 401's text often quotes part of the key.
         said = "the key was refused" if error.status == 401 else self._quote(str(error))
-        message = f"HTTP {error.status}: {said.rstrip('.')}"
-        if (
-            enforced
-            and error.status in (400, 422)
-            and re.search(_NO_SCHEMAS, str(error), re.IGNORECASE)
-        ):
-            self._enforce = False
-            return SeatError(message, retry=True, retry_after=0, usage=error.usage)
-        if cure := self._cure(error):
-            message += f"; {cure}"
-        return SeatError(
-            message, retry=error.retry, retry_after=error.retry_after, usage=error.usage
+        if not cure and error.status == 404 and self.settings.kind == "ollama":
+            cure = f"run: ollama pull {self.settings.model_name}"
+        elif not cure and (error.status == 404 or error.status < 400):
+            cure = "check the model's name and the base URL"
+        kind = TooLong if _too_long(error) else SeatError
+        return kind(
+            f"HTTP {error.status}: {said.rstrip('.')}" + (f"; {cure}" if cure else ""),
+            retry=error.retry and kind is not TooLong,
+            retry_after=error.retry_after,
+            usage=error.usage,
+            said=error.said,
         )
 
-    def _cure(self, error: HttpError) -> str | None:
-        if error.status in (401, 403) or "API key" in str(error):
+    def _cure(self, error: HttpError, optional: tuple[str, ...]) -> str | None:
+        """For a cause that the error shows, other than one of these features."""
+        text = str(error)
+        if error.status in (401, 403) or "API key" in text:
             variable = self.settings.api_key_env
             return f"check {variable}" if variable else "name the key's variable in api_key_env"
-        if error.status == 404 and self.settings.kind == "ollama":
-            return f"run: ollama pull {self.settings.model_name}"
-        if error.status == 404 or error.status < 400:
-            return "check the model's name and the base URL"
-        if re.match(_TOO_MUCH_OUTPUT, str(error), re.IGNORECASE):
+        if _too_long(error) and "per min" in text:
+            return "the account's tier allows too few tokens a minute; move up a tier"
+        if blames_limit(error) and "context" not in text:
             return "lower the seat's max_output_tokens"
-        if error.status == 413 or re.search(_TOO_LONG, str(error), re.IGNORECASE):
+        if _too_long(error):
             return "set the seat's window, so that moot splits the change to fit"
         if error.status == 402 or (error.status == 429 and not error.retry):
             return "check the account's credit and quota"
+        if error.retry or named(error, optional):
+            return None
+        if self.dialect == "chat" and re.search(r"(?i)v1/responses|Responses API", text):
+            return 'give the seat dialect = "responses"'
+        if option := named(error, self.settings.options):
+            other = ', or give it dialect = "chat"' if self.dialect == "responses" else ""
+            return f"check {option} in the seat's options{other}"
         return None
 
     def _quote(self, text: str) -> str:
         return excerpt(hide(text, [self._key]))
 
 
-def _merged(body: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables merge key by key, so that an option beside the schema doesn't replace it."""
-    merged = dict(body)
-    for key, value in options.items():
-        both = isinstance(value, dict) and isinstance(body.get(key), dict)
-        merged[key] = _merged(body[key], value) if both else value
-    return merged
+def _too_long(error: HttpError) -> bool:
+    return error.status == 413 or bool(re.search(_TOO_LONG, str(error), re.IGNORECASE))

@@ -13,6 +13,7 @@ from moot.models.settings import SeatSettings
 from moot.text import one_line
 
 MAX_REPLY_BYTES = 16 * 2**20
+ANSWER_NOW = "No more look-ups are possible. Give your final answer now, in the reply format."
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 """A number of tokens, as a seat reports it."""
 
@@ -22,6 +23,12 @@ class Tool(Struct, frozen=True):
     description: str
     parameters: Mapping[str, Any]
     """A JSON Schema. Not all of its properties are required."""
+
+
+class ToolCall(Struct, frozen=True):
+    id: str
+    name: str
+    arguments: str | Mapping[str, Any]
 
 
 class ToolResult(Struct, frozen=True):
@@ -52,6 +59,10 @@ class Request(Struct, frozen=True, kw_only=True):
     """For a seat that runs on files."""
     toolbox: Toolbox | None = None
     """A model that can't use tools ignores it."""
+    turns: tuple["Turn", ...] = ()
+    """The conversation so far."""
+    last: bool = False
+    """Whether the model must now answer, and call no more tools."""
 
     def with_schema_in_words(self) -> "Request":
         """For a seat that can't be held to a schema."""
@@ -64,6 +75,8 @@ class Usage(Struct, frozen=True, kw_only=True):
     input_tokens: int = 0
     """Cached ones included."""
     cached_tokens: int = 0
+    """Read from the prompt cache."""
+    cache_write_tokens: int = 0
     output_tokens: int = 0
     """Reasoning included."""
 
@@ -71,6 +84,7 @@ class Usage(Struct, frozen=True, kw_only=True):
         return Usage(
             input_tokens=self.input_tokens + other.input_tokens,
             cached_tokens=self.cached_tokens + other.cached_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
         )
 
@@ -83,6 +97,21 @@ class Answer(Struct, frozen=True):
     """None if the seat didn't say."""
     cost: float | None = None
     """In US dollars, if the seat itself reports it."""
+    calls: tuple[ToolCall, ...] = ()
+    """With none, the text is the final answer."""
+    echo: tuple[Mapping[str, Any], ...] = ()
+    """The reply in the API's own form, reasoning and signatures included, to hand back whole."""
+    had_tools: bool = False
+
+
+class Turn(Struct, frozen=True):
+    answer: Answer
+    results: tuple[ToolResult, ...]
+    """One for each of the answer's calls."""
+
+    @property
+    def pairs(self) -> Iterable[tuple[ToolCall, ToolResult]]:
+        return zip(self.answer.calls, self.results, strict=True)
 
 
 class SeatError(Exception):
@@ -110,6 +139,10 @@ class HttpError(SeatError):
     """An API's error status, with its own words in full as the message."""
 
     status: int
+
+
+class TooLong(SeatError):
+    """The server refused a prompt for its size."""
 
 
 def hide(text: str, secrets: Iterable[str]) -> str:

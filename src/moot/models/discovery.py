@@ -11,7 +11,7 @@ from msgspec import Struct
 from moot.errors import UsageError
 from moot.models import endpoint
 from moot.models.base import Model, SeatError, Seating
-from moot.models.dialects import openai
+from moot.models.dialects import chat
 from moot.models.providers import PROVIDERS, on_this_machine
 from moot.models.registry import AGENTS, make_model
 from moot.models.settings import SeatSettings
@@ -87,13 +87,13 @@ async def _offered(kind: str, environ: Mapping[str, str]) -> list[_Model]:
     provider = PROVIDERS[kind]
     url = endpoint.base_url(kind, None, environ)
     suggested = [_Model(name) for name in provider.suggested]
-    if provider.dialect != "openai" or (provider.hosted and not on_this_machine(url)):
+    if provider.dialect != "chat" or (provider.hosted and not on_this_machine(url)):
         return suggested
     variable = provider.key_variable(environ)
     key = Seating(kind, SeatSettings(model=kind), environ).key(variable)
     try:
         async with asyncio.timeout(PROBE_SECONDS):
-            data = await exchange(endpoint.with_path(url, "/models"), openai.headers(key, variable))
+            data = await exchange(endpoint.with_path(url, "/models"), chat.headers(key, variable))
         models = msgspec.json.decode(data, type=_Listing).data
     except (SeatError, TimeoutError, ValueError, RecursionError):
         return suggested  # nothing is there, or some other program has the port

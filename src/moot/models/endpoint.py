@@ -30,7 +30,7 @@ def base_url(kind: str, configured: str | None, environ: Mapping[str, str]) -> s
     if not url.isascii() or not url.isprintable() or " " in url:
         raise wrong
     path = parts.path.rstrip("/")
-    if provider.dialect != "openai":
+    if provider.dialect != "chat":
         path = path.removesuffix("/v1").removesuffix("/v1beta")  # the dialect adds its own
     elif not path and kind != "openai":
         path = usual.path
@@ -39,8 +39,19 @@ def base_url(kind: str, configured: str | None, environ: Mapping[str, str]) -> s
 
 def with_path(url: str, path: str) -> str:
     """Keeps a query, such as Azure's `api-version`, at the end."""
-    start, mark, query = url.partition("?")
-    return start + path + mark + query
+    start, _, query = url.partition("?")
+    mark = "&" if "?" in path else "?"
+    return start + path + (mark + query if query else "")
+
+
+def dialect(seating: Seating, url: str) -> str:
+    settings = seating.settings
+    provider = PROVIDERS[settings.kind]
+    if settings.dialect and provider.dialect != "chat":
+        raise UsageError(f"{settings.kind} has only one API; remove {seating.name}'s dialect")
+    # OpenAI's newer models take tools only through Responses, which few other servers have.
+    own = settings.kind == "openai" and url == provider.url
+    return settings.dialect or ("responses" if own else provider.dialect)
 
 
 def key_variable(seating: Seating, url: str) -> str | None:

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 ASSUMED_WINDOW = 32_000
 """Of a model that neither the price list nor the settings know."""
+# The list prices this alias as a retired model. It means one of two newer ones: we take the
+# higher price, and the smaller window.
+_PRICED_AS = {"mistral-large-latest": "mistral-large-4"}
+_SIZED_AS = {"mistral-large-latest": "mistral-large-2512"}
 
 
 class Price(Protocol):
@@ -37,7 +41,8 @@ class FlatPrice(Struct, frozen=True):
 
 
 class ListPrice(Struct, frozen=True):
-    provider: str
+    provider: str | None
+    """None for whoever made the model."""
     model: str
 
     @property
@@ -50,9 +55,11 @@ class ListPrice(Struct, frozen=True):
     def look_up(self, usage: Usage) -> "PriceCalculation":
         import genai_prices
 
+        read = min(usage.cached_tokens, usage.input_tokens)
         tokens = genai_prices.Usage(
             input_tokens=usage.input_tokens,
-            cache_read_tokens=min(usage.cached_tokens, usage.input_tokens),
+            cache_read_tokens=read,
+            cache_write_tokens=min(usage.cache_write_tokens, usage.input_tokens - read),
             output_tokens=usage.output_tokens,
         )
         return genai_prices.calc_price(tokens, self.model, provider_id=self.provider)
@@ -70,13 +77,24 @@ def price_of(reviewer: Model) -> Price | None:
     return None
 
 
-def window_of(reviewer: Model) -> int | None:
-    """The tokens that prompt and reply share; None if unknown."""
+def window_of(reviewer: Model, enough: int | None = None) -> int | None:
+    """The tokens that prompt and reply share; None if unknown.
+
+    With `enough`, a lower bound of at least that may be given, which spares loading the list.
+    """
     settings = reviewer.settings
-    if settings.window or not (provider := _vendor(settings)):
+    if settings.window or not (provider := _vendor(settings)) or not provider.hosted:
         return settings.window
-    price = _listed(settings)
-    return (price.look_up(Usage()).model.context_window if price else None) or provider.window
+    # The few smaller models refuse the usual reply limit, so their seats set a low one.
+    least = min(provider.window or ASSUMED_WINDOW, 4 * (settings.max_output_tokens or 0))
+    if enough is not None and enough <= least:
+        return least
+    name = _SIZED_AS.get(settings.model_name, settings.model_name)
+    entries = [ListPrice(provider.price_list, name)]
+    if settings.kind == "openrouter":  # half of whose entries have no window
+        entries.append(ListPrice(None, name.partition("/")[2].partition(":")[0]))
+    windows = (found.model.context_window for entry in entries if (found := _find(entry)))
+    return next(filter(None, windows), provider.window)
 
 
 def _vendor(settings: SeatSettings) -> Provider | None:
@@ -89,9 +107,12 @@ def _listed(settings: SeatSettings) -> ListPrice | None:
     provider = _vendor(settings)
     if not (provider and provider.price_list):
         return None
-    price = ListPrice(provider.price_list, settings.model_name)
+    price = ListPrice(provider.price_list, _PRICED_AS.get(settings.model_name, settings.model_name))
+    return price if _find(price) else None
+
+
+def _find(price: ListPrice) -> "PriceCalculation | None":
     try:
-        price.look_up(Usage())
+        return price.look_up(Usage())
     except LookupError:
         return None
-    return price

@@ -15,11 +15,13 @@ class Provider(Struct, frozen=True):
     url_variable: str = ""
     price_list: str | None = None
     """Its id in genai-prices. None for a server that people run themselves."""
-    dialect: Literal["openai", "anthropic", "gemini"] = "openai"
+    dialect: Literal["chat", "anthropic", "gemini"] = "chat"
     window: int | None = None
     """Of a model that is too new for the price list."""
     suggested: tuple[str, ...] = ()
     """The models that `moot init` proposes."""
+    lacks: tuple[str, ...] = ()
+    """Optional features that it ignores or is known to refuse."""
 
     @property
     def hosted(self) -> bool:
@@ -62,6 +64,7 @@ PROVIDERS = {
         "DEEPSEEK_BASE_URL",
         price_list="deepseek",
         suggested=("deepseek-v4-pro",),
+        lacks=("schema",),
     ),
     "xai": Provider(
         "https://api.x.ai/v1",
@@ -91,7 +94,9 @@ PROVIDERS = {
         price_list="openrouter",
         suggested=("anthropic/claude-sonnet-5.6", "openai/gpt-6.1-sol", "google/gemini-3.8-flash"),
     ),
-    "ollama": Provider("http://127.0.0.1:11434/v1", ("OLLAMA_API_KEY",), "OLLAMA_HOST"),
+    "ollama": Provider(
+        "http://127.0.0.1:11434/v1", ("OLLAMA_API_KEY",), "OLLAMA_HOST", lacks=("tool_choice",)
+    ),
     "lmstudio": Provider("http://127.0.0.1:1234/v1", ("LM_API_TOKEN",), "LMSTUDIO_BASE_URL"),
     "llamacpp": Provider("http://127.0.0.1:8080/v1", ("LLAMA_API_KEY",), "LLAMACPP_BASE_URL"),
     "vllm": Provider("http://127.0.0.1:8000/v1", ("VLLM_API_KEY",), "VLLM_BASE_URL"),

@@ -1,8 +1,10 @@
-"""Tries a seat again while that may help, inside one deadline."""
+"""Tries a call again while that may help, inside one deadline."""
 
 import asyncio
 import random
+import time
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TypeVar
 
 from moot.models.base import SeatError
@@ -13,27 +15,36 @@ ATTEMPTS = 4
 FIRST_WAIT = 0.5
 
 
-async def ask_with_retries(attempt: Callable[[], Awaitable[T]], seconds: float) -> T:
-    """What `attempt` gives, or else a SeatError within `seconds`."""
-    clock = asyncio.get_running_loop().time
-    deadline = clock() + seconds
-    tries = 0
+async def ask_with_retries(
+    attempt: Callable[[], Awaitable[T]],
+    seconds: float,
+    admission: Callable[[], AbstractAsyncContextManager[object]] = nullcontext,
+) -> T:
+    """What `attempt` gives, or else a SeatError within `seconds`.
+
+    Each attempt is made inside an `admission`, and the wait for that doesn't count.
+    """
+    left, tries, said = seconds, 0, ""
     while True:
         tries += 1
+        started = time.monotonic()
         try:
-            async with asyncio.timeout_at(deadline):
+            async with admission(), asyncio.timeout(left):
+                started = time.monotonic()
                 return await attempt()
         except TimeoutError:
-            raise SeatError(f"no reply within {round(seconds, 1):g} s; raise --timeout") from None
+            message = f"no reply within {round(seconds, 1):g} s; raise --timeout"
+            raise SeatError(message, said=said) from None
         except SeatError as error:
+            error.said = said = max(error.said, said, key=len)
             if not error.retry:
                 raise
-            if tries == ATTEMPTS:
-                raise SeatError(f"{error} (tried {tries} times)", usage=error.usage) from error
             wait = _backoff(tries) if error.retry_after is None else error.retry_after
-            if clock() + wait >= deadline:
-                late = f"{error} (a wait of {round(wait, 1):g} s would pass the time-out)"
-                raise SeatError(late, usage=error.usage) from error
+            left -= time.monotonic() - started + wait
+            if tries == ATTEMPTS or left <= 0:
+                late = f"a wait of {round(wait, 1):g} s would pass the time-out"
+                why = f"tried {tries} times" if tries == ATTEMPTS else late
+                raise SeatError(f"{error} ({why})", usage=error.usage, said=said) from error
         await asyncio.sleep(wait)
 
 

@@ -27,6 +27,8 @@ class SeatSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     env: tuple[Variable, ...] = ()
     """Further variables that a command or an agent may see."""
     base_url: Text | None = None
+    dialect: Literal["chat", "responses"] | None = None
+    """Which of OpenAI's two APIs the server speaks."""
     api_key_env: Variable | None = None
     timeout: Annotated[float, Meta(gt=0, le=86_400)] | None = None
     window: Tokens | None = None

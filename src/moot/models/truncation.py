@@ -1,4 +1,4 @@
-"""Notices a local server that cut the prompt to fit its window, and then answered as usual."""
+"""Notices a server that cut the prompt to fit its window, and then answered as usual."""
 
 import re
 from collections.abc import Mapping
@@ -6,14 +6,18 @@ from collections.abc import Mapping
 import msgspec
 from msgspec import Struct
 
-from moot.models.base import Request, SeatError, Usage
+from moot.models.base import Answer, Request, SeatError, Usage
 from moot.models.settings import SeatSettings
-from moot.models.transport import exchange
 
 CURE = (
     "give the server a larger context (for Ollama, start it with OLLAMA_CONTEXT_LENGTH=32768), "
     "and set the seat's window to match"
 )
+# Tokenizers split text into such pieces first, so each piece is at least one token.
+_PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}|[^\w\s]+")
+# Gateways that can't count report a small constant. No window is so small, except a power of two.
+_PLACEHOLDER = 1_000
+_SMALLEST_WINDOW = 2_000
 
 
 class _Loaded(Struct):
@@ -25,23 +29,63 @@ class _Running(Struct):
     models: list[_Loaded]
 
 
-def require_whole_prompt(request: Request, usage: Usage | None, window: int | None) -> None:
-    if usage is None:
-        raise SeatError("the server didn't count the brief's tokens, so it may have cut it short")
+def require_whole_prompt(
+    request: Request, answer: Answer, cuts: bool = False, window: int | None = None
+) -> None:
+    """`cuts` is for a server that is known to cut silently, to this `window` if it tells."""
+    usage = answer.usage
+    if not (usage and usage.input_tokens):
+        if cuts:
+            message = "the server didn't count the brief's tokens, so it may have cut it short"
+            raise SeatError(message, said=answer.text)
+        return
     read = usage.input_tokens
-    # No tokenizer in use puts two words, or a word and a number, into one token.
-    at_least = len(re.findall(r"[A-Za-z]+|[0-9]+", f"{request.instructions} {request.body}"))
     # Ollama cuts a long prompt to its window, or in later versions to half of it, and forgets
     # the start of one that fits when the reply reaches the window's end.
     filled = window and (read + usage.output_tokens >= window or 0 <= read - window // 2 <= 4)
-    if filled or read < at_least:
-        room = window or read
-        message = f"the server cut the brief short, to fit about {room:,} tokens; {CURE}"
-        raise SeatError(message, usage=usage)
+    if filled or _too_few(request, usage, cuts):
+        message = f"the server cut the brief short, to fit about {window or read:,} tokens; {CURE}"
+        raise SeatError(message, usage=usage, said=answer.text)
+
+
+def _too_few(request: Request, usage: Usage, counts: bool) -> bool:
+    """Whether the count is a real one, and less than any tokenizer would make of the prompt."""
+    read = usage.input_tokens
+    brief = f"{request.instructions}\n{request.body}"
+    found = "\n".join(result.text for turn in request.turns for result in turn.results)
+    at_a_window = any(abs(read - 2**power) <= 4 for power in range(9, 22))
+    if (counts or at_a_window) and read < _pieces(brief + found):
+        return True
+    # Some gateways leave the cache out of the count.
+    read += usage.cached_tokens + usage.cache_write_tokens
+    least = _least(brief) + _least(found)
+    first = request.turns[0].answer.usage if request.turns else None
+    if first and first.input_tokens != usage.input_tokens:
+        # A count that fitted the brief, and has moved since, is real. The prompt only grows,
+        # until the last turn, which may go without the tools.
+        real = (
+            _least(brief) <= first.input_tokens <= len(brief) and first.input_tokens > _PLACEHOLDER
+        )
+        counts = counts or real
+        if real and not request.last:
+            least = max(least, first.input_tokens * 9 // 10 + _least(found))
+    counts = counts or usage.input_tokens >= _SMALLEST_WINDOW
+    return read < least if counts else usage.input_tokens > _PLACEHOLDER and read < least // 4
+
+
+def _pieces(text: str) -> int:
+    return _PIECE.subn("", text)[1]
+
+
+def _least(text: str) -> int:
+    """With a margin for tokens that span words, and for servers that estimate from length."""
+    return min(_pieces(text) * 3 // 4, len(text) // 5)
 
 
 async def ollama_window(settings: SeatSettings, headers: Mapping[str, str]) -> int | None:
     """The context that the model is loaded with; None from an old version or through a proxy."""
+    from moot.models.transport import exchange
+
     try:
         data = await exchange(f"{settings.base_url}".removesuffix("/v1") + "/api/ps", headers)
         loaded = msgspec.json.decode(data, type=_Running).models

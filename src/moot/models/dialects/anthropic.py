@@ -1,20 +1,30 @@
 """Anthropic's Messages API."""
 
-from typing import Any
+import json
+from collections.abc import Set
+from contextlib import suppress
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from moot.models.base import Count, Request, Usage
-from moot.models.dialects import CUT_OFF, Call, Reply
+from moot.models.base import ANSWER_NOW, Answer, Count, Request, ToolCall, Usage
+from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, finish, merged
 from moot.models.settings import SeatSettings
 
-_STOPS = {"end_turn": None, "max_tokens": CUT_OFF, "model_context_window_exceeded": CUT_OFF}
+_STOPS = {
+    "end_turn": None,
+    "tool_use": None,
+    "max_tokens": CUT_OFF,
+    "model_context_window_exceeded": CUT_OFF,
+}
 
 
 class _Block(Struct):
     type: str
     text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Json = field(default_factory=dict)
 
 
 class Tokens(Struct):
@@ -26,17 +36,24 @@ class Tokens(Struct):
     cache_creation_input_tokens: Count | None = None
 
     def usage(self) -> Usage:
-        cached = self.cache_read_input_tokens or 0
+        cached, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
         return Usage(
-            input_tokens=self.input_tokens + cached + (self.cache_creation_input_tokens or 0),
+            input_tokens=self.input_tokens + cached + written,
             cached_tokens=cached,
+            cache_write_tokens=written,
             output_tokens=self.output_tokens,
         )
+
+
+class _StopDetails(Struct):
+    category: str | None = None
+    explanation: str | None = None
 
 
 class _Message(Struct):
     content: list[_Block]
     stop_reason: str
+    stop_details: _StopDetails | None = None
     usage: Tokens | None = None
 
 
@@ -47,22 +64,85 @@ def headers(key: str, variable: str | None) -> dict[str, str]:
     return version | ({"x-api-key": key} if key else {})
 
 
-def write(request: Request, settings: SeatSettings, enforce: bool) -> Call:
-    body: dict[str, Any] = {
+def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
+    messages: list[Json] = [{"role": "user", "content": request.body}]
+    for turn in request.turns:
+        results = [
+            {
+                "type": "tool_result",
+                "tool_use_id": call.id,
+                "content": it.text,
+                "is_error": it.failed,
+            }
+            for call, it in turn.pairs
+        ]
+        messages.append({"role": "assistant", "content": turn.answer.echo})
+        messages.append({"role": "user", "content": results})
+    if request.last:
+        messages[-1]["content"].append({"type": "text", "text": ANSWER_NOW})
+    body: Json = {
         "model": settings.model_name,
         "max_tokens": settings.max_output_tokens,
         "system": request.instructions,
-        "messages": [{"role": "user", "content": request.body}],
+        "messages": messages,
+        "stream": True,
     }
-    if enforce:
+    if "schema" in without:
+        body["system"] = request.with_schema_in_words().instructions
+    else:
         body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
-    return Call("/v1/messages", body)
+    if request.toolbox:  # even at the end: thinking blocks are bound to the tools
+        body["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in request.toolbox.tools
+        ]
+        # A write to the cache costs extra, so it pays only if another turn may follow.
+        if request.last:
+            body["tool_choice"] = {"type": "none"}
+        else:
+            body["cache_control"] = {"type": "ephemeral"}
+    return finish("/v1/messages", body, settings.options, without, ["schema"])
 
 
-def read(data: bytes) -> Reply:
-    message = msgspec.json.decode(data, type=_Message)
-    return Reply(
+def join(events: list[Json]) -> Json:
+    message: Json = {}
+    blocks: dict[int, Json] = {}
+    for event in events:
+        match event.get("type"):
+            case "message_start":
+                message = event["message"]
+            case "content_block_start":
+                blocks[event["index"]] = event["content_block"]
+            case "content_block_delta":
+                block = blocks[event["index"]]
+                for key in event["delta"].keys() & {
+                    "text",
+                    "thinking",
+                    "signature",
+                    "partial_json",
+                }:
+                    block[key] = (block.get(key) or "") + event["delta"][key]
+            case "message_delta":
+                counts = {key: count for key, count in (event.get("usage") or {}).items() if count}
+                message = merged(message, event["delta"] | ({"usage": counts} if counts else {}))
+    for block in blocks.values():
+        with suppress(ValueError):  # none, or cut off, which the stop reason tells
+            block["input"] = json.loads(block.pop("partial_json", ""))
+    reason = message.get("stop_reason") or UNFINISHED
+    return message | {"content": list(blocks.values()), "stop_reason": reason}
+
+
+def read(body: Json) -> Reply:
+    message = msgspec.convert(body, _Message)
+    answer = Answer(
         "".join(block.text for block in message.content if block.type == "text"),
         message.usage.usage() if message.usage else None,
-        _STOPS.get(message.stop_reason, message.stop_reason),
+        calls=tuple(
+            ToolCall(it.id, it.name, it.input) for it in message.content if it.type == "tool_use"
+        ),
+        # The API may send an empty text block, but takes none.
+        echo=tuple(block for block in body["content"] if block.get("text") != ""),
     )
+    details = message.stop_details or _StopDetails()
+    why = ": ".join(filter(None, (details.category, details.explanation)))
+    return Reply(answer, _STOPS.get(message.stop_reason, message.stop_reason), why)

@@ -1,30 +1,38 @@
 """The Gemini API's generateContent."""
 
-from typing import Any
+from collections.abc import Set
 from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct, field
 
-from moot.models.base import Count, Request, Usage
-from moot.models.dialects import CUT_OFF, Call, Reply
+from moot.models.base import ANSWER_NOW, Answer, Count, Request, ToolCall, Usage
+from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, finish
 from moot.models.settings import SeatSettings
 
 _STOPS = {"STOP": None, "MAX_TOKENS": CUT_OFF}
 
 
-class _Part(Struct):
+class _FunctionCall(Struct):
+    name: str
+    id: str = ""
+    args: Json | None = None
+
+
+class _Part(Struct, rename="camel"):
     text: str = ""
     thought: bool = False
+    function_call: _FunctionCall | None = None
 
 
 class _Content(Struct):
-    parts: tuple[_Part, ...] = ()
+    parts: tuple[Json, ...] = ()
 
 
 class _Candidate(Struct, rename="camel"):
     content: _Content = field(default_factory=_Content)
-    finish_reason: str = "unfinished"
+    finish_reason: str = UNFINISHED
+    finish_message: str = ""
 
 
 class _Feedback(Struct, rename="camel"):
@@ -48,21 +56,60 @@ def headers(key: str, variable: str | None) -> dict[str, str]:
     return {"x-goog-api-key": key} if key else {}
 
 
-def write(request: Request, settings: SeatSettings, enforce: bool) -> Call:
-    config: dict[str, Any] = {"maxOutputTokens": settings.max_output_tokens}
-    if enforce:
+def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
+    config: Json = {"maxOutputTokens": settings.max_output_tokens}
+    if "schema" in without:
+        request = request.with_schema_in_words()
+    else:
         config |= {"responseMimeType": "application/json", "responseJsonSchema": request.schema}
-    body = {
+    body: Json = {
         "systemInstruction": {"parts": [{"text": request.instructions}]},
-        "contents": [{"role": "user", "parts": [{"text": request.body}]}],
+        "contents": _contents(request),
         "generationConfig": config,
     }
+    if request.toolbox and not (request.last and "tool_choice" in without):
+        declarations = [
+            {"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters}
+            for it in request.toolbox.tools
+        ]
+        body["tools"] = [{"functionDeclarations": declarations}]
+        if request.last:
+            body["toolConfig"] = {"functionCallingConfig": {"mode": "NONE"}}
     model = quote(settings.model_name.removeprefix("models/"), safe="")
-    return Call(f"/v1beta/models/{model}:generateContent", body)
+    method = "generateContent" if "stream" in without else "streamGenerateContent?alt=sse"
+    optional = ["schema", *(["tool_choice"] if "toolConfig" in body else [])]
+    return finish(f"/v1beta/models/{model}:{method}", body, settings.options, without, optional)
 
 
-def read(data: bytes) -> Reply:
-    response = msgspec.json.decode(data, type=_Response)
+def _contents(request: Request) -> list[Json]:
+    contents: list[Json] = [{"role": "user", "parts": [{"text": request.body}]}]
+    for turn in request.turns:
+        responses = [
+            {"name": call.name, "response": {"error" if result.failed else "output": result.text}}
+            | ({"id": call.id} if call.id else {})
+            for call, result in turn.pairs
+        ]
+        contents.append({"role": "model", "parts": turn.answer.echo})
+        contents.append({"role": "user", "parts": [{"functionResponse": it} for it in responses]})
+    if request.last:
+        contents.append({"role": "user", "parts": [{"text": ANSWER_NOW}]})
+    return contents
+
+
+def join(events: list[Json]) -> Json:
+    whole: Json = {}
+    candidate: Json = {}
+    parts: list[Json] = []
+    for event in events:
+        whole |= event
+        for piece in event.get("candidates", ())[:1]:
+            candidate |= piece
+            parts += piece.get("content", {}).get("parts", ())
+    return whole | {"candidates": [candidate | {"content": {"parts": parts}}] if candidate else []}
+
+
+def read(body: Json) -> Reply:
+    response = msgspec.convert(body, _Response)
     usage = None
     if counts := response.usage_metadata:
         usage = Usage(
@@ -71,7 +118,16 @@ def read(data: bytes) -> Reply:
             output_tokens=counts.candidates_token_count + counts.thoughts_token_count,
         )
     if not response.candidates:
-        return Reply("", usage, response.prompt_feedback.block_reason)
+        return Reply(Answer("", usage), response.prompt_feedback.block_reason)
     candidate = response.candidates[0]
-    text = "".join(part.text for part in candidate.content.parts if not part.thought)
-    return Reply(text, usage, _STOPS.get(candidate.finish_reason, candidate.finish_reason))
+    parts = msgspec.convert(candidate.content.parts, list[_Part])
+    calls = (part.function_call for part in parts if part.function_call)
+    answer = Answer(
+        "".join(part.text for part in parts if not part.thought),
+        usage,
+        calls=tuple(ToolCall(call.id, call.name, call.args or {}) for call in calls),
+        # A stream ends with an empty part, which matters only if it has a signature.
+        echo=tuple(part for part in candidate.content.parts if part != {"text": ""}),
+    )
+    reason = candidate.finish_reason
+    return Reply(answer, _STOPS.get(reason, reason), candidate.finish_message)
