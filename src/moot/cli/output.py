@@ -1,11 +1,13 @@
 """`--format` and `--output`, as every command that writes a report takes them."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, TypeVar
 
 import click
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _SUFFIXES = {".json": "json", ".md": "markdown", ".sarif": "sarif", ".html": "html"}
+_INCOMPLETE = 3
 _FILE_WIDTH = 80
 # Longer lines of prose are hard to read.
 _WIDEST = 110
@@ -69,16 +72,37 @@ def choose_outputs(formats: Sequence[str], paths: Sequence[Path]) -> list[Output
 
 def write_outputs(outputs: Sequence[Output], render: "Callable[[str], RenderableType]") -> None:
     """Write `render(format)` to each output: a string as it is, anything else through rich."""
+    failures = []
     # Files first, so that a closed pipe doesn't cost them.
     for output in sorted(outputs, key=lambda output: output.path is None):
         content = render(output.format)
         try:
             _write(content, output.path)
-        except BrokenPipeError:
-            raise
         except OSError as error:
-            place = output.path or "standard output"
-            raise UsageError(f"can't write {place}: {error.strerror}") from error
+            if isinstance(error, BrokenPipeError) and output.path is None:
+                raise
+            failures.append(f"can't write {output.path or 'standard output'}: {error.strerror}")
+    if failures:
+        raise UsageError("; ".join(failures))
+
+
+def write_verdict(
+    outputs: Sequence[Output],
+    render: "Callable[[str], RenderableType]",
+    verdict: str,
+    summary: str,
+    code: int,
+) -> int:
+    """Write a report and give its exit code. A lost report hides no block, and is no pass."""
+    try:
+        write_outputs(outputs, render)
+    except UsageError as error:
+        lines = f"moot: {one_line(str(error))}\nmoot: {verdict.upper()} {one_line(summary)}\n"
+        with suppress(OSError):
+            _print(lines, sys.stderr)
+        return code or _INCOMPLETE
+    say_verdict(outputs, verdict, summary)
+    return code
 
 
 def say_verdict(outputs: Sequence[Output], verdict: str, summary: str) -> None:
@@ -89,12 +113,20 @@ def say_verdict(outputs: Sequence[Output], verdict: str, summary: str) -> None:
 
 def _write(content: "RenderableType", path: Path | None) -> None:
     text = content if isinstance(content, str) else _draw(content, to_screen=path is None)
-    data = text.encode("utf-8", "backslashreplace")
     if path:
-        path.write_bytes(data)
+        path.write_bytes(text.encode("utf-8", "backslashreplace"))
     else:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        _print(text, sys.stdout)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    try:
+        stream.buffer.write(text.encode("utf-8", "backslashreplace"))
+        stream.buffer.flush()
+    except OSError:
+        # Or the flush at exit would fail too, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
 
 
 def _draw(content: "RenderableType", to_screen: bool) -> str:

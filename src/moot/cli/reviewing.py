@@ -9,7 +9,7 @@ from pathlib import Path
 from moot.change.git import Repository
 from moot.change.limits import MAX_PATCH_BYTES
 from moot.change.model import Change
-from moot.cli.output import Output, say_verdict, write_outputs
+from moot.cli.output import Output, write_verdict
 from moot.cli.progress import showing_progress
 from moot.council.pipeline import run_council
 from moot.council.plan import Options, Plan, make_plan
@@ -37,9 +37,8 @@ def sit(plan: Plan) -> Report:
 
 
 def print_report(report: Report, outputs: Sequence[Output]) -> int:
-    write_outputs(outputs, partial(render, report))
-    say_verdict(outputs, report.verdict, report.summary)
-    return report.verdict.exit_code
+    code = report.verdict.exit_code
+    return write_verdict(outputs, partial(render, report), report.verdict, report.summary, code)
 
 
 def review_and_print(change: Change, repository: Repository) -> int:
