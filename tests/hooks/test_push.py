@@ -3,7 +3,7 @@
 import pytest
 
 from moot.change.git import Repository
-from moot.hooks import push
+from moot.hooks import push, remote
 from support.hooks import SECRET, attempt
 
 
@@ -16,8 +16,10 @@ def changes(pushed):
     def of(*arguments):
         attempt("push", *arguments)
         remote, url, *lines = (pushed.root / ".git/given").read_text().splitlines()
-        return list(push.changes(Repository.find("."), push.from_git(remote, url, lines)))
+        given = push.from_git(remote, url, lines)
+        return list(push.changes(Repository.find("."), given, of.warnings.append))
 
+    of.warnings = []
     return of
 
 
@@ -34,12 +36,12 @@ def test_only_new_commits_whatever_is_checked_out(pushed, changes):
     assert (paths([change]), change.description) == ([["a.py", "b.py"]], "2 commits pushed to main")
 
 
-@pytest.mark.parametrize("remote", ["origin", "../remote.git"])
-def test_a_new_branch_starts_where_the_remote_ends(pushed, changes, remote):
+@pytest.mark.parametrize("target", ["origin", "../remote.git"])
+def test_a_new_branch_starts_where_the_remote_ends(pushed, changes, target):
     pushed.commit({"unpushed_on_main.py": "a\n"})
     pushed.git("switch", "-qc", "topic")
     pushed.commit({"b.py": "b\n"})
-    assert paths(changes(remote, "topic")) == [["b.py", "unpushed_on_main.py"]]
+    assert paths(changes(target, "topic")) == [["b.py", "unpushed_on_main.py"]]
 
 
 def test_a_first_push_to_another_remote_is_all_of_history(pushed, changes):
@@ -65,8 +67,7 @@ def test_one_tip_is_reviewed_once_and_old_commits_never(pushed, changes):
     pushed.git("branch", "old")
     pushed.commit({"a.py": "a\n"})
     pushed.git("tag", "-a", "v1", "-m", "v1")
-    pushed.git("tag", "blob", "HEAD:a.py")
-    assert paths(changes("origin", "main", "v1", "blob", "old")) == [["a.py"]]
+    assert paths(changes("origin", "main", "v1", "old")) == [["a.py"]]
 
 
 @pytest.mark.parametrize("conflict", [False, True])
@@ -83,11 +84,130 @@ def test_merging_main_brings_only_the_resolution_and_new_work(pushed, changes, c
     assert paths(changes("origin", "topic")) == [["first.py"] * conflict + ["new.py"]]
 
 
-def test_a_secret_that_a_later_commit_removes_is_still_reviewed(pushed, changes):
-    leak = pushed.commit({"a.py": SECRET, "b.py": "b\n"})
-    pushed.commit({"b.py": "c\n"})
-    pushed.commit({"a.py": "KEY = None\n"})
-    found = changes()
-    assert paths(found) == [["a.py", "b.py"], ["a.py"]]
-    assert found[1].description.startswith(leak[:7])
-    assert found[1].files[0].after == SECRET
+def advance(repo, branch, at="../remote.git"):
+    """Someone else's commit, which this clone lacks."""
+    theirs = repo.git("-C", at, "commit-tree", f"{branch}:", "-p", branch, "-m", "theirs")
+    repo.git("-C", at, "update-ref", f"refs/heads/{branch}", theirs.strip())
+
+
+def on_branch(repo, name, files, *remotes):
+    repo.git("switch", "-qc", name)
+    commit = repo.commit(files)
+    for target in remotes:
+        repo.git("push", "-q", "--no-verify", target, name)
+    return commit
+
+
+def test_a_change_has_its_commits_its_branch_and_the_rules_of_the_remotes_main(pushed, changes):
+    pushed.commit({"moot.toml": "# main\n"})
+    pushed.git("push", "-q", "--no-verify")
+    pushed.commit({"moot.toml": "# not pushed\n"})
+    on_branch(pushed, "topic", {"moot.toml": "# topic\n"}, "origin")
+    commits = pushed.commit({"a.py": "a\n"}), pushed.commit({"b.py": "b\n"})
+    for source in ("topic", "HEAD"):
+        [change] = changes("origin", f"{source}:topic")
+        assert (change.commits, change.branch) == (commits[::-1], "refs/heads/topic")
+        assert change.rules_texts(["moot.toml"]) == {"moot.toml": "# main\n"}
+
+
+def test_the_main_branch_is_the_one_that_the_remote_names(pushed, changes):
+    on_branch(pushed, "stable", {"moot.toml": "# stable\n"}, "origin")
+    pushed.git("-C", "../remote.git", "symbolic-ref", "HEAD", "refs/heads/stable")
+    advance(pushed, "stable")
+    pushed.git("switch", "-q", "main")
+    pushed.commit({"a.py": "a\n"})
+    [change] = changes()
+    assert change.rules_texts(["moot.toml"]) == {"moot.toml": "# stable\n"}
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_branch_that_the_remote_has_dropped_is_reviewed_again(pushed, changes, busy):
+    pushed.git("push", "-q", "--no-verify", "origin", "main:other")
+    on_branch(pushed, "topic", {"a.py": "a\n"}, "origin")
+    pushed.git("-C", "../remote.git", "branch", "-qD", "topic")
+    if busy:
+        advance(pushed, "other")
+    assert paths(changes("origin", "topic")) == [["a.py"]]
+
+
+def test_tips_that_this_clone_lacks_are_fetched_and_no_ref_moves(pushed, changes):
+    on_branch(pushed, "theirs", {"theirs.py": "a\n"}, "../remote.git")
+    on_branch(pushed, "mine", {"mine.py": "b\n"})
+    advance(pushed, "main")
+    advance(pushed, "theirs")
+    refs = pushed.git("show-ref")
+    assert paths(changes("origin", "mine")) == [["mine.py"]]
+    assert (pushed.git("show-ref"), changes.warnings) == (refs, [])
+    assert not (pushed.root / ".git/FETCH_HEAD").exists()
+
+
+def test_a_branch_that_has_no_bearing_on_the_push_is_not_fetched(pushed, changes):
+    pushed.git("push", "-q", "--no-verify", "origin", "main:pages")
+    advance(pushed, "pages")
+    pushed.commit({"a.py": "a\n"})
+    assert paths(changes()) == [["a.py"]]
+    assert not Repository.find(".").commit(pushed.git("ls-remote", "origin", "pages").split()[0])
+
+
+@pytest.mark.parametrize("ssh", ["false", "sleep 60;"])
+def test_a_silent_remote_is_taken_to_have_only_its_main(pushed, monkeypatch, ssh):
+    tip = on_branch(pushed, "topic", {"a.py": "a\n"}, "origin")
+    monkeypatch.setenv("GIT_SSH_COMMAND", ssh)
+    monkeypatch.setattr(remote, "TIMEOUT", 0.2)
+    warnings = []
+
+    def pushing(*names):
+        refs = [f"refs/heads/topic {tip} refs/heads/{name} {'0' * 40}" for name in names]
+        given = push.from_git("origin", "host.invalid:a.git", refs)
+        return paths(push.changes(Repository.find("."), given, warnings.append))
+
+    assert pushing("topic") == [["a.py"]]
+    assert "origin did not answer" in warnings[0]
+    # Here git itself has heard that there is no main.
+    assert pushing("main") == [["a.py", "first.py"]]
+
+
+@pytest.mark.parametrize(("name", "exempt"), [("upstream", True), ("private", False)])
+def test_a_fork_is_not_judged_on_what_upstream_has(pushed, changes, name, exempt):
+    pushed.git("clone", "-q", "--bare", ".", "../other.git")
+    pushed.git("remote", "add", name, "../other.git")
+    pushed.commit({"theirs.py": "a\n", "moot.toml": "# theirs\n"})
+    pushed.git("push", "-q", "--no-verify", name, "main")
+    advance(pushed, "main", "../other.git")
+    on_branch(pushed, "topic", {"mine.py": "b\n"})
+    [change] = changes("origin", "topic")
+    assert ("theirs.py" not in paths([change])[0]) == exempt
+    assert bool(change.rules_texts(["moot.toml"])) == exempt
+
+
+def test_origin_is_upstream_where_pushes_go_elsewhere_by_default(pushed, changes):
+    pushed.git("init", "-q", "--bare", "../fork.git")
+    pushed.git("remote", "add", "fork", "../fork.git")
+    pushed.git("config", "remote.pushDefault", "fork")
+    on_branch(pushed, "topic", {"mine.py": "b\n"})
+    assert paths(changes("fork", "topic")) == [["mine.py"]]
+
+
+def test_a_commit_that_the_remote_has_only_under_a_tag_is_not_new(pushed, changes):
+    pushed.commit({"released.py": "a\n"})
+    pushed.git("tag", "-a", "v1", "-m", "v1")
+    pushed.git("push", "-q", "--no-verify", "origin", "v1")
+    pushed.commit({"b.py": "b\n"})
+    assert paths(changes()) == [["b.py"]]
+
+
+def test_a_tag_of_a_file_or_a_folder_is_reviewed(pushed, changes):
+    pushed.commit({"keys/a.py": SECRET})
+    pushed.git("tag", "-a", "file", "-m", "x", "HEAD:keys/a.py")
+    pushed.git("tag", "folder", "HEAD:keys")
+    found = changes("origin", "file", "folder")
+    assert paths(found) == [["file"], ["a.py"]]
+    assert {change.files[0].after for change in found} == {SECRET}
+
+
+def test_a_replaced_commit_is_reviewed_as_it_is_sent(pushed, changes):
+    sent = pushed.commit({"a.py": SECRET})
+    pushed.git(
+        "replace", sent, pushed.git("commit-tree", "HEAD~:", "-p", "HEAD~", "-m", "x").strip()
+    )
+    assert paths(changes()) == [["a.py"]]

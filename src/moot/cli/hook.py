@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import click
 
@@ -11,9 +11,18 @@ from moot.change.model import Change
 from moot.errors import UsageError
 from moot.findings import Verdict
 from moot.hooks import install as scripts
-from moot.text import printable
+from moot.text import one_line, printable
 
 HOOKS = ("pre-commit", "pre-push")
+_NO_REFS = (
+    "no refs came on standard input, so nothing was reviewed. Unless there is nothing to push, "
+    "the hook withheld them: let no command read them before moot does, and "
+    f"{scripts.LEFTHOOK_CURE}"
+)
+_FIRST_REF = (
+    "the pre-commit program names only the first ref of a push, so any other ref is not reviewed. "
+    "To review them all, run `moot hook install pre-push`, which works beside it"
+)
 
 
 @click.group("hook")
@@ -48,12 +57,16 @@ def run(hook: str, remote: str | None, url: str | None) -> int:
     repository = _repository()
     action = hook.removeprefix("pre-")
     bypass = f"`git {action} --no-verify` goes on without a review"
+    codes = []
     try:
-        codes = {review_and_print(it, repository) for it in _changes(repository, hook, remote, url)}
+        for change in _changes(repository, hook, remote, url):
+            codes.append(review_and_print(change, repository))
     except UsageError as error:
-        raise UsageError(f"{error} ({bypass})") from error
-    if not codes:
-        click.echo("moot: this push sends no new commit, so there is nothing to review", err=True)
+        if not codes:
+            raise UsageError(f"{error} ({bypass})") from error
+        # An earlier ref has been sent for review, and may have blocked.
+        _warn(str(error))
+        codes.append(Verdict.INCOMPLETE.exit_code)
     if Verdict.BLOCK.exit_code in codes:
         click.echo(f"moot stopped this {action}. Mend or dismiss what blocks it.", err=True)
         return Verdict.BLOCK.exit_code
@@ -69,16 +82,42 @@ def run(hook: str, remote: str | None, url: str | None) -> int:
 
 def _changes(
     repository: Repository, hook: str, remote: str | None, url: str | None
-) -> Iterable[Change]:
-    from moot.change.load import load_change
+) -> Iterator[Change]:
+    if hook == "pre-commit":
+        from moot.change.load import load_change
+
+        yield load_change(repository, staged=True)
+        return
     from moot.hooks import push
 
-    if hook == "pre-commit":
-        return [load_change(repository, staged=True)]
-    if remote is None:
-        return push.changes(repository, push.from_pre_commit(os.environ))
-    lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
-    return push.changes(repository, push.from_git(remote, url or remote, lines))
+    given = (
+        push.from_git(remote, url or remote, _refs())
+        if remote
+        else push.from_pre_commit(os.environ)
+    )
+    if given is None:
+        raise UsageError(
+            'no push is under way, or the hook did not pass "$@" on to moot; '
+            "to review a branch, run `moot review`"
+        )
+    change = None
+    for change in push.changes(repository, given, _warn):
+        yield change
+
+    # Moot's own script hears of every ref. Through another, moot can't be sure.
+    if not (remote and given.updates) and not scripts.is_ours(scripts.hook_path(repository, hook)):
+        _warn(_NO_REFS if remote else _FIRST_REF)
+    elif change is None:
+        _warn("this push sends no new commit, so there is nothing to review")
+
+
+def _refs() -> list[str]:
+    # In place of git's input, lefthook gives a terminal on which nobody types.
+    return [] if sys.stdin.isatty() else os.fsdecode(sys.stdin.buffer.read()).split("\n")
+
+
+def _warn(message: str) -> None:
+    click.echo(f"moot: {one_line(message)}", err=True)
 
 
 def _repository() -> Repository:

@@ -21,12 +21,21 @@ exit 2
 """
 
 
+# What pre-commit itself knows its script by.
+_PRE_COMMIT_ID = "138fd403232d2ddd5efb44317e38bf03"
+LEFTHOOK_CURE = "under lefthook, run moot as a `script` job with `use_stdin: true` (docs/hooks.md)"
+
+
 def install(repository: Repository, hook: str) -> Path:
     path = hook_path(repository, hook)
+    # husky writes this folder anew at each install, and its scripts end before any added line.
+    if path.parent.name == "_" and path.with_name("h").is_file():
+        raise UsageError(f"husky runs the hooks here; {_advice(path.parent.with_name(hook), hook)}")
     if os.path.lexists(path) and not is_ours(path):
+        if "call_lefthook" in _text(path):
+            raise UsageError(f"{path} is lefthook's, so it was left alone; {LEFTHOOK_CURE}")
         raise UsageError(
-            f"{path} is someone else's hook, so it was left alone; "
-            f'to run moot too, add this line to it: moot hook run {hook} "$@" || exit'
+            f"{path} is someone else's hook, so it was left alone; {_advice(path, hook)}"
         )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,6 +45,15 @@ def install(repository: Repository, hook: str) -> Path:
         cure = "check the folder, and `git config core.hooksPath`"
         raise UsageError(f"can't write {path}: {error.strerror}; {cure}") from error
     return path
+
+
+def _advice(script: Path, hook: str) -> str:
+    # Last, it might follow an `exec`, or hide the failure of the command before it.
+    sharing = " (docs/hooks.md shows how to share the refs with another command, such as git lfs)"
+    return (
+        f"to run moot too{sharing if hook == 'pre-push' else ''}, make this the first command in "
+        f'{script}: moot hook run {hook} "$@" || exit'
+    )
 
 
 def uninstall(repository: Repository, hook: str) -> str:
@@ -53,19 +71,28 @@ def uninstall(repository: Repository, hook: str) -> str:
 
 
 def hook_path(repository: Repository, hook: str) -> Path:
+    """Where moot's script belongs."""
+    path = _folder(repository) / hook
+    # The pre-commit program runs a hook of this name first, and gives it all that git gave.
+    return path.with_suffix(".legacy") if _PRE_COMMIT_ID in _text(path) else path
+
+
+def _folder(repository: Repository) -> Path:
     said = repository.git("config", "-z", "--type=path", "--get-all", "core.hooksPath")
     # The last is Repository's own, which turns hooks off and so misleads `--git-path hooks`.
     if configured := split_names(said)[:-1]:
         if not configured[-1]:
             raise UsageError("core.hooksPath is empty, which turns hooks off; unset it")
-        return repository.root / configured[-1] / hook
+        return repository.root / configured[-1]
     shared = os.fsdecode(repository.git("rev-parse", "--git-common-dir")).removesuffix("\n")
-    return repository.root / shared / "hooks" / hook
+    return repository.root / shared / "hooks"
 
 
 def is_ours(path: Path) -> bool:
     """Whether the file is just as `install` wrote it, for whichever Python."""
-    if path.is_symlink() or not path.is_file():
-        return False
-    text = re.sub(r"(?m)^python=.*", "python=", path.read_text(errors="replace"), count=1)
-    return text == _SCRIPT.format(hook=path.name, python="")
+    text = re.sub(r"(?m)^python=.*", "python=", _text(path), count=1)
+    return not path.is_symlink() and text == _SCRIPT.format(hook=path.stem, python="")
+
+
+def _text(path: Path) -> str:
+    return path.read_text(errors="replace") if path.is_file() else ""

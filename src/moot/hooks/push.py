@@ -1,26 +1,31 @@
 """What a push sends: the commits that the remote doesn't have, as changes to review."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from moot.change.git import Repository
+from moot.change.git_trees import CommitTree
 from moot.change.load import load_between
 from moot.change.model import Change
 from moot.errors import UsageError
+from moot.hooks.remote import Remote, survey, unsent
 from moot.secrets import mask
 from moot.text import plural
 
 
 class Update(NamedTuple):
-    """One ref of a push. On a side where the ref doesn't exist, the id is all zeros."""
+    """One ref of a push, in git's order. On a side where it doesn't exist, the id is all zeros."""
 
-    name: str
+    source: str
     new: str
+    name: str
     old: str
+    """Empty if it isn't known."""
 
 
 class Push(NamedTuple):
@@ -34,49 +39,101 @@ def from_git(remote: str, url: str, lines: Iterable[str]) -> Push:
     rows = [line.rsplit(maxsplit=3) for line in lines if line.strip()]
     if any(len(row) != 4 for row in rows):
         raise UsageError("this isn't git's list of refs; pass the hook's standard input on to moot")
-    return Push(remote, url, [Update(name, new, old) for _, new, name, old in rows])
+    return Push(remote, url, [Update(*row) for row in rows])
 
 
-def from_pre_commit(environ: Mapping[str, str]) -> Push:
+def from_pre_commit(environ: Mapping[str, str]) -> Push | None:
     """From what the pre-commit program gives: the first ref only."""
 
     def given(name: str) -> str:
         return environ.get(f"PRE_COMMIT_{name}", "")
 
-    new = given("TO_REF") or given("LOCAL_BRANCH")
-    if not new:
-        raise UsageError("no push is under way; to review a branch, run `moot review`")
-    update = Update(given("REMOTE_BRANCH") or new, new, given("FROM_REF"))
-    return Push(given("REMOTE_NAME"), given("REMOTE_URL"), [update])
+    source, url = given("LOCAL_BRANCH"), given("REMOTE_URL")
+    if not (new := given("TO_REF") or source):
+        return None
+    # In a real push, that program may have taken FROM_REF from the tracking branches.
+    update = Update(source, new, given("REMOTE_BRANCH") or new, "" if url else given("FROM_REF"))
+    return Push(given("REMOTE_NAME"), url, [update])
 
 
-def changes(repository: Repository, push: Push) -> Iterator[Change]:
-    """A change per distinct tip. Its base, and so its settings, are what the remote has."""
-    # A deletion, or a tag of something else, names no commit.
-    tips = {found.id: it.name for it in push.updates if (found := repository.commit(it.new))}
-    known = _known(repository, push) if tips else []
-    for tip, name in tips.items():
-        revisions = "\n".join([tip, *(f"^{commit}" for commit in known)]).encode()
-        options = ("--boundary", "--topo-order", "--ignore-missing", "--stdin")
-        listed = repository.git("rev-list", *options, stdin=revisions).decode().split()
-        if commits := [commit for commit in listed if not commit.startswith("-")]:
+def changes(repository: Repository, push: Push, warn: Callable[[str], None]) -> Iterator[Change]:
+    """A change per distinct tip, from what the remote has, under its main branch's rules."""
+    # Git sends the commits themselves, not what `git replace` shows in their place.
+    repository = repository.using(GIT_NO_REPLACE_OBJECTS="1")
+    tips: dict[str, Update] = {}
+    for update in push.updates:
+        if update.new.strip("0"):
+            tips.setdefault(_commit_of(repository, update), update)
+    if not tips:
+        return
+    had, main = _published(repository, push, [*tips], warn)
+    for tip, update in tips.items():
+        listed = unsent(repository, [tip], had)
+        if commits := tuple(commit for commit in listed if not commit.startswith("-")):
             base = _base(repository, [edge[1:] for edge in listed if edge.startswith("-")])
-            where = name.removeprefix("refs/heads/")
+            where = update.name.removeprefix("refs/heads/")
             change = load_between(
                 repository, base, tip, f"{plural(len(commits), 'commit')} pushed to {where}"
+            )
+            branch = _branch(repository, update.source)
+            change = replace(
+                change, commits=commits, branch=branch, main=CommitTree(repository, main)
             )
             yield change
             yield from _buried_secrets(repository, base, commits[1:], change)
 
 
-def _known(repository: Repository, push: Push) -> list[str]:
-    """Commits that the remote has. Some may be missing here."""
-    tracked = f"refs/remotes/{push.remote}"
-    listed = repository.git("for-each-ref", "--format=%(objectname)", tracked)
-    # A URL or a new remote has no tracking branches. If it won't say, all history is reviewed.
-    listed = listed or repository.git("ls-remote", "--heads", "--", push.url, ok=128)
-    tips = [line.split()[0].decode() for line in listed.splitlines()]
-    return tips + [update.old for update in push.updates if update.old.strip("0")]
+def _commit_of(repository: Repository, update: Update) -> str:
+    """The commit that is sent. A tag of a file or a folder gets one that adds it."""
+    if commit := repository.commit(update.new):
+        return commit.id
+    tree, content = repository.objects([f"{update.new}^{{tree}}", f"{update.new}^{{}}"])
+    if content is None:
+        raise UsageError(f"git knows no object {update.new!r} to push to {update.name}")
+    entry = os.fsencode(f"100644 blob {content[0]}\t{update.name.rpartition('/')[2]}\0")
+    folder = tree[0] if tree else repository.git("mktree", "-z", stdin=entry).decode().strip()
+    identity = ("-c", "user.name=moot", "-c", "user.email=moot@localhost")
+    return repository.git(*identity, "commit-tree", folder, "-m", "A tag").decode().strip()
+
+
+def _branch(repository: Repository, source: str) -> str | None:
+    if source in ("HEAD", "@"):
+        source = os.fsdecode(repository.git("symbolic-ref", "--quiet", "HEAD", ok=1)).strip()
+    return source if source.startswith("refs/heads/") else None
+
+
+def _published(
+    repository: Repository, push: Push, tips: Sequence[str], warn: Callable[[str], None]
+) -> tuple[set[str], str | None]:
+    """The tips that the remote or its upstream has, and the commit that sets the rules."""
+
+    def ask(name: str, url: str, stated: Mapping[str, str]) -> Remote:
+        remote = survey(repository, name, url, tips, stated)
+        if remote.doubt:
+            warn(
+                f"{mask(name) or 'the remote'} {remote.doubt}, so moot takes its main branch as "
+                "this clone last saw it, and may review commits that it already has"
+            )
+        return remote
+
+    remote = ask(push.remote, push.url, {it.name: it.old for it in push.updates if it.old})
+    had, name = remote.commits, _upstream(repository, push.remote)
+    if not (name and unsent(repository, tips, had)):
+        return had, remote.main
+    upstream = ask(name, name, {})
+    # A fork's own main is often left behind.
+    behind = upstream.main and not (
+        remote.main and unsent(repository, [remote.main], [upstream.main])
+    )
+    return had | upstream.commits, upstream.main if behind else remote.main
+
+
+def _upstream(repository: Repository, fork: str) -> str | None:
+    """The remote that this one is a fork of. Any other may be private, and so proves nothing."""
+    names = os.fsdecode(repository.git("remote")).split()
+    default = os.fsdecode(repository.git("config", "--get", "remote.pushDefault", ok=1)).strip()
+    usual = ["upstream", "origin"] if fork == default else ["upstream"]
+    return next((name for name in usual if name in names and name != fork), None)
 
 
 def _base(repository: Repository, edges: Sequence[str]) -> str | None:

@@ -1,0 +1,133 @@
+"""What a remote has, by its own account. Tracking branches may say less, or more."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from moot.change.git import Repository
+from moot.change.load import _MAIN_BRANCHES
+
+TIMEOUT = 15
+"""Seconds for each question to a remote."""
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
+# Objects only, and as one pack, so that a fetch which is cut short leaves no broken history.
+_FETCH = """
+    -c fetch.unpackLimit=1 fetch --quiet --no-tags --no-write-fetch-head --no-auto-gc
+    --no-recurse-submodules --refmap= --stdin
+"""
+
+
+class Remote(NamedTuple):
+    commits: set[str]
+    """Its tips that this clone has too."""
+    main: str | None
+    """The commit of its main branch."""
+    doubt: str | None = None
+    """Why it may have more than that."""
+
+
+def survey(
+    repository: Repository, name: str, url: str, tips: Collection[str], stated: Mapping[str, str]
+) -> Remote:
+    """What the remote has of the history of `tips`.
+
+    `stated` maps refs to their ids there, as the remote has just told `git push`.
+    """
+    listing = _ask(repository, "ls-remote", "--symref", "--", url, "HEAD", "heads/*", "tags/*")
+    tracked = _tracked(repository, name)
+    refs = {**_refs(listing or ""), **stated}
+    main = _main({**tracked, **refs} if listing is None else refs)
+    refs = {ref: it for ref, it in refs.items() if it.strip("0") and ref != "HEAD"}
+    held = _held(repository, refs.values())
+    doubt = "did not answer" if listing is None else None
+
+    if listing is not None:
+        lacking = {ref for ref, it in refs.items() if it not in held}
+        if main in lacking:
+            if _fetch(repository, url, [main]):
+                held = _held(repository, refs.values())
+            else:
+                doubt = "did not send its main branch"
+        others = lacking - {main}
+        if others and not doubt and _may_have_more(repository, url, tips, held):
+            doubt = None if _fetch(repository, url, others) else "did not send its other branches"
+            held = _held(repository, refs.values())
+
+    if main is None or refs.get(main) in held:
+        return Remote(held, refs.get(main or ""), doubt)
+    # Of all tracking branches, main's is the least likely to hold what the remote has dropped.
+    last_seen = tracked.get(main)
+    return Remote(held | {last_seen} if last_seen else held, last_seen, doubt)
+
+
+def unsent(repository: Repository, tips: Iterable[str], had: Iterable[str]) -> list[str]:
+    """Commits that only `tips` reach, newest first; then those they start from, after a `-`."""
+    revisions = "\n".join([*tips, *(f"^{commit}" for commit in had)]).encode()
+    listed = repository.git("rev-list", "--boundary", "--topo-order", "--stdin", stdin=revisions)
+    return listed.decode().split()
+
+
+def _refs(listing: str) -> dict[str, str]:
+    """Each ref's commit, and for HEAD, the ref that it names."""
+    # What a tag points to comes after the tag, and HEAD's commit after its name.
+    rows = [line.partition("\t") for line in listing.splitlines()]
+    refs = {ref.removesuffix("^{}"): it for it, _, ref in rows}
+    return refs | {ref: it[5:] for it, _, ref in rows if it.startswith("ref: ") and ref == "HEAD"}
+
+
+def _tracked(repository: Repository, name: str) -> dict[str, str]:
+    """The same, as this clone last saw it."""
+    prefix = f"refs/remotes/{name}/"
+    fields = "--format=%(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end) %(refname)"
+    listed = os.fsdecode(repository.git("for-each-ref", fields, prefix))
+    listed = listed.replace(f"{prefix}HEAD\n", "HEAD\n").replace(prefix, "refs/heads/")
+    return {ref: it for it, _, ref in (line.partition(" ") for line in listed.splitlines())}
+
+
+def _main(refs: Mapping[str, str]) -> str | None:
+    names = [refs.get("HEAD", ""), *(f"refs/heads/{name}" for name in _MAIN_BRANCHES)]
+    return next((name for name in names if refs.get(name, "").strip("0")), None)
+
+
+def _held(repository: Repository, ids: Iterable[str]) -> set[str]:
+    options = ("--no-walk", "--missing=allow-any", "--ignore-missing", "--stdin")
+    return set(repository.git("rev-list", *options, stdin="\n".join(ids).encode()).decode().split())
+
+
+def _may_have_more(repository: Repository, url: str, tips: Collection[str], had: set[str]) -> bool:
+    """Whether fetching is worth it. A yes proves nothing: a remote also owns to deleted work."""
+    if not (commits := unsent(repository, tips, had)):
+        return False
+    offers = (f"--negotiation-tip={tip}" for tip in tips)
+    common = _ask(repository, "fetch", "--negotiate-only", *offers, "--", url)
+    return common is None or not set(commits).isdisjoint(common.split())
+
+
+def _fetch(repository: Repository, url: str, refs: Iterable[str]) -> bool:
+    return _ask(repository, *_FETCH.split(), "--", url, stdin="\n".join(refs)) is not None
+
+
+def _ask(repository: Repository, *arguments: str, stdin: str = "") -> str | None:
+    """What git prints, or None if the remote refuses or is slow."""
+    with subprocess.Popen(
+        ["git", "-c", f"core.hooksPath={os.devnull}", *arguments],
+        cwd=repository.root,
+        env={**os.environ, **repository.variables, **_NO_PROMPTS},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        # Off the terminal, so that ssh can't ask for a passphrase, and can be ended with git.
+        start_new_session=True,
+    ) as process:
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                output = process.communicate(os.fsencode(stdin), TIMEOUT)[0]
+                return None if process.returncode else os.fsdecode(output)
+            return None
+        finally:
+            if process.poll() is None and hasattr(os, "killpg"):
+                os.killpg(process.pid, signal.SIGTERM)
+            process.terminate()
