@@ -15,15 +15,19 @@ def sarif_run(report):
     return json.loads(sarif.render(report))["runs"][0]
 
 
-def test_sarif_has_every_issue_with_a_place_and_a_fingerprint():
-    results = sarif_run(ordinary())["results"]
-    assert [it["level"] for it in results] == ["error", "warning", "note", "note"]
-    assert [it["partialFingerprints"]["moot/v1"] for it in results] == [
-        issue.id for issue in ordinary().issues
-    ]
+def test_sarif_has_every_standing_issue_with_what_github_reads():
+    run = sarif_run(ordinary())
+    results = run["results"]
+    assert [it["level"] for it in results] == ["error", "warning", "note"]
+    standing = [issue.id for issue in ordinary().issues if not issue.dismissed]
+    for name in ("moot/v1", "primaryLocationLineHash"):
+        assert [it["partialFingerprints"][name] for it in results] == standing
     lines = [it["locations"][0]["physicalLocation"]["region"]["startLine"] for it in results]
-    assert lines == [11, 11, 1, 12]
-    assert ["suppressions" in it for it in results] == [False, False, False, True]
+    assert lines == [11, 11, 1]
+    rules = run["tool"]["driver"]["rules"]
+    assert {rule["id"] for rule in rules} == {it["ruleId"] for it in results}
+    for part in ("shortDescription", "fullDescription", "help"):
+        assert all(rule[part]["text"] for rule in rules)
     assert "cleared this: Checkout rejects it." in results[1]["message"]["text"]
 
 

@@ -11,10 +11,13 @@ from moot.report.model import Report
 from moot.text import printable
 
 Json = dict[str, Any]
+_HELP = "The result's message says what moot found, and gives the evidence."
+_REVIEW_HELP = f"{_HELP} Mend it or, if it is wrong or intended, record why with `moot dismiss`."
 
 
 def render(report: Report) -> str:
-    diagnostics = diagnose(report)
+    # GitHub ignores SARIF's suppressions, and would open an alert.
+    diagnostics = [it for it in diagnose(report) if not it.issue.dismissed]
     rules = {
         it.rule: "A defect that a reviewer reported" if it.rule == MODEL_RULE else it.rule
         for it in diagnostics
@@ -29,7 +32,8 @@ def render(report: Report) -> str:
         ],
     }
     properties = {"verdict": report.verdict, "summary": report.summary}
-    return log(map(_result, diagnostics), rules, invocations=[invocation], properties=properties)
+    results = map(_result, diagnostics)
+    return log(results, rules, _REVIEW_HELP, invocations=[invocation], properties=properties)
 
 
 def _result(diagnostic: Diagnostic) -> Json:
@@ -41,18 +45,17 @@ def _result(diagnostic: Diagnostic) -> Json:
         "recommended": issue.recommended,
         "reviewers": issue.reviewers,
     }
-    if issue.dismissal and issue.dismissed:
-        found["suppressions"] = [{"kind": "external", "justification": issue.dismissal.why}]
     return found
 
 
-def log(results: Iterable[Json], rules: Mapping[str, str], **run: Any) -> str:
+def log(results: Iterable[Json], rules: Mapping[str, str], advice: str = _HELP, **run: Any) -> str:
     """A whole SARIF file. `rules` maps ids to descriptions; `run` adds fields to the run."""
-    driver = {
-        "name": "moot",
-        "version": version("moot"),
-        "rules": [{"id": rule, "shortDescription": {"text": text}} for rule, text in rules.items()],
-    }
+    # GitHub requires all three texts.
+    described = [
+        {"id": rule, "shortDescription": text, "fullDescription": text, "help": {"text": advice}}
+        for rule, text in zip(rules, map(message, rules.values()), strict=True)
+    ]
+    driver = {"name": "moot", "version": version("moot"), "rules": described}
     document = {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -69,7 +72,8 @@ def result(
         "ruleId": rule,
         "level": level,
         "message": message(text),
-        "partialFingerprints": {"moot/v1": fingerprint},
+        # GitHub reads only the second. A hash of the line would join two defects on it.
+        "partialFingerprints": {"moot/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     }
     if path:
         place = {
