@@ -4,15 +4,17 @@ import ast
 import csv
 import io
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from moot.errors import UsageError
 from moot.files import read_text
@@ -20,6 +22,11 @@ from moot.text import plural
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
+_EDGE_ROWS = 6
+_SUMMARY = re.compile(
+    r"(?i)\W*(grand |sub-?)?(totals?|sum|average|avg|mean|median|overall|count)\W*(\(.*\))?"
+)
+_FIGURE = re.compile(r"\W*(\d[\W\d]*(e[-+]?\d+)?)?|=.*", re.IGNORECASE)
 _BINARY = (".parquet", ".arrow", ".xlsx", ".gz")
 _IS_JSON = {".csv": False, ".tsv": False, ".json": True, ".jsonl": True}
 
@@ -31,6 +38,7 @@ class Table(Struct, frozen=True):
     """Where each row starts in the file; in a JSON array, its position."""
     delimiter: str | None = None
     """None for JSON, whose cells have types."""
+    notes: tuple[str, ...] = ()
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that exists, however it is capitalised."""
@@ -63,7 +71,7 @@ def read_table(path: Path, wanted: Collection[str]) -> Table:
     table = _read_json(str(path), text) if is_json else _read_csv(str(path), text, wanted)
     if not table.lines:
         raise UsageError(f"{path} has no rows")
-    return table
+    return _without_totals(table)
 
 
 def structured(cell: Any) -> Any:
@@ -90,6 +98,49 @@ def _field(cell: Any, name: str) -> Any:
     if isinstance(cell, list):
         return [_field(item, name) for item in cell]
     return cell.get(name) if isinstance(cell, dict) else None
+
+
+def _without_totals(table: Table) -> Table:
+    """A spreadsheet's totals stand at the top or the bottom."""
+    rows = range(len(table.lines))
+    edges = sorted({*rows[:_EDGE_ROWS], *rows[-_EDGE_ROWS:]}, reverse=True)
+    totals = [row for row in edges if _is_total([*table.columns.values()], row)]
+    if len(totals) in (0, len(rows)):
+        return table
+    note = f"Left out {on_lines([table.lines[row] for row in totals])} of totals."
+    for row in totals:
+        for cells in (table.lines, *table.columns.values()):
+            del cells[row]
+    return replace(table, notes=(note,))
+
+
+def _is_total(columns: list[list[Any]], row: int) -> bool:
+    """One label that no other row has, then figures. The label says so, or the figures add up."""
+    filled = [cells for cells in columns if cells[row] not in (None, "")]
+    texts = [cells for cells in filled if not _FIGURE.fullmatch(str(cells[row]))]
+    if len(texts) != 1 or texts[0] is filled[-1] or not isinstance(label := texts[0][row], str):
+        return False
+    figures = [cells for cells in filled if cells is not texts[0]]
+    # In any language, so long as the label is not just one more bare word among others.
+    adds_up = (
+        row >= 3
+        and _is_word(label)
+        and not _is_word(str(texts[0][row - 1]))
+        and all(_is_sum(cells[row], cells[:row]) for cells in figures)
+    )
+    return bool(adds_up or _SUMMARY.fullmatch(label)) and texts[0].count(label) == 1
+
+
+def _is_word(text: str) -> bool:
+    return text.strip(": ").isalpha()
+
+
+def _is_sum(total: Any, parts: list[Any]) -> bool:
+    try:
+        whole, *rest = (float(str(cell or 0).replace(",", ".")) for cell in (total, *parts))
+    except ValueError:
+        return False
+    return whole != 0 and math.isclose(whole, sum(rest), rel_tol=1e-4)
 
 
 def _read_json(name: str, text: str) -> Table:
@@ -148,14 +199,18 @@ def _read_csv(name: str, text: str, wanted: Collection[str]) -> Table:
 
 def _find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:
     """The delimiter and row that give most of the wanted names, or else the first wide row."""
-    names = set(map(_loose, wanted))
+    names = set(map(_loose, wanted)) - {""}
 
-    def fits(delimiter: str) -> Iterator[tuple[tuple[int, bool, int, int], str, int]]:
+    def fits(delimiter: str) -> Iterator[tuple[tuple[int, ...], str, int]]:
         top = io.StringIO(text[:100_000], newline="")
-        rows = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
-        for index, row in enumerate(islice(rows, _TITLE_ROWS)):
+        reader = islice(csv.reader(top, delimiter=delimiter, skipinitialspace=True), _TITLE_ROWS)
+        rows = [(at, row) for at, row in enumerate(reader) if any(row)]
+        for (at, row), (_, below) in pairwise([*rows, (0, [])]):
             cells = {_loose(cell) for cell in row if cell}
-            yield (len(cells & names), len(cells) > 1, -index, len(cells)), delimiter, index
+            # A title can name the columns too, but no data comes next.
+            leads_data = len(below) > 1 and len(names.intersection(map(_loose, below))) < 2
+            named = len(cells & names)
+            yield (named, named > 1 and leads_data, len(cells) > 1, -at, len(cells)), delimiter, at
 
     best = max((fit for each in _DELIMITERS for fit in fits(each)), default=(None, ",", 0))
     return best[1], best[2]
