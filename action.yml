@@ -4,8 +4,8 @@ description: Review a pull request with a council of isolated reviewers.
 inputs:
   seats:
     description: >-
-      Seats, separated by white space. Give their keys in `env`. With none, only the built-in
-      reviewers sit.
+      Seats, separated by white space. Give their keys in `env`; a missing one fails the job. With
+      none, the council in `config` sits.
     default: ""
   config:
     description: The path of a settings file to trust. It is read from the base branch.
@@ -51,6 +51,24 @@ runs:
         "$PYTHON" -I -m venv "$RUNNER_TEMP/moot"
         "$RUNNER_TEMP/moot/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
 
+    - name: Read the trusted settings, and set up the sandbox if they need it
+      shell: bash
+      env:
+        CONFIG: ${{ inputs.config }}
+        BASE: ${{ github.event.pull_request.base.sha }}
+      run: |
+        if [[ -z $CONFIG || -z $BASE ]]; then exit 0; fi
+        git cat-file -e "$BASE" || git fetch --quiet --no-tags origin "$BASE"
+        git cat-file blob "$BASE:$CONFIG" > "$RUNNER_TEMP/moot.toml"
+        runs='import sys, tomllib; sys.exit("run" not in tomllib.loads(sys.stdin.buffer.read().decode("utf-8-sig")))'
+        "$RUNNER_TEMP/moot/bin/python" -I -c "$runs" < "$RUNNER_TEMP/moot.toml" || exit 0
+        # A runner of your own is yours to set up. Without a sandbox, the review says what to do.
+        if [[ $RUNNER_OS != Linux || $RUNNER_ENVIRONMENT != github-hosted ]]; then exit 0; fi
+        sudo apt-get update -qq
+        sudo apt-get install -qq --yes bubblewrap
+        # From Ubuntu 24.04, AppArmor denies bubblewrap its user namespace. Older ones lack the key.
+        sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+
     - id: review
       name: Review
       shell: bash
@@ -63,6 +81,7 @@ runs:
         WAIVER_LABEL: ${{ inputs.waiver-label }}
         GITHUB_TOKEN: ${{ inputs.token }}
         BASE: ${{ github.event.pull_request.base.sha }}
+        SECRETS: ${{ github.secret_source }}
         ACTION: ${{ github.event.action }}
         LABEL: ${{ github.event.label.name }}
       run: |
@@ -77,6 +96,8 @@ runs:
           options+=(--format "${format%:*}" --output "$reports/review.${format#*:}")
         done
         set -f
+        # GitHub gives a fork's run no keys, so it seats no model.
+        if [[ $SECRETS == None ]]; then SEATS=; fi
         for seat in $SEATS; do options+=(--seat "$seat"); done
         if [[ -n $FAIL_ON ]]; then options+=(--fail-on "$FAIL_ON"); fi
         if [[ -n $MAX_COST ]]; then options+=(--max-cost "$MAX_COST"); fi
@@ -85,11 +106,7 @@ runs:
         if [[ $ACTION == labeled && $LABEL == "$WAIVER_LABEL" ]]; then
           options+=(--accept-waivers)
         fi
-        if [[ -n $CONFIG ]]; then
-          git cat-file -e "$BASE" || git fetch --quiet --no-tags origin "$BASE"
-          git cat-file blob "$BASE:$CONFIG" > "$RUNNER_TEMP/moot.toml"
-          options+=(--config "$RUNNER_TEMP/moot.toml")
-        fi
+        if [[ -n $CONFIG ]]; then options+=(--config "$RUNNER_TEMP/moot.toml"); fi
 
         # The runner obeys commands in the log, and the review quotes the pull request.
         resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
@@ -98,8 +115,6 @@ runs:
         "$RUNNER_TEMP/moot/bin/moot" review "${options[@]}" --format terminal 2>&1 || code=$?
         echo "::$resume::"
 
-        if [[ -f $reports/review.txt ]]; then
-          cat "$reports/review.txt"
-          cat "$reports/review.md" >> "$GITHUB_STEP_SUMMARY"
-        fi
+        if [[ -f $reports/review.txt ]]; then cat "$reports/review.txt"; fi
+        if [[ -f $reports/review.md ]]; then cat "$reports/review.md" >> "$GITHUB_STEP_SUMMARY"; fi
         exit "$code"

@@ -23,12 +23,14 @@ jobs:
     steps:
       - uses: actions/checkout@v6
 
-      # A fork's run gets no keys and a read-only token. The built-in reviewers still sit, and
-      # the review arrives as annotations and as the job's summary.
+      # A fork's run, and Dependabot's, gets none of these keys. The built-in reviewers still sit,
+      # and the review arrives as annotations and as the job's summary. Any other run fails if a
+      # seat's key is missing.
       - uses: OWNER/moot@COMMIT
         id: moot
         with:
           seats: ${{ github.secret_source == 'Actions' && env.SEATS || '' }}
+          # config: moot.toml   # to trust its commands and its [run] table
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

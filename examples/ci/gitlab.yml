@@ -1,6 +1,9 @@
-# Add to .gitlab-ci.yml, point MOOT_SOURCE at your copy of moot, and set these CI/CD variables:
+# Add to .gitlab-ci.yml, point MOOT_SOURCE at your copy of moot, and set these CI/CD variables.
+# Clear "Protect variable" on each, or a merge request's pipeline won't get it.
 #   MOOT_SEATS     seats, separated by spaces; and a masked variable for each one's key
-#   GITLAB_TOKEN   masked; a project access token with the api scope and the Developer role
+#   GITLAB_TOKEN   masked, to post comments; with the api scope and the Developer role. Use a project
+#                  access token or, on GitLab.com's free tier, a bot account's personal access token
+#   MOOT_CONFIG    optional; a settings file to trust, such as moot.toml, read from the base
 #
 # A fork's pipeline runs in the fork, without them. The built-in reviewers still sit, and the
 # review arrives as a Code Quality report.
@@ -18,8 +21,24 @@ moot:
     - |
       set --
       if [ "$CI_MERGE_REQUEST_SOURCE_PROJECT_ID" = "$CI_MERGE_REQUEST_PROJECT_ID" ]; then
-        set -- --post
         for seat in $MOOT_SEATS; do set -- "$@" --seat "$seat"; done
+        if [ "$#" = 0 ]; then
+          echo "MOOT_SEATS did not reach this job. Set it, and clear its 'Protect variable' box." >&2
+          exit 2
+        fi
+        set -- "$@" --post
+        if [ -n "$MOOT_CONFIG" ]; then
+          base=$CI_MERGE_REQUEST_DIFF_BASE_SHA settings=$(mktemp)
+          git cat-file -e "$base" || git fetch --quiet --no-tags origin "$base"
+          git cat-file blob "$base:$MOOT_CONFIG" > "$settings"
+          set -- "$@" --config "$settings"
+          # The sandbox for [run]. Under Docker, it also needs a privileged runner.
+          runs='import sys, tomllib; sys.exit("run" not in tomllib.loads(sys.stdin.buffer.read().decode("utf-8-sig")))'
+          if python -I -c "$runs" < "$settings"; then
+            apt-get update -qq
+            apt-get install -qq --yes bubblewrap
+          fi
+        fi
       fi
       # The checkout is untrusted, and could hold a link where a report is to go.
       rm -rf moot-reports && mkdir moot-reports
@@ -27,6 +46,21 @@ moot:
         --format html --output moot-reports/review.html --format terminal
   artifacts:
     when: always
+    expose_as: moot review
     paths: [moot-reports/review.html]
     reports:
       codequality: moot-reports/code-quality.json
+
+# GitLab shows a merge request's Code Quality report only if the target branch has one to compare.
+moot-baseline:
+  image: python:3.13
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - echo '[]' > moot-baseline.json
+  artifacts:
+    expire_in: never
+    reports:
+      codequality: moot-baseline.json

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.forges import BUGGY, OFF_BY_ONE, TOKEN, GitHub, GitLab, Job
+from support.forges import BUGGY, OFF_BY_ONE, GitHub, GitLab, Job
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -51,7 +51,7 @@ def job(tmp_path, serve, cli, monkeypatch):
 
 
 def review_step(job, **given):
-    step = ACTION["runs"]["steps"][-1]
+    *_, settings, step = ACTION["runs"]["steps"]
     runner = {
         "RUNNER_TEMP": str(job.folder),
         "GITHUB_OUTPUT": str(job.folder / "output"),
@@ -61,9 +61,29 @@ def review_step(job, **given):
         "WAIVER_LABEL": ACTION["inputs"]["waiver-label"]["default"],
         "POST": "true",
     }
-    return bash(
-        step["run"], dict.fromkeys(step["env"], "") | job.forge.ci(job.folder) | runner | given
-    )
+    environ = dict.fromkeys(step["env"], "") | job.forge.ci(job.folder) | runner | given
+    prepared = bash(settings["run"], environ)
+    assert prepared.returncode == 0, prepared.stderr
+    return bash(step["run"], environ)
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """What was asked of sudo and apt-get, which are stand-ins."""
+    log, folder = tmp_path / "installed", tmp_path / "bin"
+    log.touch()
+    folder.mkdir()
+    for name in ("sudo", "apt-get"):
+        (folder / name).write_text(f'#!/bin/sh\necho "$*" >> {log}\n')
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    return log.read_text
+
+
+def on_main(job, files):
+    job.upstream.git("switch", "-q", "main")
+    job.upstream.commit(files)
+    job.upstream.git("rebase", "-q", "main", "feature")
 
 
 def reports(job):
@@ -103,17 +123,80 @@ def test_the_trusted_settings_come_from_the_base(job):
     assert review_step(job, CONFIG="ci.toml").returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("settings", "runner", "expected"),
+    [
+        ("[run]", "github-hosted", True),
+        ("[run]", "self-hosted", False),
+        ("", "github-hosted", False),
+    ],
+)
+def test_the_action_sets_up_a_sandbox_only_where_needed(job, installed, settings, runner, expected):
+    on_main(job, {"ci.toml": settings})
+    review_step(job, CONFIG="ci.toml", RUNNER_OS="Linux", RUNNER_ENVIRONMENT=runner)
+    assert ("bubblewrap" in installed(), "userns=0" in installed()) == (expected, expected)
+
+
+@pytest.mark.parametrize("config", ["", "moot.toml"])
+@pytest.mark.parametrize(
+    ("run", "passes"),
+    [
+        ({"SECRETS": "None", "SOURCE": "visitor/shop"}, True),
+        ({"SECRETS": "Dependabot", "GITHUB_ACTOR": "dependabot[bot]", "SEATS": ""}, True),
+        ({"SECRETS": "Actions"}, False),
+        ({"SECRETS": "Actions", "SEATS": ""}, False),
+    ],
+)
+def test_only_a_run_that_github_gives_no_keys_passes_without_models(job, run, passes, config):
+    on_main(job, {"moot.toml": '[councils]\ndefault = ["anthropic:one", "anthropic:two"]\n'})
+    pull = job.forge.pull()
+    pull["head"]["repo"] = {"full_name": run.get("SOURCE", "acme/shop")}
+    job.forge.pull = lambda: pull
+    done = review_step(job, **{"SEATS": "anthropic:one", "CONFIG": config, **run})
+    assert done.returncode in ((0,) if passes else (2, 3)), done.stdout
+
+
+@pytest.fixture
+def gitlab(tmp_path, serve, cli, monkeypatch):
+    return Job(GitLab, tmp_path, serve, cli, monkeypatch)
+
+
+def gitlab_job(job, name="moot", **given):
+    """The finished script, and its Code Quality report if there is one."""
+    definition = yaml.safe_load((EXAMPLES / "gitlab.yml").read_text())[name]
+    variables = {"CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "42", "MOOT_SEATS": "openai:one openai:two"}
+    done = bash(definition["script"][-1], job.forge.ci(job.folder) | variables | given)
+    report = Path(definition["artifacts"]["reports"]["codequality"])
+    return done, json.loads(report.read_text()) if report.exists() else None
+
+
 @pytest.mark.parametrize("fork", [False, True])
-def test_the_gitlab_job_reports_and_gives_a_fork_no_seats(fork, tmp_path, serve, cli, monkeypatch):
-    job = Job(GitLab, tmp_path, serve, cli, monkeypatch)
-    definition = yaml.safe_load((EXAMPLES / "gitlab.yml").read_text())["moot"]
-    variables = {
-        "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "99" if fork else "42",
-        "MOOT_SEATS": "openai:one openai:two",
-        "GITLAB_TOKEN": "" if fork else TOKEN,
-    }
-    done = bash(definition["script"][-1], job.forge.ci(tmp_path) | variables)
-    entries = json.loads(Path(definition["artifacts"]["reports"]["codequality"]).read_text())
+def test_the_gitlab_job_reports_and_gives_a_fork_no_seats(gitlab, fork):
+    on_main(gitlab, {"moot.toml": '[councils]\ndefault = ["openai:one", "openai:two"]\n'})
+    given = {"CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "99", "GITLAB_TOKEN": ""} if fork else {}
+    done, entries = gitlab_job(gitlab, **given)
     expected = 0 if fork else 1
-    assert (done.returncode, len(entries), len(job.forge.inline)) == (expected,) * 3
-    assert bool(job.models.received) != fork
+    assert (done.returncode, len(entries), len(gitlab.forge.inline)) == (expected,) * 3
+    assert bool(gitlab.models.received) != fork
+
+
+@pytest.mark.parametrize(
+    ("seats", "cure"), [("", "Protect"), (" ", "Protect"), ("anthropic:one", "ANTHROPIC_API_KEY")]
+)
+def test_the_gitlab_job_fails_when_protected_variables_are_withheld(gitlab, seats, cure):
+    done, _ = gitlab_job(gitlab, MOOT_SEATS=seats, GITLAB_TOKEN="")
+    assert done.returncode in (2, 3)
+    assert cure in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("run", ["", "[run]"])
+def test_the_gitlab_job_trusts_the_bases_settings(gitlab, installed, run):
+    on_main(gitlab, {"ci.toml": f'fail_on = "critical"\n{run}'})
+    gitlab.clone.write({"ci.toml": 'fail_on = "low"\n'})
+    done, entries = gitlab_job(gitlab, MOOT_CONFIG="ci.toml")
+    assert (done.returncode in (0, 3), bool(entries)) == (True, True), done.stderr
+    assert ("bubblewrap" in installed()) == bool(run)
+
+
+def test_the_default_branch_gets_an_empty_report_to_compare_with(gitlab):
+    assert gitlab_job(gitlab, "moot-baseline")[1] == []
