@@ -11,7 +11,7 @@
 
 - id: moot-push
   name: moot
-  description: Review the commits being pushed.
+  description: Review the first ref of a push. `moot hook install pre-push` reviews them all.
   entry: moot hook run pre-push
   language: python
   stages: [pre-push]

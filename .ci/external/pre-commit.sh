@@ -5,4 +5,4 @@ tools=$PWD/.tools/pre-commit
 python -m venv "$tools"
 uv pip freeze --quiet --exclude-editable > "$tools/versions.txt"
 "$tools/bin/pip" wheel --quiet --wheel-dir "$tools/wheels" -c "$tools/versions.txt" . hatchling
-MOOT_TEST_WHEELS=$tools/wheels pytest tests/external/test_pre_commit.py
+.ci/offline MOOT_TEST_WHEELS="$tools/wheels" pytest tests/external/test_pre_commit.py

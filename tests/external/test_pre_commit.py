@@ -6,7 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from support.hooks import SECRET, add_remote, attempt
+import pytest
+
+from support.hooks import SECRET, add_remote, attempt, two_branches
 from support.repo import Repo
 
 ROOT = Path(__file__).parents[2]
@@ -38,3 +40,23 @@ def test_both_hooks_stop_a_secret_and_pass_clean_work(repo, tmp_path, monkeypatc
     repo.commit({"a.py": "KEY = None\n"})
     code, said = attempt("push")
     assert (code, "1 commit pushed to main" in said) == (0, True), said
+    assert "only the first ref" in said
+
+
+@pytest.mark.parametrize("moot_first", [False, True])
+def test_moots_own_hook_beside_it_hears_every_ref(repo, cli, moot_first):
+    repo.commit({".pre-commit-config.yaml": "repos: []\n"})
+    two_branches(add_remote(repo))
+    installs = [
+        lambda: subprocess.run(["pre-commit", "install", "-t", "pre-push"], check=True),
+        lambda: cli("hook", "install", "pre-push"),
+    ]
+    for install in installs[:: -1 if moot_first else 1]:
+        install()
+    code, said = attempt("push", "origin", "good", "bad")
+    assert (code, "bad.py:1" in said) == (1, True), said
+    assert attempt("push", "origin", "good")[0] == 0
+
+    assert "Removed" in cli("hook", "uninstall", "pre-push").out
+    assert "pre-commit.com" in Path(".git/hooks/pre-push").read_text()
+    assert attempt("push", "origin", "bad")[0] == 0

@@ -65,3 +65,10 @@ def test_a_hook_whose_python_is_gone_finds_moot_on_the_path(repo, cli, monkeypat
     (tmp_path / "moot").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     assert attempt("commit", "--allow-empty", "-m", "x") == (1, "other moot: hook run pre-commit\n")
+
+
+def test_under_husky_the_advice_names_the_script_that_it_runs(repo, cli):
+    repo.write({".husky/_/h": "exit\n"})
+    repo.git("config", "core.hooksPath", ".husky/_")
+    result = cli("hook", "install", "pre-push")
+    assert (result.code, ".husky/pre-push: moot hook run pre-push" in result.err) == (2, True)

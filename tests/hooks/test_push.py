@@ -108,6 +108,10 @@ def test_a_change_has_its_commits_its_branch_and_the_rules_of_the_remotes_main(p
         [change] = changes("origin", f"{source}:topic")
         assert (change.commits, change.branch) == (commits[::-1], "refs/heads/topic")
         assert change.rules_texts(["moot.toml"]) == {"moot.toml": "# main\n"}
+    # Only where the remote has none of the branch does the push hold all of its work.
+    assert not change.whole
+    pushed.git("-C", "../remote.git", "branch", "-qD", "topic")
+    assert changes("origin", "topic")[0].whole
 
 
 def test_the_main_branch_is_the_one_that_the_remote_names(pushed, changes):

@@ -1,7 +1,9 @@
 """The installed hooks, run by real `git commit` and `git push`."""
 
+import re
+
 from moot.config import user_config_path
-from support.hooks import SECRET, attempt
+from support.hooks import SECRET, attempt, two_branches
 from support.server import Response
 
 
@@ -56,3 +58,34 @@ def test_a_push_cannot_loosen_its_own_rules(pushed, cli):
     result = cli("hook", "run", "pre-push", "origin", "../remote.git", stdin=refs)
     assert result.code == 1
     assert "can't write its own rules" in " ".join(result.out.split())
+
+
+def test_a_merge_that_git_commits_itself_is_reviewed_when_pushed(pushed, cli):
+    two_branches(pushed)
+    cli("hook", "install", "pre-commit")
+    cli("hook", "install", "pre-push")
+    assert attempt("merge", "--no-ff", "--no-edit", "bad")[0] == 0
+    code, said = attempt("push")
+    assert (code, "bad.py:1" in said) == (1, True)
+
+
+def test_withheld_refs_are_said_to_be_unread_unless_the_hook_is_moots_own(pushed, cli, monkeypatch):
+    def said():
+        arguments = (("origin", "../remote.git"), ())
+        return "".join(cli("hook", "run", "pre-push", *it, stdin=b"").err for it in arguments)
+
+    for name, value in (("LOCAL_BRANCH", "refs/heads/main"), ("REMOTE_URL", "../remote.git")):
+        monkeypatch.setenv(f"PRE_COMMIT_{name}", value)
+    assert re.search("use_stdin.*first ref.*moot hook install pre-push", said(), re.DOTALL)
+    cli("hook", "install", "pre-push")
+    assert said().count("this push sends no new commit") == 2
+
+
+def test_a_ref_that_cannot_be_loaded_hides_no_earlier_block(pushed, cli, monkeypatch):
+    two_branches(pushed)
+    pushed.git("switch", "-q", "good")
+    pushed.commit({"large.py": "A = 1\n" * 500})
+    monkeypatch.setattr("moot.change.limits.MAX_PATCH_BYTES", 2000)
+    refs = "".join(f"{it} {it} refs/heads/{it} {'0' * 40}\n" for it in ("bad", "good")).encode()
+    result = cli("hook", "run", "pre-push", "origin", "../remote.git", stdin=refs)
+    assert (result.code, "pushed to good" in result.out) == (1, False)

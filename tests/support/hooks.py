@@ -18,3 +18,11 @@ def add_remote(repo):
     repo.git("remote", "add", "origin", "../remote.git")
     repo.git("push", "-q", "-u", "origin", "main")
     return repo
+
+
+def two_branches(repo):
+    """`bad` adds a secret to main, and `good` doesn't. Main stays checked out."""
+    for name, text in (("bad", SECRET), ("good", "GOOD = 1\n")):
+        repo.git("switch", "-qc", name, "main")
+        repo.commit({f"{name}.py": text})
+    repo.git("switch", "-q", "main")

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial, reduce
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from moot.change.git import Repository
 from moot.change.git_trees import CommitTree
 from moot.change.load import load_between
+from moot.change.merges import automatic_merge
 from moot.change.model import Change
 from moot.errors import UsageError
 from moot.hooks.remote import Remote, survey, unsent
@@ -73,13 +73,17 @@ def changes(repository: Repository, push: Push, warn: Callable[[str], None]) -> 
             base = _base(repository, [edge[1:] for edge in listed if edge.startswith("-")])
             where = update.name.removeprefix("refs/heads/")
             change = load_between(
-                repository, base, tip, f"{plural(len(commits), 'commit')} pushed to {where}"
+                repository,
+                base,
+                tip,
+                f"{plural(len(commits), 'commit')} pushed to {where}",
+                main=main,
+                branch=_branch(repository, update.source),
+                commits=commits,
+                whole=bool(main and unsent(repository, [tip], [main]) == listed),
             )
-            branch = _branch(repository, update.source)
-            change = replace(
-                change, commits=commits, branch=branch, main=CommitTree(repository, main)
-            )
-            yield change
+            # With no main branch there are no rules: the base is this branch's own work.
+            yield change if main else replace(change, main=CommitTree(repository, None))
             yield from _buried_secrets(repository, base, commits[1:], change)
 
 
@@ -140,18 +144,7 @@ def _base(repository: Repository, edges: Sequence[str]) -> str | None:
     """Where the new commits start from. If they merge what the remote has, a merge of that."""
     if len(edges) > 1:
         edges = repository.git("merge-base", "--independent", *edges).decode().split()
-    return reduce(partial(_merge, repository), edges) if edges else None
-
-
-def _merge(repository: Repository, ours: str, theirs: str) -> str:
-    # Conflicts stay marked in the tree, so that how they were resolved is part of the change.
-    options = ("--write-tree", "--allow-unrelated-histories")
-    merged = repository.git("merge-tree", *options, ours, theirs, ok=129).split()
-    if not merged:  # Before git 2.38: review the other side too.
-        return ours
-    identity = ("-c", "user.name=moot", "-c", "user.email=moot@localhost")
-    tree = (merged[0].decode(), "-p", ours, "-p", theirs, "-m", "Base of a push")
-    return repository.git(*identity, "commit-tree", *tree).decode().strip()
+    return automatic_merge(repository, edges) if edges else None
 
 
 def _buried_secrets(

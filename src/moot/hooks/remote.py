@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from moot.change.branches import _USUAL_MAINS
 from moot.change.git import Repository
-from moot.change.load import _MAIN_BRANCHES
 
 TIMEOUT = 15
 """Seconds for each question to a remote."""
@@ -88,7 +88,7 @@ def _tracked(repository: Repository, name: str) -> dict[str, str]:
 
 
 def _main(refs: Mapping[str, str]) -> str | None:
-    names = [refs.get("HEAD", ""), *(f"refs/heads/{name}" for name in _MAIN_BRANCHES)]
+    names = [refs.get("HEAD", ""), *(f"refs/heads/{name}" for name in _USUAL_MAINS)]
     return next((name for name in names if refs.get(name, "").strip("0")), None)
 
 
