@@ -1,0 +1,105 @@
+"""A copy of one side on disk. It is used again, once all that a command changed is put back."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from tempfile import mkdtemp
+
+from moot.change.git import native
+from moot.sandbox.cell import Cell, remove
+from moot.sandbox.process import disk_bytes
+from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot
+
+_FOLDER_MODE = stat.S_IFDIR | 0o755
+_MAX_REPORT_BYTES = 32 * 2**20
+
+
+class Copy:
+    def __init__(self, parent: Path, blobs: Blobs, closed: Callable[[], bool]) -> None:
+        self.cell = Cell(Path(mkdtemp(dir=parent)))
+        self.size = 0
+        """The bytes that it takes on disk."""
+        self._blobs = blobs
+        self._closed = closed
+        self._held: dict[str, tuple[Entry, tuple[int, ...]]] = {}
+        # One time for all files, so that make rebuilds the same things on both sides.
+        self._time = time.time_ns() - 60 * 10**9
+
+    def fill(self, files: Snapshot) -> None:
+        """Make the copy hold exactly these files."""
+        # A new name takes the folder away from any process that Seatbelt has let live.
+        self.cell = Cell(self.cell.folder.rename(mkdtemp(dir=self.cell.folder.parent)))
+        self.cell.prepare()
+        self.cell.copy.chmod(0o755)
+        top, folders = f"{self.cell.copy}/", folders_of(files)
+        self.size = 0
+        sound = set(self._sweep(top, "", files, folders))
+        for folder in sorted(folders - sound):
+            Path(top + native(folder)).mkdir()
+            Path(top + native(folder)).chmod(0o755)
+            self.size += disk_bytes(Path(top + native(folder)).lstat())
+        for path in files.keys() - sound - folders:
+            if self._closed():
+                return
+            status = self._write(Path(top + native(path)), files[path])
+            self._held[path] = (files[path], _stamp(status))
+            self.size += disk_bytes(status)
+
+    def reports(self) -> Iterator[bytes]:
+        """The XML files that the command wrote in its copy, or at the top of its /tmp."""
+        found = list(self.cell.tmp.glob("*.xml")) if not self.cell.tmp.is_symlink() else []
+        for folder, _, names in os.walk(self.cell.copy):
+            found += [Path(folder, name) for name in names if name.endswith(".xml")]
+        untouched = {stamp for _, stamp in self._held.values()} if found else set()
+        for file in sorted(found):
+            status = file.lstat()
+            fresh = stat.S_ISREG(status.st_mode) and _stamp(status) not in untouched
+            if fresh and status.st_size < _MAX_REPORT_BYTES and os.access(file, os.R_OK):
+                yield file.read_bytes()
+
+    def _sweep(self, top: str, prefix: str, files: Snapshot, folders: set[str]) -> Iterator[str]:
+        """Delete what is unwanted or was touched, and name what is left."""
+        with os.scandir(top + native(prefix)) as listing:
+            entries = list(listing)
+        for entry in entries:
+            path, status = prefix + entry.name, entry.stat(follow_symlinks=False)
+            if path in folders:
+                sound = status.st_mode == _FOLDER_MODE
+                if sound:
+                    yield from self._sweep(top, f"{path}/", files, folders)
+            else:
+                sound = self._held.get(path) == (files.get(path), _stamp(status))
+            if sound:
+                self.size += disk_bytes(status)
+                yield path
+            elif stat.S_ISDIR(status.st_mode):
+                remove(Path(entry))
+            else:
+                Path(entry).unlink()
+
+    def _write(self, file: Path, entry: Entry) -> os.stat_result:
+        content = self._blobs[entry.id]
+        if entry.mode == LINK:
+            file.symlink_to(os.fsdecode(content.partition(b"\0")[0][:1000] or b"."))
+            return file.lstat()
+        with file.open("xb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fchmod(stream.fileno(), 0o755 if entry.mode == EXECUTABLE else 0o644)
+            os.utime(stream.fileno(), ns=(self._time, self._time))
+            return os.fstat(stream.fileno())
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    """No command can change a file and keep its ctime."""
+    return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_mode, status.st_nlink
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    level = set(paths)
+    while level := {path.rpartition("/")[0] for path in level} - found - {""}:
+        found |= level
+    return found

@@ -1,0 +1,56 @@
+"""The ignored folders that hold a project's dependencies."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from moot.change.git import Repository, native, split_names
+from moot.sandbox.cell import outermost
+from moot.sandbox.toolchains import is_environment
+
+_FOLDERS = {"node_modules", "bower_components", "vendor", "Pods", "__pypackages__", ".yarn", "deps"}
+_ENDINGS = (".egg-info", ".pnp.cjs", ".pnp.loader.mjs")
+# Builds of the work tree's code, kept among the dependencies.
+_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+
+
+def find(repository: Repository, read: Iterable[str]) -> list[Path]:
+    """The dependency folders, and whatever ignored paths of the repository `read` names."""
+    if not repository.has_work_tree:
+        return []
+    root = repository.root
+    listing = repository.git("ls-files", "-zoi", "--directory", "--exclude-standard")
+    ignored = [root / native(name) for name in split_names(listing)]
+    found = [path for path in ignored if _holds_dependencies(path)]
+    for pattern in read:
+        for name in glob.glob(os.path.expanduser(pattern), root_dir=root, recursive=True):  # noqa: PTH111, PTH207
+            path = Path(os.path.normpath(root / name))
+            # Only what git ignores: a tracked path could be a link that the change has made.
+            found += [
+                max(path, other)
+                for other in ignored
+                if _nested(path, other) and root in path.parents
+            ]
+    return [path for path in outermost(found) if path.exists()]
+
+
+def caches(folders: Iterable[Path]) -> Iterator[Path]:
+    for folder in folders:
+        if folder.name == "node_modules":
+            if (folder / "vite").exists() or (folder / "vitest").exists():
+                # Vite must write here, and a mount needs a folder to go on.
+                with suppress(OSError):
+                    (folder / ".vite-temp").mkdir(exist_ok=True)
+            paths = (folder / name for name in _CACHES)
+            yield from (path for path in paths if path.is_dir() and not path.is_symlink())
+
+
+def _nested(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
+
+
+def _holds_dependencies(path: Path) -> bool:
+    named = path.name in _FOLDERS or path.parent.name in ("vendor", ".yarn")
+    return (named and path.is_dir()) or path.name.endswith(_ENDINGS) or is_environment(path)

@@ -1,0 +1,233 @@
+"""Runs commands on throwaway copies of a change's two sides."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile, mkdtemp
+from typing import Literal, NamedTuple, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from moot.change.content import text_of
+from moot.change.model import Change
+from moot.errors import UsageError
+from moot.findings import Run, Script
+from moot.sandbox import SandboxError, selftest
+from moot.sandbox.box import Sandbox
+from moot.sandbox.cell import View, remove
+from moot.sandbox.settings import RunSettings
+from moot.secrets import mask
+from moot.text import one_line
+from moot.workspace import dependencies, snapshots
+from moot.workspace.copies import Copy, folders_of
+from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot
+
+Side = Literal["old", "new"]
+Result = TypeVar("Result")
+
+MAX_OUTPUT = 8_000
+"""Characters of a run's output that are kept."""
+_MAX_COMMAND_BYTES = 100_000
+
+
+class Tested(NamedTuple):
+    run: Run
+    reports: list[bytes]
+    """The XML files that the command wrote, not masked."""
+
+
+class _Lane:
+    """Runs that wait for each other, and the copies that they take turns with."""
+
+    def __init__(self, width: int) -> None:
+        self.turn = asyncio.Semaphore(width)
+        self.idle: list[Copy] = []
+
+
+class Runner:
+    old: Snapshot
+    new: Snapshot
+    blobs: Blobs
+    """These three are there once it has started."""
+
+    def __init__(
+        self, change: Change, settings: RunSettings, root: Path, ignored: Callable[[str], bool]
+    ) -> None:
+        self._change, self._settings, self._root, self._ignored = change, settings, root, ignored
+        cores = os.cpu_count() or 1
+        # Apart, so that a slow suite never keeps a seat waiting.
+        self._seats, self._tests = _Lane(min(4, max(2, cores // 2))), _Lane(1 if cores < 4 else 2)
+        self._starting: asyncio.Future[None] | None = None
+        self._masking: asyncio.Future[dict[Side, Snapshot]] | None = None
+        self._cleanup = ExitStack()
+        self._closed = False
+        self._disk = threading.Lock()
+
+    async def start(self) -> None:
+        """Read both sides, and test the sandbox. Raises SandboxError."""
+        self._starting = self._starting or asyncio.ensure_future(self._start())
+        await asyncio.shield(self._starting)
+
+    async def run(self, script: Script, side: Side) -> Run:
+        """Run a script for a seat: without the files under `ignore`, and with secrets masked."""
+        await self.start()
+        self._masking = self._masking or asyncio.ensure_future(self._in_thread(self._for_seats))
+        files = (await asyncio.shield(self._masking))[side]
+        if "\0" in script.command or len(script.command.encode()) > _MAX_COMMAND_BYTES:
+            raise ValueError("the command is too long or holds a NUL; put the script in `text`")
+        if script.path:
+            path = self._script_path(script.path, files)
+            content = (script.text or "").encode(errors="replace")
+            blob_id = await self._in_thread(lambda: self.blobs.add(content))
+            files = {**files, path: Entry(EXECUTABLE, blob_id)}
+        return (await self._run(self._seats, script.command, files, {}, None)).run
+
+    async def test(
+        self, command: str, files: Snapshot, env: Mapping[str, str], timeout: float | None = None
+    ) -> Tested:
+        """Run a trusted command on any mixture of `old` and `new`. No seat may see the result."""
+        return await self._run(self._tests, command, files, env, timeout)
+
+    async def edited(self, entry: Entry | None, text: str) -> Entry:
+        return await self._in_thread(lambda: self.blobs.edited(entry, text))
+
+    def surroundings(self) -> str:
+        """A digest of what commands see besides their files. Installing a package changes it."""
+        view = self._sandbox.view
+        folders = [*view.readable, *map(Path, view.env.get("PATH", "").split(os.pathsep))]
+        inner = ("lib/python*/site-packages", "python*/site-packages", ".package-lock.json")
+        folders += [path for f in view.readable for pattern in inner for path in f.glob(pattern)]
+        times = [(str(f), f.stat().st_mtime_ns) for f in folders if os.access(f, os.F_OK)]
+        seen = [ascii((self._root, times, view.env)), self._settings]
+        return sha256(msgspec.json.encode(seen)).hexdigest()
+
+    def close(self) -> None:
+        """End every command, and delete the copies."""
+        self._closed = True
+        with self._disk:
+            self._cleanup.close()
+
+    async def _in_thread(self, work: Callable[[], Result]) -> Result:
+        def guarded() -> Result:
+            with self._disk:
+                if self._closed:
+                    raise SandboxError("the review has ended")
+                try:
+                    return work()
+                except (OSError, UsageError, RecursionError) as error:
+                    cure = "check the space in TMPDIR, or review with --no-run"
+                    raise SandboxError(one_line(f"can't copy the code: {error}; {cure}")) from None
+
+        return await asyncio.to_thread(guarded)
+
+    async def _start(self) -> None:
+        await self._in_thread(self._open)
+        await selftest.check(self._sandbox)
+        self.old, self.new = await self._in_thread(lambda: snapshots.take(self._change, self.blobs))
+
+    def _open(self) -> None:
+        repository = snapshots.repository_of(self._change)
+        self._root = repository.root
+        self._folder = Path(mkdtemp(prefix="moot-")).resolve()
+        self._cleanup.callback(remove, self._folder)
+        self.blobs = Blobs(repository, self._cleanup.enter_context(TemporaryFile()))  # noqa: SIM115
+        self._dependencies = dependencies.find(repository, self._settings.read)
+        self._sandbox = Sandbox(self._settings, self._root, self._dependencies)
+        self._caches = tuple(dependencies.caches(self._dependencies))
+        self._cleanup.callback(self._sandbox.close)
+
+    def _for_seats(self) -> dict[Side, Snapshot]:
+        """A script could print a secret in a form that no mask knows, so the files are masked."""
+        shown: dict[tuple[str, Entry], Entry] = {}
+        for path, entry in self.old.items() | self.new.items():
+            if not (self._closed or self._ignored(path)):
+                text = None if entry.mode == LINK else text_of(path, self.blobs[entry.id])
+                masked = text and mask(text)
+                changed = masked and masked != text
+                shown[path, entry] = (
+                    self.blobs.edited(entry, masked) if masked and changed else entry
+                )
+        # A file that is moved to a name under `ignore` is as private at its old name.
+        moved = {file.source for file in self._change.files if self._ignored(file.path)}
+        sides: dict[Side, Snapshot] = {"old": self.old, "new": self.new}
+        return {
+            side: {p: shown[p, e] for p, e in files.items() if (p, e) in shown and p not in moved}
+            for side, files in sides.items()
+        }
+
+    def _script_path(self, given: str, files: Snapshot) -> str:
+        path = PurePosixPath(given)
+        name, parts = str(path), [part.lower() for part in path.parts]
+        if path.is_absolute() or not parts or {"..", ".git"} & {*parts} or not name.isprintable():
+            why = "must be a file's name inside the repository"
+        elif len(name.encode()) > 250:
+            why = "is too long"
+        elif folders_of([name]) & files.keys() or (name in files and files[name].mode == LINK):
+            why = "goes through a link or a file"
+        elif any(other.startswith(f"{name}/") for other in files):
+            why = "is a folder"
+        elif any(map((self._root / name).is_relative_to, self._dependencies)):
+            why = "is in a dependency folder, which can't be written"
+        else:
+            return name
+        raise ValueError(f"the path {given[:300]!r} {why}")
+
+    async def _run(
+        self,
+        lane: _Lane,
+        command: str,
+        files: Snapshot,
+        env: Mapping[str, str],
+        timeout: float | None,
+    ) -> Tested:
+        async with lane.turn:
+            copy = await self._in_thread(lambda: self._filled(lane, files))
+            if self._closed:
+                raise SandboxError("the review has ended")
+            view = self._view(files, env)
+            run = await self._sandbox.run(
+                command, copy.cell, size=copy.size, view=view, timeout=timeout
+            )
+            reports: list[bytes] = []
+            if run.exit is None:  # It may be huge, or still in use by a wrapper's container.
+                await self._in_thread(lambda: remove(copy.cell.folder))
+            else:
+                if lane is self._tests:
+                    reports = await self._in_thread(lambda: list(copy.reports()))
+                lane.idle.append(copy)
+        return Tested(Run(run.exit, _shortened(mask(run.output))), reports)
+
+    def _filled(self, lane: _Lane, files: Snapshot) -> Copy:
+        if lane.idle:
+            copy = lane.idle.pop()
+            with suppress(OSError):  # The last command may have left what can't be put back.
+                copy.fill(files)
+                return copy
+            remove(copy.cell.folder)
+        copy = Copy(self._folder, self.blobs, lambda: self._closed)
+        copy.fill(files)
+        return copy
+
+    def _view(self, files: Snapshot, env: Mapping[str, str]) -> View:
+        """Without dependency folders that would cover a side's own files, or follow its links."""
+        view = self._sandbox.view
+        taken = files.keys() | folders_of(files) if self._dependencies else set()
+        names = {path: path.relative_to(self._root).as_posix() for path in self._dependencies}
+        covering = [p for p, n in names.items() if n in taken or folders_of([n]) & files.keys()]
+        readable = tuple(path for path in view.readable if path not in covering)
+        hidden = (*view.hidden, *self._caches)
+        hidden = tuple(path for path in hidden if not any(map(path.is_relative_to, covering)))
+        return replace(view, readable=readable, hidden=hidden, env={**env, **view.env})
+
+
+def _shortened(output: str) -> str:
+    """Failures are mostly reported last, so the end gets more room."""
+    if len(output) <= MAX_OUTPUT:
+        return output
+    head = MAX_OUTPUT // 4
+    return f"{output[:head]}\n[... output left out ...]\n{output[head - MAX_OUTPUT :]}"
