@@ -111,6 +111,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Whether `line` counts in the old file, because the change deletes the code."""
     fingerprint: str = ""
     """Tells apart a built-in's findings whose masked code is the same; part of the id."""
+    anchor: str = ""
+    """Stands for the code in the id, where the masked change doesn't show it as it was written."""
     proof: Script | None = None
     """What the reviewer says will pass before the change and fail after it."""
 
