@@ -60,37 +60,37 @@ def changes(repository: Repository, push: Push, warn: Callable[[str], None]) -> 
     """A change per distinct tip, from what the remote has, under its main branch's rules."""
     # Git sends the commits themselves, not what `git replace` shows in their place.
     repository = repository.using(GIT_NO_REPLACE_OBJECTS="1")
+    updates = [update for update in push.updates if update.new.strip("0")]
+    found = repository.objects(f"{update.new}^{{commit}}" for update in updates)
     tips: dict[str, Update] = {}
-    for update in push.updates:
-        if update.new.strip("0"):
-            tips.setdefault(_commit_of(repository, update), update)
+    for commit, update in zip(found, updates, strict=True):
+        tips.setdefault(commit[0] if commit else _as_commit(repository, update), update)
     if not tips:
         return
     had, main = _published(repository, push, [*tips], warn)
-    for tip, update in tips.items():
+    new = set(unsent(repository, tips, had))
+    for tip in filter(new.__contains__, tips):
         listed = unsent(repository, [tip], had)
-        if commits := tuple(commit for commit in listed if not commit.startswith("-")):
-            base = _base(repository, [edge[1:] for edge in listed if edge.startswith("-")])
-            where = update.name.removeprefix("refs/heads/")
-            change = load_between(
-                repository,
-                base,
-                tip,
-                f"{plural(len(commits), 'commit')} pushed to {where}",
-                main=main,
-                branch=_branch(repository, update.source),
-                commits=commits,
-                whole=bool(main and unsent(repository, [tip], [main]) == listed),
-            )
-            # With no main branch there are no rules: the base is this branch's own work.
-            yield change if main else replace(change, main=CommitTree(repository, None))
-            yield from _buried_secrets(repository, base, commits[1:], change)
+        commits = [commit for commit in listed if not commit.startswith("-")]
+        base = _base(repository, [edge[1:] for edge in listed if edge.startswith("-")])
+        where = tips[tip].name.removeprefix("refs/heads/")
+        change = load_between(
+            repository,
+            base,
+            tip,
+            f"{plural(len(commits), 'commit')} pushed to {where}",
+            main=main,
+            branch=_branch(repository, tips[tip].source),
+            commits=commits,
+            whole=bool(main and unsent(repository, [tip], [main]) == listed),
+        )
+        # With no main branch there are no rules: the base is this branch's own work.
+        yield change if main else replace(change, main=CommitTree(repository, None))
+        yield from _buried_secrets(repository, base, commits[1:], change)
 
 
-def _commit_of(repository: Repository, update: Update) -> str:
-    """The commit that is sent. A tag of a file or a folder gets one that adds it."""
-    if commit := repository.commit(update.new):
-        return commit.id
+def _as_commit(repository: Repository, update: Update) -> str:
+    """For a tag of a file or a folder, a commit that adds it."""
     tree, content = repository.objects([f"{update.new}^{{tree}}", f"{update.new}^{{}}"])
     if content is None:
         raise UsageError(f"git knows no object {update.new!r} to push to {update.name}")
