@@ -60,8 +60,10 @@ runs:
         if [[ -z $CONFIG || -z $BASE ]]; then exit 0; fi
         git cat-file -e "$BASE" || git fetch --quiet --no-tags origin "$BASE"
         git cat-file blob "$BASE:$CONFIG" > "$RUNNER_TEMP/moot.toml"
-        runs='import sys, tomllib; sys.exit("run" not in tomllib.loads(sys.stdin.buffer.read().decode("utf-8-sig")))'
-        "$RUNNER_TEMP/moot/bin/python" -I -c "$runs" < "$RUNNER_TEMP/moot.toml" || exit 0
+        needs_sandbox='import sys, tomllib
+        run = tomllib.loads(sys.stdin.buffer.read().decode("utf-8-sig")).get("run")
+        sys.exit(run is None or bool(run.get("wrapper")))'
+        "$RUNNER_TEMP/moot/bin/python" -I -c "$needs_sandbox" < "$RUNNER_TEMP/moot.toml" || exit 0
         # A runner of your own is yours to set up. Without a sandbox, the review says what to do.
         if [[ $RUNNER_OS != Linux || $RUNNER_ENVIRONMENT != github-hosted ]]; then exit 0; fi
         sudo apt-get update -qq

@@ -19,6 +19,9 @@ moot:
     # -I keeps Python from importing anything from the checkout.
     - python -I -m pip install --quiet "$MOOT_SOURCE"
     - |
+      needs_sandbox='import sys, tomllib
+      run = tomllib.loads(sys.stdin.buffer.read().decode("utf-8-sig")).get("run")
+      sys.exit(run is None or bool(run.get("wrapper")))'
       set --
       if [ "$CI_MERGE_REQUEST_SOURCE_PROJECT_ID" = "$CI_MERGE_REQUEST_PROJECT_ID" ]; then
         for seat in $MOOT_SEATS; do set -- "$@" --seat "$seat"; done
@@ -33,8 +36,7 @@ moot:
           git cat-file blob "$base:$MOOT_CONFIG" > "$settings"
           set -- "$@" --config "$settings"
           # The sandbox for [run]. Under Docker, it also needs a privileged runner.
-          runs='import sys, tomllib; sys.exit("run" not in tomllib.loads(sys.stdin.buffer.read().decode("utf-8-sig")))'
-          if python -I -c "$runs" < "$settings"; then
+          if python -I -c "$needs_sandbox" < "$settings"; then
             apt-get update -qq
             apt-get install -qq --yes bubblewrap
           fi

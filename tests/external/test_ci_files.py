@@ -129,6 +129,7 @@ def test_the_trusted_settings_come_from_the_base(job):
         ("[run]", "github-hosted", True),
         ("[run]", "self-hosted", False),
         ("", "github-hosted", False),
+        ('[run]\nwrapper = ["false"]', "github-hosted", False),
     ],
 )
 def test_the_action_sets_up_a_sandbox_only_where_needed(job, installed, settings, runner, expected):
