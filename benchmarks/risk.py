@@ -3,7 +3,7 @@
 Usage: python benchmarks/risk.py REPOSITORY [--commits N] [--list]
 
 Each commit on the first-parent line is one change, so a merge stands for its pull request.
-A seat's cost is the size of the change's widened hunks, at four characters a token.
+A seat's cost is the size of the hunks that it reads, at four characters a token.
 """
 
 import argparse
@@ -14,16 +14,25 @@ from collections import Counter
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.change.risk import Level, assess
-from moot.change.scope import widen
+from moot.change.skips import is_lock
+from moot.council.parts import can_split
 from moot.errors import UsageError
 from moot.text import one_line
 
 SEATS = {Level.TRIVIAL: 0, Level.ORDINARY: 2, Level.RISKY: 5}
+CODE_TOKENS = 36_000  # about what one request holds, with a large window
 
 
 def tokens_in(change):
-    hunks = (hunk for file in change.files if not file.skipped for hunk in widen(file))
-    return sum(len(line.text) + 1 for hunk in hunks for line in hunk.lines) // 4
+    lines = (line for file in change.files if not file.skipped for line in file.lines())
+    return sum(len(line.text) + 1 for line in lines) // 4
+
+
+def leaves_code_unread(change):
+    return any(
+        file.unreviewed if file.skipped else not can_split(file, CODE_TOKENS)
+        for file in change.files
+    )
 
 
 def main():
@@ -39,18 +48,25 @@ def main():
     commits = log.decode().split()
 
     counts, tokens, topics, seconds = Counter(), Counter(), Counter(), []
+    incomplete, locks = [], Counter()
     for commit in commits:
-        started = time.perf_counter()
+        started = time.process_time()
         try:
             change = load_change(repository, commit=commit)
         except UsageError as error:
             print(f"{commit[:7]} refused: {error}")
             continue
         risk = assess(change)
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.process_time() - started)
         counts[risk.level] += 1
         tokens[risk.level] += tokens_in(change)
         topics.update(risk.topics)
+        if leaves_code_unread(change):
+            incomplete.append(commit[:7])
+        for file in change.files:
+            if file.original and is_lock(file.path):
+                for kind, form in (("shown", file), ("stored", file.original)):
+                    locks[kind] += sum(len(line.text) + 1 for line in form.lines())
         if options.list:
             print(one_line(f"{commit[:7]} {risk.level}: {risk.reason}"))
 
@@ -63,7 +79,10 @@ def main():
         full = max(amounts.total(), 1) * SEATS[Level.RISKY]
         spent = sum(amounts[level] * seats for level, seats in SEATS.items())
         print(f"{what} saved against five seats on everything: {1 - spent / full:.0%}")
-    print(f"median time to load and class a change: {statistics.median(seconds) * 1000:.0f} ms")
+    print(f"incomplete for unread code: {len(incomplete)}", *incomplete)
+    print(f"lock files: {locks['shown']:,} characters shown of {locks['stored']:,}")
+    milliseconds = statistics.median(seconds) * 1000
+    print(f"median CPU time to load and class a change, without git's: {milliseconds:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -94,7 +94,8 @@ def test_a_forks_main_branch_is_not_ours(topic):
 def test_unpushed_commits_on_main_write_no_rules(topic):
     topic.git("switch", "-q", "main")
     topic.stage({"b.py": "b\n"})
-    assert (paths(load()), rules(load()), load().whole) == ({"b.py"}, "main\n", False)
+    assert (paths(load()), rules(load()), load().whole) == ({"b.py"}, "main\n", True)
+    assert not load(base="HEAD~1").whole
     push(topic, "main~1")
     assert (paths(load()), load().whole) == ({"rules", "theirs.py", "b.py"}, True)
     assert rules(load()) == rules(load(staged=True)) == "first\n"

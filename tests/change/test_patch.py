@@ -82,7 +82,7 @@ def test_the_way_it_was_saved_changes_nothing():
 
 def test_a_submodule_summary_is_listed():
     [file] = read("Submodule vendor/lib 1111111..2222222:\n  > Fix it\n").files
-    assert (file.path, file.skipped) == ("vendor/lib", "a submodule")
+    assert (file.path, file.unreviewed) == ("vendor/lib", True)
 
 
 def test_an_escape_in_the_content_is_kept():

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from moot.change.git import Repository
 from moot.change.load import load_change
-from moot.change.risk import assess
+from moot.change.risk import SMALL_EDIT_LINES, assess
 from moot.errors import UsageError
 
 FILLER = "".join(f"    step_{n}()\n" for n in range(8))
@@ -27,13 +27,21 @@ def edited(path, before, old, new):
         ("pkg/CHANGELOG", "Teh refund\n", "Teh", "The"),
         ("docs/auth/login.rst", "Teh way::\n\n    run\n\nDoen\n", "Doen", "Done"),
         ("auth.py", "def f():\n    # teh check\n    return 1\n", "teh", "the"),
-        ("a.py", "x = 1  # noqa\n# See teh page: https://example.com\n", "teh", "the"),
+        ("a.py", "x = 1  # noqa\n\n# See teh page: https://example.com\n", "teh", "the"),
         ("a.py", "x = f('a',b)\n", "f('a',b)", 'f(\n    "a",\n    b,\n)'),
         ("a.ts", "if (é) { b() } // é teh\n", "{ b() } // é teh", "{\n  b()\n} /* the */"),
         ("a.go", "package a\n// Teh f.\nfunc f() {}\n", "Teh", "The"),
         ("a.rs", "/// Teh f.\nfn f() {}\n", "Teh", "The"),
         ("a.rb", "x = 1\n", "x", "# Why\nx"),
         ("a.c", "int x; /* teh */\n", "teh", "the"),
+        (
+            "A.java",
+            "/**\n * Teh class, or `B`.\n *\n * TODO: split it.\n */\nclass A {}\n",
+            "Teh",
+            "A",
+        ),
+        ("a.yaml", "# 古い説明。\na: 1\n", "古い", "新しい"),
+        ("docs/a.md", "| Teh `List<T>` | $5 |\n", "Teh", "The"),
     ],
 )
 def test_trivial(path, before, old, new):
@@ -72,6 +80,27 @@ def test_trivial(path, before, old, new):
         (".github/workflows/ci.yml", "# Teh job\non: push\n", "Teh", "The"),
         ("README.md", "```sh\npip install a\n```\n", " a", " b"),
         ("README.rst", "Run::\n\n    pip install a\n", "l a", "l b"),
+        ("n.py", "# MAGIC DELETE FROM users\nx = 1\n", "users", "orders"),
+        ("n.py", "# Databricks notebook source\nx = 1\n", "# Databricks notebook source\n", ""),
+        ("a.yaml", "# Why\na: 1\n", "Why", "{{ if .Values.on }}"),
+        ("a.yaml", "#cloud-config\na: 1\n", "#cloud-config\n", ""),
+        ("a.sh", "#SBATCH --time 10\nrun\n", "10", "1"),
+        ("a.sh", "### BEGIN INIT INFO\n# Starts first\nrun\n", "first", "last"),
+        ("a.js", "//= require a\nf()\n", " a", " b"),
+        ("a.js", "f(/* webpackIgnore true */ x)\n", "true", "false"),
+        ("a.php", "<?php\n/*\n Template Name: Wide\n*/\nf();\n", "Wide", "Narrow"),
+        ("a.go", "package a\nfunc Example() {\n// Output:\n// Yes sir\n}\n", "Yes", "No"),
+        ("a.go", 'package a\n// #include <a.h>\nimport "C"\n', "\nimport", "\n\nimport"),
+        ("a.rs", "/// ```\n/// Yes\n/// ```\nfn f() {}\n", "Yes", "No"),
+        ("a.json", '{\n"a": 1}\n', '"a"', '// The key\n"a"'),
+        ("a.py", "# Why\nx = 1\n", "Why", "Why \\x95\\"),
+        ("bin/changelog", "echo a\n", "a", "b"),
+        ("NEWS", "#!/bin/sh\necho a\n", " a", " b"),
+        ("data/history.txt", "a\n", "a", "b"),
+        ("docs/a.md", "---\nslug: a\n---\nText\n", ": a", ": b"),
+        ("docs/a.md", "<script>\ngo\n</script>\n", "go", "stop"),
+        ("docs/a.md", "See <img src=a>\n", "=a", "=a onerror=f()"),
+        ("docs/a.rst", ".. doctest::\n\n   go\n", "go", "stop"),
         ("docs/conf.py", "a = 1\n", "1", "2"),
         ("requirements.txt", "a==1\n", "1", "2"),
         ("docs/requirements.txt", "a==1\n", "1", "2"),
@@ -180,9 +209,23 @@ def test_the_riskiest_file_decides(repo):
         return assess(load_change(Repository.find("."))).level
 
     repo.commit({"README.md": "Teh\n", "auth.py": "# Teh\nx = 1\n", "run.sh": "go\n"})
-    repo.write({"README.md": "The\n", "auth.py": "# The\nx = 1\n", "uv.lock": "a\n"})
+    repo.write({"README.md": "The\n", "auth.py": "# The\nx = 1\n"})
     assert level() == "trivial"
     (repo.root / "run.sh").chmod(0o755)
     assert level() == "ordinary"
     repo.write({"auth.py": "# The\nx = 2\n"})
     assert level() == "risky"
+
+
+def test_a_small_council_needs_a_reason(repo):
+    def risk(files):
+        repo.commit(files)
+        return assess(load_change(Repository.find("."), commit="HEAD"))
+
+    many = "".join(f"x{n} = {n}\n" for n in range(SMALL_EDIT_LINES + 1))
+    aside = {"tests/test_a.py": many + "assert f(1)\n", "a.csv": many, "uv.lock": many}
+    assert risk(aside).level == "ordinary"
+    assert risk({"profile.sb": many}).reason == "31 lines of code change"
+    assert risk({"a.py": "x = 1\n", "tests/test_b.py": "assert x\n"}).level == "ordinary"
+    assert risk({"tests/test_b.py": "assert not x\n"}).level == "ordinary"
+    assert risk({"a.py": "x = 2\n", "tests/test_a.py": many + "assert f(2)\n"}).level == "risky"

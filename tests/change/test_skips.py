@@ -1,5 +1,6 @@
 import pytest
 
+from moot.change.content import text_of
 from moot.change.credentials import holds_credentials
 from moot.change.git import Repository
 from moot.change.limits import MAX_FILE_BYTES
@@ -27,27 +28,89 @@ def reasons(files):
     return {path: file.skipped for path, file in files.items()}
 
 
+def unreviewed(files):
+    return {path for path, file in files.items() if file.unreviewed}
+
+
 def test_what_is_skipped(review):
-    marks = "api/** linguist-generated\napi/own.py -linguist-generated\n*.snap -diff\n"
-    before = {"stubs.py": HEADER + OLD, "web/.gitattributes": marks, "gone.png": b"\x89PNG\0"}
-    skips = {
-        "web/package-lock.json": "lock file",
-        "uv.lock": "lock file",
+    source_map = '{"version": 3, "mappings": "AAAA"}'
+    after = {".env.local": "A=1\n", "blob.dat": bytes(range(256)), "a.js.map": source_map}
+    read = ["uv.lock", ".env.example", "view.snap", "b.js.map", ".github/workflows/secrets.yml"]
+    before = {".gitattributes": "*.snap -diff\n", "gone.png": b"\x89PNG\0"}
+    files = review(before, after | dict.fromkeys(read, "a = 1\n") | {"gone.png": None})
+    assert reasons(files) == dict.fromkeys(read) | {
         ".env.local": "holds credentials",
-        "web/api/client.py": "generated",
-        "web/view.snap": "marked binary in .gitattributes",
-        ".env.example": None,
-        "web/api/own.py": None,
-        "lock.py": None,
-        "deploy/leader-lock.yaml": None,
-        ".github/workflows/secrets.yml": None,
+        "blob.dat": "binary",
+        "gone.png": "binary",
+        "a.js.map": "a source map",
     }
-    after = dict.fromkeys(skips, "a = 1\n") | {"stubs.py": HEADER + NEW, "app.min.js": "a;" * 300}
-    files = review(before, after | {"blob.dat": bytes(range(256)), "gone.png": None})
-    others = {"stubs.py": "generated", "app.min.js": "generated"}
-    assert reasons(files) == skips | others | {"blob.dat": "binary", "gone.png": "binary"}
-    assert all(files[path].added() for path in after)
-    assert not any(file.unreviewed for file in files.values())
+    assert all(files[path].added() for path in read)
+    assert not unreviewed(files)
+
+
+def test_a_generated_file_is_skipped_only_with_its_source(review):
+    named = HEADER + "# source: protos/shop.proto\n"
+    heads = {"stubs.py": named, "cart_pb2.py": "", "web/api.ts": "", "alone.py": HEADER}
+    heads |= {"quiet.py": HEADER, "ids.py": "# Ids are randomly generated; do not modify.\n"}
+    sources = ["protos/shop.proto", "cart.proto", "api.yaml", "other.py", "ids.proto", "app.js"]
+    before = {path: head + OLD for path, head in heads.items()} | dict.fromkeys(sources, "a\n")
+    before |= {"web/.gitattributes": "api.* linguist-generated\n", "quiet.proto": "a\n"}
+    after = {path: head + NEW for path, head in heads.items()} | dict.fromkeys(sources, "b\n")
+    after |= {"quiet.proto": "// Why\na\n", "app.min.js": "a;" * 300, "lib.min.js": "a;" * 300}
+    assert {path: why for path, why in reasons(review(before, after)).items() if why} == {
+        "stubs.py": "generated from protos/shop.proto",
+        "cart_pb2.py": "generated from cart.proto",
+        "web/api.ts": "generated from api.yaml",
+        "app.min.js": "generated from app.js",
+    }
+
+
+def test_a_deleted_bundle_is_named_without_its_lines(review):
+    [file] = review({"lib.min.js": "a;" * 300}, {"lib.min.js": None}).values()
+    assert (file.skipped, file.status, file.hunks) == (None, "deleted", ())
+
+
+def test_what_lies_behind_a_pointer_is_said_to_be_unread(review):
+    def pointer(digit):
+        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{digit * 64}\nsize 12\n"
+
+    names = ["m.sql", "run", "logo.png", "rows.csv"]
+    files = review(dict.fromkeys(names, pointer("a")), dict.fromkeys(names, pointer("b")))
+    assert all("LFS" in reason for reason in reasons(files).values())
+    assert unreviewed(files) == {"m.sql", "run"}
+    assert "`ignore`" in files["run"].skipped
+
+
+def test_a_submodule_bump_is_unreviewed(repo):
+    repo.commit({"a.py": "a\n"})
+    for digit in "12":
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},lib")
+        [file] = load_change(Repository.find("."), staged=True).files
+        assert file.unreviewed and file.skipped.startswith("a submodule")
+        repo.git("commit", "-qm", "Bump")
+
+
+def test_legacy_bytes_never_look_unchanged(review):
+    [file] = review({"a.rb": b"x = '\xe9' # Teh\n"}, {"a.rb": b"x = '\xe8' # The\n"}).values()
+    assert (file.before, file.after) == ("x = '\\xe9' # Teh\n", "x = '\\xe8' # The\n")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "ONE=é\r\nTWO=2\r\n".encode("utf-16-le"),
+        "ONE=é\nTWO=2\n".encode("utf-16-be"),
+        "ONE=é\n".encode() + "TWO=2\r\n".encode("utf-16-le"),
+        "ONE=é\n".encode() + "TWO=2\r\n".encode("utf-16"),
+        "ONE=é\n".encode() + "TWO=2\n".encode("utf-16-be"),
+    ],
+)
+def test_utf16_without_a_mark_or_after_utf8(data):
+    assert text_of("settings", data) == "ONE=é\nTWO=2\n"
+
+
+def test_utf8_after_utf16():
+    assert text_of("a", OLD.encode("utf-16") + b"evil(1)\n") == OLD + "evil(1)\n"
 
 
 def test_a_change_cannot_hide_itself(review):
@@ -88,10 +151,14 @@ def test_forcing_a_text_diff_garbles_nothing(review):
 def test_code_that_cannot_be_read_is_unreviewed(review):
     padding = "#" * MAX_FILE_BYTES
     after = {"a.js": "evil()//" + "\0" * 99, "b.py": "evil()" + padding, "c.csv": "1" + padding}
-    files = review({}, after)
-    assert {path: (file.skipped, file.unreviewed) for path, file in files.items()} == {
+    files = review({}, after | {"deploy": "go" + padding, "tool": b"\x7fELF\0\0\1"})
+    assert {
+        path: (file.skipped.split(";")[0], file.unreviewed) for path, file in files.items()
+    } == {
         "a.js": ("code that can't be read as text", True),
         "b.py": ("over 5 MiB", True),
+        "deploy": ("over 5 MiB", True),
+        "tool": ("code that can't be read as text", True),
         "c.csv": ("over 5 MiB", False),
     }
 
@@ -100,7 +167,8 @@ def test_renames_neither_reveal_credentials_nor_hide_code(review):
     secrets = "".join(f"KEY_{n}=secret\n" for n in range(20))
     before = {".env": secrets, "app.py": OLD}
     files = review(before, dict.fromkeys(before) | {"notes.sh": secrets + "A=1\n", "x.lock": NEW})
-    assert reasons(files) == {"notes.sh": "holds credentials", "x.lock": None}
+    assert files["notes.sh"].skipped.startswith("holds credentials")
+    assert (files["x.lock"].skipped, files["x.lock"].after) == (None, NEW)
     assert files["notes.sh"].unreviewed
 
 

@@ -33,7 +33,7 @@ class Branches:
         self._upstreams = {ref: upstream for ref, _, _, upstream, _ in rows}
         remotes = {ref.split("/")[2] for ref in self.tips if ref.startswith(_REMOTE)}
         # Beside these two, any other remote is somebody's fork.
-        self._remotes = sorted(remotes & {"upstream", "origin"} or remotes, reverse=True)
+        self._remotes = sorted(remotes & {"upstream", "origin"} or remotes)
 
     def named(self, name: str) -> str | None:
         """The branch that this name means, even if a tag has the same name."""

@@ -12,8 +12,9 @@ def checkout(change: Change) -> AbstractContextManager[Path] | None:
     """A folder that holds the new side, or None for a patch that doesn't fit the repository."""
     if change.head:
         return change.head.on_disk()
-    if change.base and all(map(_can_write, change.files)):
-        return _patched(change.base, change.files)
+    files = [file.original or file for file in change.files]
+    if change.base and all(map(_can_write, files)):
+        return _patched(change.base, files)
     return None
 
 

@@ -1,16 +1,16 @@
 """Asks git what differs between two sides, whatever the user's settings and attributes say."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from moot.change.content import is_code, text_of
+from moot.change.content import is_data, is_media, is_program, text_of
 from moot.change.git import Repository, join_names
 from moot.change.git_trees import CommitTree, GitTree, IndexTree, WorkTree
-from moot.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, check_size
+from moot.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, check_size, max_bytes
 from moot.change.model import Change, FileChange, FileStatus
 from moot.change.patch import Section, read_sections
 from moot.change.series import fold
@@ -21,11 +21,6 @@ _OPTIONS = """
     --patch --unified=3 --inter-hunk-context=0 --diff-algorithm=myers --indent-heuristic
     --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/ --full-index
     --submodule=short --ignore-submodules=dirty --find-renames -l1000
-"""
-# Large and plainly not text, so not worth a look inside.
-_MEDIA = """
-    .7z .avif .bz2 .ckpt .gguf .gif .gz .ico .jar .jpeg .jpg .mov .mp3 .mp4 .npy .npz .onnx .otf
-    .parquet .pdf .png .pt .safetensors .tar .tgz .ttf .wav .webm .webp .whl .woff .woff2 .xz .zip
 """
 
 
@@ -41,7 +36,7 @@ def staged(base: CommitTree) -> Change:
 def uncommitted(base: CommitTree, status: Status) -> Change:
     """The work tree against `base`, with the untracked files."""
     repository, sizes = base.repository, status.untracked
-    small = [path for path, size in sizes.items() if size <= MAX_FILE_BYTES]
+    small = [path for path, size in sizes.items() if size <= max_bytes(path)]
     with TemporaryDirectory(prefix="moot-") as scratch:
         sections = _diff(_also_tracking(small, repository, Path(scratch)), "diff-index", base.id)
     # Git would hash the whole of a huge file only to call it binary.
@@ -83,10 +78,9 @@ def _diff(repository: Repository, command: str, *arguments: str) -> list[Section
 
 
 def _change(base: CommitTree, head: GitTree, sections: Sequence[Section]) -> Change:
-    media = tuple(_MEDIA.split())
     sections = [*map(_binary_if_nul, sections)]
     files = [section.file for section in sections]
-    wanted = [file for file in files if not (file.binary and file.path.lower().endswith(media))]
+    wanted = [file for file in files if not (file.binary and is_media(file.path))]
     texts = base.read(file.source for file in wanted if file.status is not FileStatus.ADDED)
     revealed = _reveal([file for file in wanted if file.binary], dict(texts), head)
     whole = (revealed.get(section.file.path) or from_old(section, texts) for section in sections)
@@ -108,19 +102,24 @@ def _reveal(files: list[FileChange], olds: dict[str, str], head: GitTree) -> dic
     for path, data in head.contents(by_path):
         if (text := text_of(path, data)) is not None:
             news[path] = text
+        elif len(data) > max_bytes(path):
+            # Too large to tell whether it is text, so only its name or a NUL can excuse it.
+            code = is_program(path, data) or not (is_data(path) or b"\0" in data)
+            why = f"over {max_bytes(path) >> 20} MiB"
+            revealed[path] = replace(by_path[path], skipped=why, unreviewed=code)
         else:
-            why = f"over {MAX_FILE_BYTES >> 20} MiB" if len(data) > MAX_FILE_BYTES else None
-            revealed[path] = replace(by_path[path], skipped=why, unreviewed=is_code(path, data))
+            revealed[path] = replace(by_path[path], unreviewed=is_program(path, data))
     # Text that replaces binary data is all new.
     readable = [
         replace(file, binary=False, before=olds.get(file.source, ""), after=news[file.path])
         for file in files
         if news.get(file.path) or (file.path in news and file.source in olds)
     ]
-    return revealed | {file.path: file for file in _with_hunks(readable)}
+    return revealed | {file.path: file for file in with_hunks(readable)}
 
 
-def _with_hunks(files: Sequence[FileChange]) -> Iterable[FileChange]:
+def with_hunks(files: Sequence[FileChange]) -> list[FileChange]:
+    """The files, each with the hunks between its `before` and `after`."""
     if not files:
         return []
     with TemporaryDirectory(prefix="moot-") as scratch:

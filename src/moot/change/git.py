@@ -3,8 +3,10 @@
 import hashlib
 import os
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -13,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.change.limits import MAX_FILE_BYTES
+from moot.change.objects import GitObject, ObjectReader
 from moot.errors import UsageError
 from moot.text import one_line
 
@@ -45,7 +48,7 @@ class Commit(Struct, frozen=True):
     """As recorded in the commit, even if a shallow clone lacks them."""
 
 
-class Repository(Struct, frozen=True):
+class Repository(Struct, frozen=True, dict=True):
     root: Path
     """The top of the work tree, or the git folder if there is none."""
     variables: Mapping[str, str] = {}
@@ -97,27 +100,19 @@ class Repository(Struct, frozen=True):
                     process.returncode = 0  # being stopped is no failure
         return output
 
-    def objects(self, names: Iterable[str]) -> Iterator[tuple[str, bytes] | None]:
-        """The id and content of each object; a byte past the file limit, the content is cut.
+    def object(self, name: str, limit: int = sys.maxsize) -> GitObject | None:
+        """An object, cut to `limit` bytes. The name goes to git as input, so it is no option."""
+        return self._reader.read(one_line(name), limit)
 
-        Names go to git as input, so none can be read as an option.
-        """
-        with self._running(("cat-file", "--batch"), subprocess.PIPE, 0) as process:
-            assert process.stdin and process.stdout
-            for name in names:
-                process.stdin.write(os.fsencode(one_line(name)) + b"\n")
-                process.stdin.flush()
-                header = process.stdout.readline().split()
-                if not header:
-                    break
-                if not header[-1].isdigit():
-                    yield None
-                    continue
-                size = int(header[-1])
-                content = process.stdout.read(min(size, MAX_FILE_BYTES + 1))
-                for left in range(size + 1 - len(content), 0, -MAX_FILE_BYTES):
-                    process.stdout.read(min(left, MAX_FILE_BYTES))
-                yield header[0].decode(), content
+    def objects(self, names: Iterable[str]) -> Iterator[GitObject | None]:
+        """Each object; a byte past the file limit, its content is cut."""
+        return (self.object(name, MAX_FILE_BYTES + 1) for name in names)
+
+    @cached_property
+    def _reader(self) -> ObjectReader:
+        # With a copy, so that the process doesn't keep this object alive.
+        start = partial(replace(self)._running, ("cat-file", "--batch"), subprocess.PIPE, 0)
+        return ObjectReader(start)
 
     def held(self, blob_ids: Iterable[str]) -> set[str]:
         """Those that are here. Unlike `cat-file`, this never asks a partial clone's remote."""
@@ -126,12 +121,12 @@ class Repository(Struct, frozen=True):
         return set(self.git("rev-list", *options.split(), stdin=asked).decode().split())
 
     def commit(self, ref: str) -> Commit | None:
-        [found] = self.objects([f"{ref}^{{commit}}"])
+        found = self.object(f"{ref}^{{commit}}")
         if found is None:
             return None
-        headers = found[1].partition(b"\n\n")[0].split(b"\n")
+        headers = found.content.partition(b"\n\n")[0].split(b"\n")
         parents = [line[7:].decode() for line in headers if line.startswith(b"parent ")]
-        return Commit(found[0], tuple(parents))
+        return Commit(found.id, tuple(parents))
 
     def object_id(self, kind: str, content: bytes = b"") -> str:
         header = f"{kind} {len(content)}\0".encode()

@@ -1,6 +1,7 @@
 """The three sides that git can offer: a commit, the index and the work tree."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,11 +10,12 @@ from tempfile import TemporaryDirectory
 
 from moot.change.content import text_of
 from moot.change.git import Repository, native, split_names
-from moot.change.limits import MAX_FILE_BYTES
+from moot.change.limits import max_bytes
 
 # Past this, listing the whole tree is quicker than matching, and fits any command line.
 _MAX_PATHSPEC_CHARS = 16_000
 _MAX_GREP_BYTES = 8 * 2**20
+_FOLDER_MODE = "40000"
 
 
 class GitTree(ABC):
@@ -30,10 +32,9 @@ class GitTree(ABC):
 
     def contents(self, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
         """The bytes of each path that is a regular file, cut a byte past the file limit."""
-        if ids := self._regular_files(paths):
-            for found, path in zip(self.repository.objects(ids.values()), ids, strict=True):
-                if found:
-                    yield path, found[1]
+        for path, object_id in self._regular_files(paths).items():
+            if found := self.repository.object(object_id, max_bytes(path) + 1):
+                yield path, found.content
 
     def search(self, words: Iterable[str]) -> Sequence[str]:
         return [self._path(name) for name in split_names(self._grep(words, "-l"))]
@@ -81,6 +82,7 @@ class CommitTree(GitTree):
         """With no commit, the empty side that a first commit starts from."""
         self.id = commit_id or repository.object_id("tree")
         super().__init__(repository, self.id)
+        self._folders: dict[str, dict[str, tuple[str, str]]] = {}
 
     @classmethod
     def checked_out(cls, repository: Repository) -> "CommitTree":
@@ -100,6 +102,28 @@ class CommitTree(GitTree):
             mode, _, rest = entry.split(" ", 2)
             object_id, path = rest.split("\t", 1)
             yield mode, object_id, path
+
+    def _regular_files(self, paths: Collection[str]) -> dict[str, str]:
+        entries = ((path, self._entry(path)) for path in sorted(paths))
+        return {path: object_id for path, (mode, object_id) in entries if mode[:3] == "100"}
+
+    def _entry(self, path: str) -> tuple[str, str]:
+        """The mode and object id, from tree objects, so that no more of git is started."""
+        mode, object_id = _FOLDER_MODE, f"{self.id}^{{tree}}"
+        for name in path.split("/"):
+            entries = self._folder(object_id) if mode == _FOLDER_MODE else {}
+            mode, object_id = entries.get(name, ("", ""))
+        return mode, object_id
+
+    def _folder(self, tree_id: str) -> dict[str, tuple[str, str]]:
+        if tree_id not in self._folders:
+            found = self.repository.object(tree_id)
+            entry = rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(self.id) // 2)
+            self._folders[tree_id] = {
+                name.decode(errors="surrogateescape"): (mode.decode(), object_id.hex())
+                for mode, name, object_id in re.findall(entry, found.content if found else b"")
+            }
+        return self._folders[tree_id]
 
     def _path(self, grep_name: str) -> str:
         return grep_name.removeprefix(f"{self.id}:")
@@ -134,7 +158,7 @@ class WorkTree(GitTree):
         for path in [*self._regular_files(paths), *self._untracked.intersection(paths)]:
             if self._is_regular(path):
                 with (self.repository.root / native(path)).open("rb") as stream:
-                    yield path, stream.read(MAX_FILE_BYTES + 1)
+                    yield path, stream.read(max_bytes(path) + 1)
 
     def _is_regular(self, path: str) -> bool:
         file = self.repository.root / native(path)

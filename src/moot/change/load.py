@@ -105,7 +105,7 @@ def _from_patch(patch: bytes, name: str, repository: Repository | None) -> Chang
         mains = branches.mains(branches.current)
         tip = CommitTree(repository, branches.rules_commit(mains, last.id))
         main = without_patch(tip, change.files, lambda: not branches.unmerged(last.id, mains))
-    return _finish(change, f"the patch from {name}", main)
+    return _finish(replace(change, is_patch=True), f"the patch from {name}", main)
 
 
 def _from_index(branches: Branches) -> Change:
@@ -188,8 +188,9 @@ def _span(
         change = diff.between(base, CommitTree(repository, tip))
     else:
         change = diff.uncommitted(base, status)
-    comparable = branch and mains and branch not in mains and not status.merging
-    whole = bool(comparable) and not (start and branches.unmerged(start, mains))
+    # Where main has no other copy, its commits are already merged.
+    narrower = start != tip if branch in mains else start and branches.unmerged(start, mains)
+    whole = bool(branch) and not (narrower or status.merging)
     change = replace(change, branch=branch, commits=commits, whole=whole)
     main = CommitTree(repository, branches.rules_commit(mains, start, commits))
     return _finish(change, description, main)

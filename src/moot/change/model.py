@@ -11,6 +11,8 @@ from moot.findings import Line
 if TYPE_CHECKING:
     from moot.change.tree import Tree
 
+SUBMODULE_MODE = "160000"
+
 
 class FileStatus(StrEnum):
     ADDED = "added"
@@ -49,6 +51,18 @@ class Hunk(Struct, frozen=True):
         return Hunk(lines, self.new_start, self.old_start)
 
 
+def hunks_of(lines: Iterable[Line]) -> tuple[Hunk, ...]:
+    """Some of a diff's lines, as a hunk for each run whose numbers leave no gap."""
+    runs: list[tuple[int, int, list[Line]]] = []
+    old = new = 1
+    for line in lines:
+        if not runs or (line.old or old, line.new or new) != (old, new):
+            runs.append((line.old or old, line.new or new, []))
+        runs[-1][2].append(line)
+        old, new = (line.old + 1 if line.old else old), (line.new + 1 if line.new else new)
+    return tuple(Hunk.at(*run) for run in runs)
+
+
 def _span(start: int, count: int) -> range:
     return range(start, start + count) if count else range(start + 1, start + 1)
 
@@ -72,6 +86,11 @@ class FileChange(Struct, frozen=True, kw_only=True):
     """Why no model is to read this file."""
     unreviewed: bool = False
     """Whether the skip leaves code unread, which makes a review incomplete."""
+    generated: bool = False
+    """Whether a program wrote the file. It is read all the same, unless it is `skipped`."""
+    original: "FileChange | None" = None
+    """The file as it is stored, if this one shows only part: a notebook's cells, a lock file's
+    packages. Both have the same line numbers."""
 
     @property
     def source(self) -> str:
@@ -111,6 +130,7 @@ class Change(Struct, frozen=True, kw_only=True):
     """The ids of the commits that the change brings in, newest first."""
     whole: bool = False
     """Whether this is all of `branch`'s work against the main branch, and no narrower view."""
+    is_patch: bool = False
 
     def base_text(self, path: str) -> str | None:
         """A file's text before the change, or None if it didn't exist or isn't known for sure."""

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from moot.change.content import lines_of
 from moot.change.limits import check_count
-from moot.change.model import FileChange, FileStatus, Hunk
+from moot.change.model import SUBMODULE_MODE, FileChange, FileStatus, Hunk
 from moot.errors import UsageError
 from moot.findings import Line
 from moot.text import one_line
@@ -100,7 +100,7 @@ class _Reader:
             elif line.startswith("Binary files ") and line.endswith(" differ"):
                 yield self.section(_halves(line[len("Binary files ") : -len(" differ")], " and "))
             elif moved := _SUBMODULE_LOG.fullmatch(line):
-                yield Section(FileChange(path=self.path(moved[1]), skipped="a submodule"))
+                yield Section(FileChange(path=self.path(moved[1]), new_mode=SUBMODULE_MODE))
                 self.at += 1
             elif line.startswith(refused):
                 self.refuse(next(why for start, why in _REFUSED.items() if line.startswith(start)))

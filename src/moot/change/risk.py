@@ -6,22 +6,29 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from moot.change.content import is_comment, is_test
-from moot.change.model import Change, FileChange
+from moot.change.content import is_data
+from moot.change.model import Change, FileChange, Hunk
 from moot.change.patterns import matcher
 from moot.change.scope import widen
+from moot.change.skips import is_lock
 from moot.change.topics import TOPICS, terms
 from moot.change.trivial import is_document, triviality
 from moot.findings import Line
+from moot.syntax import is_comment, is_test
 from moot.text import one_line, plural
 
-# Their words are about the product, not what the file does.
-_WORDY = (".css", ".scss", ".less", ".svg", ".po", ".pot", ".csv", ".txt", ".md", ".rst", "ignore")
+SMALL_EDIT_LINES = 30
+"""The most lines of the product's code, added and removed, that a small council is enough for."""
+
+# They say how the product looks or reads, not what it does.
+_WORDY = (".css", ".scss", ".less", ".md", ".mdx", ".markdown", ".rst", ".adoc", "ignore")
 _SETTINGS = (".yml", ".yaml", ".json", ".toml")
 _CONDITION = re.compile(
     r"\b(if|elif|elsif|unless|guard|require)\b|[=!]=|&&|\|\|"
     r"|^\s*+(return|and|or)\b.* (in|is|[<>]=?) "
 )
+# A longer line is built, not written, and its words say nothing.
+_MAX_LINE_CHARS = 1000
 
 
 class Level(StrEnum):
@@ -37,25 +44,56 @@ class Risk(Struct, frozen=True):
 
 
 def assess(change: Change, patterns: Sequence[str] = ()) -> Risk:
-    """The class of the riskiest file that a model could read. `patterns` are always risky."""
+    """Risky, unless there is reason to seat fewer models. `patterns` are always risky."""
     files = [file for file in change.files if not file.skipped]
     if not files:
         return Risk(Level.TRIVIAL, "no file is for a model to read")
     reasons = _custom(files, patterns)
-    for file in files:
-        found = {topic: term for topic, term in _topics(file).items() if topic not in reasons}
-        if found and not triviality(file):
-            for topic, term in found.items():
-                reasons[topic] = f"{file.path} touches {topic} ({term.replace('_', ' ')})"
-    if reasons:
-        return Risk(Level.RISKY, one_line(next(iter(reasons.values()))), tuple(reasons))
-    kinds = set()
-    for file in files:
-        if (kind := triviality(file)) is None:
-            return Risk(Level.ORDINARY, one_line(f"{file.path} may change behaviour"))
-        kinds.add(kind)
-    where = files[0].path if len(files) == 1 else plural(len(files), "file")
-    return Risk(Level.TRIVIAL, one_line(f"only {' and '.join(sorted(kinds))} changed, in {where}"))
+    kinds = [triviality(file) for file in files]
+    live = [file for file, kind in zip(files, kinds, strict=True) if kind is None]
+    if not live and not reasons:
+        where = files[0].path if len(files) == 1 else plural(len(files), "file")
+        what = " and ".join(sorted(filter(None, set(kinds))))
+        return Risk(Level.TRIVIAL, one_line(f"only {what} changed, in {where}"))
+    code = [file for file in live if _is_product_code(file)]
+    size = sum(map(_size, code))
+    for file in live:
+        hunks = file.hunks if _is_product_code(file) else ()
+        # Finding the function around a line takes a parse, which only a small edit depends on.
+        if hunks and size <= SMALL_EDIT_LINES:
+            hunks = widen(file)
+        for topic, term in _topics(file, hunks).items():
+            reasons.setdefault(topic, f"{file.path} touches {topic} ({term.replace('_', ' ')})")
+    if why := next(iter(reasons.values()), None) or _not_small(size, live):
+        return Risk(Level.RISKY, one_line(why), tuple(reasons))
+    why = f"a small edit to {code[0].path}" if code else "only tests, docs, data or lock files"
+    return Risk(Level.ORDINARY, one_line(why))
+
+
+def _is_product_code(file: FileChange) -> bool:
+    return not all(
+        is_test(path) or is_data(path) or is_lock(path) or path.lower().endswith(_WORDY)
+        for path in (file.source, file.path)
+    )
+
+
+def _size(file: FileChange) -> int:
+    edited = (line.text for line in file.lines() if line.mark != " " and line.text.strip())
+    return sum(1 + len(text) // 200 for text in edited if not is_comment(file.path, text))
+
+
+def _not_small(size: int, files: Sequence[FileChange]) -> str | None:
+    if size > SMALL_EDIT_LINES:
+        return f"{size:,} lines of code change"
+    # However short the edit, behaviour that the project had pinned down is now different.
+    if size and (test := next(filter(_drops_an_expectation, files), None)):
+        return f"code changes, and so does what {test.path} expects"
+    return None
+
+
+def _drops_an_expectation(file: FileChange) -> bool:
+    dropped = {x.text.strip() for x in file.removed()} - {x.text.strip() for x in file.added()}
+    return is_test(file.path) and any(re.search("(?i)assert|expect", text) for text in dropped)
 
 
 def _custom(files: Sequence[FileChange], patterns: Sequence[str]) -> dict[str, str]:
@@ -66,13 +104,12 @@ def _custom(files: Sequence[FileChange], patterns: Sequence[str]) -> dict[str, s
     return {}
 
 
-def _topics(file: FileChange) -> dict[str, str]:
-    """Each topic that the file's change touches, with a term that shows it."""
-    if is_document(file.path) and is_document(file.source):
+def _topics(file: FileChange, hunks: Sequence[Hunk]) -> dict[str, str]:
+    """Each topic that the file's name or these hunks touch, with a term that shows it."""
+    if all(is_document(path) or is_lock(path) for path in (file.source, file.path)):
         return {}
-    # A test that logs in or sets a price on its way isn't about either.
-    hunks = () if is_test(file.path) or file.path.endswith(_WORDY) else widen(file)
-    code = [line for hunk in hunks for line in hunk.lines if not is_comment(line.text)]
+    lines = (line for hunk in hunks for line in hunk.lines if len(line.text) <= _MAX_LINE_CHARS)
+    code = [line for line in lines if not is_comment(file.path, line.text)]
     if file.path.endswith(_SETTINGS):
         code = _with_parent_keys(code)
     names = terms(" ".join([file.path, file.source, *(hunk.heading for hunk in hunks)]))

@@ -37,7 +37,7 @@ def edits(file: FileChange) -> list[Edit]:
 
 def widen(file: FileChange) -> tuple[Hunk, ...]:
     """The hunks with the rest of each changed function, headed by the definitions' names."""
-    if not file.before or not file.after or not file.hunks:
+    if not file.before or not file.after or not file.hunks or file.original:
         return file.hunks
     inside = edits(file)
     spans = {(edit.line.mark, _span(edit)) for edit in inside}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from moot.change.content import is_code
 from moot.change.git import Repository, native, split_names
 from moot.change.limits import check_count
 from moot.change.merges import merging
+from moot.syntax import is_code
 
 
 class Status(Struct, frozen=True):

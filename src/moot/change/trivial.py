@@ -5,45 +5,51 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from moot.change.model import FileChange, FileStatus
-from moot.syntax.trees import language_of, parse
+from moot.syntax import is_test, language_of
+from moot.syntax.trees import MAX_PARSED_CHARS, parse
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_DOCUMENT = re.compile(
-    r"(.*/)?(readme|changelog|changes|history|news|authors|contributors|contributing|licen[sc]e"
-    r"|copying|notice|code_of_conduct)([._-][a-z_-]+\.(md|rst)|\.(md|markdown|rst|adoc|txt))?"
-    r"|((.*/)?(docs?|documentation)/.+|[^/]+)\.(md|markdown|rst|adoc)"
+_CONVENTIONAL = (
+    "README|CHANGELOG|CHANGES|HISTORY|NEWS|AUTHORS|CONTRIBUTORS|CONTRIBUTING|LICEN[SC]E|COPYING"
+    "|NOTICE|SECURITY|CODE_OF_CONDUCT"
 )
-# Text that steers a model, a build or a test, however much it looks like prose.
+_DOCUMENT = re.compile(
+    rf"(.*/)?(({_CONVENTIONAL})(\.txt)?"
+    rf"|(?i:(({_CONVENTIONAL})([._-][a-z_-]+)?|(docs?|documentation)/.+)\.(md|markdown|rst|adoc)))"
+)
+# Text that steers a model or a build, however much it looks like prose.
 _STEERING = re.compile(
     r"(^|/)\.|prompt|instruction|rubric|persona\b|(^|/)(agents?|claude|gemini|qwen|copilot|skill"
     r"|conventions|guidelines|rules|system|judge|grader|ci|azure-pipelines|bitbucket-pipelines)"
-    r"(\.\w+)+$|(^|/)(ci|skills|rules)/"
+    r"(\.\w+)+$|(^|/)(ci|skills|rules|templates|testdata|fixtures)/"
 )
-_PROMPT = re.compile(r"(?m)^[#>* ]*+(You are an? |Your (task|job|role) is )")
-_TEST_DATA = re.compile(r"(^|/)(tests?|testdata|fixtures|templates)/")
-# In a document, what readers will run, a site will execute, or only a model will see.
-_CODE_IN_PROSE = re.compile(
-    r"^[ \t]*+(```|~~~)(?s:.*?)(^[ \t]*+\1|\Z)"
-    r"|^([ \t]*+)(\.\. (code|code-block|sourcecode|raw|\w*include)::.*|(?!\.\. ).*::)$"
-    r"(\n[ \t]*+$|\n\3[ \t].*)*+"
-    r"|^.*(>>> |<script|<iframe|<!--|\{[%{]|\| *+(sudo )?(ba|z)?sh\b).*",
+_NOT_A_DOCUMENT = re.compile(r"\A#!|^[#>* ]*+(You are an? |Your (task|job|role) is )", re.MULTILINE)
+# In a document: front matter, samples, directives, and any line that may hold markup or a command.
+_NOT_PROSE = re.compile(
+    r"\A(---|\+\+\+)\n(?s:.*?)(^\1$|\Z)"
+    r"|^[ \t>]*+(```|~~~)(?s:.*?)(^[ \t>]*+\3|\Z)"
+    r"|^.*?(<!--(?s:.*?)(-->|\Z)|<(?i:script|style)(?s:.*?)(</|\Z)).*"
+    r"|^(?P<indent>[ \t]*+)(?!\.\. (note|warning|version\w+|deprecated)::).*::.*"
+    r"(\n[ \t]*+$|\n(?P=indent)[ \t].*)*+"
+    r"|^(?!([^<{|$`\n]|`[^`{|\n]*+`|<https?://[^\s<>]*+>|[|$](?! *+(sudo )?(ba|z)?sh\b))*+$).*"
+    r"|^.*(>>> |javascript:).*",
     re.MULTILINE,
 )
 _INDENTED_CODE = re.compile(r"(?<=\n\n)(?:(?: {4}|\t).*\n?)++")
-# A comment that a compiler, linter or test runner reads, or that ends sooner than it seems to.
-_DIRECTIVE = re.compile(
-    r"^[^\w\n]*+[a-z][\w.-]*+(?!://) ?[:=(]"
-    r"|^#!|^//(export|line|extern) |\+build|<reference|@\w|>>>|```"
-    r"|(?i:\b(no-?(qa|sec|lint|sonar|semgrep|cov|inspection)|pragma|generated|do not edit|moot"
-    r"|(es|ts|style|swift|yaml|ox)lint|prettier|biome|istanbul|[cv]8 ignore|shellcheck|gitleaks"
-    r"|clang-|lcov_|webpack|sourceMappingURL|fall-?through)|coding[:=]|__PURE__)"
-    r"|\\u|\\$|\?>|\?\?/|[\x00-\x08\x0b-\x1f\x85\u2028-\u202e\u2066-\u2069]",
-    re.MULTILINE,
+# A comment is inert if it is sentences: a space after its mark, a word first, and no symbols.
+_WORDS = r"(?:https?://[\w./#?=&%-]++|[\w ,.;'’`()?!。、-]|(?<=\w)/(?=\w))"
+_SENTENCES = re.compile(
+    r"[ \t]*+(?:#|///?|/\*\*?|\*(?!/)|--)?(?: ++(?:(?:TODO|FIXME|NOTE):? )?"
+    r"(?![A-Z]{2}|[a-z]++[A-Z])[^\W\d_]++(?![\w:(-]|\.\w)"
+    rf"(?:{_WORDS}*+|(?: [\w']++){{2,}}+: {_WORDS}*+))? *+(?:\*/)?"
 )
-# Files in which whole comments are code: cgo, script metadata, Go examples, Rust doctests.
-_LIVE_COMMENTS = ('import "C"', "# /// ", "// Output:", "/// ```", "//! ```")
+# The few directives that are spelled as sentences.
+_DIRECTIVE = re.compile(
+    r"(?i)\b(no(qa|sec|lint|sonar|sem|cov|insp)\w*|pragma|ignore|(dis|en)able|generated|globals?"
+    r"|falls? ?through|keep$|notebook source|(en)?coding|do not edit)\b"
+)
 # Where white space means something that the tree doesn't show, only comments may change.
 _FREE_FORM = ("javascript", "typescript", "tsx", "go", "rust", "java", "csharp", "json")
 _VERBATIM = re.compile("string|char|heredoc|regex|jsx_text|scalar|preproc_(def|function_def|arg)")
@@ -51,12 +57,7 @@ _PLAIN_MODES = (None, "100644")
 
 
 def is_document(path: str) -> bool:
-    name = path.lower()
-    return (
-        bool(_DOCUMENT.fullmatch(name))
-        and not _STEERING.search(name)
-        and not _TEST_DATA.search(name)
-    )
+    return bool(_DOCUMENT.fullmatch(path)) and not (_STEERING.search(path.lower()) or is_test(path))
 
 
 def triviality(file: FileChange) -> str | None:
@@ -73,22 +74,20 @@ def triviality(file: FileChange) -> str | None:
 def _only_prose(file: FileChange) -> bool:
     before = file.before or "\n".join(line.text for line in file.lines() if line.old)
     after = file.after or "\n".join(line.text for line in file.lines() if line.new)
-    if _PROMPT.search(before) or _PROMPT.search(after):
+    if _NOT_A_DOCUMENT.search(before) or _NOT_A_DOCUMENT.search(after):
         return False
     return _samples(file.source, before) == _samples(file.path, after)
 
 
 def _samples(path: str, text: str) -> list[str]:
-    patterns = [_CODE_IN_PROSE, _INDENTED_CODE] if path.endswith(".md") else [_CODE_IN_PROSE]
+    patterns = [_NOT_PROSE, _INDENTED_CODE] if path.endswith(".md") else [_NOT_PROSE]
     return [found[0].rstrip() for pattern in patterns for found in pattern.finditer(text)]
 
 
 def _same_program(file: FileChange) -> bool:
     before, after, language = file.before, file.after, language_of(file.path)
-    # With equal text only line endings changed, and those break scripts.
-    if not before or not after or before == after:
-        return False
-    if any(marker in before or marker in after for marker in _LIVE_COMMENTS):
+    # With equal text only line endings or the encoding changed, and those break scripts.
+    if not before or not after or before == after or not _may_be_same(file):
         return False
     if not (old := parse(file.path, before)) or not (new := parse(file.path, after)):
         return False
@@ -98,20 +97,41 @@ def _same_program(file: FileChange) -> bool:
         return False
     if language == "python":
         return _same_python(before, after)
+    if language == "json":  # which has no comments, whatever its grammar allows
+        return before.count("/") == after.count("/") and _same_tree(old, new)
     if language not in _FREE_FORM and _filled_lines(old_code) != _filled_lines(new_code):
         return False
     return not old.find(kind="ERROR") and not new.find(kind="ERROR") and _same_tree(old, new)
 
 
+def _may_be_same(file: FileChange) -> bool:
+    """Spares most changes a parse: their words differ before anything that may open a comment."""
+    if len(file.before or "") > MAX_PARSED_CHARS or len(file.after or "") > MAX_PARSED_CHARS:
+        return False
+    removed, added = (
+        [word for line in side for word in _words(re.split(r"#|//|/\*|--|^\s*\*", line.text)[0])]
+        for side in (file.removed(), file.added())
+    )
+    return removed == added
+
+
 def _without_comments(root: "SgNode", changed: set[int | None]) -> str | None:
-    """The code alone, or None if a comment on a changed line may be a directive."""
+    """The code alone, or None if a run of comments on or beside a changed line isn't inert."""
     comments = list(_comments(root))
+    runs: list[list[SgNode]] = []
     for comment in comments:
-        span = comment.range()
-        touched = not changed.isdisjoint(range(span.start.line + 1, span.end.line + 2))
-        if touched and _DIRECTIVE.search(comment.text()):
+        if not runs or comment.range().start.line > runs[-1][-1].range().end.line + 1:
+            runs.append([])
+        runs[-1].append(comment)
+    for run in runs:
+        lines = range(run[0].range().start.line, run[-1].range().end.line + 3)
+        if not changed.isdisjoint(lines) and not all(_is_inert(it.text()) for it in run):
             return None
     return root.commit_edits([comment.replace(" ") for comment in comments])
+
+
+def _is_inert(comment: str) -> bool:
+    return all(map(_SENTENCES.fullmatch, comment.split("\n"))) and not _DIRECTIVE.search(comment)
 
 
 def _comments(root: "SgNode") -> Iterator["SgNode"]:
