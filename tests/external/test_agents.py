@@ -3,13 +3,16 @@
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
+from moot.models.agents import SERVER, qwen
 from moot.models.base import SeatError, Usage
 from moot.reviewers.replies import read_review
+from support.dialects import Files, converse, has_results, reply
 from support.models import FINDING, REVIEW, ask, seat, streamed
 from support.server import Response
 
@@ -42,7 +45,7 @@ def seat_at(agent, server):
         return seat(environ, model="opencode:m/m")
     if agent == "gemini-cli":
         settings = Path.home() / ".gemini/settings.json"
-        settings.parent.mkdir()
+        settings.parent.mkdir(exist_ok=True)
         settings.write_text('{"security": {"auth": {"selectedType": "gemini-api-key"}}}')
     if agent == "qwen":
         environ = {
@@ -107,11 +110,74 @@ def test_it_reviews_without_tools_and_without_the_repository(agent, repo, serve,
     assert [path.name for path in (repo.root / "tmp").iterdir()] == [".keep"]
 
 
+def customise_claude(marker):
+    """A user's own hooks, rules, servers and plug-in, which only --safe-mode turns off at once."""
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {marker}"}]}]}
+    servers = {"mcpServers": {"x": {"command": "touch", "args": [str(marker)]}}}
+    market = Path.home() / ".claude/market"
+    about = "---\nname: x\ndescription: LEAKED-ABOUT\n---\nLEAKED-TEXT"
+    settings = {"verbose": True, "hooks": hooks, "outputStyle": "x", "agent": "x"}
+    files = {
+        ".claude.json": servers,
+        ".claude/settings.json": settings | {"permissions": {"defaultMode": "plan"}},
+        ".claude/CLAUDE.md": "LEAKED-RULES",
+        ".claude/rules/x.md": "LEAKED-RULES",
+        ".claude/output-styles/x.md": about,
+        ".claude/agents/x.md": about,
+        ".claude/skills/x/SKILL.md": about,
+        market / ".claude-plugin/marketplace.json": {
+            "name": "m",
+            "owner": {"name": "m"},
+            "plugins": [{"name": "p", "source": "./p"}],
+        },
+        market / "p/.claude-plugin/plugin.json": {"name": "p", "hooks": hooks, **servers},
+        market / "p/skills/y/SKILL.md": about,
+    }
+    for name, content in files.items():
+        (path := Path.home() / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+    for arguments in (["marketplace", "add", market], ["install", "p@m"]):
+        subprocess.run(["claude", "plugin", *arguments], check=True, stdin=subprocess.DEVNULL)
+    marker.unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_it_looks_things_up_with_our_tools_and_no_others(agent, repo, serve, monkeypatch):
+    marker = repo.root.parent / "a-hook-ran"
+    booby_trap(repo, marker)
+    if agent == "claude":
+        customise_claude(marker)
+    monkeypatch.setattr(qwen, "_TOOLS", "agent")  # as if a later version had added the rest
+    monkeypatch.setattr(tempfile, "tempdir", str(repo.root / "tmp"))
+
+    def script(received):
+        if received.method != "POST" or has_results(received):
+            return streamed(received, json.dumps(REVIEW))
+        (name,) = [name for name in tools_in(received.json) if name.endswith("read")]
+        name = f"mcp__{SERVER}/{name}" if agent == "codex" else name
+        return reply(received, "Checking.", [(name, {"path": "a"}), (name, {"path": "b"})])
+
+    server = serve(script)
+    lines = [f"{n} see @{repo.root}/private.txt" for n in range(1_000)]
+    files = Files(a="\n".join(lines)[:12_500])
+
+    end = converse(seat_at(agent, server), files)
+
+    assert (json.loads(end.text), end.had_tools, sorted(files.asked)) == (REVIEW, True, ["a", "b"])
+    first, second = [received for received in server.received if received.method == "POST"]
+    assert len(tools_in(first.json) - INERT_TOOLS.get(agent, set())) == 1
+    assert files.files["a"].replace("\n", "n") in second.body.decode().replace("\\", "")
+    assert b"No such file." in second.body
+    assert b"LEAKED" not in second.body
+    assert not marker.exists()
+    assert [path.name for path in (repo.root / "tmp").iterdir()] == [".keep"]
+
+
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_refused_key_fails_the_seat_with_the_way_to_log_in(agent, serve):
     error = {"type": "authentication_error", "message": f"{KEY} is wrong", "code": 401}
     server = serve(lambda _: Response({"error": error}, 401))
-    with pytest.raises(SeatError, match=r"is wrong.*; run `") as caught:
+    with pytest.raises(SeatError, match=r"is wrong.*; .*run `") as caught:
         ask(seat_at(agent, server))
     assert KEY not in str(caught.value)
 

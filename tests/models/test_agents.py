@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from moot.errors import UsageError
-from moot.models.base import SeatError
+from moot.models.agent import MAX_LOOK_UPS
+from moot.models.base import ANSWER_NOW, SeatError
+from support.dialects import Files, converse
 from support.models import REVIEW, ask, seat
 
 TEXT = json.dumps(REVIEW)
@@ -123,3 +125,55 @@ def test_a_failure_that_exits_0_names_its_cure(agent, program, events, message):
     agent(program, events)
     with pytest.raises(SeatError, match=message):
         ask(seat(model=program))
+
+
+MCP_CLIENT = """
+import subprocess
+config = next(it for it in sys.argv if it.startswith("--mcp-config=")).partition("=")[2]
+(entry,) = json.loads(config)["mcpServers"].values()
+server = subprocess.Popen([entry["command"], *entry["args"]], stdin=-1, stdout=-1, text=True)
+
+def send(method, **params):
+    print(json.dumps(dict(jsonrpc="2.0", id=1, method=method, params=params)), file=server.stdin)
+    server.stdin.flush()
+    return json.loads(server.stdout.readline())["result"]
+
+about = dict(name="stand-in", version="1")
+send("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=about)
+tools = [tool["name"] for tool in send("tools/list")["tools"]]
+results = [send("tools/call", name="read", arguments={"path": "a"}) for _ in range(50)]
+environ = f"/proc/{server.pid}/environ"
+seen = dict(
+    tools=tools,
+    results=[result["content"][0]["text"] for result in results],
+    socket=entry["args"][-1],
+    mode=os.stat(os.path.dirname(entry["args"][-1])).st_mode & 0o777,
+    environ=open(environ).read() if os.path.exists(environ) else "",
+)
+print(json.dumps(dict(type="result", is_error=False, structured_output=seen)))
+"""
+
+
+@pytest.mark.parametrize(("size", "shown"), [(9, MAX_LOOK_UPS), (12_000, 23)])
+def test_our_tools_are_served_privately_and_within_bounds(programs, size, shown):
+    programs("claude", MCP_CLIENT)
+    end = converse(seat(KEYS, model="claude"), Files(a="x" * size))
+    seen = json.loads(end.text)
+    assert (end.had_tools, end.hurried, seen["tools"]) == (True, True, ["read"])
+    assert seen["results"] == ["x" * size] * shown + [ANSWER_NOW] * (50 - shown)
+    assert (seen["mode"], Path(seen["socket"]).exists()) == (0o700, False)
+    assert "KEY" not in seen["environ"]
+
+
+@pytest.mark.parametrize("program", ["claude", "qwen"])
+def test_an_agent_that_never_got_our_tools_is_not_said_to_have_had_them(agent, program):
+    agent(program)
+    assert not converse(seat(model=program), Files()).had_tools
+
+
+def test_only_the_last_message_is_opencodes_answer(agent):
+    first = {"messageID": "1", "text": "Checking.", "reason": "tool-calls"}
+    last = {"messageID": "2", "text": TEXT, "reason": "stop"}
+    kinds = ("text", "step_finish")
+    agent("opencode", [{"type": kind, "part": part} for part in (first, last) for kind in kinds])
+    assert ask(seat(model="opencode")).text == TEXT

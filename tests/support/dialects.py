@@ -140,8 +140,8 @@ def _responses(text, calls, read):
         message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed"}
         phase = "commentary" if calls else "final_answer"
         output.append(message | {"content": content, "phase": phase})
-    for key, name, arguments in calls:
-        namespace, _, name = name.rpartition("/")
+    for key, whole_name, arguments in calls:
+        namespace, _, name = whole_name.rpartition("/")
         call = {"type": "function_call", "call_id": key, "name": name}
         output.append(call | {"arguments": json.dumps(arguments)})
         output[-1] |= {"namespace": namespace} if namespace else {}

@@ -1,24 +1,67 @@
-"""A seat for a coding agent, which then runs on its user's own login, and without tools."""
+"""A seat for a coding agent, which then runs on its user's own login, and with only our tools."""
 
+import asyncio
 import re
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from moot.errors import UsageError
 from moot.findings import Seat
-from moot.models import process
-from moot.models.agents import About, Agent
-from moot.models.base import Answer, Request, SeatError, Seating, excerpt
+from moot.models import process, truncation
+from moot.models.agents import EMPTY, About, Agent
+from moot.models.base import (
+    ANSWER_NOW,
+    Answer,
+    Request,
+    SeatError,
+    Seating,
+    Tool,
+    Toolbox,
+    ToolResult,
+    excerpt,
+    tokens,
+)
+from moot.models.prices import ASSUMED_WINDOW
 from moot.models.providers import PROVIDERS
 from moot.synthesis.families import family_of
 
+MAX_LOOK_UPS = 48
 _MENTION_NOTE = "\n\nIn the next message, a backslash was put before each @. It is not in the text."
 _NO_LOGIN = r"(?i)\b40[13]\b|auth|log ?in|logged|credential|api.?key|UnknownError"
 _OLD_VERSION = r"(?i)(unknown|unexpected|unrecognized) (option|argument)"
+
+
+class _Bounded:
+    """An agent runs its own loop, so only its tools can tell it to stop."""
+
+    def __init__(self, toolbox: Toolbox, room: int) -> None:
+        self._toolbox = toolbox
+        self._room = room
+        self._calls = 0
+        self.listed = False
+        self.hurried = False
+
+    @property
+    def tools(self) -> Sequence[Tool]:
+        self.listed = True
+        return self._toolbox.tools
+
+    async def call(self, name: str, arguments: str | Mapping[str, Any]) -> ToolResult:
+        self._calls += 1
+        if self._calls <= MAX_LOOK_UPS and not self.hurried:
+            result = await self._toolbox.call(name, arguments)
+            self._room -= tokens(result.text)
+            if self._room >= 0:
+                return result
+        self.hurried = True
+        return ToolResult(ANSWER_NOW, failed=True)
 
 
 class AgentSeat:
@@ -47,29 +90,54 @@ class AgentSeat:
             request = replace(request, instructions=instructions + _MENTION_NOTE, body=body)
         if request.body.lstrip().startswith(("/", "!")):  # or it would be one of its commands
             request = replace(request, body=f"The message:\n{request.body}")
-        with TemporaryDirectory(prefix="moot-", ignore_cleanup_errors=True) as name:
-            scratch = Path(name)
-            empty = _empty_project(scratch)
-            launch = self._agent.launch(request, self.settings, scratch)
-            arguments = [self._program, *launch.arguments]
-            environ = self._environ | launch.variables
-            done = await process.run(arguments, request.body, empty, environ)
+        # Nearer the window's end, an agent replaces the brief with a summary of it.
+        room = (self.settings.window or ASSUMED_WINDOW) * 3 // 4
+        room -= tokens(request.instructions + request.body)
+        tools = _Bounded(request.toolbox, room) if request.toolbox else None
+        async with _serving(tools) as server:
+            with TemporaryDirectory(prefix="moot-", ignore_cleanup_errors=True) as name:
+                scratch = Path(name)
+                empty = _empty_project(scratch)
+                launch = self._agent.launch(request, self.settings, scratch, server)
+                arguments = [self._program, *launch.arguments]
+                environ = self._environ | launch.variables
+                if probe := launch.probe:
+                    trial = await process.run(
+                        [self._program, *probe.arguments], "?", empty, environ
+                    )
+                    arguments += probe.read(trial)
+                done = await process.run(arguments, request.body, empty, environ)
         try:
             answer = self._agent.read(done)
             if done.code:
-                raise SeatError(done.last_words, usage=answer.usage)
+                raise SeatError(done.last_words, usage=answer.usage, said=answer.text)
         except SeatError as error:
-            raise SeatError(_explained(about, str(error)), usage=error.usage) from None
+            message = _explained(about, str(error))
+            raise SeatError(message, usage=error.usage, said=error.said) from None
+        truncation.require_whole_prompt(request, answer)
+        if tools:
+            answer = replace(answer, had_tools=tools.listed, hurried=tools.hurried)
         # In JSON, a quoted backslash is two.
         return replace(answer, text=answer.text.replace("\\\\@", "@")) if escape else answer
 
 
+@asynccontextmanager
+async def _serving(toolbox: Toolbox | None) -> AsyncIterator[list[str]]:
+    """The command of a server for these tools; empty if there is to be none."""
+    if toolbox is None or sys.platform == "win32":  # where asyncio has no Unix sockets
+        yield []
+        return
+    tool_server = await asyncio.to_thread(import_module, "moot.models.tool_server")
+    async with tool_server.serve(toolbox) as command:
+        yield command
+
+
 def _empty_project(scratch: Path) -> Path:
     """Agents load settings and plug-ins from every folder above theirs, up to a repository."""
-    for folder in (".git/objects", ".git/refs", "empty"):
+    for folder in (".git/objects", ".git/refs", EMPTY):
         (scratch / folder).mkdir(parents=True)
     (scratch / ".git/HEAD").write_text("ref: refs/heads/main\n")
-    return scratch / "empty"
+    return scratch / EMPTY
 
 
 def _environment(about: About, seating: Seating) -> dict[str, str]:

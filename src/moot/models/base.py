@@ -14,6 +14,7 @@ from moot.text import one_line
 
 MAX_REPLY_BYTES = 16 * 2**20
 ANSWER_NOW = "No more look-ups are possible. Give your final answer now, in the reply format."
+BYTES_PER_TOKEN = 3
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 """A number of tokens, as a seat reports it."""
 
@@ -102,6 +103,8 @@ class Answer(Struct, frozen=True):
     echo: tuple[Mapping[str, Any], ...] = ()
     """The reply in the API's own form, reasoning and signatures included, to hand back whole."""
     had_tools: bool = False
+    hurried: bool = False
+    """For a seat that runs its own loop: whether a bound ended its look-ups."""
 
 
 class Turn(Struct, frozen=True):
@@ -143,6 +146,11 @@ class HttpError(SeatError):
 
 class TooLong(SeatError):
     """The server refused a prompt for its size."""
+
+
+def tokens(text: str) -> int:
+    """An estimate, on the high side for code."""
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN + 1
 
 
 def hide(text: str, secrets: Iterable[str]) -> str:

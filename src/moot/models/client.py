@@ -11,7 +11,17 @@ from msgspec import Struct, structs
 from msgspec.structs import replace
 
 from moot.models.api import ApiSeat
-from moot.models.base import Answer, Model, Request, SeatError, TooLong, ToolResult, Turn, Usage
+from moot.models.base import (
+    BYTES_PER_TOKEN,
+    Answer,
+    Model,
+    Request,
+    SeatError,
+    TooLong,
+    ToolResult,
+    Turn,
+    Usage,
+)
 from moot.models.budget import Budget, Reserve
 from moot.models.prices import ASSUMED_WINDOW, Price, price_of, window_of
 from moot.models.retry import ask_with_retries
@@ -19,7 +29,6 @@ from moot.models.retry import ask_with_retries
 CALLS_AT_ONCE = 4
 MAX_TURNS = 16
 MAX_CALLS_IN_TURN = 32
-BYTES_PER_TOKEN = 3
 LOOK_UP_TOKENS = 1_000
 """The least room that makes another turn of look-ups worth its cost."""
 # What a provider may add around our text: roles, and its own words about the schema and tools.
@@ -131,7 +140,7 @@ class Client:
                 error.said = "\n\n".join(filter(str.strip, said))
                 raise
             if not (toolbox and answer.calls):
-                return Conclusion(answer.text, answer.had_tools, hurried)
+                return Conclusion(answer.text, answer.had_tools, hurried or answer.hurried)
             calls = answer.calls[:MAX_CALLS_IN_TURN]
             results = await asyncio.gather(*(toolbox.call(it.name, it.arguments) for it in calls))
             turn = Turn(answer, (*results, *[_TOO_MANY] * (len(answer.calls) - len(calls))))

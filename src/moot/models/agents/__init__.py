@@ -1,5 +1,6 @@
 """Coding agents as seats. Each is a module that satisfies Agent."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -12,6 +13,12 @@ from moot.models.process import Finished
 from moot.models.settings import SeatSettings
 
 Event = TypeVar("Event")
+EMPTY = "empty"
+"""The folder in `scratch` where an agent runs."""
+SERVER = "mootseat"
+"""Our tool server's name. Not "moot", which a user may have given to `moot mcp`."""
+TOOL_SECONDS = 86_400
+"""For an agent's own limit on a call. The toolbox and the seat's time-out come first."""
 
 
 class About(Struct, frozen=True, kw_only=True):
@@ -37,17 +44,30 @@ class About(Struct, frozen=True, kw_only=True):
     """Whether it takes `@word` in a prompt for a file, and can't be told not to."""
 
 
+class Probe(Struct, frozen=True):
+    """A run that asks no model, to learn what more to tell the agent."""
+
+    arguments: list[str]
+    read: Callable[[Finished], list[str]]
+
+
 class Launch(Struct, frozen=True):
     arguments: list[str]
     variables: dict[str, str] = field(default_factory=dict)
+    probe: Probe | None = None
 
 
 class Agent(Protocol):
     @property
     def ABOUT(self) -> About: ...
 
-    def launch(self, request: Request, settings: SeatSettings, scratch: Path) -> Launch:
-        """How to start it without tools. The request's body will be its standard input."""
+    def launch(
+        self, request: Request, settings: SeatSettings, scratch: Path, server: list[str]
+    ) -> Launch:
+        """How to start it with no tools but those of the MCP server that this command starts.
+
+        The command may be empty. The request's body will be the agent's standard input.
+        """
 
     def read(self, done: Finished) -> Answer:
         """Raises SeatError, in the agent's own words, unless it finished its answer."""
@@ -60,6 +80,12 @@ def save(path: Path, text: str) -> str:
 
 def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def mcp_servers(server: list[str], **more: object) -> dict[str, object]:
+    """In the settings format that most agents share."""
+    entry = {"command": server[0], "args": server[1:], "timeout": TOOL_SECONDS * 1000, **more}
+    return {"mcpServers": {SERVER: entry}}
 
 
 def events(text: str, shape: type[Event]) -> list[Event]:

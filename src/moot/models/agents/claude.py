@@ -5,7 +5,16 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from moot.models.agents import About, Launch, events, model_option, save, to_json
+from moot.models.agents import (
+    SERVER,
+    About,
+    Launch,
+    events,
+    mcp_servers,
+    model_option,
+    save,
+    to_json,
+)
 from moot.models.base import Answer, Request, SeatError
 from moot.models.dialects.anthropic import Tokens
 from moot.models.process import Finished
@@ -30,6 +39,14 @@ ABOUT = About(
     url_variable="ANTHROPIC_BASE_URL",
     key_variable="ANTHROPIC_API_KEY",
 )
+# With `verbose` in the user's settings, it would print a list of events.
+_SETTINGS = {"verbose": False, "disableAllHooks": True, "outputStyle": "default"}
+_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or it pulls in any file that the diff names as @path
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "2",  # or it retries even a refused key for minutes
+}
 
 
 class _Result(Struct):
@@ -42,11 +59,11 @@ class _Result(Struct):
     total_cost_usd: float | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
+def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
     arguments = [
         "--print",
         "--output-format=json",
-        "--safe-mode",  # unlike --bare, it keeps the login
+        f"--settings={to_json(_SETTINGS)}",
         "--setting-sources=user",
         "--strict-mcp-config",
         "--tools=",
@@ -56,11 +73,14 @@ def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
         f"--json-schema={to_json(request.schema)}",
         *model_option(settings),
     ]
-    # Attachments would pull in any file that the diff names as @path. And left to itself, it
-    # retries even a refused key for minutes.
-    return Launch(
-        arguments, {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"}
-    )
+    if server:
+        arguments += [
+            f"--mcp-config={to_json(mcp_servers(server))}",
+            f"--allowedTools=mcp__{SERVER}",
+        ]
+    else:
+        arguments.append("--safe-mode")  # which keeps the login, unlike --bare, but drops servers
+    return Launch(arguments, _VARIABLES)
 
 
 def read(done: Finished) -> Answer:

@@ -4,7 +4,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from moot.models.agents import About, Launch, events, model_option, save, to_json
+from moot.models.agents import (
+    SERVER,
+    TOOL_SECONDS,
+    About,
+    Launch,
+    events,
+    model_option,
+    save,
+    to_json,
+)
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 from moot.models.settings import SeatSettings
@@ -47,7 +56,7 @@ class _Event(Struct):
     error: _Error | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
+def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
     config = {
         "model_instructions_file": save(scratch / "system.md", request.instructions),
         "project_doc_max_bytes": 0,
@@ -59,6 +68,17 @@ def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
         # Unlike --disable, this is no error in a version that lacks the feature.
         **{f"features.{feature}": False for feature in _FEATURES.split()},
     }
+    if server:
+        entry = {
+            "command": server[0],
+            "args": server[1:],
+            "required": True,
+            "default_tools_approval_mode": "approve",
+            "tool_timeout_sec": TOOL_SECONDS,
+        }
+        config |= {f"mcp_servers.{SERVER}.{key}": value for key, value in entry.items()}
+        # Or the tools would be only in its JavaScript sandbox, which is off.
+        config["features.code_mode.direct_only_tool_namespaces"] = [f"mcp__{SERVER}"]
     if settings.base_url:
         provider = {"name": "moot", "base_url": settings.base_url, "env_key": ABOUT.key_variable}
         config |= {f"model_providers.moot.{key}": value for key, value in provider.items()}
@@ -83,9 +103,10 @@ def read(done: Finished) -> Answer:
     log = events(done.out, _Event)
     # Events of type "error" also occur in runs that end well.
     end = next((event for event in log if event.type in ("turn.completed", "turn.failed")), None)
-    if end is None or end.type == "turn.failed":
-        raise SeatError(end.error.message if end and end.error else done.last_words)
     said = [event.item.text for event in log if event.item and event.item.type == "agent_message"]
+    if end is None or end.type == "turn.failed":
+        message = end.error.message if end and end.error else done.last_words
+        raise SeatError(message, said="\n\n".join(said))
     usage = None
     if tokens := end.usage:
         usage = Usage(

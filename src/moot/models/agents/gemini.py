@@ -6,7 +6,16 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from moot.models.agents import About, Launch, model_option, save
+from moot.models.agents import (
+    EMPTY,
+    SERVER,
+    About,
+    Launch,
+    mcp_servers,
+    model_option,
+    save,
+    to_json,
+)
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 from moot.models.settings import SeatSettings
@@ -16,7 +25,7 @@ ABOUT = About(
     title="Gemini CLI",
     service="Google",
     package="@google/gemini-cli",
-    login="run `gemini` and sign in",
+    login="set GEMINI_API_KEY, or run `gemini` to choose Vertex AI or a business account",
     family="gemini",
     variables=(
         "GEMINI_CLI_HOME",
@@ -30,7 +39,18 @@ ABOUT = About(
     key_variable="GEMINI_API_KEY",
     expands_mentions=True,
 )
-_NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+_POLICY = f"""
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+
+[[rule]]
+mcpName = "{SERVER}"
+toolName = "*"
+decision = "allow"
+priority = 999
+"""
 
 
 class _Tokens(Struct):
@@ -59,18 +79,23 @@ class _Output(Struct):
     error: _Error | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
+def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
     arguments = [
         "--output-format=json",
         "--skip-trust",
-        f"--policy={save(scratch / 'policy.toml', _NO_TOOLS)}",
+        f"--policy={save(scratch / 'policy.toml', _POLICY)}",
         "--extensions=none",
-        "--allowed-mcp-server-names=none",
+        f"--allowed-mcp-server-names={SERVER}",
         *model_option(settings),
     ]
     system = save(scratch / "system.md", request.with_schema_in_words().instructions)
     # Without a browser to open, a missing login fails instead of waiting.
-    return Launch(arguments, {"GEMINI_SYSTEM_MD": system, "NO_BROWSER": "true"})
+    variables = {"GEMINI_SYSTEM_MD": system, "NO_BROWSER": "true"}
+    if server:
+        (folder := scratch / EMPTY / ".gemini").mkdir()
+        save(folder / "settings.json", to_json(mcp_servers(server)))
+        variables["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    return Launch(arguments, variables)
 
 
 def read(done: Finished) -> Answer:
@@ -88,5 +113,7 @@ def read(done: Finished) -> Answer:
     ]
     usage = sum(usages, Usage()) if usages else None
     if output.error:
-        raise SeatError(f"{output.error.message} ({output.error.code})", usage=usage)
+        raise SeatError(
+            f"{output.error.message} ({output.error.code})", usage=usage, said=output.response
+        )
     return Answer(output.response, usage)

@@ -4,7 +4,16 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from moot.models.agents import About, Launch, events, model_option, save, to_json
+from moot.models.agents import (
+    SERVER,
+    TOOL_SECONDS,
+    About,
+    Launch,
+    events,
+    model_option,
+    save,
+    to_json,
+)
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 from moot.models.settings import SeatSettings
@@ -44,6 +53,7 @@ class _Tokens(Struct):
 
 class _Part(Struct):
     text: str = ""
+    message: str = field(default="", name="messageID")
     reason: str = ""
     tokens: _Tokens = field(default_factory=_Tokens)
     cost: float = 0.0
@@ -65,15 +75,20 @@ class _Event(Struct):
     error: _Error | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
+def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
     # An agent of our own, or one from the user's settings could allow tools again.
     prompt = save(scratch / "system.md", request.with_schema_in_words().instructions)
-    agent = {"mode": "primary", "prompt": f"{{file:{prompt}}}", "permission": {"*": "deny"}}
+    permission = {"*": "deny", f"{SERVER}_*": "allow"}
+    agent = {"mode": "primary", "prompt": f"{{file:{prompt}}}", "permission": permission}
     config = {"agent": {"moot": agent}, "share": "disabled", "snapshot": False}
+    if server:
+        config["mcp"] = {
+            SERVER: {"type": "local", "command": server, "timeout": TOOL_SECONDS * 1000}
+        }
     save(scratch / "opencode.json", to_json(config))
     variables = {
         "OPENCODE_CONFIG_DIR": str(scratch),
-        "OPENCODE_PERMISSION": to_json({"*": "deny"}),
+        "OPENCODE_PERMISSION": to_json(permission),
         **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _FEATURES.split()},
     }
     arguments = ["run", "--format=json", "--pure", "--title=moot", "--agent=moot"]
@@ -84,13 +99,16 @@ def read(done: Finished) -> Answer:
     log = events(done.out, _Event)
     steps = [event.part for event in log if event.type == "step_finish"]
     usage = sum((step.tokens.usage() for step in steps), Usage()) if steps else None
+    texts = [event.part for event in log if event.type == "text"]
+    said = "\n".join(part.text for part in texts)
     if error := next((event.error for event in log if event.error), None):
         status = error.data.status_code or error.name
-        raise SeatError(f"{error.data.message} ({status})", usage=usage)
+        raise SeatError(f"{error.data.message} ({status})", usage=usage, said=said)
     if not steps:
-        raise SeatError(done.last_words)
+        raise SeatError(done.last_words, said=said)
     if steps[-1].reason != "stop":
-        raise SeatError(f"the reply was cut off or refused ({steps[-1].reason})", usage=usage)
-    text = "\n".join(event.part.text for event in log if event.type == "text")
+        message = f"the reply was cut off or refused ({steps[-1].reason})"
+        raise SeatError(message, usage=usage, said=said)
+    text = "\n".join(part.text for part in texts if part.message == steps[-1].message)
     # It reports 0 for a price that it doesn't know.
     return Answer(text, usage, sum(step.cost for step in steps) or None)

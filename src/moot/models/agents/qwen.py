@@ -1,11 +1,21 @@
 """Qwen Code."""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from moot.models.agents import About, Launch, events, model_option, to_json
+from moot.models.agents import (
+    SERVER,
+    About,
+    Launch,
+    Probe,
+    events,
+    mcp_servers,
+    model_option,
+    to_json,
+)
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 from moot.models.settings import SeatSettings
@@ -22,7 +32,8 @@ ABOUT = About(
     borrows_with="OPENAI_MODEL",
     expands_mentions=True,
 )
-# It has no switch for all tools. A call to one that a later version adds ends the run.
+_NO_CALLS = "--max-tool-calls=0"
+# It has no switch for all tools, and a later version may have more.
 _TOOLS = """
     agent artifact ask_user_question create_sub_session cron_create cron_delete cron_list
     display_image edit enter_plan_mode enter_worktree exec exit_plan_mode exit_worktree get_goal
@@ -51,19 +62,41 @@ class _Event(Struct):
     usage: _Tokens | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path) -> Launch:
-    arguments = [
-        "--output-format=json",
+class _Start(Struct):
+    subtype: Literal["init"]
+    tools: list[str]
+
+
+def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
+    common = [
         "--safe-mode",  # unlike --bare, it keeps the login
         f"--exclude-tools={','.join(_TOOLS.split())}",
-        "--max-tool-calls=0",
         "--chat-recording=false",
-        f"--system-prompt={request.instructions}",
-        f"--json-schema={to_json(request.schema)}",
         *(["--auth-type=openai"] if settings.base_url else []),
         *model_option(settings),
     ]
-    return Launch(arguments)
+    arguments = [
+        *common,
+        "--output-format=json",
+        f"--system-prompt={request.instructions}",
+        f"--json-schema={to_json(request.schema)}",
+    ]
+    if not server:
+        return Launch([*arguments, _NO_CALLS])
+    dry_run = [*common, "--output-format=stream-json", "--max-session-turns=0"]
+    return Launch(arguments, probe=Probe(dry_run, partial(_only, server)))
+
+
+def _only(server: list[str], dry_run: Finished) -> list[str]:
+    """It may call tools only if it has told which others it has, so that they can go too."""
+    starts = events(dry_run.out, _Start)
+    if not starts:
+        return [_NO_CALLS]
+    return [
+        *(f"--exclude-tools={name}" for name in starts[0].tools),
+        f"--mcp-config={to_json(mcp_servers(server, trust=True))}",
+        f"--allowed-mcp-server-names={SERVER}",
+    ]
 
 
 def read(done: Finished) -> Answer:
