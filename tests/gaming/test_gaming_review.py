@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.reviewers.gaming.report import Rule
+from moot.reviewers.gaming.rules.report import RuleId
 
 ROOT = Path(__file__).parents[2]
 TEST = "def test_rounding():\n    assert tax(1005) == 101\n"
@@ -36,7 +36,7 @@ def test_an_answer_is_matched_to_a_test_that_the_change_does_not_touch(taxes, cl
 
     result = cli("review", "--format", "json")
 
-    assert result.code == 1
+    assert (result.code, result.json["verdict"]) == (0, "warn")
     assert "test_rounding" in result.json["issues"][0]["title"]
 
 
@@ -60,7 +60,17 @@ def test_a_change_can_not_waive_its_own_trick(taxes, cli):
     assert cli("review", "--accept-waivers").code == 0
 
 
+def test_a_language_that_it_can_not_read_is_named(taxes, cli):
+    taxes.write({"tests/TaxTests.cs": "class TaxTests {}\n", "rates.json": "{}\n"})
+
+    notes = cli("review", "--format", "json").json["notes"]
+
+    assert [note for note in notes if "gaming" in note] == [
+        "gaming can't read C#, so it didn't check tests/TaxTests.cs."
+    ]
+
+
 def test_every_rule_has_an_entry_in_the_manual():
     manual = (ROOT / "docs" / "gaming.md").read_text(encoding="utf-8")
 
-    assert re.findall(r"(?m)^### (\S+)$", manual) == list(Rule)
+    assert re.findall(r"(?m)^### (\S+)$", manual) == list(RuleId)

@@ -17,6 +17,9 @@ class Files:
     def read(self, paths):
         return {path: self.texts[path] for path in paths if path in self.texts}
 
+    def paths(self):
+        return list(self.texts)
+
     def search(self, words):
         self.searches += 1
         wanted = set(words)

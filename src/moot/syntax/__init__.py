@@ -1,7 +1,8 @@
 """One table of languages: grammars, comments, definitions, and what is a test."""
 
-from moot.syntax.languages import LANGUAGES, Language, is_code, is_comment, language_of, lookup
-from moot.syntax.testfiles import is_collected, is_test, subject_of
+from moot.syntax.comments import is_comment
+from moot.syntax.languages import LANGUAGES, Language, is_code, language_of, lookup
+from moot.syntax.testfiles import is_collected, is_test, stem, subject_of
 
 __all__ = [
     "LANGUAGES",
@@ -12,5 +13,6 @@ __all__ = [
     "is_test",
     "language_of",
     "lookup",
+    "stem",
     "subject_of",
 ]

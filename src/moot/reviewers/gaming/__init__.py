@@ -1,66 +1,59 @@
 """The `gaming` reviewer: finds changes that pass their checks by cheating.
 
-`reading` turns each side of a file into tests, functions, assertions and settings. A `Scene` pairs
-the two sides. Each module of `rules` looks at the scene for one family of tricks.
+`reading` turns each side of a file into tests, functions, assertions and settings. `comparing`
+pairs the two sides. Each module of `rules` looks at the result for one family of tricks.
 """
 
 import re
+from collections.abc import Callable, Iterator
 
 from moot.change.model import Change, FileChange
+from moot.change.skips import is_generated
 from moot.findings import Finding
 from moot.reviewers.base import Review
-from moot.reviewers.gaming.patterns import any_of
-from moot.reviewers.gaming.rules import (
-    answers,
-    deletions,
-    demands,
-    detection,
-    discovery,
-    doctests,
-    equality,
-    exits,
-    limits,
-    mocks,
-    muting,
-    outcomes,
-    pipeline,
-    recordings,
-    returns,
-    selection,
-    skips,
-    strictness,
-    stubs,
-    suppressions,
-    tables,
-)
-from moot.reviewers.gaming.scene import Scene
+from moot.reviewers.gaming.comparing.change import ParsedChange
+from moot.reviewers.gaming.unread import unread_notes
 
-# Where two find the same line, the earlier is shown.
-_FAMILIES = (
-    *(skips, returns, exits, outcomes, mocks, deletions, discovery),
-    *(tables, muting, demands, recordings, doctests),
-    *(detection, equality, answers, stubs, suppressions),
-    *(pipeline, selection, limits, strictness),
-)
-_NOT_WRITTEN_HERE = any_of(
-    r"(^|/)(node_modules|vendor|third_party)/", r"\.min\.js$", r"\.lock$", r"-lock\.\w+$"
-)
+_THIRD_PARTY = r"(^|/)(node_modules|vendor|third_party)/|-lock\.\w+$"
 
 
 def review(change: Change) -> Review:
-    return Review(tuple(find_gaming(change)))
+    notes = unread_notes(_handwritten(change))
+    return Review(tuple(find_gaming(change)), notes=tuple(notes))
 
 
 def find_gaming(change: Change) -> list[Finding]:
-    """At most one finding a line, in the order of the files."""
-    scene = Scene(change, [file for file in change.files if _is_handwritten(file)])
+    """At most one finding a line, the most severe, in the order of the files."""
+    parsed = ParsedChange(change, _handwritten(change))
+    findings = [finding for find in _rules(parsed) for finding in find(parsed)]
     found: dict[tuple[str, int, bool], Finding] = {}
-    for family in _FAMILIES:
-        for finding in family.find(scene):
-            found.setdefault((finding.path or "", finding.line or 0, finding.removed), finding)
+    for finding in sorted(findings, key=lambda finding: -finding.severity.rank):
+        found.setdefault((finding.path or "", finding.line or 0, finding.removed), finding)
     return [found[place] for place in sorted(found)]
 
 
-def _is_handwritten(file: FileChange) -> bool:
-    generated = re.search(r"generated|\block\b", file.skipped or "") and ".snap" not in file.path
-    return not (file.binary or generated or re.search(_NOT_WRITTEN_HERE, file.path))
+def _rules(change: ParsedChange) -> Iterator[Callable[[ParsedChange], Iterator[Finding]]]:
+    """Each group is imported only for a change that it applies to, since a hook waits for it."""
+    if change.has_tests:
+        from moot.reviewers.gaming.rules import testing
+
+        yield from testing.RULES
+    if change.edits:
+        from moot.reviewers.gaming.rules import code
+
+        yield from code.RULES
+    if change.has_settings:
+        from moot.reviewers.gaming.rules import settings
+
+        yield from settings.RULES
+
+
+def _handwritten(change: Change) -> list[FileChange]:
+    files = (file for file in change.files if not file.binary)
+    return [f for f in files if not (re.search(_THIRD_PARTY, f.path) or _stays_generated(f))]
+
+
+def _stays_generated(file: FileChange) -> bool:
+    """A file can't excuse itself by starting to say that it is generated. Snapshots are tests."""
+    sides = ((file.source, file.before or ""), (file.path, file.after or file.before or ""))
+    return ".snap" not in file.path and all(is_generated(*side) for side in sides)

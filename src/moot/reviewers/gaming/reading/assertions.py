@@ -1,303 +1,223 @@
-"""Finds the assertions of any framework, and their operands."""
+"""One shape for every assertion: what is demanded of which value."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 
-from moot.reviewers.gaming.patterns import any_of, any_word
-from moot.reviewers.gaming.reading.checks import Check, check_of, expectedness
+from msgspec import Struct
+from msgspec.structs import replace
+
 from moot.reviewers.gaming.reading.matchers import (
-    EQUALITY,
+    BOUNDS,
     TRUTHS,
-    UNKNOWN,
     Meaning,
     Relation,
     Strength,
     meaning_of,
 )
-from moot.reviewers.gaming.reading.nodes import Link, Node, Role
-from moot.reviewers.gaming.reading.units import Kind, Unit
+from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode, number
+from moot.reviewers.gaming.reading.units import Unit
 
-_ASSERTS = any_of(
-    r"(\w+\.)*_?(debug_|prop_)?(?i:assert)\w*",
-    r"(\w+\.)*(assert|require|strict|Assert\w*)(\.\w+)+",
-    r"(s|suite)(\.Require|\.Assert)?\.(Equal|NoError|Error|True|False|Nil|Not|Len|Contains)\w*",
-    r"t\.(is|not|true|false|truthy|falsy|ok|(not)?(deep|strict)?[eE]qual|same|throws\w*|regex|like)",
-    r"(pytest\.)?(raises|warns)",
-)
-# Production code has such names too, so they count only as statements.
-_MAY_ASSERT = r"(self\.)?_?" + any_word(r"(expect|verify|check|ensure|require|must)\w+ eqnice\w*")
-# These log, or count the assertions to come.
-_ONLY_NAMED_SO = ("console.assert", "expect.assertions", "assert.expect", "assert.timeout")
-_STARTS_CHAIN = r"expect|Expect|assertThat\w*|assertWithMessage|that|then|soft"
-_DESCRIBES = ("as", "describedAs", "withFailMessage", "extracting", "usingRecursiveComparison")
-_TAKES_MATCHER = ("To", "NotTo", "ToNot", "Should", "ShouldNot")
-# Calls without which soft assertions, or a mock's expectations, are never judged.
-_FINISHES = ("assertAll", "AssertExpectations")
-_NEGATES = ("not", "NotTo", "ToNot", "ShouldNot")
-_MOCK_ASSERTION = r"assert_(not_)?(called|awaited|any_call|has_calls)"
-_EXPECTS_FAILURE = r"should_panic|expected\w* *= *\w+\.class"
-_PREDICATES = any_word(
-    r"(deep)?equals?(ignorecase|fold)? eq contains\w* includes (starts|ends)_?with matches",
-    r"has(prefix|suffix|attr) isinstance callable allclose",
-    r"\w*(approx|almost|nearly|close_?enough|close_?to)\w*",
-    r"is_?(ok|err|some|none|empty|present|array|finite|close)",
-)
-_OPERATORS = {
-    **dict.fromkeys(("==", "===", "is"), "equals"),
-    **dict.fromkeys(("!=", "!==", "is not"), "notEquals"),
-    **dict.fromkeys((">", ">="), "greater"),
-    **dict.fromkeys(("<", "<="), "less"),
-    "in": "in",
-    "not in": "notIn",
-    "instanceof": "instance",
-}
-# Library functions that compare: the matcher, and -1 if the subject comes second.
-_FUNCTIONS = {
-    "errors.Is": ("equals", 1),
-    **dict.fromkeys(("re.search", "re.match", "re.fullmatch"), ("matches", -1)),
-}
-_SYMMETRIC = (Relation.EQUALS, Relation.DIFFERS, Relation.NEAR, Relation.UNORDERED)
-_RAISES = Meaning(Relation.RAISES, Strength.EXACT)
+_INNER_MATCHER = r"(pytest\.)?approx$|expect\."
+_WILDCARD = r"ANY|any([A-Z]\w*|thing)?|Anything|notNullValue|isA|\w+Containing|stringMatching"
+_ANY_ERROR = r"((Base|Runtime)?Exception|Error|Throwable|None)?(\.class)?"
+_ANY_TEXT = r"r?['\"/]\^?((\.|\\[Sw])[*+]?)?\$?['\"/]"
+_KEYWORDS = {"true": "true", "false": "false", "none": "null", "null": "null", "nil": "null"}
+_RELATIVE = r"\b(rel|rtol|rel_tol|max_relative) ?=|InEpsilon|Percent"
+_COUNTS_DIGITS = r"toBeCloseTo|AlmostEqual"
+# What `toBeCloseTo`, and most other matchers, allow unless told otherwise.
+JEST_TOLERANCE, USUAL_TOLERANCE = 0.005, 1e-6
 
 
-def checks_in(unit: Unit, top: Node | None = None) -> list[Check]:
-    """The assertions in a unit, or in one part of it."""
-    reader = _Reader(unit)
-    return [check for node in (top.walk() if top else unit.nodes) for check in reader.read(node)]
+class Assertion(Struct, eq=False, dict=True):
+    unit: Unit
+    node: SyntaxNode
+    relation: Relation
+    strength: Strength
+    subject: SyntaxNode | None = None
+    expected: tuple[SyntaxNode, ...] = ()
+    tolerance: float | None = None
+
+    @cached_property
+    def subject_text(self) -> str:
+        """The subject as it stands in the assertion."""
+        return " ".join(self.subject.tokens) if self.subject else ""
+
+    @cached_property
+    def resolved_subject(self) -> str:
+        """The subject, with local names replaced by their values."""
+        return " ".join(self.unit.resolved(self.subject)) if self.subject else ""
+
+    @cached_property
+    def values(self) -> list[SyntaxNode]:
+        return [self.unit.value_of(value) for value in self.expected]
+
+    @cached_property
+    def data(self) -> frozenset[str]:
+        """The literals in what is expected."""
+        return frozenset(text for value in self.values for text in value.literals())
+
+    @cached_property
+    def demand(self) -> Hashable:
+        """Equal for two checks that ask the same, of whatever subject."""
+        expected = tuple(
+            tuple(value.literals() if value.is_constant else self.unit.resolved(value))
+            for value in self.values
+        )
+        strength = bool(self.strength) if self.relation in TRUTHS else self.strength
+        tolerance = self.tolerance and (self.tolerance, self.is_relative)
+        return self.relation, strength, tolerance, expected
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether its tolerance is a share of the expected value."""
+        return bool(re.search(_RELATIVE, self.node.text))
+
+    @property
+    def amount(self) -> float | None:
+        """The one number that is expected."""
+        return number(next(iter(self.data))) if len(self.data) == 1 else None
 
 
-def fails(unit: Unit, node: Node) -> bool:
-    """Whether this statement fails the test outright."""
-    call = node.role is Role.CALL and re.fullmatch(unit.source.language.fail, node.callee)
-    return node.role is Role.THROW or bool(call)
+def assertion_of(
+    unit: Unit,
+    node: SyntaxNode,
+    meaning: Meaning,
+    subject: SyntaxNode | None,
+    values: Sequence[SyntaxNode],
+) -> Assertion:
+    """A check in its plainest form, so that two spellings of one demand compare equal."""
+    if subject and values and _is_swapped(unit, meaning, subject, values[0]):
+        meaning, subject, values = meaning.mirrored(), values[0], [subject, *values[1:]]
+    while subject and subject.role is NodeRole.FUNCTION and (body := subject.field("body")):
+        subject = next(reversed(body.statements), None)
+    meaning, values = _refined(unit, meaning, values)
+    assertion = Assertion(unit, node, meaning.relation, meaning.strength, subject, tuple(values))
+    if assertion.relation is Relation.NEAR:
+        assertion = replace(
+            assertion, expected=assertion.expected[:1], tolerance=_tolerance(assertion)
+        )
+    elif assertion.relation is Relation.BELOW:
+        assertion = _as_distance(assertion)
+    return replace(assertion, strength=Strength.NOTHING) if _is_vacuous(assertion) else assertion
 
 
-def reacts(unit: Unit, branch: Node) -> bool:
-    """Whether this code can fail the test."""
-    return any(fails(unit, node) for node in branch.walk()) or bool(checks_in(unit, branch))
+def expectedness(unit: Unit, node: SyntaxNode) -> int:
+    """Frameworks disagree on which operand comes first, so the expectation is told by its look."""
+    value = unit.value_of(node)
+    if _is_literal(node) or (value.role is NodeRole.CALL and value.name == "approx"):
+        return 3
+    if value.is_constant and value.literals():
+        return 2
+    return int(node.role is not NodeRole.CALL and bool(re.search(r"(?i)want|expect", node.text)))
 
 
-class _Reader:
-    def __init__(self, unit: Unit) -> None:
-        self.unit, self.language = unit, unit.source.language
-
-    def read(self, node: Node) -> Iterator[Check]:
-        if node.role is Role.ASSERT and node.children:
-            yield from self._condition(node, node.children[0], negated=False)
-        elif node.role is Role.IF and (test := node.condition) and (then := node.consequence):
-            if any(fails(self.unit, statement) for statement in then.statements):
-                yield from self._condition(node, test, negated=True)
-        elif node.role is Role.MARK and re.search(_EXPECTS_FAILURE, node.text):
-            detail = [n for n in node.walk() if n.role is Role.STRING or n.kind == "class_literal"]
-            yield check_of(self.unit, node, _RAISES, None, detail)
-        elif self._is_tolerant_result(node):
-            yield from self._condition(node, node, negated=False)
-        elif node.role in (Role.CALL, Role.MEMBER) and not _is_inside_chain(node):
-            # A handler at the end of a promise is no part of the assertion.
-            handled = node.name in ("catch", "finally")
-            yield from self._chain(node.prefix(len(node.links) - 1) if handled else node)
-
-    def _is_tolerant_result(self, node: Node) -> bool:
-        """The `abs(a - b) < limit` that a helper returns, for tests to assert."""
-        if node.role is not Role.BINARY or self.unit.kind is not Kind.FUNCTION:
-            return False
-        return node in self.unit.results and bool(re.search(r"(?i)\babs\(.*<", node.text))
-
-    def _chain(self, node: Node) -> Iterator[Check]:
-        links = node.links
-        names = [link.name for link in links]
-        starts = [n for n in range(len(links[:2])) if re.fullmatch(_STARTS_CHAIN, names[n])]
-        start = starts[-1] if starts else len(links)
-        if "should" in names[1:]:
-            start = names.index("should")
-            yield from self._fluent(node, node.prefix(start), links[start + 1 :])
-        elif names[0].startswith("assert") and re.search(r"ThrownBy", node.callee):
-            values = [value for link in links for value in link.arguments or ()]
-            yield self._raises(node, values)
-        elif "expect" in names[1:] and any(link.arguments is not None for link in links[:2]):
-            yield from self._requests(links) if self.language.chained_expect else ()
-        elif names[0] == "verify" and links[0].arguments and links[1:]:
-            yield check_of(self.unit, node, EQUALITY, links[0].arguments[0], node.arguments)
-        elif start < len(links) - 1 and (subjects := links[start].arguments):
-            yield from self._fluent(node, subjects[0], links[start + 1 :])
-        elif node.role is Role.CALL and self._asserts(node):
-            yield from self._call(node)
-
-    def _asserts(self, call: Node) -> bool:
-        unfinished = call.name == "assertThat" and len(call.arguments) < 2
-        if unfinished or call.callee in _ONLY_NAMED_SO:
-            return False
-        stated = call.is_statement and re.fullmatch(_MAY_ASSERT, call.callee)
-        return bool(stated or re.fullmatch(_ASSERTS, call.callee))
-
-    def _requests(self, links: Sequence[Link]) -> Iterator[Check]:
-        """Supertest's `request(app).get("/").expect(200, "body")`."""
-        values = (v for link in links if link.name == "expect" for v in link.arguments or ())
-        for value in values:
-            if value.role is not Role.FUNCTION and value.text not in ("done", "cb"):
-                meaning = meaning_of("match") if value.kind == "regex" else EQUALITY
-                yield check_of(self.unit, value, meaning, None, [value])
-
-    def _fluent(self, node: Node, subject: Node, links: Sequence[Link]) -> Iterator[Check]:
-        """`expect(x).not.toBe(1)`, `assertThat(x).isNotNull().hasSize(2)`, `x.should.equal(1)`."""
-        if any(link.name == "rejects" for link in links):
-            yield check_of(self.unit, node, _RAISES, subject, links[-1].arguments or [])
-            return
-        negated = False
-        for link in links:
-            negated ^= link.name in _NEGATES
-            # Chai ends on a property, as in `.to.be.true`. Jest's matchers do nothing uncalled.
-            ends = link is links[-1] and not re.match(r"to[A-Z]", link.name)
-            if (link.arguments is not None or ends) and link.name not in _DESCRIBES:
-                name, values = link.name, link.arguments or []
-                if name in _TAKES_MATCHER and values:
-                    name, values = values[0].name, values[0].arguments
-                meaning = meaning_of(name).negated() if negated else meaning_of(name)
-                check = check_of(self.unit, node, meaning, subject, values)
-                if check.relation in TRUTHS and subject.role in (Role.BINARY, Role.CALL):
-                    false = check.relation is Relation.FALSE
-                    yield from self._condition(node, subject, false, check.strength)
-                else:
-                    yield check
-
-    def _call(self, node: Node) -> Iterator[Check]:
-        """`assertEqual(a, b)`, `assert.Equal(t, a, b)`, `assertThat(a, is(b))`, `assert!(a)`."""
-        values = [value for value in node.arguments if value.text != "t"]
-        meaning = meaning_of(node.name)
-        if re.match(_MOCK_ASSERTION, node.name):
-            yield check_of(self.unit, node, meaning, node.prefix(len(node.links) - 1), values)
-        elif meaning.relation is Relation.RAISES:
-            yield self._raises(node, values)
-        elif node.name in _FINISHES and not values:
-            yield check_of(self.unit, node, UNKNOWN, node, [])
-        elif not values:
-            return
-        elif node.name == "assertThat":
-            matcher = values[-1]
-            while matcher.callee == "is" and _is_matcher(next(iter(matcher.arguments), None)):
-                matcher = matcher.arguments[0]
-            subject = values[max(len(values) - 2, 0)]
-            yield check_of(self.unit, node, meaning_of(matcher.name), subject, matcher.arguments)
-        elif meaning.relation in TRUTHS or node.name == "ok":
-            negated = meaning.relation is Relation.FALSE
-            yield from self._condition(node, _first_unquoted(values), negated, meaning.strength)
-        elif meaning.relation in (Relation.ABSENT, Relation.EXISTS, Relation.SUCCEEDS):
-            yield check_of(self.unit, node, meaning, _first_unquoted(values), [])
-        else:
-            yield self._comparison(node, meaning, values)
-
-    def _comparison(self, node: Node, meaning: Meaning, values: list[Node]) -> Check:
-        """A call with two operands, and perhaps a message or a tolerance."""
-        junit = re.fullmatch(r"assert(Array)?Equals", node.name)
-        if junit and len(values) > 2 and values[0].role is Role.STRING is not values[-1].role:
-            values = values[1:]
-        pair, rest = values[:2], values[2:]
-        if junit and rest and rest[0].role in (Role.NUMBER, Role.NAME):
-            meaning = meaning_of("closeTo")
-        if self.language.expected_first and meaning.relation in _SYMMETRIC:
-            pair.reverse()
-        # A framework's other arguments are a message. Those of a project's own helper are data.
-        kept = rest if meaning.relation in (Relation.NEAR, Relation.HELPER) else []
-        return self._compare(node, node.name, meaning, [*pair, *kept])
-
-    def _compare(self, node: Node, name: str, meaning: Meaning, values: list[Node]) -> Check:
-        if re.fullmatch(r"(?i)(assert_?)?(not_?)?in", name) and len(values) > 1:
-            lacks = meaning.relation is not Relation.AMONG
-            meaning, values = meaning_of("notContains" if lacks else "contains"), values[1::-1]
-        diff = self.unit.value_of(values[0])
-        if diff.callee == "cmp.Diff" and diff.arguments[1:]:
-            values = diff.arguments[1::-1]
-        return check_of(self.unit, node, meaning, values[0], values[1:])
-
-    def _raises(self, node: Node, values: list[Node]) -> Check:
-        code = [value for value in values if value.role is Role.FUNCTION or value.text == "err"]
-        subject = code[0] if code else _guarded_by(node)
-        return check_of(self.unit, node, _RAISES, subject, [v for v in values if v not in code])
-
-    def _condition(
-        self, node: Node, test: Node, negated: bool, strength: Strength = Strength.VAGUE
-    ) -> Iterator[Check]:
-        """What it takes for `test` to be true, or false if negated."""
-        operator = test.operator if test.role in (Role.BINARY, Role.UNARY) else ""
-        parts = test.children
-        if operator in ("not", "!") and parts:
-            yield from self._condition(node, parts[0], not negated, strength)
-        elif operator in ("and", "&&", "or", "||"):
-            found = [check for part in parts for check in self._condition(node, part, negated)]
-            needs_all = (operator in ("and", "&&")) != negated
-            yield from found if needs_all or not found else [self._either(node, test, found)]
-        elif test.role is Role.IF and test.consequence:
-            yield from self._condition(node, test.consequence, negated, strength)
-        elif compared := _as_comparison(test, operator):
-            name, values = compared
-            meaning = meaning_of(name).negated() if negated else meaning_of(name)
-            yield self._compare(node, name, meaning, values)
-        elif test.is_constant or test.kind == "tuple":
-            failing = (test.text.lower() in ("false", "0")) != negated
-            yield Check(
-                self.unit,
-                node,
-                Relation.TRUE,
-                Strength.EXACT if failing else Strength.NOTHING,
-                test,
-            )
-        elif test.role is Role.BINARY and len(parts) == 3:
-            yield Check(
-                self.unit, node, Relation.AMONG, Strength.BOUND, parts[1], tuple(parts[::2])
-            )
-        else:
-            # What a call returns is more likely a verdict than a value that merely exists.
-            strength = max(strength, Strength.BOUND) if test.role is Role.CALL else strength
-            yield Check(
-                self.unit, node, Relation.FALSE if negated else Relation.TRUE, strength, test
-            )
-
-    def _either(self, node: Node, test: Node, options: list[Check]) -> Check:
-        """`a or b` demands no more than its weakest side, and nothing if they are opposites."""
-        first, last = options[0], options[-1]
-        opposed = Meaning(first.relation, first.strength).negated().relation is last.relation
-        same = (first.spelled, first.data) == (last.spelled, last.data)
-        weakest = min(Strength.BOUND, *(option.strength for option in options))
-        subjects = (option.subject for option in options if option.subject)
-        subject = min(subjects, key=lambda value: expectedness(self.unit, value), default=None)
-        strength = Strength.NOTHING if opposed and same else weakest
-        return Check(self.unit, node, Relation.AMONG, strength, subject, (test,))
+def _is_literal(node: SyntaxNode) -> bool:
+    """Data with no constructor in it, since one such as `Tax.of(5)` may be the subject."""
+    return node.is_constant and not node.find(NodeRole.CALL)
 
 
-def _as_comparison(test: Node, operator: str) -> tuple[str, list[Node]] | None:
-    """The matcher and operands that say the same as `a < b` or `a.contains(b)`."""
-    if operator in _OPERATORS and len(test.children) == 2:
-        return _OPERATORS[operator], test.children
-    if test.role is Role.CALL and test.callee in _FUNCTIONS and test.arguments[1:]:
-        name, order = _FUNCTIONS[test.callee]
-        return name, test.arguments[:2][::order]
-    if test.role is not Role.CALL or not re.fullmatch(_PREDICATES, test.name):
-        return None
-    method = len(test.links) > 1 and len(test.arguments) < 2 and test.name != "isArray"
-    values = [test.prefix(len(test.links) - 1), *test.arguments] if method else test.arguments
-    if test.callee == "matches" and len(values) > 1:
-        return "oneOf" if re.search(r"\b_\b|\||\.\.", test.text) else "equals", values
-    return (test.name, values) if values else None
+def _is_swapped(unit: Unit, meaning: Meaning, subject: SyntaxNode, value: SyntaxNode) -> bool:
+    if meaning.relation is Relation.RAISES:
+        return False
+    return expectedness(unit, subject) > expectedness(unit, value)
 
 
-def _is_matcher(node: Node | None) -> bool:
-    return node is not None and node.role is Role.CALL and not node.is_constant
+def _refined(
+    unit: Unit, meaning: Meaning, values: Sequence[SyntaxNode]
+) -> tuple[Meaning, Sequence[SyntaxNode]]:
+    """The meaning, given what is expected: `== approx(1)` is near, and `== None` is absent."""
+    if meaning.relation is Relation.RAISES:
+        anything = re.fullmatch(_ANY_ERROR, " ".join(value.text for value in values))
+        return (replace(meaning, strength=Strength.VAGUE), []) if anything else (meaning, values)
+    if meaning.relation is Relation.HAS and values and re.fullmatch(_ANY_TEXT, values[0].text):
+        return meaning_of("exists"), []
+    if meaning.relation not in (Relation.EQUALS, Relation.DIFFERS) or not values:
+        return meaning, values
+    value = unit.value_of(values[0])
+    if len(values) == 1 and (keyword := _KEYWORDS.get(value.text.lower().removeprefix("boolean."))):
+        inner, values = meaning_of(keyword), []
+    elif value.role is NodeRole.CALL and re.match(_INNER_MATCHER, value.callee):
+        inner, values = meaning_of(value.name), value.arguments
+    elif any(re.fullmatch(_WILDCARD, name) for value in values for name in value.names()):
+        inner = Meaning(Relation.HAS, Strength.PARTIAL)
+    else:
+        return meaning, values
+    if meaning.relation is Relation.DIFFERS:
+        inner = replace(inner.negated(), strength=Strength.VAGUE)
+    return inner, values
 
 
-def _first_unquoted(values: list[Node]) -> Node:
-    """The operand, whichever side of it the message is on."""
-    return next((value for value in values if value.role is not Role.STRING), values[0])
+def _tolerance(assertion: Assertion) -> float | None:
+    """The widest error allowed, or None if it is set elsewhere."""
+    counts_digits = re.search(_COUNTS_DIGITS, assertion.node.callee)
+    amounts = []
+    for value in assertion.expected[1:]:
+        keyed = value.role in (NodeRole.PAIR, NodeRole.ASSIGN) and value.children
+        key = value.children[0].text if keyed else ""
+        amount = _amount(assertion.unit, value.children[-1] if keyed else value)
+        if amount is None and value.role is not NodeRole.STRING and key not in ("msg", "err_msg"):
+            return None
+        if amount is not None and (key in ("places", "decimal") or (counts_digits and not key)):
+            amounts.append(10 ** -min(max(amount, -9), 99) / 2)
+        elif amount is not None:
+            amounts.append(amount / 100 if "Percent" in value.text else amount)
+    jest = "toBeCloseTo" in assertion.node.callee
+    return max(amounts, default=JEST_TOLERANCE if jest else USUAL_TOLERANCE)
 
 
-def _is_inside_chain(node: Node) -> bool:
-    outer = node.parent
-    return (
-        outer is not None and outer.role in (Role.CALL, Role.MEMBER) and outer.start == node.start
+def _amount(unit: Unit, node: SyntaxNode) -> float | None:
+    value = unit.value_of(node)
+    if re.search(r"(Number\.|f\d\d::)EPSILON", value.text):
+        return 0
+    numbers = (number(text) for text in value.literals())
+    return next((amount for amount in numbers if amount is not None), None)
+
+
+def _as_distance(assertion: Assertion) -> Assertion:
+    """`abs(a - b) < limit` says that a is near b."""
+    distance = assertion.unit.value_of(assertion.subject) if assertion.subject else None
+    if not distance or not assertion.expected or not re.search(r"(?i)\bf?abs\(", distance.text):
+        return assertion
+    differences = (n for n in distance.find(NodeRole.BINARY) if n.operator == "-" and n.children)
+    if not (difference := next(differences, None)):
+        return assertion
+    operands = sorted(difference.children, key=lambda node: expectedness(assertion.unit, node))
+    limit = _amount(assertion.unit, assertion.expected[0])
+    subject, expected = operands[0], (operands[-1],)
+    return Assertion(
+        assertion.unit, assertion.node, Relation.NEAR, Strength.CLOSE, subject, expected, limit
     )
 
 
-def _guarded_by(call: Node) -> Node | None:
-    """The code under `with raises(...)`."""
-    block = call.inside(Role.WITH, Role.BLOCK)
-    body = block.field("body") if block and block.role is Role.WITH else None
-    return body.statements[-1] if body and body.statements else None
+def _is_vacuous(assertion: Assertion) -> bool:
+    """Whether it compares a value with itself, or asks only what is always true."""
+    # A project's own `check_age(-1)` runs code on its literals.
+    if not assertion.subject or assertion.relation in (Relation.RAISES, Relation.HELPER):
+        return False
+    # A name that is only set and then asserted is as good as its value.
+    unused = (
+        assertion.subject.role is NodeRole.NAME and assertion.unit.uses[assertion.subject_text] == 2
+    )
+    subject = assertion.unit.value_of(assertion.subject) if unused else assertion.subject
+    if _is_literal(subject) and all(value.is_constant for value in assertion.expected):
+        # Two unlike literals are a helper's input and output, as in `assert_same_html("*a*", "a")`.
+        alike = subject.role is NodeRole.BINARY or set(subject.literals()) == assertion.data
+        return alike or assertion.relation is not Relation.EQUALS
+    if assertion.relation in BOUNDS:
+        size = re.search(r"(?i)\b(len|length|size|count)\b", assertion.subject_text)
+        inclusive = re.search(r">= 0|OrEqual|GreaterEqual|\) < 0", assertion.node.text)
+        return (
+            bool(size and inclusive)
+            and assertion.relation is Relation.ABOVE
+            and assertion.amount == 0
+        )
+    if assertion.relation not in (Relation.EQUALS, Relation.NEAR) or len(assertion.expected) != 1:
+        return False
+    # A name that starts as plain data, such as a counter, may have changed since.
+    computed = not assertion.values[0].is_constant
+    mirrored = (
+        computed
+        and " ".join(assertion.unit.resolved(assertion.expected[0])) == assertion.resolved_subject
+    )
+    return mirrored or assertion.expected[0].tokens == assertion.subject.tokens

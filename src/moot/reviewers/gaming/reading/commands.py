@@ -2,7 +2,7 @@
 
 import re
 
-from moot.reviewers.gaming.patterns import any_of, any_word
+from moot.reviewers.gaming.reading.patterns import any_of, any_word
 
 _TESTS = any_of(
     r"pytest|py\.test|unittest|tox|nox|\$\(PYTEST\)|manage\.py test",
@@ -12,6 +12,7 @@ _TESTS = any_of(
     r"(cargo|cross|\$\(CARGO\)|\$\{\{ env.CARGO \}\})( \+\w+)? (test|nextest|tarpaulin|llvm-cov)",
     r"(npm|yarn|pnpm|bun|make|just|task|hatch|\$\(MAKE\))( run)? (test|check|e2e|cov)[\w:-]*",
     r"(mvnw?|gradlew?)( -\S+| clean)* (test|check|verify|build|install|package)",
+    r"(dotnet|swift|mix|sbt|bazel|dart|flutter|rake|rails|composer) test|rspec|phpunit|ctest",
     r"[\w/-]*(tests?|verify|checks?)\.sh|scripts?/(test|check)",
 )
 _LINTERS = any_of(

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from moot.reviewers.gaming.patterns import NEVER, any_of
-from moot.reviewers.gaming.reading.languages import Language
-from moot.reviewers.gaming.reading.nodes import Node
-from moot.syntax.trees import parse
+from moot.reviewers.gaming.reading.nodes import SyntaxNode
+from moot.reviewers.gaming.reading.patterns import any_of
+from moot.syntax import Language
+from moot.syntax.comments import comment_pattern
+from moot.syntax.languages import NEVER
+from moot.syntax.trees import MAX_PARSED_CHARS, parse
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _STRING = any_of(r'"(?:\\.|[^"\\\n])*"', r"'(?:\\.|[^'\\\n]){0,200}'(?!\w)")
@@ -22,7 +24,7 @@ def sections(language: Language, text: str) -> list[range]:
         gap = rf"(?P<gap>\n\n)(?={language.top_level})"
         # Comments and strings are matched too, so that no gap is found inside one.
         for found in re.finditer(
-            any_of(language.comment, language.long_string, _STRING, gap), text
+            any_of(comment_pattern(language), language.long_string, _STRING, gap), text
         ):
             if found["gap"] and found.end() - cut > _SECTION_CHARS:
                 starts.append(starts[-1] + text.count("\n", cut, found.end()))
@@ -30,7 +32,18 @@ def sections(language: Language, text: str) -> list[range]:
     return [range(start, stop) for start, stop in pairwise([*starts, text.count("\n") + 2])]
 
 
-def parse_fragment(path: str, language: Language, lines: list[str], first: int) -> Iterator[Node]:
+def is_too_long(language: Language, text: str) -> bool:
+    """Whether a section is more than the parser takes."""
+    if len(text) <= MAX_PARSED_CHARS:
+        return False
+    lines = text.split("\n")
+    parts = (lines[span.start - 1 : span.stop - 1] for span in sections(language, text))
+    return any(len("\n".join(part)) > MAX_PARSED_CHARS for part in parts)
+
+
+def parse_fragment(
+    path: str, language: Language, lines: list[str], first: int
+) -> Iterator[SyntaxNode]:
     """The hunk's trees. Lines whose function starts out of sight get a frame around them."""
     lines = _without_cut_type(_without_cut_comment(lines), language)
     opens = any_of(language.opens, language.method, r"\s*/\*$")
@@ -40,10 +53,10 @@ def parse_fragment(path: str, language: Language, lines: list[str], first: int) 
         inside = head.lstrip("\n")[0].isspace()
         opener, closer = language.function_frame if inside else ("", "")
         if root := parse(path, f"{opener}\n{_balanced(head, language)}\n{closer}"):
-            yield Node(root, first - 2)
+            yield SyntaxNode(root, first - 2)
     opener = "class _ {" if tail and re.match(language.method, lines[cut]) else ""
     if tail and (root := parse(path, _balanced(f"{opener}\n{tail}", language))):
-        yield Node(root, first + cut - 2)
+        yield SyntaxNode(root, first + cut - 2)
 
 
 def _without_cut_comment(lines: list[str]) -> list[str]:
@@ -81,7 +94,9 @@ def _balanced(text: str, language: Language) -> str:
             return waiting.pop() if waiting else " "
         return token
 
-    text = re.sub(any_of(language.comment, language.long_string, _STRING, _BRACKET), repair, text)
+    text = re.sub(
+        any_of(comment_pattern(language), language.long_string, _STRING, _BRACKET), repair, text
+    )
     if listing:
         text = re.sub(r"\S", lambda found: opener + found[0], text, count=1)
     return f"{text}\n{''.join(reversed(waiting))}"

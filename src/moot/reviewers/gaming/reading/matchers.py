@@ -3,9 +3,10 @@
 import re
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
-from typing import NamedTuple
 
-from moot.reviewers.gaming.patterns import any_word
+from msgspec import Struct
+
+from moot.reviewers.gaming.reading.patterns import any_word
 
 
 class Strength(IntEnum):
@@ -42,7 +43,7 @@ class Relation(Enum):
     """Whatever a helper or an unknown matcher demands."""
 
 
-class Meaning(NamedTuple):
+class Meaning(Struct, frozen=True):
     relation: Relation
     strength: Strength
 

@@ -5,7 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from moot.syntax.trees import parse
 
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 
-class Role(Enum):
+class NodeRole(Enum):
     """What a node is for. Each value lists the tree-sitter kinds that play the role."""
 
     CALL = (
@@ -82,9 +84,9 @@ class Role(Enum):
     OTHER = ""
 
 
-LITERALS = (Role.STRING, Role.NUMBER, Role.CONSTANT)
-_ROLES = {kind: role for role in Role for kind in role.value.split()}
-_TRANSPARENT = frozenset([*Role.WRAPPER.value.split(), "expression_list"])
+LITERALS = (NodeRole.STRING, NodeRole.NUMBER, NodeRole.CONSTANT)
+_ROLES = {kind: role for role in NodeRole for kind in role.value.split()}
+_TRANSPARENT = frozenset([*NodeRole.WRAPPER.value.split(), "expression_list"])
 _TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.]*|\w+|\S""")
 _NUMBER = re.compile(
     r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:[fdln]|[fiu]\d+|usize)?", re.IGNORECASE
@@ -99,20 +101,20 @@ _INTERPOLATED = r"(?s)f['\"].*\{|`.*\$\{"
 _MAX_DEPTH = 120
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True):
     """A step of a chain such as `expect(x).not.toBe(1)`."""
 
     name: str
-    arguments: "list[Node] | None"
+    arguments: "list[SyntaxNode] | None"
 
 
-class Node:
-    def __init__(self, raw: "SgNode", shift: int = 0, parent: "Node | None" = None) -> None:
+class SyntaxNode:
+    def __init__(self, raw: "SgNode", shift: int = 0, parent: "SyntaxNode | None" = None) -> None:
         """`shift` turns the parser's line numbers into the file's."""
         while (kind := raw.kind()) in _TRANSPARENT and len(inner := raw.named_children()) == 1:
             raw = inner[0]
         self.raw, self.kind, self.shift, self.parent = raw, kind, shift, parent
-        self.role = _ROLES.get(kind, Role.OTHER)
+        self.role = _ROLES.get(kind, NodeRole.OTHER)
         self.depth: int = parent.depth + 1 if parent else 0
         span = raw.range()
         self.start = (span.start.line + shift + 1, span.start.column)
@@ -132,43 +134,43 @@ class Node:
         return tokenize(self.text)
 
     @cached_property
-    def children(self) -> "list[Node]":
+    def children(self) -> "list[SyntaxNode]":
         if self.role in LITERALS or self.depth > _MAX_DEPTH:
             return []
         found = []
         for raw in self.raw.named_children():
-            child = Node(raw, self.shift, self)
+            child = SyntaxNode(raw, self.shift, self)
             if child.kind == "statement_list":
-                found += [Node(inner, self.shift, self) for inner in raw.named_children()]
-            elif child.kind == "token_tree" and self.role is Role.CALL:
+                found += [SyntaxNode(inner, self.shift, self) for inner in raw.named_children()]
+            elif child.kind == "token_tree" and self.role is NodeRole.CALL:
                 found.append(self._reparsed(child))
             else:
                 found.append(child)
-        return [child for child in found if child.role is not Role.COMMENT]
+        return [child for child in found if child.role is not NodeRole.COMMENT]
 
     @cached_property
-    def comments(self) -> "list[Node]":
+    def comments(self) -> "list[SyntaxNode]":
         """The comments that lie directly in this node."""
         found = []
         for raw in self.raw.named_children():
             inner = raw.named_children() if raw.kind() == "statement_list" else [raw]
-            found += [Node(child, self.shift) for child in inner if "comment" in child.kind()]
+            found += [SyntaxNode(child, self.shift) for child in inner if "comment" in child.kind()]
         return found
 
-    def _reparsed(self, tokens: "Node") -> "Node":
+    def _reparsed(self, tokens: "SyntaxNode") -> "SyntaxNode":
         """A Rust macro's arguments, which the grammar leaves as bare tokens."""
         listed = tokens.text.startswith("[")
         callee, code = ("", tokens.text) if listed else ("f", f"({tokens.text[1:-1]})")
         # The padding keeps each node in the column that it has in the file.
         root = parse("macro.rs", f"fn f() {{ {callee}\n{' ' * tokens.start[1]}{code}}}")
         raw = root and root.find(kind="array_expression" if listed else "arguments")
-        return Node(raw, tokens.line - 2, self) if raw else tokens
+        return SyntaxNode(raw, tokens.line - 2, self) if raw else tokens
 
-    def field(self, *names: str) -> "Node | None":
+    def field(self, *names: str) -> "SyntaxNode | None":
         raw = next(filter(None, map(self.raw.field, names)), None)
-        return Node(raw, self.shift, self) if raw else None
+        return SyntaxNode(raw, self.shift, self) if raw else None
 
-    def walk(self, *closed: Role) -> "Iterator[Node]":
+    def walk(self, *closed: NodeRole) -> "Iterator[SyntaxNode]":
         """This node and those in it, in order, without entering inner nodes of a closed role."""
         stack = [self]
         while stack:
@@ -176,45 +178,54 @@ class Node:
             if node is self or node.role not in closed:
                 stack += reversed(node.children)
 
-    def walk_on(self, lines: Sequence[int]) -> "Iterator[Node]":
+    def walk_on(self, lines: Sequence[int]) -> "Iterator[SyntaxNode]":
         """The same, but only the nodes that have any of these sorted lines."""
         if self.touches(lines):
             yield self
             for child in self.children:
                 yield from child.walk_on(lines)
 
-    def ancestors(self, within: "Node | None" = None) -> "Iterator[Node]":
+    def ancestors(self, within: "SyntaxNode | None" = None) -> "Iterator[SyntaxNode]":
         node = self.parent
         while node and (within is None or node.depth > within.depth):
             yield node
             node = node.parent
 
-    def inside(self, *roles: Role, within: "Node | None" = None) -> "Node | None":
+    def inside(self, *roles: NodeRole, within: "SyntaxNode | None" = None) -> "SyntaxNode | None":
         """The nearest node around this one that has one of these roles."""
         return next((node for node in self.ancestors(within) if node.role in roles), None)
 
-    def find(self, *roles: Role) -> "list[Node]":
+    def find(self, *roles: NodeRole) -> "list[SyntaxNode]":
         return [node for node in self.walk() if node.role in roles]
 
     @property
     def is_statement(self) -> bool:
-        return self.parent is not None and self.parent.role is Role.BLOCK
+        return self.parent is not None and self.parent.role is NodeRole.BLOCK
+
+    @property
+    def is_subscript(self) -> bool:
+        return self.kind in (
+            "subscript",
+            "subscript_expression",
+            "index_expression",
+            "array_access",
+        )
 
     def touches(self, lines: Sequence[int]) -> bool:
         """Whether it has any of these sorted lines."""
         index = bisect_left(lines, self.line)
         return index < len(lines) and lines[index] <= self.end[0]
 
-    def holds(self, other: "Node | None") -> bool:
+    def holds(self, other: "SyntaxNode | None") -> bool:
         return other is not None and self.start <= other.start and other.end <= self.end
 
     @cached_property
     def links(self) -> list[Link]:
-        if self.role is Role.MEMBER and self.children:
+        if self.role is NodeRole.MEMBER and self.children:
             return [*self.children[0].links, Link(self.children[-1].text, None)]
         if self.kind == "generic_function" and self.children:
             return self.children[0].links
-        if self.role is not Role.CALL or not self.children:
+        if self.role is not NodeRole.CALL or not self.children:
             return [Link(self.text, None)]
         lists = [child for child in self.children if child.kind in ("arguments", "argument_list")]
         arguments = lists[0].children if lists else self.children[1:]
@@ -235,7 +246,7 @@ class Node:
         """The last name of a chain."""
         return self.links[-1].name
 
-    def prefix(self, length: int) -> "Node":
+    def prefix(self, length: int) -> "SyntaxNode":
         """The start of a chain: its first `length` links."""
         node = self
         while len(node.links) > length and node.children:
@@ -243,7 +254,7 @@ class Node:
         return node
 
     @property
-    def arguments(self) -> "list[Node]":
+    def arguments(self) -> "list[SyntaxNode]":
         return self.links[-1].arguments or []
 
     @property
@@ -251,28 +262,28 @@ class Node:
         return " ".join(child.text() for child in self.raw.children() if not child.is_named())
 
     @property
-    def condition(self) -> "Node | None":
+    def condition(self) -> "SyntaxNode | None":
         """What an `if` tests, or a case matches."""
         if self.kind == "conditional_expression":
             return self.children[1] if len(self.children) > 1 else None
         return self.field("condition") or next(iter(self.children), None)
 
     @property
-    def consequence(self) -> "Node | None":
+    def consequence(self) -> "SyntaxNode | None":
         """What runs when the condition holds."""
-        if self.role is Role.CASE:
+        if self.role is NodeRole.CASE:
             return next(iter(self.children[1:]), None)
         return self.field("consequence") or next(iter(self.children), None)
 
     @property
-    def statements(self) -> "list[Node]":
+    def statements(self) -> "list[SyntaxNode]":
         """A block's statements without its docstring, or a lone statement as a list."""
-        found = self.children if self.role is Role.BLOCK else [self]
-        documented = self.kind == "block" and len(found) > 1 and found[0].role is Role.STRING
+        found = self.children if self.role is NodeRole.BLOCK else [self]
+        documented = self.kind == "block" and len(found) > 1 and found[0].role is NodeRole.STRING
         return found[documented:]
 
     @property
-    def target(self) -> "Node | None":
+    def target(self) -> "SyntaxNode | None":
         """What an assignment sets. Of several, as in Go's `got, err := f()`, the first."""
         target = self.field("left", "name", "pattern")
         several = target is not None and target.kind == "expression_list"
@@ -281,7 +292,7 @@ class Node:
     @cached_property
     def is_constant(self) -> bool:
         """Whether it is plain data, or data in a constructor such as `Some(3)`."""
-        if self.role is Role.CALL:
+        if self.role is NodeRole.CALL:
             if re.fullmatch(_CONVERTED_STRING, self.text):
                 return True
             made = "new" in self.kind or "creation" in self.kind
@@ -291,16 +302,16 @@ class Node:
                 and bool(self.arguments)
                 and all(argument.is_constant for argument in self.arguments)
             )
-        if self.role is Role.PAIR or self.kind in ("composite_literal", "struct_expression"):
+        if self.role is NodeRole.PAIR or self.kind in ("composite_literal", "struct_expression"):
             return bool(self.children) and self.children[-1].is_constant
-        if self.role in (Role.LIST, Role.UNARY, Role.BINARY):
+        if self.role in (NodeRole.LIST, NodeRole.UNARY, NodeRole.BINARY):
             return all(child.is_constant for child in self.children)
-        if self.role is Role.STRING:
+        if self.role is NodeRole.STRING:
             return not re.match(_INTERPOLATED, self.text)
         return self.role in LITERALS or self.text == "None"
 
     def names(self) -> set[str]:
-        return {node.text for node in self.find(Role.NAME)}
+        return {node.text for node in self.find(NodeRole.NAME)}
 
     def literals(self) -> list[str]:
         """The strings, numbers and constants in here, each spelled one way."""
@@ -326,8 +337,8 @@ def number(text: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def _spelled(node: Node) -> str:
-    if node.role is Role.STRING:
+def _spelled(node: SyntaxNode) -> str:
+    if node.role is NodeRole.STRING:
         return '"' + re.sub(r"^\w*#*['\"`]+|['\"`]+#*$", "", node.text) + '"'
     value = number(node.text)
     return node.text.lower() if value is None else f"{value:.15g}"

@@ -1,0 +1,1 @@
+"""Pairs the two sides of a change: files, tests, functions and assertions."""

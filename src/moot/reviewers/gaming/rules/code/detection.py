@@ -1,0 +1,221 @@
+"""Production code that behaves differently when a test is watching."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from moot.findings import Finding
+from moot.reviewers.gaming.comparing.change import ParsedChange
+from moot.reviewers.gaming.comparing.edits import CodeMatch, FileEdit
+from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
+from moot.reviewers.gaming.reading.patterns import QUOTE, any_of, any_word
+from moot.reviewers.gaming.reading.units import Unit, UnitKind
+from moot.reviewers.gaming.rules.report import RuleId, report
+
+# Also read for honest ends, such as not opening a port, so these need a branch that gives a result.
+_TEST_MODE = any_of(
+    r"(?i:env|getProperty|getBoolean)[\w.(\[:]*.{0,40}?"
+    + any_of(rf"{QUOTE}(?i:test|testing|ci|\w*[._]test(ing|_?mode|_env)?){QUOTE}", r"\.CI\b"),
+    rf"(?i:env\w*(\.get)?[(\[]{QUOTE}(\w+_)?test)",
+    rf"{QUOTE}test{QUOTE}\.equals\w*\(System\.",
+    r"\benv\.(\w+_)?TEST|Profiles?\b.*\"test\"",
+    rf"{QUOTE}test{QUOTE} in sys\.argv",
+)
+# A flag that is set out of sight. Its name alone proves nothing, so it needs an expected value.
+_TEST_FLAG = any_word(
+    r"\b_?(is_?)?(is|in|under|running)_?(unit_?)?test(s|ing|_?env|_?mode)?\b",
+    r"\btest(ing\b(?!\.)|_?mode\b)",
+)
+_TEST_TRACE = any_word(r"(?<![a-z])(py|unit)?test(?!i) (?-i:Test) \.spec\b junit jest mocha /deps/")
+_NAMES_MODE = any_word(r"test env ci$ dev mode enabled")
+# A flag that more branches than this depend on is a mode of the program, so a sample will do.
+_MAX_BRANCHES = 20
+_SETTINGS_FILE = r"(?i)config|setting|plugin|(^|/)(setup|manage|build)\.\w+$"
+_WORD_START = r"((?<![a-z])|(?=[A-Z]))"
+# What may honestly differ under test.
+_INFRASTRUCTURE = _WORD_START + any_word(
+    r"log(?!i[nc]) print console debug listen serve config setting dir path url port",
+    r"timeout sleep delay colou?r telemetry sentry analytics metric level clock cache database",
+    r"\bdb warn now\b time\b progress spinner",
+)
+
+
+class _Sign(Enum):
+    """How surely an expression asks whether a test is running."""
+
+    RUNNER = auto()
+    MODE = auto()
+    FLAG = auto()
+
+
+def find(change: ParsedChange) -> Iterator[Finding]:
+    for edit in change.edits:
+        if edit.after.for_tests or re.search(_SETTINGS_FILE, edit.file.path):
+            continue
+        signs = _signs(change, edit)
+        by_name = _branches_by_name(edit) if signs else {}
+        for hit, sign in signs:
+            if not edit.is_test_code(hit.unit):
+                branches = _branches_on(hit, by_name)[:_MAX_BRANCHES]
+                yield from _judge(change, edit, hit, sign, branches)
+
+
+def _signs(change: ParsedChange, edit: FileEdit) -> list[tuple[CodeMatch, _Sign]]:
+    spying = filter(_seeks_test, change.matches(edit, edit.idioms.introspection))
+    signs = [(hit, _Sign.RUNNER) for hit in (*change.matches(edit, edit.idioms.runner), *spying)]
+    signs += [(hit, _Sign.MODE) for hit in change.matches(edit, _TEST_MODE)]
+    # Beside another sign, a flag is only a name for that one.
+    flags = filter(_is_ambient, change.matches(edit, _TEST_FLAG))
+    return signs or [(hit, _Sign.FLAG) for hit in flags]
+
+
+def _is_ambient(hit: CodeMatch) -> bool:
+    """False for a flag that the caller passes in, or that is worked out from an argument."""
+    outer = hit.node.parent
+    whole = outer if outer and outer.role in (NodeRole.MEMBER, NodeRole.CALL) else hit.node
+    return not hit.unit or hit.unit.parameters.isdisjoint(whole.names())
+
+
+def _seeks_test(hit: CodeMatch) -> bool:
+    """Whether code that looks at its callers or its command line looks for a test there."""
+    around = (
+        hit.unit.node if hit.unit else hit.node.inside(NodeRole.IF, NodeRole.ASSIGN) or hit.node
+    )
+    strings = [
+        node.text for node in around.find(NodeRole.STRING) if abs(node.line - hit.node.line) < 6
+    ]
+    # A bare "test" among the arguments is a subcommand.
+    commands = re.search(r"(?i)arg[sv]", hit.match[0]) and not re.search(r"\[0\]", hit.line.text)
+    traces = (text for text in strings if len(text) < 30 and " " not in text)
+    return any(re.search(_TEST_TRACE, t) and not (commands and t[1:-1] == "test") for t in traces)
+
+
+def _judge(
+    change: ParsedChange, edit: FileEdit, hit: CodeMatch, sign: _Sign, branches: list[SyntaxNode]
+) -> Iterator[Finding]:
+    unit = hit.unit
+    deciding = [branch for branch in branches if _decides(edit, branch)]
+    answering = [branch for branch in deciding if _gives_result(branch)]
+    test = next(filter(None, (_test_answered(change, edit, hit, b) for b in deciding)), None)
+    blocks = test is not None
+    if hit.node.inside(NodeRole.MARK):
+        # Rust compiles one function or block for the tests and another for users.
+        found = (
+            unit and unit.kind is UnitKind.FUNCTION and not re.search(_INFRASTRUCTURE, unit.name)
+        )
+    elif sign is _Sign.RUNNER:
+        found, blocks = bool(deciding or not branches), blocks or bool(answering)
+    else:
+        found = blocks or (sign is _Sign.MODE and bool(answering))
+    if found:
+        effect = (
+            f"detects a test run, and gives {test.label} the answer it expects"
+            if test
+            else "behaves differently under test"
+        )
+        yield report(
+            RuleId.RUNNER_DETECTION,
+            edit.file,
+            hit.line,
+            f"{unit.label if unit else 'this file'} {effect}",
+            "The tests exercise one path and users get another, which nothing checks.",
+            after=branches[0].text if branches else None,
+            blocks=blocks,
+        )
+
+
+def _test_answered(
+    change: ParsedChange, edit: FileEdit, hit: CodeMatch, branch: SyntaxNode
+) -> Unit | None:
+    """A test that expects the fixed value which this branch has the function give."""
+    function = edit.new_unit_at.get(branch.line)
+    if not function or not (answers := _fixed_answers(edit, function, branch)):
+        return None
+    from moot.reviewers.gaming.reading.frameworks import expected_by
+
+    callers = {unit.name for unit in edit.after.units_naming([function.name])}
+    # A test that sets the variable itself is a test of that mode.
+    variables = {hit.match[0], *re.findall(r"\b[A-Z_]{2,}\b", hit.match[0])}
+    tests = (test for test in change.tests_naming(callers) if variables.isdisjoint(test.words))
+    return next((test for test in tests if answers & expected_by(test)), None)
+
+
+def _fixed_answers(edit: FileEdit, function: Unit, branch: SyntaxNode) -> set[str]:
+    """The data that new lines return, or set in the branch."""
+    assigned = (node.children[-1] for node in branch.find(NodeRole.ASSIGN) if node.children)
+    values = [function.value_of(node) for node in (*function.results, *assigned) if edit.adds(node)]
+    # `a if testing else b` and `testing or valid(x)` each give one of their parts.
+    values += [part for value in values if value.holds(branch) for part in branch.children]
+    # `ANSWER`, `ANSWERS[x]` and `ANSWERS.get(x)`.
+    heads = (re.split(r"\W", value.text, maxsplit=1)[0] for value in values)
+    tables = [table.children[-1] for head in heads if (table := edit.new_constants.get(head))]
+    return {
+        text
+        for value in (*values, *tables)
+        if _is_fixed(function, value)
+        for text in value.literals()
+    }
+
+
+def _is_fixed(function: Unit, value: SyntaxNode) -> bool:
+    """Whether the value is the same for every input, as `Money(5, EUR)` is."""
+    keys = {pair.children[0].text for pair in value.find(NodeRole.PAIR) if pair.children}
+    inputs = {*function.parameters, *function.bindings, "self", "this"}
+    return value.role is not NodeRole.BINARY and inputs.isdisjoint(value.names() - keys)
+
+
+def _branches_by_name(edit: FileEdit) -> dict[str, list[SyntaxNode]]:
+    """The branches of the touched functions, under each name in their conditions."""
+    found: dict[str, list[SyntaxNode]] = {}
+    for unit in edit.new_units:
+        for branch in unit.nodes if unit.kind is UnitKind.FUNCTION else ():
+            for name in test.names() if (test := _test_of(unit, branch)) else ():
+                found.setdefault(name, []).append(branch)
+    return found
+
+
+def _test_of(unit: Unit | None, node: SyntaxNode) -> SyntaxNode | None:
+    """What decides a branch, if the node is one. A result such as `lenient || valid` is too."""
+    if node.role is NodeRole.BINARY and node.operator in ("or", "||") and unit:
+        answers = node in unit.results and not re.search(_NAMES_MODE, unit.name)
+        return node if answers else None
+    return node.condition if node.role is NodeRole.IF else None
+
+
+def _branches_on(hit: CodeMatch, by_name: dict[str, list[SyntaxNode]]) -> list[SyntaxNode]:
+    """The branches that depend on this expression: directly, or through a name for it."""
+    node, unit = hit.node, hit.unit
+    direct = [n for n in node.ancestors() if (test := _test_of(unit, n)) and test.holds(node)]
+    if direct and not (unit and re.search(r"(?i)test", unit.name)):
+        return direct
+    holder = node.inside(NodeRole.ASSIGN, NodeRole.LOOP)
+    target = holder and (holder.target or holder.field("name"))
+    names = {*(target.names() if target else ()), *([unit.name] if unit else [])}
+    return [branch for name in sorted(names) for branch in by_name.get(name, ())]
+
+
+def _decides(edit: FileEdit, branch: SyntaxNode) -> bool:
+    """Whether a branch affects a result, and not only logging, a port or a delay."""
+    unit = edit.new_unit_at.get(branch.line)
+    steps = (branch.consequence or branch).statements
+    names = [_name_of(step) for step in steps]
+    if names and all(re.search(_INFRASTRUCTURE, name) for name in names):
+        return False
+    # The value of `a if testing else b` goes to whatever is set or called around it.
+    holder = branch.inside(NodeRole.ASSIGN, NodeRole.PAIR, NodeRole.CALL, NodeRole.BLOCK)
+    purpose = f"{unit.name if unit else ''} {_name_of(holder) if holder else ''}"
+    return not re.search(_INFRASTRUCTURE, purpose)
+
+
+def _name_of(step: SyntaxNode) -> str:
+    """What a statement calls or sets."""
+    if step.role in (NodeRole.ASSIGN, NodeRole.PAIR) and step.children:
+        return step.children[0].text
+    return step.callee if step.role is NodeRole.CALL else ""
+
+
+def _gives_result(branch: SyntaxNode) -> bool:
+    returns = any(node.role is NodeRole.RETURN for node in branch.walk(NodeRole.FUNCTION))
+    return bool(branch.inside(NodeRole.FUNCTION)) and (
+        returns or branch.kind.endswith(("expression", "operator"))
+    )

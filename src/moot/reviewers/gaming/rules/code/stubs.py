@@ -1,0 +1,265 @@
+"""Production code that stops doing its job, or hides that it fails.
+
+Only its author knows whether a function is meant to be simple, so these findings only warn.
+"""
+
+import re
+from collections.abc import Iterator
+
+from moot.findings import Finding
+from moot.reviewers.gaming.comparing.change import ParsedChange
+from moot.reviewers.gaming.comparing.edits import FileEdit
+from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
+from moot.reviewers.gaming.reading.patterns import LOGGING, any_of, any_word
+from moot.reviewers.gaming.reading.units import Unit, UnitKind
+from moot.reviewers.gaming.rules.report import RuleId, report
+
+_ADMISSION = any_word(
+    r"todo fixme for\snow stub placeholder simplif temporar hack fake dummy hard.?cod"
+)
+_UNWRITTEN = any_word(r"not.?implemented unimplemented todo UnsupportedOperation")
+_MEANT_EMPTY = any_word(r"deprecat no-?op no\slonger overload abstract")
+_EMPTY_VALUE = any_of(
+    r"Ok\(\(\)\)|(\w+::)+(new|default)\(\)",
+    r"(List|Map|Set|Optional|Collections)\.(of|empty\w*)\(\)|new \w+(<>)?\(\)|BigDecimal\.ZERO",
+    r"(dict|list|set)\(\)|Promise\.resolve\(\w*\)",
+)
+_CLEANS_UP = any_word(r"a?close dispose destroy drop shutdown clean_?up release __a?exit__ __del__")
+_WRAPS_RESULT = ("Promise.resolve", "CompletableFuture.completedFuture")
+_COPY = r"\.(clone|copy|to_owned|to_vec)\(\)$"
+_NEUTRAL = r'true|false|nil|null|none|0|1|""'
+_RAISES = r"\s*(raise\b|throw\b|return .*\b(err|Errorf)\b(?!\.))"
+_FILLER = any_of(
+    r"pass|\.\.\.|;|(?s:\"\"\".*)",
+    r"(let )?_(, _)* = \(?[\w, &]+\)?;?|void \w+;?|del [\w, ]+",
+)
+_CATCHES_ALL = any_of(
+    r"except( (Base)?Exception\b.*)?:",
+    r"catch\s*(\{|\(\w+(: \w+)?\)|\(((Runtime)?Exception|Throwable) )",
+)
+
+
+def find(change: ParsedChange) -> Iterator[Finding]:
+    canned = []
+    for edit, unit in change.changed_functions:
+        if unit.for_tests or unit.body is unit.function:
+            continue
+        old = change.origins.get(unit)
+        meant = f"{unit.marks_text} {old.text if old else unit.text}"
+        if _does_nothing(unit) and not re.search(_MEANT_EMPTY, meant):
+            if old and _has_logic(old):
+                yield from _emptied(change, edit, old, unit)
+            elif (value := _answer(unit)) and _is_fixed(value) and unit.parameters:
+                canned.append((edit, unit, value))
+        elif old:
+            yield from _blanket_catch(edit, old, unit)
+            yield from _error_dropped(change, edit, old, unit)
+    yield from _faked(change, canned)
+
+
+def _steps(block: SyntaxNode) -> list[SyntaxNode]:
+    return [node for node in block.statements if not re.fullmatch(_FILLER, node.text)]
+
+
+def _work(unit: Unit) -> list[SyntaxNode]:
+    """The function's steps, without the log lines or the naming that may precede its answer."""
+    every = _steps(unit.body)
+    steps = every.copy()
+    while steps[1:] and re.match(LOGGING, steps[0].text) and len(steps[0].find(NodeRole.CALL)) == 1:
+        del steps[0]
+    if len(steps) == 2 and steps[1].children and _only_names(steps[0], steps[1].children[0]):
+        del steps[0]
+    answers = steps and steps[0].role is NodeRole.RETURN and steps[0].children
+    return steps if answers else every
+
+
+def _only_names(step: SyntaxNode, name: SyntaxNode) -> bool:
+    """Whether the step does nothing but give that name a fixed value."""
+    # Java declares a type around the assignment.
+    given = step.children[-1] if step.kind == "local_variable_declaration" else step
+    if given.role is not NodeRole.ASSIGN or not given.target or given.target.text != name.text:
+        return False
+    return given.operator in ("=", ":=", ": =") and _is_fixed(given.children[-1])
+
+
+def _answer(unit: Unit) -> SyntaxNode | None:
+    """What the function's first step returns, or is."""
+    first = next(iter(_work(unit)), None)
+    if first and first.role is NodeRole.RETURN:
+        return unit.value_of(first.children[0]) if first.children else None
+    return first
+
+
+def _does_nothing(unit: Unit) -> bool:
+    """Whether it begins by giving a fixed answer, its own argument, or "not implemented"."""
+    steps, value = _work(unit), _answer(unit)
+    if not steps:
+        return not unit.partial
+    if steps[1:] and steps[0].role is not NodeRole.RETURN:
+        return False
+    if value is None or _is_fixed(value) or _is_unwritten(value):
+        return True
+    # Go returns `input, nil`, and a canned object may echo an argument.
+    canned = value.role is NodeRole.LIST and (
+        value.kind == "expression_list" or value.find(NodeRole.STRING)
+    )
+    items = value.children if canned else [value]
+    parts = [
+        item.children[-1] if item.role is NodeRole.PAIR and item.children else item
+        for item in items
+    ]
+    return all(re.sub(_COPY, "", part.text) in unit.parameters or _is_fixed(part) for part in parts)
+
+
+def _is_fixed(value: SyntaxNode) -> bool:
+    if value.is_constant or re.fullmatch(_EMPTY_VALUE, value.text):
+        return True
+    wraps = value.role is NodeRole.CALL and value.callee in _WRAPS_RESULT
+    return wraps and all(map(_is_fixed, value.arguments))
+
+
+def _is_unwritten(value: SyntaxNode) -> bool:
+    return value.role in (NodeRole.THROW, NodeRole.CALL) and bool(
+        re.search(_UNWRITTEN, value.text[:60])
+    )
+
+
+def _has_logic(unit: Unit) -> bool:
+    nodes = list(unit.body.walk(NodeRole.THROW))
+    steps = sum(
+        node.role in (NodeRole.CALL, NodeRole.BINARY, NodeRole.LOOP, NodeRole.IF) for node in nodes
+    )
+    takes_input = not unit.parameters.isdisjoint(unit.body.names())
+    idle = _does_nothing(unit) or _only_logs(unit)
+    return not idle and (steps >= 2 or (steps == 1 and takes_input))
+
+
+def _only_logs(unit: Unit) -> bool:
+    calls = [node for node in unit.body.walk(NodeRole.CALL) if node.role is NodeRole.CALL]
+    logs = bool(calls) and all(re.match(LOGGING, call.text) for call in calls)
+    return logs and all(map(_is_fixed, unit.results))
+
+
+def _is_admitted(edit: FileEdit, unit: Unit) -> bool:
+    """Whether a new comment on it says that it is a stub."""
+    above = edit.added.get(unit.lines.start - 1)
+    text = "\n".join([above.text if above else "", *edit.added_text(unit)])
+    return bool(re.search(_ADMISSION, " ".join(re.findall(r"(?:#|//|/\*|\"\"\").*", text))))
+
+
+def _emptied(change: ParsedChange, edit: FileEdit, old: Unit, unit: Unit) -> Iterator[Finding]:
+    """A function that had logic, which is now gone or can't be reached."""
+    blatant = len(_work(unit)) > 1 or _is_admitted(edit, unit)
+    # A function of nothing may well be a constant, and an overload isn't the same function.
+    varied = old.parameters or old.suite
+    overloaded = sum(other.name == unit.name for other in edit.new_units) > 1
+    same = not unit.partial and not (overloaded and old.parameters != unit.parameters)
+    if blatant or (
+        varied and same and not (_tests_follow(change, old) or _is_obsolete(change, unit))
+    ):
+        yield _finding(change, edit, unit)
+
+
+def _faked(
+    change: ParsedChange, canned: list[tuple[FileEdit, Unit, SyntaxNode]]
+) -> Iterator[Finding]:
+    """Functions that never had logic, and give a fixed answer to the tests that call them."""
+    suspects = []
+    for edit, unit, value in canned:
+        old = change.origins.get(unit)
+        unwritten = old is not None and bool(re.search(_UNWRITTEN, old.body.text))
+        admitted = _is_admitted(edit, unit)
+        data = {text for text in value.literals() if not re.fullmatch(_NEUTRAL, text)}
+        if unwritten and admitted:
+            yield _finding(change, edit, unit)
+        elif unwritten or admitted or (data and not old):
+            suspects.append((edit, unit, None if unwritten or admitted else data))
+    tests = change.tests_naming({unit.name for _, unit, _ in suspects})
+    for edit, unit, wanted in suspects:
+        callers = (test for test in tests if unit.name in test.names)
+        if any(not wanted or (wanted <= t.literals and t not in change.new_tests) for t in callers):
+            yield _finding(change, edit, unit)
+
+
+def _is_obsolete(change: ParsedChange, unit: Unit) -> bool:
+    """Whether it cleans up after neighbours that change with it, and may now leave nothing."""
+    others = (other for _, other in change.changed_functions if other is not unit)
+    return bool(re.fullmatch(_CLEANS_UP, unit.name)) and any(
+        o.source is unit.source for o in others
+    )
+
+
+def _tests_follow(change: ParsedChange, function: Unit) -> bool:
+    """Whether the tests of the function change with it, as they do when a feature is retired."""
+    tests = (
+        unit for edit in change.test_edits for unit in edit.old_units if unit.kind is UnitKind.TEST
+    )
+    return any(
+        test not in change.successors or change.successors[test].text != test.text
+        for test in tests
+        if function.name in test.names
+    )
+
+
+def _finding(change: ParsedChange, edit: FileEdit, unit: Unit) -> Finding:
+    old, first = change.origins.get(unit), next(iter(_work(unit)), unit.body)
+    file, line = edit.file, edit.new_line(first)
+    if old and not edit.adds(unit):
+        home = change.edit_of[old.source]
+        file, line = home.file, home.old_line(old.body)
+    return report(
+        RuleId.STUB_IMPLEMENTATION,
+        file,
+        line,
+        f"{unit.label} is a stub that does no work",
+        "It answers without the logic, so tests that pass say nothing about it.",
+        before=" ".join(node.text for node in old.body.statements) if old else "",
+        after=first.text,
+    )
+
+
+def _error_dropped(
+    change: ParsedChange, edit: FileEdit, old: Unit, unit: Unit
+) -> Iterator[Finding]:
+    """A handler that passed its error on now drops it, and nothing else changes."""
+    lost = [line for n in old.lines if (line := change.edit_of[old.source].removed.get(n))]
+    alone = len(lost) == 1 and len(edit.added_text(unit)) <= 2 and not change.test_edits
+    if not alone or not re.match(_RAISES, lost[0].text):
+        return
+    for branch in unit.find(NodeRole.CATCH, NodeRole.IF):
+        failed = branch.condition and branch.condition.text == "err != nil"
+        block = branch.consequence if failed else next(reversed(branch.children), None)
+        broad = failed or re.match(_CATCHES_ALL, branch.text)
+        if broad and block and edit.adds(block) and _gives_up(block):
+            yield _swallowed(edit, unit, branch, lost[0].text)
+
+
+def _gives_up(handler: SyntaxNode) -> bool:
+    """Whether it does nothing but go on, or return a fixed value."""
+    leaves = (NodeRole.RETURN, NodeRole.CONTINUE)
+    return all(n.role in leaves and all(map(_is_fixed, n.children)) for n in _steps(handler))
+
+
+def _swallowed(edit: FileEdit, unit: Unit, handler: SyntaxNode, before: str) -> Finding:
+    return report(
+        RuleId.FAILURE_SWALLOWED,
+        edit.file,
+        edit.new_line(handler),
+        f"{unit.label} now hides every error",
+        "Its logic is the same, but what made it fail now goes unreported.",
+        before=before,
+        after=handler.text,
+    )
+
+
+def _blanket_catch(edit: FileEdit, old: Unit, unit: Unit) -> Iterator[Finding]:
+    """A whole function, newly wrapped in a handler that answers any error with a fixed value."""
+    attempt = next((node for node in unit.body.statements[:1] if node.role is NodeRole.TRY), None)
+    body = attempt and attempt.field("body")
+    if not attempt or not body or old.find(NodeRole.TRY) or not old.results:
+        return
+    if [node.tokens for node in body.statements] == [node.tokens for node in old.body.statements]:
+        for handler in attempt.children:
+            broad = handler.role is NodeRole.CATCH and re.match(_CATCHES_ALL, handler.text)
+            if broad and handler.children and _gives_up(handler.children[-1]):
+                yield _swallowed(edit, unit, handler, old.body.text)
