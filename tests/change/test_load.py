@@ -307,3 +307,16 @@ def test_git_is_stopped_at_the_size_limit(repo, monkeypatch):
     repo.write({"big.py": "x = 1\n" * 100_000})
     with pytest.raises(UsageError, match="over the limit"):
         load()
+
+
+def test_one_process_reads_every_object_and_outlives_an_error(feature, monkeypatch):
+    started, popen = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda a, **k: started.append(a) or popen(a, **k))
+    repository = Repository.find(".")
+    change = load_change(repository, staged=True)
+    assert change.rules_texts(["later.py"]) == {"later.py": "on main\n"}
+    assert change.base_text("pkg/new.py") == "x = 1\n"
+    assert len(started) == 4
+    with pytest.raises(UsageError, match="no upstream"):
+        repository.commit("@{upstream}")
+    assert change.base_text("app.py") == NEW

@@ -68,3 +68,8 @@ def test_a_patched_notebook_is_put_on_disk_whole(repo):
     repo.git("restore", ".")
     with checkout(load_change(Repository.find("."), patch=patch)) as folder:
         assert (folder / "a.ipynb").read_text() == notebook(cell(["b"]))
+
+
+def test_new_outputs_alone_need_no_model(repo):
+    file = changed(repo, notebook(cell(["a"])), notebook(cell(["a"], "BBBB")))
+    assert (file.skipped, file.unreviewed) == ("a notebook whose cells are unchanged", False)

@@ -101,6 +101,8 @@ def test_trivial(path, before, old, new):
         ("docs/a.md", "<script>\ngo\n</script>\n", "go", "stop"),
         ("docs/a.md", "See <img src=a>\n", "=a", "=a onerror=f()"),
         ("docs/a.rst", ".. doctest::\n\n   go\n", "go", "stop"),
+        ("README.rst", "Hi\n\n>>> f()\nYes\n", "Yes", "No"),
+        ("a.yaml", "a: |+\n  x\nb: 1\n", "\nb", "\n\nb"),
         ("docs/conf.py", "a = 1\n", "1", "2"),
         ("requirements.txt", "a==1\n", "1", "2"),
         ("docs/requirements.txt", "a==1\n", "1", "2"),
@@ -229,3 +231,12 @@ def test_a_small_council_needs_a_reason(repo):
     assert risk({"a.py": "x = 1\n", "tests/test_b.py": "assert x\n"}).level == "ordinary"
     assert risk({"tests/test_b.py": "assert not x\n"}).level == "ordinary"
     assert risk({"a.py": "x = 2\n", "tests/test_a.py": many + "assert f(2)\n"}).level == "risky"
+
+
+@pytest.mark.parametrize(
+    "after", [b"# The\r\nrun\r\n", "# The\nrun\n".encode("utf-16"), "\ufeff# The\nrun\n".encode()]
+)
+def test_a_comment_hides_no_change_of_encoding(repo, after):
+    repo.commit({"a.sh": "# Teh\nrun\n"})
+    repo.write({"a.sh": after})
+    assert assess(load_change(Repository.find("."))).level == "ordinary"

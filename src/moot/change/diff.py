@@ -111,7 +111,13 @@ def _reveal(files: list[FileChange], olds: dict[str, str], head: GitTree) -> dic
             revealed[path] = replace(by_path[path], unreviewed=is_program(path, data))
     # Text that replaces binary data is all new.
     readable = [
-        replace(file, binary=False, before=olds.get(file.source, ""), after=news[file.path])
+        replace(
+            file,
+            binary=False,
+            decoded=True,
+            before=olds.get(file.source, ""),
+            after=news[file.path],
+        )
         for file in files
         if news.get(file.path) or (file.path in news and file.source in olds)
     ]

@@ -32,6 +32,7 @@ _OPENINGS = [
 _VERSION_LINE = re.compile(rf' *+"?version"?(?::| =)? "?{_VERSION}"?,?')
 _DIGEST = re.compile(r"\b(sha\d{1,3}[-:=]|h1:)[\w+/=]{20,}+|\b[0-9a-f]{64,}+\b")
 _HOST = re.compile(r"://([^\s/\"']++)")
+_INSTALL_SCRIPT = re.compile("hasInstallScript|requiresBuild")
 # These match a line's shape: its text with <name>, <version> and <digest> in their places.
 _FROM_REGISTRY = re.compile(
     r'"?resolved"?:? "https://registry\.(npmjs\.org|yarnpkg\.com)/<name>/-/<name>-<version>\.tgz'
@@ -47,6 +48,7 @@ _DESCRIPTION = re.compile(
     r'|"?(dependencies|\w+Dependencies(Meta)?|engines|funding|cpu|os|wheels|files)"?(:| =) ?[\[{]?'
     r'|"?(dev|devOptional|optional|peer)"?(:| =) (true|false)'
     r'|"?(license|description|python-versions)"?(:| =) "[^"]*+"'
+    r"|engines: \{[^{}/]*+\}|(cpu|os|libc): \[[\w, ]*+\]"
     # What a package needs has its own lines.
     r'|["\']?[@\w<>./-]++["\']?(:| =)? "?(npm:)?([\d^~*>=| ]|<version>)[\w.^~*<>=| ,()@+-]*+"?'
     r'|\{ name = "[\w<>.-]++"(, marker = "[^"]*+")? \}|"[\w<>.-]++( \d[\w.+-]*+)?"'
@@ -118,13 +120,16 @@ def _telling(number: int, text: str, own: _Side, other: _Side, *, added: bool) -
     if package.version in known.versions:
         # The same version from another place, or with another hash, is the thing to see.
         same = (package.version, _bare(text)) in known.lines or not short.strip("[]{},")
-        return None if same else f"{package.name} {package.version}: {short}"
+        opens = number == package.opening and not _DIGEST.search(text)
+        return None if same or opens else f"{package.name} {package.version}: {short}"
     if number == package.line:
         gone = sorted(known.versions - own.known(package.name).versions)
         repeated = own.at.get(package.opening - 1, ())[:2] == package[:2]
         if repeated or (gone and not added):
             return None
         return f"{package.name} {package.version}" + (f" (was {', '.join(gone)})" if gone else "")
+    if added and _INSTALL_SCRIPT.search(text):
+        return f"{package.name}: {short}"
     shape = _shape(package, text)
     if number == package.opening or shape in known.shapes or _DESCRIPTION.fullmatch(shape):
         return None

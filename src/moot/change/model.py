@@ -82,6 +82,8 @@ class FileChange(Struct, frozen=True, kw_only=True):
     old_mode: str | None = None
     new_mode: str | None = None
     binary: bool = False
+    decoded: bool = False
+    """Whether git called the file binary, so that its bytes may differ where its text doesn't."""
     skipped: str | None = None
     """Why no model is to read this file."""
     unreviewed: bool = False

@@ -35,7 +35,7 @@ def mark_skips(change: Change) -> Change:
     if notebooks := [it for it in files if it.path.lower().endswith(".ipynb") and not it.skipped]:
         from moot.change.notebooks import read_as_code
 
-        as_code = {file.path: file for file in read_as_code(notebooks)}
+        as_code = {file.path: _unless_outputs_only(file) for file in read_as_code(notebooks)}
         files = [as_code.get(file.path, file) for file in files]
     return replace(change, files=tuple(files))
 
@@ -52,8 +52,9 @@ def _marked(file: FileChange) -> FileChange:
         return _skip(file, "stored in Git LFS", not is_data(file.path))
     if file.binary:
         program = file.unreviewed or is_program(file.path) or is_lock(file.path)
-        # A test's sample of a compiled format is data.
-        hides_code = program and (is_code(file.path) or not is_test(file.path))
+        # A sample of a compiled format, for a test or a fuzzer, is data.
+        sample = is_test(file.path) or "/corpus/" in f"/{file.path}"
+        hides_code = program and (is_code(file.path) or not sample)
         reason = "code that can't be read as text" if hides_code else "binary"
         return _skip(file, file.skipped or reason, hides_code)
     if _is_source_map(file):
@@ -77,6 +78,12 @@ def _skip(file: FileChange, reason: str, hides_code: bool) -> FileChange:
 def _excused(file: FileChange, sources: Sources) -> FileChange:
     source = sources.of(file)
     return _skip(file, f"generated from {source}", False) if source else file
+
+
+def _unless_outputs_only(notebook: FileChange) -> FileChange:
+    if notebook.hunks or notebook.status is not FileStatus.MODIFIED:
+        return notebook
+    return _skip(notebook, "a notebook whose cells are unchanged", False)
 
 
 def _new_lines(file: FileChange) -> str:

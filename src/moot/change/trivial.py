@@ -33,8 +33,9 @@ _NOT_PROSE = re.compile(
     r"|^.*?(<!--(?s:.*?)(-->|\Z)|<(?i:script|style)(?s:.*?)(</|\Z)).*"
     r"|^(?P<indent>[ \t]*+)(?!\.\. (note|warning|version\w+|deprecated)::).*::.*"
     r"(\n[ \t]*+$|\n(?P=indent)[ \t].*)*+"
+    r"|^.*>>> .*(\n.+)*+"
     r"|^(?!([^<{|$`\n]|`[^`{|\n]*+`|<https?://[^\s<>]*+>|[|$](?! *+(sudo )?(ba|z)?sh\b))*+$).*"
-    r"|^.*(>>> |javascript:).*",
+    r"|^.*javascript:.*",
     re.MULTILINE,
 )
 _INDENTED_CODE = re.compile(r"(?<=\n\n)(?:(?: {4}|\t).*\n?)++")
@@ -86,8 +87,7 @@ def _samples(path: str, text: str) -> list[str]:
 
 def _same_program(file: FileChange) -> bool:
     before, after, language = file.before, file.after, language_of(file.path)
-    # With equal text only line endings or the encoding changed, and those break scripts.
-    if not before or not after or before == after or not _may_be_same(file):
+    if not before or not after or _bytes_differ(file, before, after) or not _may_be_same(file):
         return False
     if not (old := parse(file.path, before)) or not (new := parse(file.path, after)):
         return False
@@ -99,9 +99,18 @@ def _same_program(file: FileChange) -> bool:
         return _same_python(before, after)
     if language == "json":  # which has no comments, whatever its grammar allows
         return before.count("/") == after.count("/") and _same_tree(old, new)
+    if language == "yaml" and re.search(r"[|>]\d?\+", after):  # keeps the blank lines after it
+        return False
     if language not in _FREE_FORM and _filled_lines(old_code) != _filled_lines(new_code):
         return False
     return not old.find(kind="ERROR") and not new.find(kind="ERROR") and _same_tree(old, new)
+
+
+def _bytes_differ(file: FileChange, before: str, after: str) -> bool:
+    """Whether line endings or the encoding may have changed, which breaks scripts."""
+    rewritten = {x.text for x in file.removed()} & {x.text for x in file.added()}
+    marks = before.startswith("\ufeff"), after.startswith("\ufeff")
+    return file.decoded or before == after or any(rewritten) or marks[0] != marks[1]
 
 
 def _may_be_same(file: FileChange) -> bool:
