@@ -1,17 +1,19 @@
 """How well `moot.merge` merges and ranks recorded reviews.
 
-    python benchmarks/merging.py DATA [--cross-validate]
+    python benchmarks/merging.py DATA [--held-out]
 
 DATA is a folder with dev.jsonl, located.jsonl, councils.json and their scorer, score.py;
 docs/synthesis.md describes it.
 """
 
 import argparse
-import random
 import sys
+from collections import Counter
+from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from itertools import chain, combinations, permutations, product
+from math import fsum, log
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
@@ -21,16 +23,18 @@ from moot.change.model import Change, FileChange, Hunk
 from moot.findings import Line
 from moot.synthesis import cluster, weigh
 from moot.synthesis.identity import dismissal_for
+from moot.synthesis.words import terms
 
 METRICS = ("pair_p", "pair_r", "pair_f1", "review_f1", "ap", "kept", "top_per_pr")
 TUNED_FOR = ("pair_f1", "review_f1", "kept")
 GRID = {
-    (cluster, "LINK"): (0.18, 0.2, 0.22),
-    (cluster, "CHORUS"): (0, 0.25),
-    (cluster, "REPEAT"): (0.35, 0.45),
-    (weigh, "SHORT_LIST"): (0.4, 0.46, 0.52),
+    (cluster, "LINK"): (0.2, 0.225, 0.25),
+    (cluster, "VOTE_BONUS"): (0, 0.25),
+    (cluster, "REPEAT"): (0.35, 2),  # No cosine reaches 2.
+    (weigh, "VOTE_DECAY"): (0, 0.25),
+    (weigh, "SHORT_LIST"): (0.45, 0.6),
 }
-FOLDS = 5
+BASELINE_LINKS = (0.125, 0.15, 0.175, 0.2, 0.225, 0.25)
 
 
 def finding_of(raw, reviewer, **fields):
@@ -57,30 +61,63 @@ def answer(task):
     return {"id": task["id"], "council": task["council"], "clusters": clusters}
 
 
-def cross_validate(scorer, pulls, councils):
-    """Answer each fold of pull requests with the settings that did best on the other folds."""
-    tasks = list(scorer.make_tasks(pulls, councils))
-    runs = {}
-    for values in product(*GRID.values()):
+def tuned(values, task):
+    with ExitStack() as stack:
         for (module, name), value in zip(GRID, values, strict=True):
-            patch.object(module, name, value).start()
-        runs[values] = [answer(task) for task in tasks]
-        patch.stopall()
+            stack.enter_context(patch.object(module, name, value))
+        return answer(task)
 
-    def merit(values, held_out):
-        rest = [pull for pull in pulls if pull["id"] not in held_out]
-        answers = [given for given in runs[values] if given["id"] not in held_out]
+
+def baseline(link, task):
+    """TF-IDF on moot's terms, average linkage, one finding per reviewer; two votes recommend."""
+    said = {
+        (tool, index): terms(f"{raw['text']} {raw.get('detail', '')}")
+        for tool in task["council"]
+        for index, raw in enumerate(task["reviews"][tool])
+    }
+    users = Counter(chain(*said.values()))
+    squares = {term: (1 + log((1 + len(said)) / (1 + n))) ** 2 for term, n in users.items()}
+    lengths = {ref: fsum(map(squares.get, said[ref])) ** 0.5 or 1 for ref in said}
+    cosines = {
+        (a, b): fsum(map(squares.get, said[a] & said[b])) / (lengths[a] * lengths[b])
+        for a, b in product(said, said)
+    }
+
+    def mean(one, other):
+        pairs = list(product(one, other))
+        return 0 if any(a[0] == b[0] for a, b in pairs) else fmean(map(cosines.get, pairs))
+
+    groups = [[ref] for ref in said]
+    while len(groups) > 1:
+        one, other = max(combinations(groups, 2), key=lambda pair: mean(*pair))
+        if mean(one, other) < link:
+            break
+        groups.remove(other)
+        one += other
+    clusters = []
+    for group in sorted(groups, key=len, reverse=True):
+        lead = max(group, key=lambda a, group=group: fsum(cosines[a, b] for b in group))
+        clusters.append({"members": [*map(list, group)], "lead": [*lead], "top": len(group) > 1})
+    return {"id": task["id"], "council": task["council"], "clusters": clusters}
+
+
+def held_out(scorer, pulls, councils, method, settings):
+    """Answer each repository's pull requests with the setting that did best on the others."""
+    tasks = list(scorer.make_tasks(pulls, councils))
+    runs = {setting: [method(setting, task) for task in tasks] for setting in settings}
+
+    def merit(setting, left_out):
+        rest = [pull for pull in pulls if pull["id"] not in left_out]
+        answers = [given for given in runs[setting] if given["id"] not in left_out]
         rows = scorer.score(rest, councils, answers).values()
         return fmean(row[metric] for row in rows for metric in TUNED_FOR)
 
-    ids = sorted(pull["id"] for pull in pulls)
-    random.Random(0).shuffle(ids)
     answers = []
-    for fold in range(FOLDS):
-        held_out = ids[fold::FOLDS]
-        best = max((merit(values, held_out), values) for values in runs)[1]
-        print(f"fold {fold + 1}:", *(f"{n}={v}" for (_, n), v in zip(GRID, best, strict=True)))
-        answers += [given for given in runs[best] if given["id"] in held_out]
+    for repository in sorted({pull["repo"] for pull in pulls}):
+        left_out = {pull["id"] for pull in pulls if pull["repo"] == repository}
+        best = max((merit(setting, left_out), setting) for setting in runs)[1]
+        print(f"  without {repository}: {best}")
+        answers += [given for given in runs[best] if given["id"] in left_out]
     return answers
 
 
@@ -130,7 +167,7 @@ def show_dissent(located):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cross-validate", action="store_true", help="takes a few minutes")
+    parser.add_argument("--held-out", action="store_true", help="takes a few minutes")
     options = parser.parse_args()
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(options.data))
@@ -146,13 +183,16 @@ def main():
     councils = scorer.read_councils()
     print(f"{'data, council':20}", *(f"{metric:>10}" for metric in METRICS))
     show("dev", dev, councils)
-    show("located", located, {"3": [tuple(sorted(located[0]["reviews"]))]})
+    whole = {"3": [tuple(sorted(located[0]["reviews"]))]}
+    show("located", located, whole)
+    show("baseline", located, whole, [baseline(0.2, t) for t in scorer.make_tasks(located, whole)])
     show_crowding(located)
     show_dismissals(located)
     show_dissent(located)
-    if options.cross_validate:
+    if options.held_out:
         small = {size: councils[size] for size in ("3", "5")}
-        show("dev held out", dev, small, cross_validate(scorer, dev, small))
+        show("held out", dev, small, held_out(scorer, dev, small, tuned, product(*GRID.values())))
+        show("baseline", dev, small, held_out(scorer, dev, small, baseline, BASELINE_LINKS))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from timeit import repeat
 
 import moot
 from moot import Finding, merge
+from moot.change.model import Change, FileChange, Hunk
+from moot.findings import Line
 from moot.secrets import mask
 
 SEATS = [f"reviewer-{number}" for number in range(5)]
@@ -54,6 +56,16 @@ def main():
     for name, findings in cases.items():
         label = f"merge 100 and 1,000 findings, {name}"
         compare(label, lambda some: merge(some, SEATS), findings[:100], findings[:1000])
+
+    def among_equal_lines(count):
+        code = "total += price(item)"
+        lines = tuple(Line(None, n + 1, code) for n in range(3 * count))
+        file = FileChange(path="a.py", hunks=(Hunk(lines, 0, 1),))
+        place = {"title": alike, "path": "a.py", "quote": code}
+        findings = [Finding(reviewer=SEATS[n % 5], line=3 * n + 1, **place) for n in range(count)]
+        merge(findings, SEATS, change=Change(files=(file,)))
+
+    compare("the same, each quote on 300 and 3,000 lines", among_equal_lines, 100, 1000)
 
     source = "".join(path.read_text("utf-8") for path in Path(moot.__file__).parent.rglob("*.py"))
     for name, piece in {"source code": source, "one hostile line": 'password="'}.items():

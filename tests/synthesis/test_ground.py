@@ -2,7 +2,8 @@ import pytest
 
 from moot import Finding, merge
 from moot.change.model import Change, FileChange, FileStatus
-from support.changes import file_change
+from moot.synthesis.identity import dismissal_for
+from support.changes import change_of, file_change
 
 BEFORE = """\
 def refund(order, amount):
@@ -116,6 +117,65 @@ def test_a_common_quote_needs_its_line(line, found):
 def test_what_cannot_be_placed(place):
     issue = locate(**place, severity="critical")
     assert (issue.grounded, issue.blocking, issue.code) == (False, False, ())
+
+
+@pytest.mark.parametrize(
+    "quote", ["total = order.total - refund_amount(x)", "total -= amount", "subtracts the amount"]
+)
+def test_a_paraphrased_quote_is_placed_by_its_line(quote):
+    issue = locate(quote=quote, line=4, severity="high")
+    assert (issue.blocking, issue.id) == (True, locate(line=4).id)
+    assert not locate(quote=quote, line=12).grounded
+
+
+CALLER = "from pay import refund\n\n\ndef cancel(order):\n    return refund(order).receipt\n"
+
+
+def in_caller(text=CALLER, dismissals=(), **place):
+    place = {"path": "app.py", "quote": "return refund(order).receipt", **place}
+    finding = Finding(reviewer="a", title="refund returns None", severity="high", **place)
+    (issue,) = merge([finding], "a", change=CHANGE, texts={"app.py": text}, dismissals=dismissals)
+    return issue
+
+
+@pytest.mark.parametrize("text", [CALLER, CALLER.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "place", [{"line": 99}, {"path": "./app.py"}, {"quote": "refund(o).receipt", "line": 5}]
+)
+def test_a_caller_outside_the_change_is_grounded(text, place):
+    issue = in_caller(text, **place)
+    assert (issue.place, issue.blocking, issue.id) == ("app.py:5", True, in_caller().id)
+    assert [line.text for line in issue.code] == ["    return refund(order).receipt"]
+
+
+@pytest.mark.parametrize("place", [{"quote": "os.system(command)", "line": 5}, {"quote": None}])
+def test_naming_a_file_outside_the_change_is_not_enough(place):
+    assert not in_caller(**place).grounded
+
+
+def test_a_dismissal_of_a_caller_follows_it_and_lapses_with_it():
+    waiver = dismissal_for(in_caller(), "dead code")
+    assert in_caller("import os\n" + CALLER, [waiver]).dismissed
+    assert not in_caller(CALLER.replace("cancel", "undo"), [waiver]).dismissed
+
+
+def test_a_quote_is_found_in_a_changed_file_outside_its_hunks():
+    before = "def a():\n    return rate(1)\n" + "\n" * 20 + "def b():\n    pass\n"
+    after = "import x\n" + before.replace("pass", "return rate(1)")
+    change = change_of("m.py", before, after, context=0)
+    findings = [
+        Finding(reviewer="a", title="Wrong", path="m.py", line=n, quote="return rate(1)")
+        for n in (3, 25)
+    ]
+    issues = merge(findings, "a", change=change)
+    assert [(i.code[0].old, i.code[0].new) for i in issues] == [(2, 3), (None, 25)]
+
+
+def test_among_thousands_of_equal_lines_the_cited_one_is_meant():
+    change = change_of("m.py", "", "total += rate(1)\n" * 2000)
+    place = {"path": "m.py", "quote": "total += rate(1)"}
+    findings = [Finding(reviewer="a", title="Wrong", line=n, **place) for n in (1, 777, 2500)]
+    assert [issue.line for issue in merge(findings, "a", change=change)] == [1, 777, 2000]
 
 
 def test_a_file_without_hunks_is_cited_by_name():

@@ -2,7 +2,8 @@ import pytest
 from msgspec.structs import replace
 
 from moot import Finding, merge
-from moot.synthesis.identity import dismissal_for
+from moot.findings import Dismissal, Role, Seat
+from moot.synthesis.identity import dismissal_for, dismissal_of, same_defect
 from moot.synthesis.verdict import decide
 from support.changes import change_of
 
@@ -14,7 +15,7 @@ ROUNDING = {"title": "The mean of prices loses cents", "detail": "Division gives
 
 
 def review(code=CODE, claim=ZERO, quote=LINE, dismissals=(), reviewer="a"):
-    finding = Finding(reviewer=reviewer, severity="high", path="a.py", quote=quote, **claim)
+    finding = Finding(reviewer=reviewer, path="a.py", quote=quote, **{"severity": "high", **claim})
     (issue,) = merge(
         [finding], [reviewer], change=change_of("a.py", "", code), dismissals=dismissals
     )
@@ -68,8 +69,115 @@ def test_a_models_dismissal_never_hides_a_built_in():
     check = Finding(reviewer="gaming", rule="stub", severity="high", path="a.py", line=3, **ZERO)
     model = replace(check, reviewer="a", rule=None)
     change = change_of("a.py", "", CODE)
-    (issue,) = merge([check, model], ["gaming", "a"], change=change, dismissals=[WAIVER])
-    assert issue.blocking
+    issues = merge([check, model], ["gaming", "a"], change=change, dismissals=[WAIVER])
+    assert [(i.reviewers, i.blocking) for i in issues] == [(("gaming",), True), (("a",), False)]
+
+
+def test_a_linters_dismissal_is_of_one_name_on_the_line():
+    place = {"reviewer": "lint", "rule": "F821", "path": "a.py", "line": 3}
+    findings = [Finding(title=f"Undefined name `{name}`", **place) for name in ("sum", "len")]
+    seats, change = [Seat("lint", "lint", Role.COMMAND)], change_of("a.py", "", CODE)
+    first, second = merge(findings, seats, change=change)
+    issues = merge(findings, seats, change=change, dismissals=[dismissal_for(first, "built in")])
+    assert [issue.title for issue in issues if not issue.dismissed] == [second.title]
+
+
+def test_a_built_ins_anchor_stands_for_code_that_the_change_does_not_show():
+    claim = {"title": "A key is added", "rule": "key", "anchor": "x"}
+    placed, buried = (review(claim=claim | {"line": n}, reviewer="secrets") for n in (3, None))
+    assert placed.id == buried.id != review(claim=claim | {"anchor": "y"}, reviewer="secrets").id
+
+
+def test_a_dismissal_covers_nothing_graver():
+    waiver = dismissal_for(review(claim=ZERO | {"severity": "medium"}), "never empty")
+    assert review(claim=ZERO | {"severity": "low"}, dismissals=[waiver]).dismissed
+    assert review(dismissals=[waiver]).blocking
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (
+            ("Wrong result from sum", "It comes from the request and is never validated."),
+            ("Wrong result from len", "It comes from the request and is never validated."),
+        ),
+        (
+            ("The mean price is not rounded", "Callers show it to customers."),
+            ("The mean price is not weighted", "Callers expect quantities to count."),
+        ),
+    ],
+)
+def test_a_dismissal_covers_no_other_defect_in_like_words(one, other):
+    one, other = ({"title": title, "detail": detail} for title, detail in (one, other))
+    assert review(claim=other, dismissals=[dismissal_for(review(claim=one), "fine")]).blocking
+
+
+def council(*claims, dismissals=()):
+    findings = [
+        Finding(reviewer=name, path="a.py", line=3, **{"severity": "high", **claim})
+        for name, claim in zip("abc", claims, strict=False)
+    ]
+    return merge(findings, "abc", change=change_of("a.py", "", CODE), dismissals=dismissals)
+
+
+def test_dismissing_an_issue_covers_all_its_wordings():
+    (issue,) = council(ZERO, REWORDED)
+    (again,) = council(ZERO, REWORDED, dismissals=[dismissal_for(issue, "never empty")])
+    assert (again.dismissed, again.id) == (True, issue.id)
+
+
+def test_what_a_dismissal_does_not_cover_leaves_the_issue_and_can_be_dismissed_in_turn():
+    claims = ZERO, REWORDED | {"severity": "critical"}
+    live, gone = council(*claims, dismissals=[WAIVER])
+    assert (live.reviewers, live.blocking, gone.dismissed) == (("b",), True, True)
+    both = [WAIVER, dismissal_for(live, "that too")]
+    assert decide(council(*claims, dismissals=both), True) == "pass"
+    (pending,) = council(*claims, dismissals=[replace(WAIVER, accepted=False)])
+    assert (pending.status, pending.blocking) == ("consensus", True)
+
+
+# The ids are those of the first release, whose dismissals have no severity.
+STORED = Dismissal(id="ee5bfc9f", why="never empty", path="a.py", **ZERO)
+
+
+def test_a_dismissal_without_a_severity_covers_rewordings_up_to_high():
+    assert review().id == STORED.id
+    assert review(claim=REWORDED, dismissals=[STORED]).dismissed
+    assert review(claim=ZERO | {"severity": "critical"}, dismissals=[STORED]).dismissed
+    assert review(claim=REWORDED | {"severity": "critical"}, dismissals=[STORED]).blocking
+
+
+@pytest.mark.parametrize(
+    ("quote", "stored"), [("total(prices) / n", "777fb02b"), (None, "170e94d9")]
+)
+def test_a_dismissal_of_what_the_first_release_could_not_place_still_holds(quote, stored):
+    claim = ZERO | {"line": 3 if quote else None}
+    assert review(claim=claim, quote=quote, dismissals=[replace(STORED, id=stored)]).dismissed
+
+
+def test_an_id_alone_dismisses_every_models_finding_on_its_lines():
+    assert review(claim=ROUNDING, dismissals=[Dismissal(id=STORED.id, why="legacy")]).dismissed
+
+
+def test_a_carried_over_issue_is_dismissed_as_a_fresh_one_would_be():
+    change = change_of("a.py", "", "import math\n" + CODE)
+    assert dismissal_of(review(claim=REWORDED), change, [WAIVER]) == WAIVER
+    assert dismissal_of(review(claim=ROUNDING), change, [WAIVER]) is None
+    assert dismissal_of(review(claim=ZERO | {"severity": "critical"}), change, [WAIVER]) is None
+    assert (
+        dismissal_of(review(reviewer="gaming", claim=ZERO | {"line": 3}), change, [WAIVER]) is None
+    )
+
+
+def test_a_carried_over_issue_can_be_dismissed_after_its_code_has_changed():
+    assert dismissal_of(review(), change_of("a.py", "", "pass\n"), [WAIVER]) == WAIVER
+
+
+def test_the_same_defect_is_known_in_a_later_review():
+    longer = f"prices = list(prices)\n{LINE}"
+    assert same_defect(review(), review("import math\n" + CODE, REWORDED, longer, reviewer="b"))
+    assert not same_defect(review(), review(claim=ROUNDING))
+    assert not same_defect(review(), review("\n" + CODE.replace("mean_price", "other")))
 
 
 def test_a_chair_cannot_join_a_bug_to_a_dismissed_issue():

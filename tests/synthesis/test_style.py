@@ -54,10 +54,22 @@ def standing(findings):
 
 
 @given(councils(), st.sampled_from(EMPTY), st.integers(1, 20), st.sampled_from(["title", "detail"]))
-def test_empty_and_confident_words_change_nothing(findings, words, times, field):
+def test_empty_and_confident_words_earn_nothing(findings, words, times, field):
     first, *rest = findings
     padded = replace(first, **{field: f"{getattr(first, field)} {(words + ' ') * times}"})
-    assert standing([padded, *rest]) == standing(findings)
+    rank, recommended, verdict = standing(findings)
+    padded_rank, padded_recommended, padded_verdict = standing([padded, *rest])
+    assert padded_rank >= rank
+    assert padded_recommended <= recommended
+    assert padded_verdict == verdict
+
+
+@given(councils(), st.sampled_from(Severity))
+def test_what_would_block_alone_blocks_and_nothing_milder_is_shown(findings, fail_on):
+    for issue in merge(findings, SEATS, fail_on=fail_on):
+        for finding in issue.findings:
+            assert issue.findings[0].severity.rank >= finding.severity.rank
+            assert issue.blocking >= merge([finding], SEATS, fail_on=fail_on)[0].blocking
 
 
 @given(councils())

@@ -1,25 +1,111 @@
 """Names an issue after the code that it is about, and recognises it when it comes back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
 from moot.change.model import Change
-from moot.findings import Dismissal, Finding, Issue
-from moot.synthesis.claims import TITLE, Claim, Vector, claim_of, cosine, unit
-from moot.synthesis.ground import Ground
-from moot.synthesis.likeness import about_other_things, other_kind
-from moot.synthesis.outline import Anchored, digest, outline
-from moot.synthesis.words import COMMON, terms
+from moot.findings import Dismissal, Finding, Issue, Severity
+from moot.synthesis.claims import Claim, claim_of
+from moot.synthesis.ground import Ground, Placed, squeeze
+from moot.synthesis.likeness import about_other_names, restates
+from moot.synthesis.outline import digest, outline
+from moot.synthesis.words import terms
 
-SAME_CLAIM = 0.2
-"""The cosine at which a finding on the dismissed code is taken for the dismissed claim."""
-TOPIC = 0.3
-"""The weight of a term from the code around: different bugs there are told with the same ones."""
-AROUND = 10
-"""Lines."""
 LONGEST = 200
 """A dismissal of more lines than this is not looked for."""
+UNRATED = Severity.HIGH
+"""What a dismissal without a severity is taken to have: people dismiss what blocks them."""
+
+
+class Anchors:
+    """Ids for the findings on one change."""
+
+    def __init__(self, ground: Ground, programs: Container[str]) -> None:
+        self.programs = programs
+        self._outline = cache(lambda path, old: outline(ground.files[path], old=old))
+
+    def id(self, claim: Claim) -> str:
+        finding = claim.finding
+        if finding.anchor and finding.reviewer in self.programs:
+            return digest(claim.path, self._source(finding), "+", finding.anchor)
+        if claim.placed.code:
+            return self._of_lines(claim, finding.line or 0, len(claim.placed.code))
+        return self.unplaced(claim)
+
+    def overlapping(self, claim: Claim, lengths: Iterable[int]) -> Iterator[str]:
+        """The ids that a claim could have had: another model may quote more or less."""
+        yield self.id(claim)
+        if claim.placed.code and claim.finding.reviewer not in self.programs:
+            first = claim.finding.line or 0
+            for length in lengths:
+                for start in range(first - length + 1, first + len(claim.placed.code)):
+                    yield self._of_lines(claim, start, length)
+
+    def _of_lines(self, claim: Claim, start: int, length: int) -> str:
+        finding = claim.finding
+        lines = self._outline(finding.path, finding.removed)
+        anchors = (lines.get(number, "") for number in range(start, start + length))
+        return digest(claim.path, self._source(finding), "-" if finding.removed else "+", *anchors)
+
+    def unplaced(self, claim: Claim) -> str:
+        finding = claim.finding
+        about = squeeze(finding.quote or "") or str(claim.first or finding.title.casefold())
+        return digest(claim.path, self._source(finding), about)
+
+    def _source(self, finding: Finding) -> str:
+        """A program's ids differ from any model's, so a model's dismissal can't hide them."""
+        if finding.reviewer not in self.programs:
+            return ""
+        return f"{finding.reviewer} {finding.rule} {finding.fingerprint}"
+
+
+class Dismissals:
+    """People's decisions, indexed for the findings on one change."""
+
+    def __init__(self, dismissals: Iterable[Dismissal], anchors: Anchors) -> None:
+        self._anchors = anchors
+        self._lengths: set[int] = set()
+        self._known: defaultdict[str, set[Dismissal]] = defaultdict(set)
+        self._unrated: defaultdict[tuple[str, str], set[Dismissal]] = defaultdict(set)
+        for dismissal in dismissals:
+            self._lengths.add(min(dismissal.lines, LONGEST))
+            self._known[_stem(dismissal.id)].add(dismissal)
+            if dismissal.severity is None:
+                self._unrated[dismissal.title, dismissal.detail].add(dismissal)
+
+    def divide(self, claims: Sequence[Claim]) -> tuple[Dismissal | None, list[Claim], list[Claim]]:
+        """A dismissal of one cluster's claims, those that it covers, and the rest."""
+        found = [self._covering(claim) for claim in claims] if self._known else []
+        if not any(found):
+            return None, [], list(claims)
+        dismissal = min(set().union(*found), key=_accepted_first)
+        covered = [claim for claim, its in zip(claims, found, strict=True) if dismissal in its]
+        rest = [claim for claim, its in zip(claims, found, strict=True) if dismissal not in its]
+        limit = dismissal.severity.rank if dismissal.severity else max(c.rank for c in covered)
+        # Models word one defect in many ways, and cite it on other lines too.
+        for known in covered:  # The list grows as it is read.
+            for claim in list(rest):
+                by_model = claim.finding.reviewer not in self._anchors.programs
+                if by_model and claim.rank <= limit and restates(claim, known):
+                    rest.remove(claim)
+                    covered.append(claim)
+        return dismissal, covered, rest
+
+    def _covering(self, claim: Claim) -> set[Dismissal]:
+        finding = claim.finding
+        ids = self._anchors.overlapping(claim, self._lengths)
+        candidates = {it for id_ in ids for it in self._known.get(id_, ())}
+        # Those stored without a severity may name it by its quote or, lacking one, by word stems.
+        by_quote = self._known.get(self._anchors.unplaced(claim), ())
+        candidates |= {it for it in by_quote if it.severity is None}
+        if not (claim.code or claim.first):
+            by_words = self._unrated.get((finding.title, finding.detail), ())
+            candidates |= {it for it in by_words if it.rule == finding.rule}
+        by_rule = bool(finding.rule) and finding.reviewer in self._anchors.programs
+        return {it for it in candidates if _covers(it, claim, by_rule=by_rule)}
 
 
 def dismissal_for(issue: Issue, why: str) -> Dismissal:
@@ -41,107 +127,73 @@ def dismissal_of(
     issue: Issue, change: Change, dismissals: Iterable[Dismissal], texts: Mapping[str, str] = {}
 ) -> Dismissal | None:
     """The dismissal that covers an issue carried over from an earlier review."""
+    dismissals = sorted(dismissals, key=_accepted_first)
+    lead = issue.findings[0]
+    # A person dismissed this very issue, whether or not its code has changed since.
+    worst = max(finding.severity.rank for finding in issue.findings)
+    found = [
+        it
+        for it in dismissals
+        if _stem(it.id) == _stem(issue.id)
+        and (it.title, it.detail) in ((lead.title, lead.detail), ("", ""))
+        and (it.severity is None or it.severity.rank >= worst)
+    ]
     ground = Ground(change, texts)
-    by_model = not issue.findings[0].rule
+    anchors = Anchors(ground, programs=())
     claims = [claim_of(ground.locate(finding)) for finding in issue.findings]
-    return Anchors(ground, dismissals).dismissal(claims, by_model=by_model)
+    if anchors.id(claims[0]) == _stem(issue.id):  # A model's finding, on code that is still there.
+        dismissal, _, rest = Dismissals(dismissals, anchors).divide(claims)
+        found += [dismissal] if dismissal and not rest else []
+    return min(found, key=_accepted_first, default=None)
 
 
 def same_defect(earlier: Issue, later: Issue) -> bool:
     """Whether an issue of an earlier review is the one now reported. When in doubt, no."""
-    return (earlier.id, earlier.title) == (later.id, later.title)
+    if earlier.path != later.path or not _same_code(earlier, later):
+        return False
+    was = earlier.findings[0]
+
+    def claim(finding: Finding) -> Claim:
+        return claim_of(Placed(finding, True, later.code, later.line))
+
+    return any(
+        restates(claim(was), claim(now))
+        for now in later.findings
+        if now.fingerprint == was.fingerprint  # One secret is not another.
+    )
 
 
-class Anchors:
-    """Ids and dismissals for the findings on one change."""
+def _same_code(earlier: Issue, later: Issue) -> bool:
+    if _stem(earlier.id) == _stem(later.id) or earlier.line == later.line:
+        return True
+    # The same lines under another id are in another block. More or fewer of them are a new quote.
+    one, other = ({squeeze(line.text) for line in it.code} for it in (earlier, later))
+    return one != other and any(terms(line) for line in one & other)
 
-    def __init__(self, ground: Ground, dismissals: Iterable[Dismissal]) -> None:
-        self._ground = ground
-        self._dismissals: dict[str, list[Dismissal]] = {}
-        self._lengths: set[int] = set()
-        for dismissal in dismissals:
-            self._dismissals.setdefault(dismissal.id.partition("-")[0], []).append(dismissal)
-            self._lengths.add(min(dismissal.lines, LONGEST))
-        self._outlines: dict[tuple[str, bool], Mapping[int, Anchored]] = {}
 
-    def id(self, claim: Claim, *, by_model: bool) -> str:
-        """A program's ids differ from any model's, so a model's dismissal can't hide them."""
-        return self._id(claim, by_model, claim.finding.line or 0, len(claim.placed.code))
+def _covers(dismissal: Dismissal, claim: Claim, *, by_rule: bool) -> bool:
+    """Whether a dismissal of the claim's code is one of the claim too."""
+    finding = claim.finding
+    if dismissal.path not in (None, finding.path):
+        return False
+    if dismissal.severity and claim.rank > dismissal.severity.rank:
+        return False
+    if not (dismissal.title or dismissal.detail):
+        return True
+    words = replace(finding, title=dismissal.title, detail=dismissal.detail, rule=dismissal.rule)
+    rated = replace(words, severity=dismissal.severity or finding.severity)
+    dismissed = claim_of(claim.placed._replace(finding=rated))
+    if by_rule:
+        return not about_other_names(claim, dismissed)
+    if not dismissal.severity and claim.rank > UNRATED.rank and dismissal.title != finding.title:
+        return False
+    return restates(claim, dismissed)
 
-    def dismissal(self, claims: Sequence[Claim], *, by_model: bool) -> Dismissal | None:
-        """One that covers the claims; an accepted one, if there is a choice.
 
-        A claim that it misses must restate one that it covers, in case they were merged wrongly.
-        """
-        covers = [self._covering(claim, by_model) for claim in claims]
-        for dismissal in sorted(set().union(*covers), key=lambda d: (not d.accepted, repr(d))):
-            covered = [c.finding for c, on in zip(claims, covers, strict=True) if dismissal in on]
-            if all(any(self._restates(c, finding) for finding in covered) for c in claims):
-                return dismissal
-        return None
+def _stem(issue_id: str) -> str:
+    """Without the number that tells apart several issues on the same lines."""
+    return issue_id.partition("-")[0]
 
-    def _id(self, claim: Claim, by_model: bool, start: int, count: int) -> str:
-        finding = claim.finding
-        source = "" if by_model else f"{finding.reviewer} {finding.rule} {finding.fingerprint}"
-        if not claim.placed.code:
-            return digest(claim.path, source, claim.code or str(claim.first or sorted(claim.title)))
-        lines = self._outline(claim)
-        anchors = (lines[n].anchor if n in lines else "" for n in range(start, start + count))
-        return digest(claim.path, source, "-" if finding.removed else "+", *anchors)
 
-    def _outline(self, claim: Claim) -> Mapping[int, Anchored]:
-        path, old = key = claim.finding.path or "", claim.finding.removed
-        if key not in self._outlines:
-            self._outlines[key] = outline(self._ground.files[path], old=old)
-        return self._outlines[key]
-
-    def _covering(self, claim: Claim, by_model: bool) -> set[Dismissal]:
-        finding = claim.finding
-        first, quoted = finding.line or 0, len(claim.placed.code) or 1
-        # Another model may quote more or less of the dismissed lines, but all must still be there.
-        anchors = {
-            self._id(claim, by_model, start, count)
-            for count in self._lengths
-            for start in (range(first - count + 1, first + quoted) if by_model else [first])
-        }
-        by_rule = bool(finding.rule) and not by_model
-        return {
-            dismissal
-            for anchor in anchors
-            for dismissal in self._dismissals.get(anchor, ())
-            if dismissal.path in (None, finding.path)
-            and (
-                by_rule
-                or not (dismissal.title or dismissal.detail)
-                or self._restates(claim, dismissal)
-            )
-        }
-
-    def _restates(self, claim: Claim, other: Dismissal | Finding) -> bool:
-        """When in doubt, no: an issue shown again costs less than a bug hidden."""
-        said = replace(claim.finding, title=other.title, detail=other.detail)
-        same_title = said.title == claim.finding.title and terms(said.title) & claim.telling
-        if same_title or said == claim.finding:
-            return True
-        earlier = claim_of(claim.placed._replace(finding=said))
-        if other_kind(claim, earlier) or about_other_things(claim, earlier, 0):
-            return False
-        if claim.title_kinds & earlier.title_kinds:
-            return True
-
-        lines = self._outline(claim) if claim.placed.code else {}
-        first = claim.finding.line or 0
-        around = (lines[n].text for n in range(first - AROUND, first + AROUND + 1) if n in lines)
-        topic = COMMON | claim.code_terms | terms(" ".join(around))
-
-        def vector(of: Claim) -> Vector:
-            return unit(
-                {
-                    t: (TITLE if t in of.title else 1) * (TOPIC if t in topic else 1)
-                    for t in of.terms
-                }
-            )
-
-        needed = SAME_CLAIM if lines else 2 * SAME_CLAIM  # Without the code, the topic is unknown.
-        shared = (earlier.words & claim.words) - topic
-        return len(shared) >= 2 and cosine(vector(earlier), vector(claim)) >= needed
+def _accepted_first(dismissal: Dismissal) -> tuple[bool, str]:
+    return not dismissal.accepted, repr(dismissal)

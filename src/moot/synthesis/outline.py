@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import NamedTuple
 
 from moot.change.model import FileChange
 
@@ -13,18 +12,15 @@ _ATTACHED = (*_COMMENTS, "@", "[")
 _CONTINUED = (")", "]", "}", "{")
 
 
-class Anchored(NamedTuple):
-    text: str
-    anchor: str
-    """Stands for the line's text and the blocks that it lies in."""
-
-
 def digest(*parts: str) -> str:
     return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
 
 
-def outline(file: FileChange, *, old: bool) -> dict[int, Anchored]:
-    """One side's lines by number, but for blank ones. Blocks are read from indentation."""
+def outline(file: FileChange, *, old: bool) -> dict[int, str]:
+    """By number, what stands for each line that isn't blank: its text, and the blocks around it.
+
+    Blocks are read from indentation.
+    """
     lines = list(_numbered(file, old=old))
     anchors: list[str] = []
     blocks: list[tuple[int, str]] = []
@@ -47,12 +43,12 @@ def outline(file: FileChange, *, old: bool) -> dict[int, Anchored]:
     twins = defaultdict(list)
     for (number, text), anchor in zip(lines, anchors, strict=True):
         if number and text.strip():
-            twins[anchor].append((number, text))
+            twins[anchor].append(number)
     # Twins in one block are numbered, and out of how many: a new one must not pass for an old one.
     return {
-        number: Anchored(text, f"{anchor} {index}/{len(same)}")
+        number: f"{anchor} {index}/{len(same)}"
         for anchor, same in twins.items()
-        for index, (number, text) in enumerate(same)
+        for index, number in enumerate(same)
     }
 
 

@@ -1,4 +1,4 @@
-"""Findings in, ranked issues out: ground, cluster, join, attach dissent, weigh."""
+"""Findings in, ranked issues out: ground, cluster, dismiss, join, attach dissent, weigh."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from moot.change.model import Change
 from moot.findings import Agreement, Dismissal, Finding, Issue, Role, Ruling, Seat, Severity, Stance
 from moot.synthesis import weigh
-from moot.synthesis.claims import Claim, claim_of, weighted
+from moot.synthesis.claims import Claim, claim_of
 from moot.synthesis.cluster import cluster
 from moot.synthesis.dissent import dissent
 from moot.synthesis.families import family_of
 from moot.synthesis.ground import Ground
-from moot.synthesis.identity import Anchors
+from moot.synthesis.identity import Anchors, Dismissals
 
 BUILT_IN = ("gaming", "secrets", "tests")
 
@@ -23,7 +23,12 @@ Seats = Mapping[str, Seat]
 
 class Group(NamedTuple):
     claims: list[Claim]
-    severity: Severity
+    dismissal: Dismissal | None = None
+
+    @property
+    def severity(self) -> Severity:
+        """The highest, since milder findings may be about another defect."""
+        return max(self.claims, key=lambda claim: claim.rank).finding.severity
 
 
 def merge(
@@ -53,25 +58,26 @@ def merge(
     """
     findings = list(findings)
     seats = _seats([*{finding.reviewer for finding in findings}, *reviewers])
+    fail_on = Severity(fail_on)
     ground = Ground(change, texts)
-    anchors = Anchors(ground, dismissals)
+    anchors = Anchors(ground, {name for name in seats if seats[name].role is not Role.MODEL})
+    waivers = Dismissals(dismissals, anchors)
 
-    claims = _claims(findings, ground, seats)
-    groups = [Group(c, weigh.severity_of(c, seats)) for c in cluster(weighted(claims, claims))]
+    clusters = cluster(_claims(findings, ground, seats))
+    groups = [group for claims in clusters for group in _split(claims, waivers)]
     # Of several issues on the same lines, the gravest gets the id without a suffix.
-    groups.sort(key=lambda group: -group.severity.rank)
-    weights = weigh.vote_weights(group.claims for group in groups)
-    issues = _drafts(groups, seats, anchors)
+    groups.sort(key=lambda group: (-group.severity.rank, not group.dismissal))
+    weights = weigh.vote_weights(clusters)
+    issues = _drafts(groups, seats, anchors, fail_on)
     if joins:
         groups = _join(groups, issues, joins, seats)
-        issues = _drafts(groups, seats, anchors)
+        issues = _drafts(groups, seats, anchors, fail_on)
 
-    sound = weighted(_claims(cleared, ground, seats), claims)
-    against = dissent([group.claims for group in groups], sound)
+    against = dissent([group.claims for group in groups], _claims(cleared, ground, seats))
     ranked = []
     for draft, group, entries in zip(issues, groups, against, strict=True):
         issue = _argued(draft, entries, rulings.get(draft.id, ()))
-        blocking = weigh.blocks(issue, seats, Severity(fail_on))
+        blocking = weigh.blocks(issue, seats, fail_on)
         recommended = blocking or weigh.likely(issue, seats, weights)
         issue = replace(issue, blocking=blocking, recommended=recommended)
         ranked.append((weigh.rank(issue, group.claims, weights), issue))
@@ -92,26 +98,36 @@ def _claims(findings: Iterable[Finding], ground: Ground, seats: Seats) -> list[C
     return sorted(map(claim_of, placed), key=lambda c: (c.place, sorted(c.terms), repr(c.finding)))
 
 
-def _drafts(groups: Sequence[Group], seats: Seats, anchors: Anchors) -> list[Issue]:
+def _split(claims: list[Claim], dismissals: Dismissals) -> list[Group]:
+    """What a dismissal doesn't cover becomes an issue of its own, in case the merge was wrong."""
+    dismissal, covered, rest = dismissals.divide(claims)
+    # A waiver that nobody has accepted must not take votes from an issue.
+    if not (dismissal and dismissal.accepted):
+        return [Group(claims, dismissal)]
+    others = [group for part in cluster(rest) for group in _split(part, dismissals)]
+    return [Group(covered, dismissal), *others]
+
+
+def _drafts(
+    groups: Sequence[Group], seats: Seats, anchors: Anchors, fail_on: Severity
+) -> list[Issue]:
     """An issue for each group. Several on the same code are numbered."""
     issues = []
     taken: Counter[str] = Counter()
-    for issue in (_draft(group, seats, anchors) for group in groups):
+    for issue in (_draft(group, seats, anchors, fail_on) for group in groups):
         taken[issue.id] += 1
         number = taken[issue.id]
         issues.append(issue if number == 1 else replace(issue, id=f"{issue.id}-{number}"))
     return issues
 
 
-def _draft(group: Group, seats: Seats, anchors: Anchors) -> Issue:
+def _draft(group: Group, seats: Seats, anchors: Anchors, fail_on: Severity) -> Issue:
     """The issue as it stands before anyone has argued against it."""
-    claims = weigh.lead_first(group.claims, group.severity, seats)
+    claims = weigh.lead_first(group.claims, seats, fail_on)
     lead = claims[0]
-    by_model = seats[lead.finding.reviewer].role is Role.MODEL
-    gravest = [claim for claim in claims if claim.gravity >= group.severity.rank]
     reviewers = sorted({claim.finding.reviewer for claim in claims})
     return Issue(
-        id=anchors.id(lead, by_model=by_model),
+        id=anchors.id(lead),
         status=Agreement.CONSENSUS if len(reviewers) > 1 else Agreement.LONE,
         severity=group.severity,
         grounded=lead.placed.grounded,
@@ -124,7 +140,7 @@ def _draft(group: Group, seats: Seats, anchors: Anchors) -> Issue:
         recommended=False,
         blocking=False,
         code=lead.placed.code,
-        dismissal=anchors.dismissal(gravest if by_model else [lead], by_model=by_model),
+        dismissal=group.dismissal,
     )
 
 
@@ -141,12 +157,11 @@ def _join(
             any(seats[claim.finding.reviewer].role is not Role.MODEL for claim in part.claims)
             for part in parts
         )
-        if len(parts) < 2 or checked > 1:
+        claims = [claim for part in parts for claim in part.claims]
+        # Refuting a lone issue unblocks all of it, so one reviewer's issues stay apart.
+        if len(parts) < 2 or checked > 1 or len({c.finding.reviewer for c in claims}) < 2:
             continue
-        joined[indexes[0]] = Group(
-            [claim for part in parts for claim in part.claims],
-            weigh.highest(part.severity for part in parts),
-        )
+        joined[indexes[0]] = Group(claims)
         for index in indexes[1:]:
             del joined[index]
         homes = {id_: indexes[0] if home in indexes else home for id_, home in homes.items()}
