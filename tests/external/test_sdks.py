@@ -1,4 +1,4 @@
-"""Our requests and scripted replies, against the vendors' SDKs. Run through .ci/external/sdks.sh."""
+"""Requests and scripted replies, against the vendors' SDKs. Run through .ci/external/sdks.sh."""
 
 import json
 from collections.abc import Iterator

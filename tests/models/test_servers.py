@@ -66,6 +66,13 @@ def test_a_server_without_tools_gets_one_turn_from_then_on(seated, refusal, dial
     assert len(received) == before + 1
 
 
+@pytest.mark.parametrize("supported", [True, False])
+def test_llama_cpp_is_asked_whether_it_would_drop_the_tools(seated, supported):
+    about = {"chat_template_caps": {"supports_tools": supported}}
+    model, _ = seated(lambda it: looks_once(it) if it.body else about, model="llamacpp:m")
+    assert converse(model, Files()).had_tools == supported
+
+
 @pytest.mark.parametrize(
     "words",
     [
@@ -164,12 +171,13 @@ def test_a_stream_is_read_however_it_is_framed_or_declared(seated, dialect, save
     assert ask(model).text == TEXT
 
 
-def test_a_stream_that_is_left_open_ends_at_its_last_event(serve):
+@pytest.mark.parametrize("left_open", [True, False])
+def test_a_stream_ends_at_its_last_event_whatever_its_connection_does(serve, left_open):
     def script(received):
         return Response(reply(received, TEXT).body, headers={"Content-Length": 10**6})
 
     server = serve(script)
-    server.keep_alive = True
+    server.keep_alive = left_open
     assert ask(seat(model="openai:m", base_url=server.url), seconds=20).text == TEXT
 
 
@@ -199,9 +207,11 @@ def test_streamed_calls_that_share_an_index_or_have_none_stay_apart(seated):
             "choices": [{"delta": {"tool_calls": [{"id": path, "function": function, **more}]}}]
         }
 
-    stream = event_stream([call("a", index=0), call("b", index=0), call("c"), "[DONE]"])
-    converse(seated(lambda it: reply(it, TEXT) if has_results(it) else stream)[0], files := Files())
-    assert files.asked == ["a", "b", "c"]
+    rest = {"choices": [{"delta": {"tool_calls": [{"function": {"arguments": " "}}]}}]}
+    stream = event_stream([call("a", index=0), call("b", index=0), call("c"), rest, "[DONE]"])
+    model, received = seated(lambda it: reply(it, TEXT) if has_results(it) else stream)
+    converse(model, files := Files())
+    assert (files.asked, received[1].body.count(b"tool_call_id")) == (["a", "b", "c"], 3)
 
 
 def test_anthropic_says_why_it_stopped_and_a_schema_miss_is_tried_again(seated):
@@ -264,6 +274,10 @@ def test_nor_is_an_estimate_from_length(seated, text):
         return looks_once(received, read=len(said) // 4)
 
     assert converse(seated(script)[0], Files(a=text[:9_000]), text).had_tools
+
+
+def test_nor_is_a_token_for_each_word_of_a_script_with_combining_marks(seated):
+    assert converse(seated(lambda it: reply(it, TEXT, read=2048))[0], body="कोशिश " * 2_000)
 
 
 def test_nor_is_a_count_that_leaves_out_the_cache(seated):

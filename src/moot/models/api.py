@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from msgspec.structs import replace
 
@@ -92,6 +92,8 @@ class ApiSeat:
             yield partial(self._ask, connection)
 
     async def _ask(self, connection: "Connection", request: Request) -> Answer:
+        if self.settings.kind == "llamacpp" and request.toolbox and not request.turns:
+            await self._ask_about_tools(connection)
         request, reply = await self._send(connection, request)
         answer = reply.answer
         if reply.stopped != UNFINISHED:
@@ -105,6 +107,15 @@ class ApiSeat:
         # Other servers' `cost` may be in any unit.
         cost = answer.cost if self.settings.kind == "openrouter" else None
         return replace(answer, cost=cost, had_tools=request.toolbox is not None)
+
+    async def _ask_about_tools(self, connection: "Connection") -> None:
+        """llama.cpp silently drops tools that the model's template has no place for."""
+        path = f"/props?model={quote(self.settings.model_name)}"
+        url = endpoint.with_path(self._url.removesuffix("/v1"), path)
+        with suppress(SeatError, *_MALFORMED):  # an old version, or a proxy
+            about = json.loads(await connection.exchange(url, self._headers))
+            if not about["chat_template_caps"]["supports_tools"]:
+                self._refusals.features |= {"tools"}
 
     async def _send(self, connection: "Connection", request: Request) -> tuple[Request, Reply]:
         """The request as the server took it, and its reply. A refusal of its form costs nothing."""
@@ -121,7 +132,10 @@ class ApiSeat:
                 return request, self._read(await connection.exchange(url, self._headers, call.body))
             except Broken as error:
                 with suppress(SeatError):
-                    error.said = self._read(error.received).answer.text
+                    reply = self._read(error.received)
+                    if not reply.stopped:  # it broke only after the last event
+                        return request, reply
+                    error.said = reply.answer.text
                 raise
             except HttpError as error:
                 cure = self._cure(error, call.optional)
@@ -178,7 +192,7 @@ class ApiSeat:
         said = "the key was refused" if error.status == 401 else self._quote(str(error))
         if not cure and error.status == 404 and self.settings.kind == "ollama":
             cure = f"run: ollama pull {self.settings.model_name}"
-        elif not cure and (error.status == 404 or error.status < 400):
+        elif not cure and (error.status == 404 or 300 <= error.status < 400):
             cure = "check the model's name and the base URL"
         kind = TooLong if _too_long(error) else SeatError
         return kind(

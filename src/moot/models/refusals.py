@@ -21,7 +21,7 @@ _ALSO_CALLED = {
 _SUSPECTS = ({"stream", "stream_options", "cache_control", "prompt_cache_key"}, {"tools"})
 _UNABLE = r"(?i)support|requires|implement|pars(e|ing)|unknown|unrecognized"
 _LIMIT = r"max_?(completion|output|new)?_?tokens|(in|for) the (completion|output)|tokens per min"
-_TOO_MUCH = r"too (large|high|big)|at most|less than|maximum|range|exceed|\d > \d|<="
+_TOO_MUCH = r"too (large|high|big)|at most|less than|maximum|range|exceed|afford|\d > \d|<="
 
 
 def blames_limit(error: HttpError) -> bool:
@@ -50,7 +50,7 @@ class Refusals:
 
         An error that is `explained` otherwise counts only if it blames the limit.
         """
-        if blames_limit(error) and error.status in (400, 413, 422):
+        if blames_limit(error) and error.status in (400, 402, 413, 422):
             if not self._may_lower or limit // 2 < LEAST_OUTPUT_TOKENS:
                 return False
             self.limit = min(self.limit, limit // 2)

@@ -124,7 +124,7 @@ def error_inside(value: Any) -> HttpError | None:
     if not error:
         return None
     code = error.get("code") if isinstance(error, dict) else None
-    status = code if isinstance(code, int) and 400 <= code < 600 else 500
+    status = code if isinstance(code, int) and 400 <= code < 600 else 200
     failure = _refusal(status, json.dumps(value), httpx2.Headers(), "the model failed")
     failure.usage = None
     return failure
@@ -173,7 +173,7 @@ def _reason(error: Exception) -> str:
 def _refusal(status: int, text: str, headers: httpx2.Headers, phrase: str) -> HttpError:
     limited = status == 429 and not any(sign in text for sign in _SPENT)
     # Groq answers 400 when a model garbles a tool call.
-    passing = limited or status in (408, 409) or status >= 500 or '"tool_use_failed"' in text
+    passing = limited or status in (200, 408, 409) or status >= 500 or '"tool_use_failed"' in text
     # A gateway that gave up waiting may have left a model running, and billing.
     started = status in (408, 504, 524) or (passing and status == 400)
     error = HttpError(

@@ -14,7 +14,8 @@ CURE = (
     "and set the seat's window to match"
 )
 # Tokenizers split text into such pieces first, so each piece is at least one token.
-_PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}|[^\w\s]+")
+# All that is not ASCII counts as a letter, since \w would split a word at each combining mark.
+_PIECE = re.compile(r"[ -/:-@\[-`{-~]?[A-Za-z_\x80-\U0010ffff]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+")
 # Gateways that can't count report a small constant. No window is so small, except a power of two.
 _PLACEHOLDER = 1_000
 _SMALLEST_WINDOW = 2_000
@@ -79,7 +80,7 @@ def _pieces(text: str) -> int:
 
 def _least(text: str) -> int:
     """With a margin for tokens that span words, and for servers that estimate from length."""
-    return min(_pieces(text) * 3 // 4, len(text) // 5)
+    return min(_pieces(text) * 9 // 10, len(text) // 5)
 
 
 async def ollama_window(settings: SeatSettings, headers: Mapping[str, str]) -> int | None:

@@ -187,12 +187,16 @@ def _extend(whole: Json, delta: Json) -> None:
 
 def _extend_list(items: list[Any], piece: Any) -> None:
     """A piece continues the latest item of its index, unless it has another id or type."""
-    if isinstance(piece, dict) and piece.get("index") is not None:
-        item = next((it for it in reversed(items) if it.get("index") == piece["index"]), None)
+    if isinstance(piece, dict) and (piece.get("index") is not None or _only_arguments(piece)):
+        item = next((it for it in reversed(items) if it.get("index") == piece.get("index")), None)
         if item and all(len({item.get(k), piece.get(k)} - {None, ""}) < 2 for k in ("id", "type")):
             _extend(item, piece)
             return
     items.append(piece)
+
+
+def _only_arguments(piece: Json) -> bool:
+    return "function" in piece and not piece["function"].get("name")
 
 
 def _chunks(content: str | list[Json]) -> list[Json]:
