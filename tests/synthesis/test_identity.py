@@ -102,6 +102,10 @@ def test_a_dismissal_covers_nothing_graver():
             ("Wrong result from len", "It comes from the request and is never validated."),
         ),
         (
+            ("Unchecked input", "Any value reaches sum."),
+            ("Unchecked input", "Any value reaches len."),
+        ),
+        (
             ("The mean price is not rounded", "Callers show it to customers."),
             ("The mean price is not weighted", "Callers expect quantities to count."),
         ),
@@ -134,6 +138,16 @@ def test_what_a_dismissal_does_not_cover_leaves_the_issue_and_can_be_dismissed_i
     assert decide(council(*claims, dismissals=both), True) == "pass"
     (pending,) = council(*claims, dismissals=[replace(WAIVER, accepted=False)])
     assert (pending.status, pending.blocking) == ("consensus", True)
+
+
+def test_a_dismissal_does_not_spread_to_the_same_mistake_further_down():
+    change = change_of("a.py", "", CODE + "\n" * 8 + "share = 1 / count\n")
+    findings = [
+        Finding(reviewer=name, path="a.py", line=line, severity="high", **ZERO)
+        for name, line in (("a", 3), ("b", 12))
+    ]
+    issues = merge(findings, "ab", change=change, dismissals=[WAIVER])
+    assert [(issue.line, issue.blocking) for issue in issues] == [(12, True), (3, False)]
 
 
 # The ids are those of the first release, whose dismissals have no severity.

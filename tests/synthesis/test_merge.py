@@ -160,6 +160,12 @@ def test_a_cause_and_its_effect_in_two_files_are_one_issue():
     assert only(cause, effect).status == "consensus"
 
 
+def test_one_reviewers_two_defects_under_one_title_are_refuted_one_by_one():
+    details = ("`users` is interpolated.", "`name` is interpolated.")
+    findings = [said("a", title="SQL injection", detail=text, quote=QUERY) for text in details]
+    assert len(merge(findings, "ab")) == 2
+
+
 def test_a_reviewer_that_repeats_itself_has_one_vote():
     issue = only(said("a"), said("a"), said("a", title="Clearly an SQL injection through the name"))
     assert (issue.status, len(issue.findings)) == ("lone", 3)

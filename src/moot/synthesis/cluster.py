@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
+from itertools import product
 
 from moot.synthesis.claims import Claim, Vector, cosine, gap, vectors
-from moot.synthesis.likeness import differ, likeness, nested
+from moot.synthesis.likeness import differ, likeness, nested, restates
 
 LINK = 0.225
 """The mean likeness at which two groups become one."""
@@ -37,17 +38,6 @@ def _agglomerate(claims: Sequence[Claim]) -> list[list[int]]:
     def strength(a: int, b: int) -> float:
         return totals[a][b] * (shares[a] * shares[b])
 
-    def apart(i: int, j: int, votes: int) -> bool:
-        a, b = claims[i], claims[j]
-        if differ(a, b):
-            return True
-        if a.finding.reviewer != b.finding.reviewer:
-            return False
-        if gap(a, b) or _identity(a) != _identity(b):
-            return True
-        # Refuting a lone issue unblocks all its findings, so these must plainly be one.
-        return not nested(a, b) if votes == 1 else cosine(words[i], words[j]) < REPEAT
-
     queue = [
         (-link, a, b) for a in groups for b, link in totals[a].items() if a < b and link >= LINK
     ]
@@ -57,7 +47,8 @@ def _agglomerate(claims: Sequence[Claim]) -> list[list[int]]:
         if a not in groups or b not in groups or -link != strength(a, b):
             continue  # One of the two has grown since.
         votes = len({claims[i].finding.reviewer for i in groups[a] + groups[b]})
-        if any(apart(i, j, votes) for i in groups[a] for j in groups[b]):
+        pairs = product(groups[a], groups[b])
+        if any(_apart(claims[i], claims[j], cosine(words[i], words[j]), votes) for i, j in pairs):
             continue
         groups[a] += groups.pop(b)
         shares[a] = votes**VOTE_BONUS / len(groups[a])
@@ -85,6 +76,18 @@ def _links(claims: Sequence[Claim], words: Sequence[Vector]) -> dict[int, dict[i
             if link := likeness(claim, claims[other], cosines[other]):
                 links[index][other] = links[other][index] = link
     return links
+
+
+def _apart(a: Claim, b: Claim, words: float, votes: int) -> bool:
+    """Whether two claims can't share an issue of so many votes, however well the rest fit."""
+    if differ(a, b):
+        return True
+    if a.finding.reviewer != b.finding.reviewer:
+        return False
+    if gap(a, b) or _identity(a) != _identity(b):
+        return True
+    # Refuting a lone issue unblocks all its findings, so these must plainly be one.
+    return words < REPEAT if votes > 1 else not (nested(a, b) and restates(a, b))
 
 
 def _identity(claim: Claim) -> tuple[object, ...]:

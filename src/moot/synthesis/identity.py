@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from moot.change.model import Change
 from moot.findings import Dismissal, Finding, Issue, Severity
-from moot.synthesis.claims import Claim, claim_of
+from moot.synthesis.claims import NEAR, Claim, claim_of, gap
 from moot.synthesis.ground import Ground, Placed, squeeze
-from moot.synthesis.likeness import about_other_names, restates
+from moot.synthesis.likeness import about_other_names, nested, restates
 from moot.synthesis.outline import digest, outline
 from moot.synthesis.words import terms
 
@@ -89,7 +89,8 @@ class Dismissals:
         for known in covered:  # The list grows as it is read.
             for claim in list(rest):
                 by_model = claim.finding.reviewer not in self._anchors.programs
-                if by_model and claim.rank <= limit and restates(claim, known):
+                made_again = (gap(claim, known) or 0) > NEAR and nested(claim, known)
+                if by_model and not made_again and claim.rank <= limit and restates(claim, known):
                     rest.remove(claim)
                     covered.append(claim)
         return dismissal, covered, rest
@@ -124,10 +125,9 @@ def dismissal_for(issue: Issue, why: str) -> Dismissal:
 
 
 def dismissal_of(
-    issue: Issue, change: Change, dismissals: Iterable[Dismissal], texts: Mapping[str, str] = {}
+    issue: Issue, change: Change, dismissals: Sequence[Dismissal], texts: Mapping[str, str] = {}
 ) -> Dismissal | None:
     """The dismissal that covers an issue carried over from an earlier review."""
-    dismissals = sorted(dismissals, key=_accepted_first)
     lead = issue.findings[0]
     # A person dismissed this very issue, whether or not its code has changed since.
     worst = max(finding.severity.rank for finding in issue.findings)

@@ -40,11 +40,11 @@ def restates(a: Claim, b: Claim) -> bool:
         return True
     if differ(a, b) or _contrast(a, b, unless=3):
         return False
-    names = a.names | b.names
-    for one, other in ((a, b), (b, a)):
-        # "Injection through `table`", and an "Injection" whose detail speaks only of `name`.
-        if (one.title & names) - other.terms and (other.terms & names) - one.terms:
-            return False
+    # Each speaks of code that the other doesn't: in a title, or with no code in common.
+    named_a, named_b = (claim.terms & (a.names | b.names) for claim in (a, b))
+    only_a, only_b = named_a - named_b, named_b - named_a
+    if only_a and only_b and (only_a & a.title or only_b & b.title or only_a == named_a):
+        return False
     return _more_than_chance(a, b) and cosine(*vectors([a, b])) >= RESTATED
 
 
