@@ -31,17 +31,21 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
     """Set up a council from your keys, agents and local servers.
 
     It proposes models of different families, says where code will go, and writes your own
-    moot.toml once you agree.
+    moot.toml once you agree. In a Python, Node, Go or Rust project it also proposes a [run]
+    table, and tries it in the sandbox.
     """
     import asyncio
 
-    from moot.cli.place import current_root
+    from moot.change.git import Repository
+    from moot.cli import init_run
+    from moot.cli.place import root_of
     from moot.config import FILE_NAME, user_config_path
     from moot.models.discovery import discover, propose, to_toml
     from moot.models.registry import make_model
     from moot.store.trust import trust
 
-    path = current_root() / FILE_NAME if repo else user_config_path()
+    repository = Repository.find(Path.cwd())
+    path = root_of(repository) / FILE_NAME if repo else user_config_path()
     named = [make_model(name, {}, os.environ, need_key=False) for name in dict.fromkeys(names)]
     found = named or asyncio.run(discover(os.environ))
     if not found:
@@ -53,16 +57,26 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
         click.echo("That is one family of models. A second would catch what it misses.\n")
 
     text = to_toml(council)
+    if table := init_run.propose(repository):
+        click.echo(f"With this, reviews would run your tests and prove their claims:\n{table}")
+    question = "Try that table, and write" if table else "Write"
     if os.path.lexists(path) and not force:
+        if table and yes:
+            init_run.offer(table)
         click.echo(text)
         raise UsageError(f"{path} exists; add the lines above to it, or replace it with --force")
-    if not (yes or _agrees(f"Write {one_line(str(path))}?")):
+    if not (yes or _agrees(f"{question} {one_line(str(path))}?")):
         click.echo("Nothing was written.")
         return
+    if table and repo:
+        text += init_run.tried(table)
     _write(path, text)
     if repo:
         trust(path.parent, text)
-    click.echo(f"Wrote {one_line(str(path))}.\nNext: `moot doctor`, then `moot review`.")
+    click.echo(f"Wrote {one_line(str(path))}.")
+    if table and not repo:
+        init_run.offer(table)
+    click.echo("Next: `moot doctor`, then `moot review`.")
 
 
 def _show(heading: str, reviewers: "list[Model]") -> None:

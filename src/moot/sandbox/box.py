@@ -150,7 +150,6 @@ def _view(settings: RunSettings, root: Path, given: list[Path]) -> View:
     own += [path / ".bin" for path in given if path == root / "node_modules"]
     env["PATH"] = os.pathsep.join([*map(str, own), env["PATH"]])
     env |= settings.env
-    env.pop("HOME", None)
 
     named = [Path(os.path.normpath(root / Path(path).expanduser())) for path in settings.read]
     named = [path for path in named if not path.is_relative_to(root) and os.access(path, os.F_OK)]
@@ -166,4 +165,5 @@ def _view(settings: RunSettings, root: Path, given: list[Path]) -> View:
     readable += [path for path in given if not any(map(path.is_relative_to, [root, *outside]))]
     searched = set(readable) - set(toolchains.system())
     hidden = [p for folder in searched for p in toolchains.private(folder) if not p.is_symlink()]
+    hidden += toolchains.system_private()
     return View(root=root, home=home, readable=tuple(readable), hidden=tuple(hidden), env=env)

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -80,6 +81,10 @@ class Confined:
             threading.Thread(target=self._repeat, args=[check], daemon=True).start()
 
     def _repeat(self, check: Callable[[], str | None]) -> None:
+        # The kernel doesn't limit root's processes, so a flood of them mustn't starve the watch.
+        if sys.platform == "linux":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -20)
         pause = _POLL_SECONDS
         while not self._closed.wait(pause) and self.process.poll() is None:
             began = time.thread_time()

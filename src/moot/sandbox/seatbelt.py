@@ -23,6 +23,11 @@ _PROFILE = """(version 1)
   (sysctl-name "kern.argmax" "kern.hostname" "kern.maxfilesperproc" "kern.maxproc" "kern.version"
     "kern.usrstack64" "kern.secure_kernel" "sysctl.proc_cputype" "vm.loadavg"))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow sysctl-read (sysctl-name-prefix "kern.proc.pid.") (sysctl-name-prefix "kern.proc.pgrp."))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
+(allow pseudo-tty)
+(allow file-read* file-write* file-ioctl (literal "/dev/ptmx")
+  (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
 (allow file-read-metadata)
 (allow file-read* file-map-executable
   (literal "/") (subpath "/System/Library") (subpath "/System/Cryptexes")

@@ -20,7 +20,7 @@ _PROBE = """
 cat given >written
 cat {canaries} 2>/dev/null
 (echo >{outside}) 2>/dev/null
-[ -r {git}/HEAD ] || [ -f {git} -a -r {git} ] && echo HAS-GIT
+cat {git}/HEAD {git} 2>/dev/null | grep -q . && echo HAS-GIT
 grep -v -e ^Iface -e ^lo /proc/net/route 2>/dev/null | grep -q . && echo HAS-ROUTE
 has() {{ command -v "$1" >/dev/null && echo HAS-CLIENT; }}
 if has bash; then bash -c ': </dev/tcp/127.0.0.1/{port}'

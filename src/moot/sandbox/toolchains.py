@@ -16,7 +16,7 @@ _ETC = """
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims")
 # Beside a folder of programs: an installation's own parts, then a version manager's.
 _PARTS = """
-    lib lib64 libexec include share pyvenv.cfg Cellar opt Frameworks *-conda-*
+    lib lib64 libexec include share pyvenv.cfg Cellar opt Frameworks etc/openssl* *-conda-*
     versions version installs plugins pyenv.d rbenv.d
 """
 # Go's and Java's installations, whose other folders have names that a project's might.
@@ -43,6 +43,13 @@ _OFFLINE = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "GOPROXY": "off", "CARGO_NET_O
 def system() -> list[Path]:
     settings = (path for name in _ETC.split() for path in Path("/etc").glob(name))
     return [path for path in (*map(Path, _SYSTEM.split()), *settings) if path.exists()]
+
+
+def system_private() -> list[Path]:
+    """npm keeps its tokens under the prefix that it is installed in."""
+    return [
+        p for p in map(Path, ("/usr/etc/npmrc", "/usr/local/etc/npmrc")) if os.access(p, os.R_OK)
+    ]
 
 
 def variables(environ: Mapping[str, str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -13,7 +14,7 @@ from moot.sandbox.process import disk_bytes
 from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot
 
 _FOLDER_MODE = stat.S_IFDIR | 0o755
-_MAX_REPORT_BYTES = 32 * 2**20
+_MAX_REPORT_BYTES = 128 * 2**20
 
 
 class Copy:
@@ -53,11 +54,13 @@ class Copy:
         for folder, _, names in os.walk(self.cell.copy):
             found += [Path(folder, name) for name in names if name.endswith(".xml")]
         untouched = {stamp for _, stamp in self._held.values()} if found else set()
+        room = _MAX_REPORT_BYTES
         for file in sorted(found):
-            status = file.lstat()
-            fresh = stat.S_ISREG(status.st_mode) and _stamp(status) not in untouched
-            if fresh and status.st_size < _MAX_REPORT_BYTES and os.access(file, os.R_OK):
-                yield file.read_bytes()
+            with suppress(OSError):
+                status = file.lstat()
+                fresh = stat.S_ISREG(status.st_mode) and _stamp(status) not in untouched
+                if fresh and (room := room - status.st_size) >= 0:
+                    yield file.read_bytes()
 
     def _sweep(self, top: str, prefix: str, files: Snapshot, folders: set[str]) -> Iterator[str]:
         """Delete what is unwanted or was touched, and name what is left."""

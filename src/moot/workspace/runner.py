@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
@@ -70,13 +70,13 @@ class Runner:
 
     async def start(self) -> None:
         """Read both sides, and test the sandbox. Raises SandboxError."""
-        self._starting = self._starting or asyncio.ensure_future(self._start())
+        self._starting = self._starting or _shared(self._start())
         await asyncio.shield(self._starting)
 
     async def run(self, script: Script, side: Side) -> Run:
         """Run a script for a seat: without the files under `ignore`, and with secrets masked."""
         await self.start()
-        self._masking = self._masking or asyncio.ensure_future(self._in_thread(self._for_seats))
+        self._masking = self._masking or _shared(self._in_thread(self._for_seats))
         files = (await asyncio.shield(self._masking))[side]
         if "\0" in script.command or len(script.command.encode()) > _MAX_COMMAND_BYTES:
             raise ValueError("the command is too long or holds a NUL; put the script in `text`")
@@ -85,13 +85,11 @@ class Runner:
             content = (script.text or "").encode(errors="replace")
             blob_id = await self._in_thread(lambda: self.blobs.add(content))
             files = {**files, path: Entry(EXECUTABLE, blob_id)}
-        return (await self._run(self._seats, script.command, files, {}, None)).run
+        return (await self._run(self._seats, script.command, files, None)).run
 
-    async def test(
-        self, command: str, files: Snapshot, env: Mapping[str, str], timeout: float | None = None
-    ) -> Tested:
+    async def test(self, command: str, files: Snapshot, timeout: float | None = None) -> Tested:
         """Run a trusted command on any mixture of `old` and `new`. No seat may see the result."""
-        return await self._run(self._tests, command, files, env, timeout)
+        return await self._run(self._tests, command, files, timeout)
 
     async def edited(self, entry: Entry | None, text: str) -> Entry:
         return await self._in_thread(lambda: self.blobs.edited(entry, text))
@@ -102,7 +100,9 @@ class Runner:
         folders = [*view.readable, *map(Path, view.env.get("PATH", "").split(os.pathsep))]
         inner = ("lib/python*/site-packages", "python*/site-packages", ".package-lock.json")
         folders += [path for f in view.readable for pattern in inner for path in f.glob(pattern)]
-        times = [(str(f), f.stat().st_mtime_ns) for f in folders if os.access(f, os.F_OK)]
+        # A version manager touches its shims whenever a shell starts.
+        folders = [f for f in folders if f.name != "shims" and os.access(f, os.F_OK)]
+        times = [(str(folder), folder.stat().st_mtime_ns) for folder in folders]
         seen = [ascii((self._root, times, view.env)), self._settings]
         return sha256(msgspec.json.encode(seen)).hexdigest()
 
@@ -182,14 +182,13 @@ class Runner:
         lane: _Lane,
         command: str,
         files: Snapshot,
-        env: Mapping[str, str],
         timeout: float | None,
     ) -> Tested:
         async with lane.turn:
             copy = await self._in_thread(lambda: self._filled(lane, files))
             if self._closed:
                 raise SandboxError("the review has ended")
-            view = self._view(files, env)
+            view = self._view(files)
             run = await self._sandbox.run(
                 command, copy.cell, size=copy.size, view=view, timeout=timeout
             )
@@ -213,7 +212,7 @@ class Runner:
         copy.fill(files)
         return copy
 
-    def _view(self, files: Snapshot, env: Mapping[str, str]) -> View:
+    def _view(self, files: Snapshot) -> View:
         """Without dependency folders that would cover a side's own files, or follow its links."""
         view = self._sandbox.view
         taken = files.keys() | folders_of(files) if self._dependencies else set()
@@ -222,7 +221,14 @@ class Runner:
         readable = tuple(path for path in view.readable if path not in covering)
         hidden = (*view.hidden, *self._caches)
         hidden = tuple(path for path in hidden if not any(map(path.is_relative_to, covering)))
-        return replace(view, readable=readable, hidden=hidden, env={**env, **view.env})
+        return replace(view, readable=readable, hidden=hidden)
+
+
+def _shared(work: Awaitable[Result]) -> asyncio.Future[Result]:
+    """Work that many wait for. If they are all cancelled, asyncio mustn't print its error."""
+    future = asyncio.ensure_future(work)
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return future
 
 
 def _shortened(output: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from moot.change.content import text_of
-from moot.change.credentials import holds_credentials
+from moot.change.credentials import holds_credentials, named_for_credentials
 from moot.change.git import Repository, native, split_names
 from moot.change.git_trees import CommitTree, GitTree, IndexTree
 from moot.change.limits import MAX_FILE_BYTES
@@ -85,30 +85,51 @@ def take(change: Change, blobs: Blobs) -> tuple[Snapshot, Snapshot]:
     assert isinstance(change.base, GitTree)
     old = _stored(change.base, blobs)
     if isinstance(change.head, CommitTree | IndexTree):
-        return old, _stored(change.head, blobs)
-    base, new = dict(old), dict(old)
+        new = _stored(change.head, blobs)
+    else:
+        old, new = _overlaid(change, old, blobs)
+    # From both sides, so that one doesn't fail for lack of a file that the other has.
+    withheld = {
+        path
+        for path, entry in old.items() | new.items()
+        if named_for_credentials(path) and holds_credentials(path, text_of(path, blobs[entry.id]))
+    }
+    withheld |= {file.path for file in change.files if file.source in withheld}
+    withheld |= {file.source for file in change.files if file.path in withheld}
+    old, new = (
+        {path: entry for path, entry in side.items() if _is_inside(path) and path not in withheld}
+        for side in (old, new)
+    )
+    return old, new
+
+
+def _overlaid(
+    change: Change, base: Snapshot, blobs: Blobs
+) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    """The base under the changed files of the work tree, or of a patch."""
+    old, new = dict(base), dict(base)
     for file in change.files:
         if file.status in (FileStatus.DELETED, FileStatus.RENAMED):
             new.pop(file.source, None)
         # The base of a patch that is already committed holds the patch's own edits.
         if file.status not in (FileStatus.MODIFIED, FileStatus.DELETED):
             old.pop(file.path, None)
-    for file in change.files:
+    for file in (file.original or file for file in change.files):
         if SUBMODULE in (file.old_mode, file.new_mode):
             continue
         if file.status is not FileStatus.ADDED and file.before is not None:
             old[file.source] = blobs.edited(base.get(file.source), file.before, file.old_mode)
-        if file.status is FileStatus.DELETED or not _is_copied(file.path):
+        if file.status is FileStatus.DELETED or not _is_inside(file.path):
             continue
         if change.head:
-            new.update(_on_disk(change.base.repository.root, file.path, blobs))
+            new.update(_on_disk(repository_of(change).root, file.path, blobs))
         else:
             new[file.path] = _patched(file, base.get(file.source), blobs)
-    return {path: entry for path, entry in old.items() if _is_copied(path)}, new
+    return old, new
 
 
-def _is_copied(path: str) -> bool:
-    return not ({"", ".", "..", ".git"} & {*path.lower().split("/")} or holds_credentials(path))
+def _is_inside(path: str) -> bool:
+    return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
 
 
 def _stored(tree: GitTree, blobs: Blobs) -> dict[str, Entry]:
@@ -125,7 +146,7 @@ def _listed(
     entries = {
         path: Entry(fields[:6], fields.split()[2 if commit else 1])
         for fields, path in rows
-        if _is_copied(path)
+        if _is_inside(path)
     }
     blobs.fetch(repository, (entry.id for entry in entries.values() if entry.mode != SUBMODULE))
     for path, entry in entries.items():

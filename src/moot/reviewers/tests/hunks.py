@@ -1,0 +1,76 @@
+"""Undoes one source hunk at a time, to see which tests notice."""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from moot.change.model import Change, FileChange, FileStatus, Hunk
+from moot.change.risk import Level, assess
+from moot.change.trivial import triviality
+from moot.findings import Line
+from moot.reviewers.tests.roles import is_program
+from moot.reviewers.tests.suite import Outcome, Suite, mixed
+from moot.sandbox.settings import RunSettings
+
+
+class Edit(NamedTuple):
+    file: FileChange
+    hunk: Hunk
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for line in self.hunk.lines if line.mark != " "]
+
+    @property
+    def place(self) -> tuple[str, Line]:
+        """An added line with something on it, if there is one."""
+        return self.file.path, min(self.lines, key=lambda x: (not x.text.strip(), x.new is None))
+
+    @property
+    def number(self) -> int:
+        """In the new file; for removed code, where it stood."""
+        line = self.place[1]
+        return line.new or self.hunk.new_range.start + self.hunk.lines.index(self.lines[0])
+
+    def undone(self) -> FileChange:
+        """A change that makes this one edit, when all the others are already made."""
+        lines, span = (self.file.after or "").split("\n"), self.hunk.new_range
+        lines[span.start - 1 : span.stop - 1] = [x.text for x in self.hunk.lines if x.old]
+        shift = span.start - self.hunk.old_range.start
+        moved = (Line(x.old and x.old + shift, x.new, x.text) for x in self.hunk.lines)
+        hunk = Hunk.at(span.start, span.start, moved)
+        return replace(self.file, before="\n".join(lines), hunks=(hunk,))
+
+
+class Search:
+    """Tries the riskiest hunks first, for as long as the budget lasts."""
+
+    def __init__(self, change: Change, source: Collection[str], risky: Sequence[str]) -> None:
+        def rank(edit: Edit) -> tuple[bool, int]:
+            alone = replace(edit.file, hunks=(edit.hunk,), before=None, after=None)
+            return assess(Change(files=(alone,)), risky).level is not Level.RISKY, -len(edit.lines)
+
+        files = [f for f in change.files if f.path in source and f.after and not f.skipped]
+        programs = [file for file in files if is_program(file.path, file.after or "")]
+        self.left = sorted((Edit(f, hunk) for f in programs for hunk in f.hunks), key=rank)
+        """The hunks not tried yet."""
+
+    async def outcomes(
+        self, suite: Suite, new: Outcome, settings: RunSettings
+    ) -> AsyncIterator[tuple[Edit, Outcome]]:
+        files, spent = suite.runner.new, 0.0
+        # Undoing a hunk can make a loop endless.
+        timeout = min(settings.timeout, 3 * new.seconds + 5)
+        while self.left and spent + new.seconds <= settings.undo_seconds:
+            edit = self.left.pop(0)
+            path, undone = edit.file.path, edit.undone()
+            if triviality(undone):
+                continue
+            other = {}
+            if edit.file.status is not FileStatus.ADDED:
+                other[path] = await suite.runner.edited(files.get(path), undone.before or "")
+            outcome = await suite.on(mixed(files, other, [path]), timeout=timeout)
+            # A cached run counts at its first cost, so that a repeated review says the same.
+            spent += outcome.seconds
+            yield edit, outcome

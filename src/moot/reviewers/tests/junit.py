@@ -1,0 +1,60 @@
+"""Reads each test's result from JUnit XML."""
+
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from xml.etree import ElementTree
+
+from moot.secrets import mask
+from moot.text import one_line
+
+
+class Result(IntEnum):
+    """Of tests that share a name, the highest counts."""
+
+    ABSENT = 0
+    SKIPPED = 1
+    PASSED = 2
+    ERROR = 3
+    FAILED = 4
+
+
+_MARKS = {"skipped": Result.SKIPPED, "failure": Result.FAILED, "error": Result.ERROR}
+
+
+def results(reports: Iterable[bytes]) -> dict[str, Result]:
+    """By masked name. What isn't JUnit XML, or was cut off, gives nothing."""
+    found: dict[str, Result] = {}
+    for report in reports:
+        try:
+            root = ElementTree.fromstring(report.strip())
+            cases = list(_cases(root, ())) if root.tag in ("testsuites", "testsuite") else []
+        except (ElementTree.ParseError, ValueError, LookupError, RecursionError):
+            continue
+        names = mask("\n".join(name for name, _ in cases)).split("\n")
+        for name, (_, result) in zip(names, cases, strict=False):
+            found[name] = max(result, found.get(name, Result.ABSENT))
+    return found
+
+
+def bare(name: str) -> str:
+    """Without the parameters that runners put in brackets."""
+    return name.partition("[")[0]
+
+
+def leaf(name: str) -> str:
+    """The test's name as its source has it."""
+    return bare(name).rpartition("::")[2]
+
+
+def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[tuple[str, Result]]:
+    if element.tag == "testsuite":
+        suites = (*suites, element.get("name", ""))
+    for child in element:
+        if child.tag == "testsuite":
+            yield from _cases(child, suites)
+        elif child.tag == "testcase":
+            # Node gives every test the class "test", and tells them apart by their suites.
+            group = child.get("classname", "")
+            parts = [*(suites if group == "test" else [group]), child.get("name", "")]
+            marks = [result for tag, result in _MARKS.items() if child.find(tag) is not None]
+            yield one_line("::".join(filter(None, parts))) or "?", next(iter(marks), Result.PASSED)

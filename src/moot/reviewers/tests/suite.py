@@ -1,0 +1,91 @@
+"""Runs the project's test command on any set of files, and remembers how it ended."""
+
+import time
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
+from typing import Protocol
+
+import msgspec
+from msgspec import Struct
+
+from moot.findings import Run
+from moot.reviewers.tests import junit
+from moot.reviewers.tests.junit import Result
+from moot.workspace.runner import Runner
+from moot.workspace.snapshots import Snapshot
+
+WHOLE = ""
+"""Stands for the whole command among the names of tests."""
+_FORMAT = "tests 1"
+_REPORT = "--junitxml=$TMPDIR/moot-junit.xml"
+
+
+class Cache(Protocol):
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, value: bytes, /) -> None: ...
+
+
+class Outcome(Struct, frozen=True):
+    run: Run
+    tests: dict[str, Result]
+    """Empty if the command wrote no JUnit XML."""
+    seconds: float
+
+    def of(self, name: str) -> Result:
+        if name == WHOLE:
+            return Result.PASSED if self.run.exit == 0 else Result.FAILED
+        return self.tests.get(name, Result.ABSENT)
+
+    @property
+    def passing(self) -> set[str]:
+        return {name for name in (WHOLE, *self.tests) if self.of(name) is Result.PASSED}
+
+    @property
+    def failing(self) -> set[str]:
+        return {name for name in (WHOLE, *self.tests) if self.of(name) > Result.PASSED}
+
+
+class Suite:
+    def __init__(self, command: str, runner: Runner, cache: Cache | None) -> None:
+        self.command, self.runner, self._cache = command, runner, cache
+        self._surroundings = runner.surroundings()
+        self._known: dict[str, Outcome] = {}
+        self._fresh: set[str] = set()
+
+    async def on(self, files: Snapshot, attempt: int = 0, timeout: float | None = None) -> Outcome:
+        """Each `attempt` is a run of its own, to tell flaky tests."""
+        listing = "\0".join(f"{path}\0{mode}{blob}" for path, (mode, blob) in sorted(files.items()))
+        content = f"{_FORMAT} {self._surroundings} {attempt} {listing}"
+        key = sha256(content.encode(errors="surrogateescape")).hexdigest()
+        if outcome := self._known.get(key) or self._cached(key):
+            self._known[key] = outcome
+            return outcome
+        began = time.monotonic()
+        # pytest writes a report when asked this way, and other runners ignore the variable.
+        command = f'export PYTEST_ADDOPTS="{_REPORT} $PYTEST_ADDOPTS"; {self.command}'
+        run, reports = await self.runner.test(command, files, timeout)
+        self._known[key] = Outcome(run, junit.results(reports), time.monotonic() - began)
+        self._fresh.add(key)
+        return self._known[key]
+
+    def save(self) -> None:
+        """Only for a review that came to a result: a broken set-up may be mended at any time."""
+        for key in self._fresh:
+            if self._cache is not None and self._known[key].run.exit is not None:
+                self._cache.put(key, zlib.compress(msgspec.json.encode(self._known[key])))
+
+    def _cached(self, key: str) -> Outcome | None:
+        if self._cache is not None and (stored := self._cache.get(key)):
+            with suppress(zlib.error, msgspec.DecodeError):
+                return msgspec.json.decode(zlib.decompress(stored), type=Outcome)
+        return None
+
+
+def mixed(files: Snapshot, other: Snapshot, paths: Iterable[str]) -> Snapshot:
+    """`files`, but with these paths as `other` has them, or lacks them."""
+    taken = set(paths)
+    kept = {path: entry for path, entry in files.items() if path not in taken}
+    return kept | {path: other[path] for path in taken if path in other}

@@ -1,0 +1,120 @@
+"""What a confined command finds in its copy of a side."""
+
+import base64
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from moot.findings import Script
+from moot.sandbox import SandboxError
+from support.repo import Repo
+from support.sandbox import both, run
+
+TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1C5"
+SHOW = "grep -r '' . | sort"
+OLD = {"kept": "k\n", "edited": "old\r\n", "gone": "g\n"}
+NEW = {"edited": "new\r\n", "gone": None, "sub/añadido x": "a\n"}
+SIDES = ["./edited:old\r\n./gone:g\n./kept:k\n", "./edited:new\r\n./kept:k\n./sub/añadido x:a\n"]
+
+
+@pytest.mark.parametrize("kind", ["commit", "staged", "work", "patch", "applied", "committed"])
+def test_the_sides_are_the_reviewed_revisions(repo, kind):
+    repo.commit(OLD)
+    repo.stage(NEW)
+    patch = subprocess.check_output(["git", "diff", "--staged"], cwd=repo.root)
+    which = {"commit": {"commit": "HEAD"}, "staged": {"staged": True}, "work": {}}
+    if kind in ("commit", "committed"):
+        repo.commit({})
+    if kind in ("commit", "staged"):
+        repo.write({"edited": "later\n", "stray": "s\n"})
+    if kind in ("work", "patch"):
+        repo.git("reset", "-q", "--hard" if kind == "patch" else "--mixed")
+    assert both(repo, SHOW, which=which.get(kind, {"patch": patch})) == SIDES
+
+
+def test_a_patch_that_doesnt_fit_is_refused(repo):
+    repo.commit({"a": "1\n"})
+    with pytest.raises(SandboxError, match="doesn't fit a"):
+        run(repo, "true", which={"patch": b"--- a/a\n+++ b/a\n@@ -1 +1 @@\n-2\n+3\n"})
+
+
+@pytest.mark.parametrize("which", [{"commit": "HEAD"}, {}])
+def test_modes_links_and_large_files(repo, tmp_path, which):
+    (tmp_path / "outside").write_text("canary")
+    repo.commit({"bin": "a file, then a folder\n"})
+    repo.write({"bin": None, "bin/hi": "#!/bin/sh\necho hi\n", "big": bytes(6 * 2**20)})
+    (repo.root / "bin/hi").chmod(0o755)
+    (repo.root / "link").symlink_to("bin/hi")
+    (repo.root / "out").symlink_to(tmp_path / "outside")
+    if which:
+        repo.commit({})
+    old, new = both(repo, "{ cat bin out; ./link; wc -c <big; } 2>/dev/null", which=which)
+    assert (old, new) == ("a file, then a folder\n", f"hi\n{6 * 2**20}\n")
+
+
+def test_a_submodule_is_at_each_sides_commit(repo):
+    inner = Repo(repo.root / "lib")
+    for text in ("old\n", "new\n"):
+        inner.commit({"v": text})
+        repo.commit({})
+    inner.write({"v": "dirty\n", "private": "x"})
+    assert both(repo, "ls -A lib; cat lib/v") == ["v\nold\n", "v\nnew\n"]
+
+
+def test_dependencies_are_there_read_only_and_other_ignored_files_are_not(repo):
+    ignore = "node_modules\n.env\ndist\n__pycache__\n*.gen\n"
+    repo.commit({".gitignore": ignore, "web/app.js": "", "deploy/id_rsa": "key", "prod.env": "A=b"})
+    there = ["node_modules/a/index.js", "version.gen", "web/node_modules/b/index.js"]
+    absent = [".env", "dist/app.js", "web/__pycache__/a.pyc", "node_modules/.cache/a", "other.gen"]
+    repo.write(dict.fromkeys(there + absent, "x"))
+    command = "find * .env -type f 2>&- | sort; echo >node_modules/.cache/b && echo >node_modules/c"
+    *found, error = run(repo, command, read=("v*.gen",)).output.splitlines()
+    assert found == sorted([*there, "web/app.js"])
+    assert "node_modules/c: Read-only" in error
+
+
+def test_read_follows_no_link_of_the_changes(repo, tmp_path, monkeypatch):
+    (tmp_path / "private/bin").mkdir(parents=True)
+    (tmp_path / "private/bin/x").write_text("canary")
+    for name in ("data", "node_modules"):
+        (repo.root / name).symlink_to(tmp_path / "private")
+    repo.commit({".gitignore": "node_modules\n"})
+    repo.git("add", "-f", "node_modules")
+    repo.commit({})
+    env = {"PATH": f"{repo.root}/data/bin:/usr/bin:/bin"}
+    done = run(repo, "cat data/bin/x node_modules/bin/x", read=("data", "data/bin"), env=env)
+    assert "canary" not in done.output
+
+
+def test_an_editable_install_imports_the_copy(repo):
+    repo.commit({"src/pkg.py": "print('old')\n"})
+    repo.commit({"src/pkg.py": "print('new')\n"})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.root / ".venv"], check=True)
+    [packages] = repo.root.glob(".venv/lib/*/site-packages")
+    (packages / "pkg.pth").write_text(str(repo.root / "src"))
+    repo.write(
+        {".venv/.gitignore": "*\n", ".venv/pip.conf": "canary", "src/pkg.py": "print('wip')"}
+    )
+    assert both(repo, "python -c 'import pkg'; cat .venv/pip.conf") == ["old\n", "new\n"]
+
+
+def test_a_seats_copy_lacks_ignored_files_and_has_secrets_masked(repo):
+    repo.commit({"private/plan": "canary\n", "app.py": f'token = "{TOKEN}"\n'})
+    listing, _, encoded = run(
+        repo, "ls; echo; base64 app.py", ignore=["private/"]
+    ).output.partition("\n\n")
+    assert listing == "app.py"
+    assert base64.b64decode(encoded).startswith(b'token = "')
+    assert TOKEN.encode() not in base64.b64decode(encoded)
+
+
+@pytest.mark.parametrize(
+    "path", ["/tmp/x", "../x", "a/../../x", "link/x", "link", "dir", "dir/a/x", ".git/config", "."]
+)
+def test_a_script_cant_be_put_just_anywhere(repo, path):
+    (repo.root / "link").symlink_to(Path.home())
+    repo.commit({"dir/a": ""})
+    with pytest.raises(ValueError, match="the path"):
+        run(repo, Script(command="true", path=path, text="x"))
