@@ -1,7 +1,6 @@
 """A seat behind a model API."""
 
 import json
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
@@ -14,10 +13,11 @@ from msgspec.structs import replace
 from moot.errors import UsageError
 from moot.findings import Seat
 from moot.models import endpoint, truncation
-from moot.models.base import Answer, HttpError, Request, SeatError, Seating, TooLong, excerpt, hide
+from moot.models.base import Answer, HttpError, Request, SeatError, Seating, excerpt, hide
+from moot.models.cures import cure_for, explained
 from moot.models.dialects import CUT_OFF, UNFINISHED, Dialect, Reply
 from moot.models.providers import PROVIDERS, on_this_machine
-from moot.models.refusals import Refusals, blames_limit, named
+from moot.models.refusals import Refusals
 from moot.synthesis.families import family_of
 
 # The transport is imported late, so that a dry run or a cached review loads no HTTP client.
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 HOSTED_OUTPUT_TOKENS = 32_000
 TOP_EFFORT_OUTPUT_TOKENS = 64_000
 LOCAL_OUTPUT_TOKENS = 4_096
-_TOO_LONG = r"context.(length|size|window)|too long|too large|exceeds the maximum number of tokens"
 # Stops that another attempt may not meet.
 _PASSING = (
     UNFINISHED,
@@ -138,9 +137,9 @@ class ApiSeat:
                     error.said = reply.answer.text
                 raise
             except HttpError as error:
-                cure = self._cure(error, call.optional)
+                cure = cure_for(error, self.settings, self.dialect, call.optional)
                 if error.said or not self._refusals.learn(error, call, limit, bool(cure)):
-                    raise self._explain(error, cure) from None
+                    raise explained(error, self.settings, self._quote(str(error)), cure) from None
 
     def _read(self, data: bytes) -> Reply:
         from moot.models.transport import error_inside, events
@@ -187,48 +186,5 @@ class ApiSeat:
         usage = None if reply.stopped == UNFINISHED else answer.usage
         raise SeatError(problem, retry=retry, usage=usage, said=answer.text)
 
-    def _explain(self, error: HttpError, cure: str | None) -> SeatError:
-        # A 401's text often quotes part of the key.
-        said = "the key was refused" if error.status == 401 else self._quote(str(error))
-        if not cure and error.status == 404 and self.settings.kind == "ollama":
-            cure = f"run: ollama pull {self.settings.model_name}"
-        elif not cure and (error.status == 404 or 300 <= error.status < 400):
-            cure = "check the model's name and the base URL"
-        kind = TooLong if _too_long(error) else SeatError
-        return kind(
-            f"HTTP {error.status}: {said.rstrip('.')}" + (f"; {cure}" if cure else ""),
-            retry=error.retry and kind is not TooLong,
-            retry_after=error.retry_after,
-            usage=error.usage,
-            said=error.said,
-        )
-
-    def _cure(self, error: HttpError, optional: tuple[str, ...]) -> str | None:
-        """For a cause that the error shows, other than one of these features."""
-        text = str(error)
-        if error.status in (401, 403) or "API key" in text:
-            variable = self.settings.api_key_env
-            return f"check {variable}" if variable else "name the key's variable in api_key_env"
-        if _too_long(error) and "per min" in text:
-            return "the account's tier allows too few tokens a minute; move up a tier"
-        if blames_limit(error) and "context" not in text:
-            return "lower the seat's max_output_tokens"
-        if _too_long(error):
-            return "set the seat's window, so that moot splits the change to fit"
-        if error.status == 402 or (error.status == 429 and not error.retry):
-            return "check the account's credit and quota"
-        if error.retry or named(error, optional):
-            return None
-        if self.dialect == "chat" and re.search(r"(?i)v1/responses|Responses API", text):
-            return 'give the seat dialect = "responses"'
-        if option := named(error, self.settings.options):
-            other = ', or give it dialect = "chat"' if self.dialect == "responses" else ""
-            return f"check {option} in the seat's options{other}"
-        return None
-
     def _quote(self, text: str) -> str:
         return excerpt(hide(text, [self._key]))
-
-
-def _too_long(error: HttpError) -> bool:
-    return error.status == 413 or bool(re.search(_TOO_LONG, str(error), re.IGNORECASE))

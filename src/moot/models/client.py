@@ -61,17 +61,20 @@ class Client:
         self.model = model
         self.bills: list[Bill] = []
         self.sent = asyncio.Event()
-        """Set once a request is out: from then on, other work delays no model."""
+        """Set once a request is out, or has failed: from then on, other work delays no model."""
         self._timeout = timeout
         self._budget = budget or Budget(None)
         self._slots = asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def converse(self, request: Request) -> Conclusion:
         """The model's final answer, or else a SeatError."""
-        with self._budget.reserve(self._worst(request), _tokens(request)) as reserve:
+        with self._budget.reserve(self._worst(request), _prompt_tokens(request)) as reserve:
             await asyncio.sleep(0)  # so that all who start together have their reserves
-            async with self._connect() as ask:
-                return await self._converse(ask, request, reserve)
+            try:
+                async with self._connect() as ask:
+                    return await self._converse(ask, request, reserve)
+            finally:
+                self.sent.set()
 
     def cost(self, usage: Usage | None) -> float | None:
         if usage == Usage() or self._free:
@@ -85,7 +88,7 @@ class Client:
         most_written = self._most_written()
         if self._price is None or most_written is None:
             return None
-        most_read = _tokens(request, bytes_per_token=1) + _FRAMING_TOKENS + more
+        most_read = _prompt_tokens(request, bytes_per_token=1) + _FRAMING_TOKENS + more
         usage = Usage(input_tokens=most_read, output_tokens=most_written)
         return max(map(self._price.cost, (usage, replace(usage, cache_write_tokens=most_read))))
 
@@ -148,7 +151,7 @@ class Client:
 
     async def _may_look_up(self, request: Request, reserve: Reserve) -> bool:
         """Whether this call, a look-up and a final call all fit. If so, they are reserved."""
-        tokens = _tokens(request)
+        tokens = _prompt_tokens(request)
         if len(request.turns) + 1 >= MAX_TURNS or not self._in_window(tokens + LOOK_UP_TOKENS):
             return False
         growth = (self.model.settings.max_output_tokens or 0) + LOOK_UP_TOKENS * BYTES_PER_TOKEN
@@ -158,7 +161,7 @@ class Client:
     async def _fitted(self, request: Request, reserve: Reserve) -> Request:
         """With as many of the latest results as a final call has room for."""
         while True:
-            tokens = _tokens(request)
+            tokens = _prompt_tokens(request)
             fits = self._in_window(tokens)
             if fits and await self._budget.widen(reserve, self._worst(request), tokens):
                 return request
@@ -173,7 +176,7 @@ class Client:
         return tokens <= ASSUMED_WINDOW - min(reply, ASSUMED_WINDOW // 4)
 
     async def _call(self, ask: Ask, request: Request, reserve: Reserve) -> Answer:
-        worst, tokens = self._worst(request), _tokens(request)
+        worst, tokens = self._worst(request), _prompt_tokens(request)
         usage: Usage | None = None
         cost: float | None = None
 
@@ -206,7 +209,7 @@ class Client:
         return await ask_with_retries(attempt, self._timeout, admission)
 
 
-def _tokens(request: Request, bytes_per_token: int = BYTES_PER_TOKEN) -> int:
+def _prompt_tokens(request: Request, bytes_per_token: int = BYTES_PER_TOKEN) -> int:
     """In the prompt: an estimate, or at a byte each, the most that it can have."""
 
     def size(*texts: str) -> int:
