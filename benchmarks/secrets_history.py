@@ -12,7 +12,8 @@ from pathlib import Path
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.errors import UsageError
-from moot.secrets import find_secrets, mask_change
+from moot.reviewers import secrets
+from moot.secrets import mask_change
 
 
 def survey(repository, commits):
@@ -25,7 +26,7 @@ def survey(repository, commits):
         except UsageError:
             counts["commits refused"] += 1
             continue
-        findings = find_secrets(change)
+        findings = secrets.review(change).findings
         for finding in findings:
             print(" ", commit[:10], finding.path, finding.rule, finding.quote.strip()[:80])
         counts.update({"commits": 1, "flagged": int(bool(findings))})

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from moot import merge
 from moot.change.model import Change
-from moot.secrets import find_secrets, mask, mask_change
+from moot.reviewers import secrets
+from moot.secrets import mask, mask_change
 from moot.synthesis.identity import dismissal_for
 from support.changes import change_of, file_change
 
@@ -38,6 +39,10 @@ def body(seed=0, lines=12):
 
 def pem(label="RSA PRIVATE KEY", seed=0):
     return [f"-----BEGIN {label}-----", *body(seed), f"-----END {label}-----"]
+
+
+def find_secrets(change):
+    return list(secrets.review(change).findings)
 
 
 def added(text, path="app.py", **options):
@@ -296,10 +301,10 @@ def test_a_credential_file_shows_no_value():
         f"DB_PASS=hunter\n# was: swordfish\nGH={github()} # tiger\nhost:5432:db:app:lion\nTAIL==\n"
     )
     change = change_of(".env", "OLD=zebra\n", text, skipped="holds credentials")
-    (finding,) = find_secrets(change)
-    shown = repr((finding, mask_change(change)))
-    assert finding.quote == "GH=MASKED_SECRET"
-    assert not any(word in shown for word in ("hunter", "sword", "tiger", "lion", "zebra", "TAIL"))
+    findings = find_secrets(change)
+    shown = repr((findings, mask_change(change)))
+    assert [finding.quote for finding in findings] == ["DB_PASS=MASKED_SECRET", "GH=MASKED_SECRET"]
+    assert not any(word in shown for word in ("hunter", "swordf", "tiger", "lion", "zebra", "TAIL"))
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from moot.change.content import is_code
 from moot.change.model import FileChange
+from moot.syntax import is_code
 
 # Formats with room for nothing but credentials.
 _STORES = (

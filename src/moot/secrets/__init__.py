@@ -1,5 +1,5 @@
 """Finds secrets, and masks them in whatever moot sends, stores or prints."""
 
-from moot.secrets.masking import find_secrets, mask, mask_change, mask_file
+from moot.secrets.masking import mask, mask_change, mask_file, mask_path
 
-__all__ = ["find_secrets", "mask", "mask_change", "mask_file"]
+__all__ = ["mask", "mask_change", "mask_file", "mask_path"]

@@ -18,6 +18,7 @@ _URL64 = "[A-Za-z0-9_-]"
 AWS_SECRET = Kind("aws-secret", "An AWS secret key")
 PRIVATE_KEY = Kind("private-key", "A private key")
 URL_PASSWORD = Kind("url-password", "A password in a URL", Severity.HIGH)
+CREDENTIAL = Kind("credential", "A password or key in a credential file", Severity.HIGH)
 _GITHUB = Kind("github-token", "A GitHub token")
 _GITLAB = Kind("gitlab-token", "A GitLab token")
 _SLACK = Kind("slack-token", "A Slack token")

@@ -1,39 +1,60 @@
-"""The `secrets` reviewer, and the masking that keeps secrets from models, logs and reports."""
+"""Keeps secrets from models, logs and reports. It is far more eager than the reviewer is."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from functools import cache
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from functools import cache, partial
 from hashlib import sha256
-from itertools import accumulate
+from io import StringIO
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from moot.change.credentials import holds_credentials, is_withheld
-from moot.change.model import Change, FileChange
-from moot.findings import Finding, Line
-from moot.secrets.formats import Kind
-from moot.secrets.scan import MASK, scan
-
-_CURE = (
-    "Anyone who can read the repository or its history can use it. Take it out of the change, "
-    "read it from the environment or a secret store, and replace it if it was ever pushed."
+from moot.change.credentials import (
+    both_sides,
+    holds_credentials,
+    is_program,
+    is_withheld,
+    named_for_credentials,
 )
+from moot.change.model import Change, FileChange
+from moot.findings import Line
+from moot.secrets import names
+from moot.secrets.escapes import Unescaped
+from moot.secrets.looks import MASK, Look, is_strong, look
+from moot.secrets.repeats import Repeats
+from moot.secrets.scan import Secret, scan
 
 
-class _Passage(NamedTuple):
+class Style(Enum):
+    """What a file's name says of its words."""
+
+    CODE = auto()
+    """Or anything unknown: a bare word may be a variable."""
+    SETTINGS = auto()
+    """A bare word is a value."""
+    SECRET_PROGRAM = auto()
+    """A script or playbook that is named for credentials: the name is near every word."""
+    SECRET_SETTINGS = auto()
+    """Values and switches under such a name: any value may be a password."""
+    WITHHELD = auto()
+
+
+class Passage(NamedTuple):
     """Consecutive lines of one side of a file."""
 
     start: int
     text: str
 
 
-class _Sighting(NamedTuple):
-    kind: Kind
-    value: str
-    strong: bool
-    lines: list[int]
+_SETTINGS_FILE = (
+    r"(?i)\.(?:ya?ml|ini|cfg|co?nf|config|properties|env|service|sh|bash|zsh|bat|cmd|\w{1,8}rc)"
+    r"(?:\.(?:example|sample|template|tmpl|dist|j2|bak|orig|local))?$"
+    r"|(?:^|/)(?:\.env\b|dockerfile|containerfile|makefile)[^/]*$"
+)
+_WHOLE_VALUE = r"""(?m)(?:[:=]|^[ \t]*+-)[ \t]*+["']?(?!_\w+=)([^\s"']{1,400}+)["']?,?[ \t\r]*+$"""
 
 
 def mask(text: str) -> str:
@@ -41,101 +62,86 @@ def mask(text: str) -> str:
 
     A random secret's mask ends in a short hash, so that readers can tell two apart.
     """
-    spans = [(start, end, secret.strong) for secret in scan(text) for start, end in secret.spans]
-    pieces, done = [], 0
-    for start, end, strong in sorted(spans):
-        if start >= done:
-            tag = f"_{_hash(text[start:end])}" if strong and end - start >= 20 else ""
-            pieces += [text[done:start], MASK + tag]
-        done = max(done, end)
-    return "".join([*pieces, text[done:]])
+    return _Masker([(text, Style.CODE)]).hide(text, Style.CODE)
 
 
 def mask_file(path: str, text: str) -> str:
     """A whole file, masked as its name calls for."""
-    return _mask_values(text) if holds_credentials(path, text) else mask(text)
+    style = Style.WITHHELD if holds_credentials(path, text) else _style([path], text)
+    return _Masker([(text, style)]).hide(text, style)
+
+
+def mask_path(path: str) -> str:
+    """A file's or a branch's name. Many have a hash in them, so only sure signs count."""
+    spans = spans_of(scan(path))
+    for part in re.finditer("[^/]+", path):
+        for found in re.finditer(r"(?:^|(?<=[-_=. ]))[^-_=. ]{8,}", part[0]):
+            start, end = part.start() + found.start(), part.start() + found.end()
+            cue = max(names.cues(path[max(start - 30, 0) : start].rstrip("-_=./ ")), default=None)
+            if cue and cue.last and cue.end == min(start, 30) - 1 and cue.sort != "login":
+                weak = cue.sort == "password" and look(found[0]) >= Look.CHOSEN
+                if weak or (len(found[0]) >= 20 and look(found[0]) is Look.RANDOM):
+                    spans.append((start, end, is_strong(found[0])))
+    return replaced(path, spans)
 
 
 def mask_change(change: Change) -> Change:
-    """The change with no secret on either side, and no value at all in a credential file."""
-    return replace(change, files=tuple(map(_mask_file, change.files)))
+    """The change with no secret in a text or a name, and no value at all in a credential file.
+
+    A secret that is recognised in one place is masked in all the others too.
+    """
+    styles = [_style_of(file) for file in change.files]
+    masker = _Masker(
+        (passage.text, style)
+        for file, style in zip(change.files, styles, strict=True)
+        for form in filter(None, (file, file.original))
+        for old in (True, False)
+        for passage in passages(form, old=old)
+    )
+    paths = _distinct({path for it in change.files for path in (it.path, it.source)}, masker.name)
+
+    def masked(file: FileChange, style: Style) -> FileChange:
+        return replace(
+            with_text_masked(file, partial(masker.hide, style=style)),
+            path=paths[file.path],
+            old_path=file.old_path and paths[file.old_path],
+            original=file.original and masked(file.original, style),
+        )
+
+    return replace(
+        change,
+        files=tuple(map(masked, change.files, styles)),
+        description=mask(masker.name(change.description)),
+        branch=change.branch and masker.name(change.branch),
+    )
 
 
-def find_secrets(change: Change) -> list[Finding]:
-    """A finding for each secret that the change brings in. All of its text is masked."""
-    added = [(file, found) for file in change.files if (found := list(_added_secrets(file)))]
-    if not added:
-        return []
-    moved = {seen.value for file in change.files for seen in _sightings(file, old=True)}
-    findings = []
-    for file, found in added:
-        masked = {line.new: line.text for line in _mask_file(file).added()}
-        findings += [
-            Finding(
-                reviewer="secrets",
-                rule=seen.kind.rule,
-                title=f"{seen.kind.name} is added",
-                detail=_CURE,
-                severity=seen.kind.severity,
-                path=file.path,
-                line=number,
-                quote=masked[number],
-                # Eight bits tell most passwords apart, and are too few to confirm a guess.
-                fingerprint=_hash(seen.value)[: None if seen.strong else 2],
-            )
-            for number, seen in found
-            if seen.value not in moved
-        ]
-    return list(dict.fromkeys(findings))
-
-
-def _hash(secret: str) -> str:
+def short_hash(secret: str) -> str:
     return sha256(f"{MASK}{secret}".encode(errors="replace")).hexdigest()[:8]
 
 
-def _added_secrets(file: FileChange) -> Iterator[tuple[int, _Sighting]]:
-    added = {line.new: line.text for line in file.added()}
-    for seen in _sightings(file, old=False) if added else ():
-        numbers = [number for number in seen.lines if number in added]
-        if numbers and seen.kind.rule == "private-key":  # Shown by its header, if that is new too.
-            above = range(seen.lines[0], seen.lines[0] - 6, -1)
-            numbers[:0] = [number for number in above if "BEGIN" in added.get(number, "")]
-        if numbers:
-            yield numbers[0], seen
+def mask_values(text: str) -> str:
+    """Of a credential file, only the names of variables are left."""
+    line = r"^((?:export )?[A-Z][A-Z0-9_]{0,60} ?=(?= ?[^=\s]))?.*\S"
+    known = replaced(text, spans_of(scan(text)))
+    return re.sub(line, rf"\1{MASK}", known, flags=re.MULTILINE)
 
 
-def _sightings(file: FileChange, *, old: bool) -> Iterator[_Sighting]:
-    for start, text in _passages(file, old=old):
-        secrets = sorted((s for s in scan(text) if s.kind), key=lambda secret: secret.spans)
-        ends = list(accumulate(len(line) + 1 for line in text.split("\n"))) if secrets else []
-        done = 0
-        for spans, kind, strong in secrets:
-            if kind and spans[0][0] >= done:  # A token that is a URL's password is one secret.
-                value = "".join(text[first:last] for first, last in spans)
-                lines = [start + bisect_right(ends, first) for first, _ in spans]
-                yield _Sighting(kind, value, strong, lines)
-                done = spans[-1][1]
-
-
-def _number(line: Line, old: bool) -> int | None:
-    return line.old if old else line.new
-
-
-def _passages(file: FileChange, *, old: bool) -> list[_Passage]:
+def passages(file: FileChange, *, old: bool) -> list[Passage]:
     """A side's whole text, which shows where a key begins; failing that, each hunk's share."""
     hunks = [
-        [(number, line.text) for line in hunk.lines if (number := _number(line, old))]
+        [(number, line.text) for line in hunk.lines if (number := line.old if old else line.new)]
         for hunk in file.hunks
     ]
     if whole := file.before if old else file.after:
         lines = dict(enumerate(whole.split("\n"), 1))
         if all(lines.get(n, "").removesuffix("\r") == text for hunk in hunks for n, text in hunk):
-            return [_Passage(1, whole)]
-    return [_Passage(hunk[0][0], "\n".join(text for _, text in hunk)) for hunk in hunks if hunk]
+            return [Passage(1, whole)]
+    return [Passage(hunk[0][0], "\n".join(text for _, text in hunk)) for hunk in hunks if hunk]
 
 
-def _mask_file(file: FileChange) -> FileChange:
-    hide = cache(_mask_values if is_withheld(file) else mask)
+def with_text_masked(file: FileChange, hide: Callable[[str], str]) -> FileChange:
+    hide = cache(hide)
     old, new = (_masked_lines(file, hide, old=side) for side in (True, False))
 
     def masked(line: Line) -> Line:
@@ -158,7 +164,7 @@ def _masked_lines(
     """By number, the lines of one side that masking changes."""
     return {
         number: masked.removesuffix("\r")
-        for start, text in _passages(file, old=old)
+        for start, text in passages(file, old=old)
         if hide(text) != text
         for number, (plain, masked) in enumerate(
             zip(text.split("\n"), hide(text).split("\n"), strict=True), start
@@ -167,7 +173,114 @@ def _masked_lines(
     }
 
 
-def _mask_values(text: str) -> str:
-    """Of a credential file, only the names of variables are left."""
-    line = r"^((?:export )?[A-Z][A-Z0-9_]{0,60} ?=(?= ?[^=\s]))?.*\S"
-    return re.sub(line, rf"\1{MASK}", mask(text), flags=re.MULTILINE)
+def _style_of(file: FileChange) -> Style:
+    paths = [file.path, file.source]
+    if not any(map(named_for_credentials, paths)):
+        return _style(paths, "")
+    return Style.WITHHELD if is_withheld(file) else _style(paths, both_sides(file))
+
+
+def _style(paths: list[str], text: str) -> Style:
+    if named := list(filter(named_for_credentials, paths)):
+        program = all(is_program(path, text) for path in named)
+        return Style.SECRET_PROGRAM if program else Style.SECRET_SETTINGS
+    return Style.SETTINGS if any(re.search(_SETTINGS_FILE, it) for it in paths) else Style.CODE
+
+
+def _distinct(paths: set[str], hide: Callable[[str], str]) -> dict[str, str]:
+    """Each path's masked name. Those that masking makes the same are numbered."""
+    masked = {path: hide(path) for path in sorted(paths)}
+    taken = {path for path in paths if masked[path] == path}
+    numbers: dict[str, int] = {}
+    for path, name in masked.items():
+        while masked[path] != path and masked[path] in taken:
+            numbers[name] = numbers.get(name, 1) + 1
+            masked[path] = name.replace(MASK, f"{MASK}_{numbers[name]}", 1)
+        taken.add(masked[path])
+    return masked
+
+
+_Hidden = tuple[int, int, bool]
+"""A span, and whether its text is too random to be guessed back from a hash."""
+
+
+class _Masker:
+    """Masks texts that belong together, so that a secret found in one is hidden in all."""
+
+    def __init__(self, texts: Iterable[tuple[str, Style]]) -> None:
+        self._found = {key: _find(*key) for key in dict.fromkeys(texts)}
+        self._repeats = Repeats(
+            (text[start:end], strong)
+            for (text, _), spans in self._found.items()
+            for start, end, strong in spans
+        )
+
+    def hide(self, text: str, style: Style) -> str:
+        if style is Style.WITHHELD:
+            return mask_values(text)
+        spans = self._found.get((text, style))
+        if spans is None:
+            spans = _find(text, style)
+        spans = [*spans, *_apart(self._repeats.find(text), spans)]
+        # A mask is shorter than most secrets, so it can bring another word near a name.
+        while spans:
+            text = replaced(text, spans)
+            if spans := _find(text, style):
+                again = Repeats((text[start:end], strong) for start, end, strong in spans)
+                spans += _apart(again.find(text), spans)
+        return text
+
+    def name(self, path: str) -> str:
+        masked = mask_path(path)
+        return replaced(masked, self._repeats.find(masked, least=Look.CHOSEN))
+
+
+def _find(text: str, style: Style) -> list[_Hidden]:
+    known = spans_of(scan(text))
+    shown = Unescaped(text)
+    given: list[names.Span] = []
+    reaches: list[tuple[int, int, Look]] = []
+    for cue in names.cues(shown.text):
+        if span := names.assigned(shown.text, cue, literal=style is not Style.CODE):
+            given.append(span)
+        start, end, least = names.reach(cue)
+        if reaches and reaches[-1][1] >= start and reaches[-1][2] is least:
+            start = reaches.pop()[0]
+        reaches.append((start, end, least))
+    if style not in (Style.CODE, Style.SETTINGS):
+        reaches = [(0, len(shown.text), Look.CHOSEN)]
+        least = Look.PLAIN if style is Style.SECRET_SETTINGS else Look.MIXED
+        values = re.finditer(_WHOLE_VALUE, shown.text)
+        given += (found.span(1) for found in values if look(found[1]) >= least)
+
+    def hidden(spans: Iterable[names.Span]) -> Iterator[_Hidden]:
+        for start, end in (shown.source(*span) for span in spans):
+            if MASK not in text[start:end]:
+                yield start, end, is_strong(text[start:end])
+
+    known = [span for span in known if MASK not in text[span[0] : span[1]]]
+    known += _apart(hidden(names.placed(shown.text)), known)
+    known += hidden(given)
+    return [*known, *_apart(hidden(names.near(shown.text, reaches)), known)]
+
+
+def _apart(spans: Iterable[_Hidden], known: list[_Hidden]) -> list[_Hidden]:
+    """Those that touch no secret whose extent is better known."""
+    ordered = sorted(known)
+    starts = [start for start, _, _ in ordered]
+    ends = list(accumulate(chain([0], (end for _, end, _ in ordered)), max))
+    return [span for span in spans if ends[bisect_left(starts, span[1])] <= span[0]]
+
+
+def spans_of(secrets: Iterable[Secret]) -> list[_Hidden]:
+    return [(*span, secret.strong) for secret in secrets for span in secret.spans]
+
+
+def replaced(text: str, spans: Iterable[_Hidden]) -> str:
+    masked, done = StringIO(), 0
+    for start, end, strong in sorted(spans):
+        if start >= done:
+            tag = f"_{short_hash(text[start:end])}" if strong and end - start >= 20 else ""
+            masked.write(text[done:start] + MASK + tag)
+        done = max(done, end)
+    return masked.getvalue() + text[done:] if done else text
