@@ -77,7 +77,7 @@ def test_a_change_cannot_relax_its_own_review(cli, shop, models):
     shop.write({"moot.toml": 'fail_on = "critical"\nignore = ["*.py"]\n'})
     result = cli("review", "-m", "openai:a")
     assert result.code == 1
-    assert "differs from the base side" in result.out
+    assert "differs from the main branch" in result.out
     shop.commit({})
     assert cli("review", "-m", "openai:a").code == 1
     assert cli("review", "-", "-m", "openai:a", stdin=shop.git("show").encode()).code == 1

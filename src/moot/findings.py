@@ -37,6 +37,8 @@ class Role(StrEnum):
     BUILTIN = "builtin"
     CHAIR = "chair"
     """A model that only joins duplicates."""
+    CHECKER = "checker"
+    """An idle model that only gave second opinions."""
 
 
 class Agreement(StrEnum):
@@ -91,6 +93,9 @@ class Proof(Script, frozen=True, kw_only=True):
     new: Run
     note: str = ""
     """Why it proves nothing, if the two runs don't show that."""
+    summary: str = ""
+    """In the second reader's words: what used to happen, and what happens now."""
+    reader: str | None = None
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -128,6 +133,17 @@ class Ruling(Struct, frozen=True):
     reviewer: str
     stance: Stance
     reason: str = ""
+    severity: Severity | None = None
+    """Asked for only where the claim came with no rating that moot could read."""
+
+
+class LookUp(Struct, frozen=True):
+    """A seat's call of a tool."""
+
+    tool: str
+    subject: str
+    """Its arguments in short, such as `src/app.py:10-40`."""
+    failed: bool = False
 
 
 class Dismissal(Struct, frozen=True, kw_only=True):
@@ -186,6 +202,8 @@ class Issue(Struct, frozen=True, kw_only=True):
     proof: Proof | None = None
     seen_before: bool = False
     """Whether an earlier review of this branch or pull request reported it."""
+    cause: str | None = None
+    """The id of a better-ranked issue that is proved on the same lines, or by the same script."""
 
     @property
     def proved(self) -> bool:

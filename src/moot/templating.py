@@ -3,10 +3,10 @@
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 
 
-def templates(package: str) -> Environment:
-    """The package's templates, and the shared `base.css`. HTML is escaped by default."""
+def templates(*packages: str) -> Environment:
+    """The packages' templates, and the shared `base.css`. HTML is escaped by default."""
     return Environment(
-        loader=ChoiceLoader([PackageLoader(package), PackageLoader("moot")]),
+        loader=ChoiceLoader([PackageLoader(package) for package in (*packages, "moot")]),
         autoescape=select_autoescape(["html"]),
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -1,6 +1,5 @@
 import pytest
 
-from moot.change.context import related
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.change.scope import widen
@@ -19,10 +18,6 @@ def change(repo):
         return load_change(Repository.find("."))
 
     return make
-
-
-def found(change, budget=10_000, **options):
-    return [(s.path, s.line, s.reason) for s in related(change, change.files, budget, **options)]
 
 
 @pytest.mark.parametrize("language", GRAMMARS)
@@ -81,88 +76,6 @@ def test_hunks_with_a_short_gap_are_joined(change, gap, starts):
     assert [hunk.new_start for hunk in widen(file)] == starts
 
 
-def test_a_definition_that_is_only_partly_shown_is_given_whole(change):
-    def text(top, call):
-        return f"{top}\ndef find(n):\n{steps(0, 5)}def show():\n    return {call}\n"
-
-    made = change({"a.py": text("x = 1", "1")}, {"a.py": text("x = 2", "find(1)")})
-    assert found(made) == [("a.py", 2, "defines find")]
-
-
 def test_unknown_text_leaves_hunks_alone():
     [file] = load_change(None, patch=b"--- a.py\n+++ a.py\n@@ -5 +5 @@ def f():\n-a\n+b\n").files
     assert widen(file) == file.hunks
-
-
-CART = "from shop.rates import rate_for\n\n\ndef total(items):\n    return sum(items)\n"
-SHOP = {
-    "shop/cart.py": CART,
-    "shop/rates.py": "import os\n\n\ndef rate_for(land):\n    return 'secret'\n",
-    "shop/views.py": "from shop.cart import total\n\n\ndef show(items):\n    return total(items)\n",
-    "other/rates_old.py": "def rate_for(x):\n    return 0\n",
-    "other/report.py": "def total(x):\n    return x\n\n\nprint(total(1))\n",
-    "tests/test_cart.py": "from shop import cart\n\n\ndef test_it():\n    assert cart.total([])\n",
-    "web/cart.js": "total(1)\n",
-}
-EDIT = {"shop/cart.py": CART.replace("sum(items)", "sum(items) * rate_for('tr')")}
-BEST_FIRST = [
-    ("shop/rates.py", 4, "defines rate_for"),
-    ("shop/views.py", 4, "calls total"),
-    ("tests/test_cart.py", 4, "calls total"),
-]
-
-
-def test_definitions_and_callers_but_not_namesakes(change):
-    assert found(change(SHOP, EDIT)) == BEST_FIRST
-
-
-def test_the_budget_keeps_the_best(change):
-    made = change(SHOP, EDIT)
-    assert found(made, 100) == BEST_FIRST[:1]
-    assert found(made, 0) == []
-
-
-def test_excluding_and_masking(change):
-    made = change(SHOP, EDIT)
-    assert found(made, exclude=lambda path: path.startswith("shop/")) == BEST_FIRST[2:]
-    first, *_ = related(made, made.files, 10_000, mask=lambda text: text.replace("secret", "***"))
-    assert first.text == "def rate_for(land):\n    return '***'"
-
-
-def test_a_patch_that_is_not_applied_has_context_too(change, repo):
-    change(SHOP, EDIT)
-    patch = repo.git("diff").encode()
-    repo.write(SHOP)
-    assert found(load_change(Repository.find("."), patch=patch)) == BEST_FIRST
-
-
-def test_ignored_and_generated_files_give_nothing(change, repo):
-    caller = SHOP["shop/views.py"]
-    before = {
-        "shop/cart.py": CART,
-        ".gitignore": "local.py\n",
-        ".gitattributes": "api.py linguist-generated\n",
-        "local.py": caller,
-        "api.py": caller,
-        "stubs.py": "# @generated\n" + caller,
-    }
-    assert found(change(before, EDIT)) == []
-
-
-def test_callers_of_a_removed_function_are_found(change):
-    made = change(SHOP, {"shop/cart.py": "from shop.rates import rate_for\n"})
-    assert found(made) == BEST_FIRST[1:]
-
-
-def test_methods_are_told_apart_by_their_class(change):
-    def store(name, body):
-        return f"export class {name} {{\n  save(x) {{\n    {body}\n  }}\n}}\n"
-
-    before = {
-        "orders.ts": store("OrderStore", "write(x)"),
-        "images.ts": store("Canvas", "draw(x)"),
-        "api.ts": "function post(orderStore) {\n  orderStore.save(1)\n}\n",
-        "paint.ts": "function paint(canvas) {\n  canvas.save(1)\n}\n",
-    }
-    made = change(before, {"orders.ts": store("OrderStore", "write(x + 1)")})
-    assert found(made) == [("api.ts", 1, "calls save")]

@@ -30,7 +30,7 @@ def test_a_patch_corrects_and_grounds(cli, shop):
     result = cli(
         "merge", *files, "--patch", "-", "--format", "json", stdin=shop.git("diff").encode()
     )
-    assert result.code == 0
+    assert result.code == 3  # Nobody is there to settle a grave claim that has no place.
     assert [(it["line"], it["grounded"]) for it in result.json["issues"]] == [(3, True), (4, False)]
 
 
@@ -57,3 +57,15 @@ def test_a_linters_sarif_merges_with_a_model(cli, shop):
     result = cli("merge", "ruff.sarif", *save(shop, gpt=found(INJECTION)), "--format", "json")
     (issue,) = result.json["issues"]
     assert (issue["path"], issue["reviewers"]) == ("shop.py", ["gpt", "ruff"])
+
+
+def test_a_linter_with_nothing_to_report_is_no_family_of_models(cli, repo):
+    repo.write({"ruff.sarif": '{"version": "2.1.0", "runs": [{"results": []}]}'})
+    report = cli("merge", "ruff.sarif", *save(repo, claude=found()), "-f", "json").json
+    assert report["families"] == ["claude"]
+
+
+def test_a_saved_summary_is_not_passed_unread(cli, repo):
+    result = cli("merge", *save(repo, a=found() | {"summary": "The query is injectable."}))
+    assert result.code == 3
+    assert "The query is injectable." in result.out

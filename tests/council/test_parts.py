@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moot.change.model import FileChange, Hunk
-from moot.council.listing import list_file, tokens
-from moot.council.parts import can_split, split
 from moot.findings import Line
+from moot.reviewers.model.listing import list_file, tokens
+from moot.reviewers.model.parts import can_split, split
 
 
 def file_of(path, *hunks):

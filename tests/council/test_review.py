@@ -58,20 +58,18 @@ def test_every_seat_gets_the_same_blind_brief(cli, shop, models):
 
 
 def test_show_brief_prints_what_is_sent_and_sends_nothing(cli, shop, models):
-    shown = cli("review", "-m", "openai:a", "--show-brief").out
+    shown = cli("review", "-m", "openai:a", "--no-tools", "--show-brief").out
     assert not models.server.received
-    cli("review", "-m", "openai:a")
+    cli("review", "-m", "openai:a", "--no-tools")
     assert shown == text_of(models.asked()[0])
 
 
-def test_the_brief_shows_the_enclosing_function_and_callers(cli, repo, models):
+def test_the_brief_shows_the_enclosing_function(cli, repo, models):
     body = "".join(f"    step_{n} = {n}\n" for n in range(12))
-    caller = "from lib import compute\n\n\ndef use():\n    return compute(4)\n"
-    repo.commit({"lib.py": f"def compute(x):\n{body}    return x\n", "use.py": caller})
+    repo.commit({"lib.py": f"def compute(x):\n{body}    return x\n"})
     repo.write({"lib.py": f"def compute(x):\n{body}    return -x\n"})
     brief = cli("review", "-m", "openai:a", "--show-brief").out
     assert "step_0 = 0" in brief
-    assert "return compute(4)" in brief
 
 
 def test_a_change_cannot_close_the_fence(cli, shop, models):
@@ -166,11 +164,11 @@ def test_a_secret_is_never_sent_stored_or_printed(cli, shop, models, tmp_path_fa
 
 
 def test_only_skipped_files_call_no_model(cli, repo, models):
-    repo.commit({"uv.lock": "a\n"})
-    repo.write({"uv.lock": "b\n"})
+    repo.commit({"logo.png": b"\x89PNG\0\0\1"})
+    repo.write({"logo.png": b"\x89PNG\0\0\2"})
     result = cli("review", *THREE)
     assert (result.code, models.server.received) == (0, [])
-    assert "Skipped uv.lock" in result.out
+    assert "Skipped logo.png" in result.out
 
 
 def test_an_empty_patch_is_nothing_to_review(cli):

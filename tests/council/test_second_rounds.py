@@ -24,15 +24,15 @@ def test_only_an_unopposed_refutation_unblocks(cli, shop, models, b, c, code, st
     assert any("cross-check" in note for note in result.json["notes"]) == isinstance(b, str)
 
 
-def test_checkers_see_the_code_and_a_bare_claim(cli, shop, models):
-    models.findings["a"] = found(OFF_BY_ONE | {"title": "CRITICAL: total() definitely overruns"})
+def test_checkers_see_the_code_and_the_claim_unedited(cli, shop, models):
+    models.findings["a"] = found(OFF_BY_ONE | {"title": "High-priority jobs definitely overrun"})
     models.rulings["b"] = ruled("refute", "The caller pads the list.")
     result = cli("review", *THREE)
     assert "openai:b refutes: The caller pads the list." in result.out
     question = text_of(models.asked("rulings")[0])
     assert "range(len(items) + 1)" in question
-    assert "total() overruns" in question
-    assert not any(word in question for word in ("openai:a", "CRITICAL", "definitely", "vote"))
+    assert "High-priority jobs definitely overrun" in question
+    assert not any(word in question for word in ("openai:a", "severity", "vote"))
 
 
 def test_other_families_check_first(cli, shop, models):

@@ -70,7 +70,7 @@ def test_a_repeat_makes_no_call(cli, shop, models):
     calls = len(models.server.received)
     second = cli("review", *THREE, "--format", "json").json
     assert len(models.server.received) == calls == 5
-    assert second["issues"] == first["issues"]
+    assert second["issues"] == [issue | {"seen_before": True} for issue in first["issues"]]
     assert [seat["cost"] for seat in second["reviewers"]] == [0] * 5
     cli("review", *THREE, "--no-cache")
     assert len(models.server.received) == 10

@@ -9,13 +9,15 @@ import pytest
 
 from moot.change.git import Repository
 from moot.change.load import load_change
+from moot.change.model import Change
 from moot.errors import UsageError
 from moot.findings import Role
 from moot.models import process
-from moot.models.base import SeatError
+from moot.models.base import SeatError, Seating
 from moot.models.registry import make_model
 from moot.models.settings import SeatSettings
-from moot.reviewers.replies import read_review
+from moot.reviewers.linter import Linter
+from moot.workspace.files import Workspace
 from support.models import REVIEW, ask, request, seat
 
 # Reports each line that holds "bad", and each run of lines from "begin" to "end".
@@ -34,14 +36,25 @@ sys.exit(bool(results))
 """
 
 
+def linted(change, command, **settings):
+    linter = Linter(
+        Seating("lint", SeatSettings(command=command, **settings), os.environ),
+        60,
+        lambda: "The brief",
+    )
+    return asyncio.run(linter.review(change, Workspace(change))).findings
+
+
 @pytest.fixture
 def lint(repo, programs):
     programs("lint", LINTER)
 
     def run(*arguments, change=None, **settings):
         change = change or load_change(Repository.find(repo.root), staged=True)
-        answer = ask(seat(command=("lint", *(arguments or ["{files}"])), **settings), change=change)
-        return [(it.path, it.line, it.rule) for it in read_review(answer.text, "lint").findings]
+        return [
+            (it.path, it.line, it.rule)
+            for it in linted(change, ("lint", *(arguments or ["{files}"])), **settings)
+        ]
 
     return run
 
@@ -126,16 +139,20 @@ def test_a_crash_is_a_failed_seat(programs, monkeypatch, source, message):
     monkeypatch.setattr(process, "MAX_REPLY_BYTES", 10_000)
     programs("tool", source)
     with pytest.raises(SeatError, match=message):
-        ask(seat(command=("tool",)))
+        linted(Change(files=()), ("tool",))
+    with pytest.raises(SeatError, match=message):
+        ask(seat(command=("tool",), family="mine"))
 
 
 def test_a_relative_program_is_found_from_the_root(repo, programs, monkeypatch, tmp_path):
     repo.write({"sub/a.py": ""})
     programs("tool", f"print({json.dumps(REVIEW)!r}); sys.exit(1)").rename(repo.root / "tool")
     monkeypatch.chdir("sub")
-    assert json.loads(ask(seat(command=("./tool",))).text) == REVIEW
+    assert json.loads(ask(seat(command=("./tool",), family="f")).text) == REVIEW
     monkeypatch.chdir(tmp_path)
-    elsewhere = make_model("x", {"x": SeatSettings(command=("./tool",))}, {}, folder=repo.root)
+    elsewhere = make_model(
+        "x", {"x": SeatSettings(command=("./tool",), family="f")}, {}, folder=repo.root
+    )
     assert json.loads(ask(elsewhere).text) == REVIEW
 
 

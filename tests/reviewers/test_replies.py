@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from moot.findings import Severity, Stance
 from moot.models.base import SeatError
+from moot.reviewers.base import Review
 from moot.reviewers.replies import (
     GROUPS_SCHEMA,
     REVIEW_SCHEMA,
@@ -64,6 +65,7 @@ def test_schemas_keep_to_the_strict_subset(schema):
         TEXT.replace("}]", "},]"),
         TEXT.replace('", "', '" "'),
         repr(REVIEW),
+        f"```json\n{json.dumps([FINDING])}\n```",
     ],
 )
 def test_a_plain_meaning_is_read(text):
@@ -75,18 +77,18 @@ def test_a_plain_meaning_is_read(text):
     "text",
     [
         EMPTY,
-        '{"findings": [], "cleared": null, "summary": "Fine."}',
+        '{"findings": [], "cleared": null, "summary": "No issues found."}',
         f"```json\n{EMPTY}\n```",
         f"Sure! Here is my review:\n\n```json\n{EMPTY}\n```\nNo issues found.",
         f"<think>\nLine 2 may be wrong. It is not.\n</think>\n{EMPTY}",
         "{'findings': [], 'cleared': [],}",
         f"After a careful review, I found no defects introduced by this change.\n{EMPTY}",
         f"I reviewed the diff and didn't find any problems.\n{EMPTY}",
-        '{"findings": [], "summary": "Error handling is sound.", "files": ["a.py"], "error": null}',
+        '{"findings": [], "error": null}',
     ],
 )
 def test_a_real_all_clear_is_read(text):
-    assert read_review(text, "r").findings == ()
+    assert read_review(text, "r") == Review()
 
 
 @pytest.mark.parametrize(
@@ -129,14 +131,55 @@ def test_a_real_all_clear_is_read(text):
         f"<think>So far {EMPTY}",
         f"{EMPTY}\n{TEXT[:-9]}",
         f"{EMPTY}\n{{",
-        f'{TEXT}\n{{"findings": [{{"title": "another"}}]}}',
         '{"findings": ' + "[" * 100_000,
     ],
     ids=lambda text: text[:50],
 )
-def test_anything_else_is_a_failure(text):
-    with pytest.raises(SeatError):
+def test_anything_else_is_a_failure_or_is_kept_for_other_seats(text):
+    with suppress(SeatError):
+        assert read_review(text, "r").unparsed
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (f"Line 2 allows SQL injection.\n{EMPTY}", "Line 2 allows SQL injection."),
+        (f"{TEXT}\nAlso, 第2行有注入。", "Also, 第2行有注入。"),
+        ('{"findings": [], "vulnerable": true}', '{"vulnerable": true}'),
+        (json.dumps(REVIEW | {"summary": "It also leaks."}), '{"summary": "It also leaks."}'),
+        (json.dumps({"findings": [FINDING, {"title": "t", "severity": "style"}]}), '"style"'),
+    ],
+)
+def test_what_is_not_a_finding_is_kept_unedited(text, kept):
+    (remark,) = read_review(text, "r").unparsed
+    assert kept in remark.text
+
+
+@pytest.mark.parametrize(
+    "text", ["Critical: injection in line 2.", TEXT[:-30], '{"findings": ["a bug"]}']
+)
+def test_a_rejected_reply_keeps_its_words(text):
+    with pytest.raises(SeatError) as caught:
         read_review(text, "r")
+    assert caught.value.said in (text, '{"findings": "a bug"}')
+
+
+def test_a_programs_labels_are_no_remark_but_its_failure_is():
+    assert not read_review('{"findings": [], "tool": "x", "version": 2}', "r", False).unparsed
+    assert read_review('{"findings": [], "status": "crashed"}', "r", False).unparsed
+
+
+@pytest.mark.parametrize(
+    "start", ["</think>", "One {constant} changes.</think>", f"{EMPTY}?</think>"]
+)
+def test_a_lone_closing_tag_ends_the_thinking(start):
+    review = read_review(start + TEXT, "r")
+    assert (len(review.findings), review.unparsed) == (1, ())
+
+
+def test_two_answers_lose_neither():
+    review = read_review(f'{TEXT}\n{{"findings": [{{"title": "another"}}]}}', "r")
+    assert [it.title for it in review.findings] == [FINDING["title"], "another"]
 
 
 @pytest.mark.parametrize("line", [12, 12.0, "12", "12-14", "L12", "line 12", [12, 14]])
@@ -194,9 +237,8 @@ def test_damage_never_loses_a_finding(entries, edits):
     for position, piece in edits:
         at = position % len(text)
         with suppress(SeatError):
-            assert len(read_review(text[:at] + piece + text[at + 1 :], "r").findings) == len(
-                entries
-            )
+            review = read_review(text[:at] + piece + text[at + 1 :], "r")
+            assert len(review.findings) == len(entries) or review.unparsed
 
 
 @given(st.dictionaries(st.sampled_from([*FINDING, "claim", "stance", "reason"]), values))

@@ -66,9 +66,9 @@ def test_reviews_at_once_are_all_kept(shop):
 def test_a_kill_in_the_middle_of_a_write_loses_only_that_write(cli, shop):
     cli(*REVIEW)
     script = """
-import os, pathlib
-from moot.store.history import History
-with History(pathlib.Path.cwd())._open() as database:
+import os
+from moot.store.history import _open
+with _open() as database:
     database.execute("DELETE FROM reviews")
     database.execute("INSERT INTO reviews (report) VALUES (zeroblob(9000000))")
     os.kill(os.getpid(), 9)

@@ -99,9 +99,11 @@ def test_show_before_any_review_says_what_to_do(cli, repo):
 
 
 def test_stats_tell_seats_apart(cli, shop, models):
-    models.findings = {"a": found(OFF_BY_ONE, INJECTION), "b": found(OFF_BY_ONE), "c": "Hm."}
+    models.findings = {"a": found(OFF_BY_ONE, INJECTION), "b": found(OFF_BY_ONE), "c": "LGTM"}
     cli("review", *THREE)
-    shared, lone = (it["id"] for it in cli("review", *THREE, "--format", "json").json["issues"])
+    shared, lone = (
+        it["id"] for it in cli("review", *THREE, "--full", "--format", "json").json["issues"]
+    )
     cli("confirm", lone)
     cli("dismiss", shared, "--why", "Intended")
     seats = {seat["name"]: seat for seat in cli("stats", "--format", "json").json["reviewers"]}

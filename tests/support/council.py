@@ -48,11 +48,12 @@ def ruled(stance, reason="I traced it."):
 
 def kind_of(request):
     """Which question a request asks: "findings", "rulings" or "groups"."""
-    return next(iter(request.json["response_format"]["json_schema"]["schema"]["properties"]))
+    system = request.json["messages"][0]["content"]
+    return next(kind for kind in ("rulings", "groups", "findings") if f'"{kind}"' in system)
 
 
 def text_of(request):
-    return "\n".join(message["content"] for message in request.json["messages"])
+    return "\n".join(message["content"] or "" for message in request.json["messages"])
 
 
 class Models:

@@ -5,7 +5,7 @@ from functools import partial
 
 from moot.audit.report import Report
 from moot.audit.writers import render
-from moot.cli.output import Output, say_verdict, write_outputs
+from moot.cli.output import Output, write_verdict
 
 
 def needs_frames(outputs: Sequence[Output]) -> bool:
@@ -13,6 +13,5 @@ def needs_frames(outputs: Sequence[Output]) -> bool:
 
 
 def print_audit(report: Report, outputs: Sequence[Output]) -> int:
-    write_outputs(outputs, partial(render, report))
-    say_verdict(outputs, report.verdict, report.summary)
-    return report.exit_code
+    write = partial(render, report)
+    return write_verdict(outputs, write, report.verdict, report.summary, report.exit_code)

@@ -41,7 +41,7 @@ def command(*, names: tuple[str, ...], config_path: Path | None, timeout: float)
     from moot.secrets import mask
 
     repository = Repository.find(Path.cwd())
-    config, notes = load_config(root_of(repository), explicit=config_path)
+    config, notes, _ = load_config(root_of(repository), explicit=config_path)
     councillors = [name for council in config.councils.values() for name in council]
     everyone = names or [*config.seats, *councillors, *filter(None, [config.chair])]
     for note in notes:

@@ -9,7 +9,6 @@ from rich.table import Table
 from rich.text import Text
 
 from moot.cli.output import Output, write_outputs
-from moot.council.brief import Brief
 from moot.council.estimate import TYPICAL_REPLY_TOKENS, Estimate, check_limits, estimate
 from moot.council.plan import Plan
 from moot.errors import UsageError
@@ -24,7 +23,19 @@ def print_plan(plan: Plan, outputs: Sequence[Output], show_brief: bool) -> int:
     seats = estimate(plan)
     notes = list(plan.notes)
     if not any(seat.role is Role.MODEL for seat in seats):
-        notes.append(f"No model would read this change: {plan.why_no_model}.")
+        notes.append(f"No model would read this change: {plan.roster.why_no_model}.")
+    if plan.models and plan.brief.tools:
+        notes.append(
+            "Seats can look things up, so any tracked file may be sent, with secrets masked. "
+            "Files under `ignore` and credential files never are. --no-tools sends the brief alone."
+        )
+    if plan.workspace.runner:
+        notes.append("The change's code, and seats' scripts, would be run in the sandbox.")
+    notes += [
+        f"If a seat failed, {it.seat.name} would sit: code would go to {it.destination}."
+        for it in plan.reserves
+    ]
+    notes += [f"The review would be incomplete: {gap}." for gap in plan.gaps]
     if plan.chair:
         notes.append(f"The chair, {plan.chair.seat.name}, would read the findings.")
     try:
@@ -36,15 +47,11 @@ def print_plan(plan: Plan, outputs: Sequence[Output], show_brief: bool) -> int:
         if format_name == "json":
             return _json(plan, seats, notes, show_brief)
         if show_brief and plan.brief.parts:
-            return _brief(plan.brief)
+            return plan.brief.text
         return _table(plan, seats, notes)
 
     write_outputs(outputs, render)
     return 0
-
-
-def _brief(brief: Brief) -> str:
-    return "\n".join([brief.whole.instructions, *(part.request.body for part in brief.parts)])
 
 
 def _json(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str], show_brief: bool) -> str:
@@ -52,14 +59,14 @@ def _json(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str], show_brie
         "schema": 1,
         "dry_run": True,
         "subject": plan.change.description,
-        "risk": plan.risk and plan.risk.level,
+        "risk": plan.roster.risk and plan.roster.risk.level,
         "notes": notes,
         "files": [
             {"path": file.path, "added": file.added_ranges(), "skipped": file.skipped}
             for file in plan.change.files
         ],
         "reviewers": msgspec.to_builtins(seats),
-        "brief": _brief(plan.brief) if show_brief else None,
+        "brief": plan.brief.text if show_brief else None,
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -76,7 +83,7 @@ def _table(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str]) -> Rende
     total = (
         f"About {sum(seat.input_tokens for seat in seats):,} tokens in, "
         f"{total_cost(seat.cost for seat in seats)}, at {TYPICAL_REPLY_TOKENS:,} tokens a reply. "
-        "A cross-check or a retry would add to that."
+        "Look-ups, second opinions and retries would add to that."
     )
     files = plural(len(plan.change.files), "file")
     lines = [

@@ -101,14 +101,9 @@ def write_verdict(
         with suppress(OSError):
             _print(lines, sys.stderr)
         return code or _INCOMPLETE
-    say_verdict(outputs, verdict, summary)
-    return code
-
-
-def say_verdict(outputs: Sequence[Output], verdict: str, summary: str) -> None:
-    """On standard error, if the report went only to files."""
     if all(output.path for output in outputs):
         print(one_line(f"moot: {verdict.upper()} {summary}"), file=sys.stderr)
+    return code
 
 
 def _write(content: "RenderableType", path: Path | None) -> None:

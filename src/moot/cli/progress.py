@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from moot.text import one_line
 
 if TYPE_CHECKING:
-    from moot.council.hearing import Progress
+    from moot.council.first_round import Progress
 
 
 @contextmanager

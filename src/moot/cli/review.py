@@ -25,8 +25,15 @@ _NOT_A_FILE = "check the path, or name a branch with --base or a commit with --c
 @click.argument("patch", required=False)
 @click.option("--staged", is_flag=True, help="Review the index.")
 @click.option("--commit", metavar="REV", help="Review one commit.")
-@click.option("--base", metavar="REF", help="Review what HEAD adds since its merge base with REF.")
-@click.option("--head", metavar="REF", help="With --base, use this in place of HEAD.")
+@click.option("--base", metavar="REF", help="Review all your work since the merge base with REF.")
+@click.option("--head", metavar="REF", help="With --base, review up to this commit instead.")
+@click.option(
+    "--path",
+    "only",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    help="Review only this file or folder of the change. Repeat for several.",
+)
 @click.option("--pr", type=click.IntRange(1), metavar="N", help="Review a pull or merge request.")
 @click.option("--post", is_flag=True, help="Comment on the pull or merge request.")
 @click.option(
@@ -52,7 +59,7 @@ _NOT_A_FILE = "check the path, or name a branch with --base or a commit with --c
     "--timeout",
     type=Number(0, min_open=True),
     metavar="SECONDS",
-    help="Each seat's deadline, retries included [default: 300].",
+    help="Each call's deadline, retries included [default: 600].",
 )
 @click.option("--max-cost", type=Number(0), metavar="USD", help="Never spend more than this.")
 @click.option(
@@ -61,7 +68,10 @@ _NOT_A_FILE = "check the path, or name a branch with --base or a commit with --c
     metavar="N",
     help="Refuse a review that would send more, over all seats [default: 1000000].",
 )
-@click.option("--no-cache", is_flag=True, help="Neither use nor keep cached replies.")
+@click.option("--full", is_flag=True, help="Read the whole change, not only what is new.")
+@click.option("--no-cache", is_flag=True, help="Neither use nor keep cached replies; as --full.")
+@click.option("--no-tools", is_flag=True, help="Send the brief alone; seats look nothing up.")
+@click.option("--no-run", is_flag=True, help="Ignore [run]: run no tests and no proofs.")
 @click.option("--dry-run", is_flag=True, help="Show seats, calls, tokens and price; send nothing.")
 @click.option("--show-brief", is_flag=True, help="Print the exact brief; send nothing.")
 def command(
@@ -76,14 +86,16 @@ def command(
     formats: tuple[str, ...],
     paths: tuple[Path, ...],
     no_cache: bool,
+    no_tools: bool,
+    no_run: bool,
     dry_run: bool,
     show_brief: bool,
     **options: Any,
 ) -> int:
     """Review a change with a council of isolated reviewers.
 
-    PATCH is a diff, or - for standard input. With nothing chosen, moot takes the uncommitted work;
-    if there is none, the branch against its merge base; else the last commit.
+    PATCH is a diff, or - for standard input. With nothing chosen, moot takes all that is not yet on
+    the main branch, committed or not; if there is none, the last commit.
 
     Exit codes: 0 pass or warn, 1 block, 2 bad usage or input, 3 incomplete.
     """
@@ -91,7 +103,8 @@ def command(
     from moot.change.load import load_between, load_change
     from moot.cli.place import root_of
     from moot.cli.reviewing import print_report, read_input, sit
-    from moot.council.plan import Options, make_plan
+    from moot.council.options import Options
+    from moot.council.plan import make_plan
 
     outputs = choose_outputs(formats, paths)
     repository = Repository.find(Path.cwd())
@@ -114,7 +127,9 @@ def command(
         )
 
     sending = not (dry_run or show_brief)
-    plan = make_plan(change, root_of(repository), Options(cache=not no_cache, **options), sending)
+    options |= {"cache": not no_cache, "tools": not no_tools, "run": not no_run}
+    asked = Options(fork=bool(pull and pull.fork), **options)
+    plan = make_plan(change, root_of(repository), asked, sending)
     if not sending:
         from moot.cli.dry_run import print_plan
 

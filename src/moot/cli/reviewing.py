@@ -11,8 +11,9 @@ from moot.change.limits import MAX_PATCH_BYTES
 from moot.change.model import Change
 from moot.cli.output import Output, write_verdict
 from moot.cli.progress import showing_progress
+from moot.council.options import Options
 from moot.council.pipeline import run_council
-from moot.council.plan import Options, Plan, make_plan
+from moot.council.plan import Plan, make_plan
 from moot.errors import UsageError
 from moot.report.model import Report
 from moot.report.writers import render
@@ -30,7 +31,7 @@ def read_input(name: str, cure: str = "check the path") -> bytes:
 
 
 def sit(plan: Plan) -> Report:
-    if not plan.members:
+    if not (plan.roster.names or plan.workspace.runner):
         return asyncio.run(run_council(plan))
     with showing_progress() as progress:
         return asyncio.run(run_council(plan, progress))

@@ -24,6 +24,8 @@ def command(formats: tuple[str, ...], paths: tuple[Path, ...]) -> None:
     outputs = choose_outputs(formats, paths)
     history = History(current_root())
     seats = tally(history.reviews(), history.labels())
+    if history.damaged:
+        click.echo(f"moot: left out {plural(history.damaged, 'damaged review')}", err=True)
     write_outputs(outputs, lambda name: _json(seats) if name == "json" else _table(seats))
 
 

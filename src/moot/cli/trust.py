@@ -9,31 +9,31 @@ import click
 import msgspec
 
 from moot.cli.place import current_root
-from moot.config import FILE_NAME, Config, parse
+from moot.config import FILE_NAME, Config, consent, parse
 from moot.errors import UsageError
 from moot.files import read_optional
 from moot.models.registry import make_model
-from moot.store import trust
 from moot.text import one_line
 
 
 @click.command("trust")
 @click.option("--revoke", is_flag=True, help="Take the trust back.")
 def command(revoke: bool) -> None:
-    """Trust this repository's moot.toml exactly as it is now.
+    """Trust this repository's moot.toml as it is now, in all its worktrees.
 
-    Its seats may then run commands, and send code and keys where it says. Any edit ends the trust.
+    Its seats may then run commands, and send code and keys where it says. An edit to a key that
+    needs trust ends it.
     """
     root = current_root()
     text = read_optional(root / FILE_NAME)
     if text is None:
         raise UsageError(f"there is no {FILE_NAME} in {root}; write one, or run `moot init`")
     if revoke:
-        trust.revoke(root, text)
+        consent.revoke(root, text)
         click.echo(f"{FILE_NAME} is no longer trusted.")
         return
     powers = list(_powers(msgspec.convert(parse(text, FILE_NAME), Config), root))
-    trust.trust(root, text)
+    consent.grant(root, text)
     click.echo(f"Trusted {FILE_NAME} as it is now. To take that back, run `moot trust --revoke`.")
     for power in powers:
         click.echo(f"  {one_line(power)}")
@@ -52,3 +52,8 @@ def _powers(config: Config, root: Path) -> Iterator[str]:
         act = f"runs {shlex.join(settings.command)}" if settings.command else act
         secrets = ", ".join(filter(None, [settings.api_key_env, *settings.env]))
         yield f"{name} {act}" + (f", with {secrets}" if secrets else "")
+    if config.run:
+        how = f"`{shlex.join(config.run.wrapper)}`" if config.run.wrapper else "a sandbox"
+        yield f"[run] runs the change's code and seats' scripts in {how}"
+        yield from (f"[run] tests with {it}" for it in filter(None, [config.run.test]))
+        yield from (f"[run] lets them read {path}" for path in config.run.read)

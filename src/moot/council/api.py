@@ -9,8 +9,9 @@ from typing import Any, ParamSpec
 
 from moot.change.git import Repository
 from moot.change.load import load_change
+from moot.council.options import Options
 from moot.council.pipeline import run_council
-from moot.council.plan import Options, make_plan
+from moot.council.plan import make_plan
 from moot.findings import Severity
 from moot.report.model import Report
 
@@ -34,7 +35,11 @@ async def review_async(
     timeout: float | None = None,
     max_cost: float | None = None,
     max_tokens: int | None = None,
+    path: Sequence[str | PathLike[str]] | str = (),
     cache: bool = True,
+    full: bool = False,
+    tools: bool = True,
+    run: bool = True,
     accept_waivers: bool = False,
 ) -> Report:
     """Run a council, as `moot review` does. Bad input raises `moot.UsageError`.
@@ -63,7 +68,11 @@ async def review_async(
         timeout=timeout,
         max_cost=max_cost,
         max_tokens=max_tokens,
+        only=[Path(cwd, it) for it in ([path] if isinstance(path, str) else path)],
         cache=cache,
+        full=full,
+        tools=tools,
+        run=run,
         accept_waivers=accept_waivers,
     )
     root = repository.root if repository else Path(cwd).resolve()

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from moot.council.brief import instructions
-from moot.council.hearing import Progress
-from moot.council.listing import fence
-from moot.council.member import Member, Question
+from moot.council.first_round import Progress
+from moot.council.opinions import instructions
 from moot.findings import Issue
 from moot.models.base import Request, SeatError
+from moot.reviewers.model.listing import fence
+from moot.reviewers.model.reviewer import ModelReviewer, Question
 from moot.reviewers.replies import GROUPS_SCHEMA, read_groups
 from moot.text import one_line
 
@@ -15,20 +15,21 @@ _MAX_REPORT_CHARACTERS = 1_000
 
 
 async def ask_chair(
-    chair: Member | None, issues: Sequence[Issue], progress: Progress
-) -> tuple[list[list[str]], str | None]:
-    """Groups of ids of issues that are one defect, and the error if the chair failed."""
+    chair: ModelReviewer | None, issues: Sequence[Issue], notes: list[str], progress: Progress
+) -> list[list[str]]:
+    """Groups of ids of issues that are one defect. A failure is added to the notes."""
     if chair is None or len(issues) < 2:
-        return [], None
+        return []
     reports = [_describe(number, issue) for number, issue in enumerate(issues, 1)]
     request = Request(instructions=instructions("chair"), body=fence(reports), schema=GROUPS_SCHEMA)
     question = Question(request, lambda text, _: read_groups(text, len(issues)), list[list[int]])
     progress(chair.seat.name, "chairing", True)
-    [groups] = await chair.ask([question])
+    groups = await chair.ask(question)
     progress(chair.seat.name, "chaired", False)
     if isinstance(groups, SeatError):
-        return [], str(groups)
-    return [[issues[number - 1].id for number in group] for group in groups], None
+        notes.append(f"The chair failed, so the plain result stands: {groups}")
+        return []
+    return [[issues[number - 1].id for number in group] for group in groups]
 
 
 def _describe(number: int, issue: Issue) -> str:

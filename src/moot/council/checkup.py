@@ -9,15 +9,15 @@ from moot.change.git import Repository, split_names
 from moot.change.git_trees import WorkTree
 from moot.change.model import Change, FileChange
 from moot.errors import UsageError
-from moot.findings import Role
-from moot.models.base import Model, Request, SeatError
+from moot.models.base import Model, Request, SeatError, Seating
 from moot.models.prices import ASSUMED_WINDOW, price_of, window_of
 from moot.models.registry import make_model
 from moot.models.retry import ask_with_retries
 from moot.models.settings import SeatSettings
 from moot.models.truncation import CURE, ollama_window
-from moot.reviewers.command import CommandSeat
+from moot.reviewers.linter import Linter
 from moot.reviewers.replies import REVIEW_SCHEMA, read_review
+from moot.workspace.files import Workspace
 
 _INSTRUCTIONS = 'Reply with this JSON and nothing else: {"findings": [], "cleared": []}'
 _BODY = "This checks the connection. There is no change to review."
@@ -38,10 +38,11 @@ async def examine(
     seconds: float,
 ) -> Diagnosis:
     try:
+        if (settings := seats.get(name)) and settings.command and not settings.family:
+            linter = Linter(Seating(name, settings, environ), seconds)
+            return Diagnosis(name, True, await _try_command(linter, repository))
         reviewer = make_model(name, seats, environ)
-        if isinstance(reviewer, CommandSeat) and reviewer.seat.role is Role.COMMAND:
-            return Diagnosis(name, True, await _try_command(reviewer, repository, seconds))
-        took = await _ask(reviewer, None, seconds)
+        took = await _ask(reviewer, seconds)
         if reviewer.settings.kind == "ollama":
             await _require_room(reviewer.settings)
     except (UsageError, SeatError) as error:
@@ -66,7 +67,7 @@ async def _require_room(settings: SeatSettings) -> None:
         raise SeatError(f"Ollama gives it only {loaded:,} tokens, so it would cut briefs; {CURE}")
 
 
-async def _try_command(reviewer: CommandSeat, repository: Repository | None, seconds: float) -> str:
+async def _try_command(reviewer: Linter, repository: Repository | None) -> str:
     """Run it as if one file that concerns it had changed."""
     if not (repository and repository.has_work_tree):
         return f"found {reviewer.destination}; not run, since this is not a repository"
@@ -75,13 +76,15 @@ async def _try_command(reviewer: CommandSeat, repository: Repository | None, sec
     sample = next(filter(reviewer.concerns, present), None)
     if sample is None:
         return f"found {reviewer.destination}; not run, since no tracked file matches its paths"
-    took = await _ask(reviewer, Change(files=(sample,), head=WorkTree(repository)), seconds)
+    change, started = Change(files=(sample,), head=WorkTree(repository)), time.monotonic()
+    await reviewer.review(change, Workspace(change))
+    took = time.monotonic() - started
     return f"{reviewer.destination} ran on {sample.path} in {took:.1f} s"
 
 
-async def _ask(reviewer: Model, change: Change | None, seconds: float) -> float:
+async def _ask(reviewer: Model, seconds: float) -> float:
     """How long a readable reply took."""
-    request = Request(instructions=_INSTRUCTIONS, body=_BODY, schema=REVIEW_SCHEMA, change=change)
+    request = Request(instructions=_INSTRUCTIONS, body=_BODY, schema=REVIEW_SCHEMA)
     started = time.monotonic()
     answer = await ask_with_retries(lambda: reviewer.ask(request), seconds)
     try:

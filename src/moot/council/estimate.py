@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
-from moot.council.listing import tokens
-from moot.council.member import Member
 from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
-from moot.models.base import Usage
+from moot.models.base import Request, Usage
+from moot.reviewers.model.listing import tokens
+from moot.reviewers.model.reviewer import ModelReviewer
 from moot.text import money
 
 # A few findings and some reasoning. Only the estimate uses it; the cap uses the worst case.
@@ -28,45 +28,67 @@ class Estimate(Struct, frozen=True, kw_only=True):
 
 
 def estimate(plan: Plan) -> list[Estimate]:
-    return [_estimate(member, plan) for member in plan.members]
+    """Of each seat's first turn. Look-ups add to it."""
+    linters = [
+        Estimate(
+            name=it.seat.name,
+            family=it.seat.family,
+            role=Role.COMMAND,
+            destination=it.destination,
+            calls=1,
+            cached=0,
+            input_tokens=0,
+            cost=0.0,
+            worst_call=0.0,
+        )
+        for it in plan.checks
+        if it.seat.role is Role.COMMAND
+    ]
+    return [*(_estimate(model, plan) for model in plan.models), *linters]
 
 
-def _estimate(member: Member, plan: Plan) -> Estimate:
-    questions = plan.questions(member)
-    requests = [question.request for question in questions if member.recall(question) is None]
-    is_model = member.seat.role is Role.MODEL
-    read = sum(tokens(request.instructions + request.body) for request in requests if is_model)
-    worst = [member.worst_cost(request) for request in requests]
+def _estimate(model: ModelReviewer, plan: Plan) -> Estimate:
+    requests = _uncached(model, plan)
+    read = sum(map(_tokens, requests))
+    worst = [model.client.worst_cost(request) for request in requests]
+    written = TYPICAL_REPLY_TOKENS * len(requests)
     return Estimate(
-        name=member.seat.name,
-        family=member.seat.family,
-        role=member.seat.role,
-        destination=member.reviewer.destination,
+        name=model.seat.name,
+        family=model.seat.family,
+        role=Role.MODEL,
+        destination=model.destination,
         calls=len(requests),
-        cached=len(questions) - len(requests),
+        cached=len(plan.brief.parts) - len(requests),
         input_tokens=read,
-        cost=member.cost(
-            Usage(input_tokens=read, output_tokens=TYPICAL_REPLY_TOKENS * len(requests))
-        ),
+        cost=model.client.cost(Usage(input_tokens=read, output_tokens=written)),
         worst_call=None if None in worst else max(filter(None, worst), default=0.0),
     )
 
 
+def _uncached(model: ModelReviewer, plan: Plan) -> list[Request]:
+    return [it.request for it in model.questions(plan.workspace) if not model.has_cached(it)]
+
+
+def _tokens(request: Request) -> int:
+    return tokens(request.instructions + request.body)
+
+
 def check_limits(plan: Plan) -> None:
     """Refuse a review that is bound to pass a limit, while it has cost nothing."""
-    seats = estimate(plan)
-    total = sum(seat.input_tokens for seat in seats)
+    total = len(plan.models) * sum(_tokens(part.request) for part in plan.brief.parts)
+    if total > plan.config.max_tokens:
+        total = sum(_tokens(it) for model in plan.models for it in _uncached(model, plan))
     if total > plan.config.max_tokens:
         raise UsageError(
             f"this review would send about {total:,} tokens, past the limit of "
             f"{plan.config.max_tokens:,}; review less at once, seat fewer, or raise --max-tokens"
         )
     cap = plan.config.max_cost
-    for seat in seats if cap is not None else ():
+    for seat in estimate(plan) if cap is not None else ():
         if seat.worst_call is None:
             raise UsageError(
                 f"the price of {seat.name} is unknown, so --max-cost can't hold; give it a seat "
-                "in moot.toml with input_price, output_price and max_output_tokens"
+                "in moot.toml with input_price, output_price, max_output_tokens and window"
             )
         if cap is not None and seat.worst_call > cap:
             raise UsageError(

@@ -1,35 +1,59 @@
-"""The report of a sitting: the verdict, and all that a reader needs in order to weigh it."""
+"""The report of a review: the verdict, and all that a reader needs in order to weigh it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from moot.council.hearing import Testimony
+from moot.council.first_round import Sitting
 from moot.council.plan import Plan
 from moot.findings import Issue, Role
-from moot.models.base import SeatError
-from moot.report.model import Report
+from moot.models.base import Usage
+from moot.report.model import Report, SeatReport
 from moot.report.summary import summarise
+from moot.reviewers.base import Review
+from moot.reviewers.linter import Linter
+from moot.reviewers.model.reviewer import ModelReviewer
 from moot.store.dismissals import FILE_NAME
+from moot.synthesis.evidence import is_unsettled
 from moot.text import plural
+
+
+def find_gaps(plan: Plan, sittings: Sequence[Sitting], issues: Sequence[Issue]) -> Iterator[str]:
+    """Why the review is incomplete, if it is."""
+    answers, models = _answers(plan, sittings), len(plan.models)
+    if short := [count for count in answers if 2 * count <= models]:
+        where = f" on {len(short)} of {len(answers)} parts" if len(answers) > 1 else ""
+        cause = next(it.review.error for it in sittings if it.review.error)
+        answered = f"{min(short)} of {plural(models, 'model')} answered{where}"
+        yield f"{answered}, which is no majority ({cause})"
+    # No other seat does a check's job, so its failure is a gap however many models answered.
+    for sitting in sittings:
+        if sitting.review.error and sitting.seat.role is not Role.MODEL:
+            yield f"{sitting.seat.name} failed"
+    hidden = sum(file.unreviewed for file in plan.change.files)
+    if count := hidden + len(plan.brief.too_long) * bool(plan.models):
+        yield f"{plural(count, 'file')} of code could not be read"
+    if count := sum(is_unsettled(issue, plan.policy) for issue in issues):
+        yield (
+            f"{plural(count, 'claim')} could not be read or placed, and no other seat settled "
+            "that; seat another model, or dismiss it"
+        )
 
 
 def conclude(
     plan: Plan,
-    testimonies: Sequence[Testimony],
+    sittings: Sequence[Sitting],
     issues: Sequence[Issue],
-    chair_error: str | None,
+    gaps: Sequence[str],
     notes: Sequence[str],
 ) -> Report:
-    seats = [testimony.report(testimony.error) for testimony in testimonies]
-    if plan.chair and plan.chair not in plan.members:
-        seats.append(replace(plan.chair.report(chair_error), role=Role.CHAIR))
-    models = [testimony for testimony in testimonies if testimony.seat.role is Role.MODEL]
-    answers = [
-        sum(not isinstance(reply, SeatError) for reply in replies)
-        for replies in zip(*(model.replies for model in models), strict=True)
-    ]
-    unread = _unread(plan, answers)
+    seats = [*map(_seat_report, sittings)]
+    for role, extra in [(Role.CHAIR, plan.chair), *((Role.CHECKER, it) for it in plan.reserves)]:
+        called = extra and (extra is plan.chair or extra.client.bills or extra.cached)
+        if extra and called and all(extra.seat.name != seat.name for seat in seats):
+            sitting = Sitting(extra, Review(error=extra.last_error), 0.0)
+            seats.append(replace(_seat_report(sitting), role=role))
+    unread = _unread(plan, _answers(plan, sittings))
     files = tuple(
         replace(file, skipped=unread[file.path]) if file.path in unread else file
         for file in plan.change.files
@@ -39,16 +63,49 @@ def conclude(
         seats,
         issues,
         fail_on=plan.config.fail_on,
-        gaps=list(_gaps(plan, testimonies, answers, len(models))),
-        why_no_model=plan.why_no_model,
+        gaps=gaps,
+        why_no_model=None if plan.gaps else plan.roster.why_no_model,
     )
-    said = [note for it in testimonies for review in it.reviews for note in review.notes]
-    notes = [*plan.notes, *said, *report.notes, *notes, *_asides(plan, chair_error)]
-    return replace(report, notes=tuple(notes), risk=plan.risk and plan.risk.level)
+    said = [note for sitting in sittings for note in sitting.review.notes]
+    notes = [*plan.notes, *report.notes, *said, *notes, *_asides(plan, sittings)]
+    risk = plan.roster.risk
+    return replace(report, notes=tuple(dict.fromkeys(notes)), risk=risk and risk.level)
+
+
+def _seat_report(sitting: Sitting) -> SeatReport:
+    seat, reviewer, error = sitting.seat, sitting.reviewer, sitting.review.error
+    report = SeatReport(
+        name=seat.name,
+        family=seat.family,
+        role=seat.role,
+        status="failed" if error else "ok",
+        error=error,
+        calls=reviewer.runs if isinstance(reviewer, Linter) else 0,
+        seconds=sitting.seconds,
+    )
+    if not isinstance(reviewer, ModelReviewer):
+        return report
+    bills = reviewer.client.bills
+    costs = [bill.cost for bill in bills if bill.cost is not None]
+    return replace(
+        report,
+        calls=len(bills),
+        cached=reviewer.cached,
+        usage=sum((bill.usage for bill in bills if bill.usage), Usage()),
+        cost=sum(costs, 0.0) if len(costs) == len(bills) else None,
+        look_ups=tuple(reviewer.look_ups),
+    )
+
+
+def _answers(plan: Plan, sittings: Sequence[Sitting]) -> list[int]:
+    """For each part, how many models answered."""
+    parts = range(len(plan.brief.parts) if plan.models else 0)
+    return [sum(part in sitting.review.answered for sitting in sittings) for part in parts]
 
 
 def _unread(plan: Plan, answers: Sequence[int]) -> Mapping[str, str]:
-    unread = dict.fromkeys(plan.brief.too_long, "not reviewed: a line is too long for a model")
+    too_long = plan.brief.too_long if plan.models else ()
+    unread = dict.fromkeys(too_long, "not reviewed: a line is too long for a model")
     if any(answers):  # if none was read, the verdict line says so once
         for part, count in zip(plan.brief.parts, answers, strict=True):
             if not count:
@@ -56,27 +113,17 @@ def _unread(plan: Plan, answers: Sequence[int]) -> Mapping[str, str]:
     return unread
 
 
-def _gaps(
-    plan: Plan, testimonies: Sequence[Testimony], answers: Sequence[int], models: int
-) -> Iterator[str]:
-    """Why the review is incomplete, if it is."""
-    if short := [count for count in answers if 2 * count <= models]:
-        where = f" on {len(short)} of {len(answers)} parts" if len(answers) > 1 else ""
-        yield f"{min(short)} of {plural(models, 'model')} answered{where}, which is no majority"
-    # No other seat does a check's job, so its failure is a gap however many models answered.
-    for testimony in testimonies:
-        if testimony.error and testimony.seat.role is not Role.MODEL:
-            yield f"{testimony.seat.name} failed"
-    hidden = sum(file.unreviewed for file in plan.change.files if not plan.ignored(file.path))
-    if count := hidden + len(plan.brief.too_long):
-        yield f"{plural(count, 'file')} of code could not be read"
-
-
-def _asides(plan: Plan, chair_error: str | None) -> Iterator[str]:
-    if len(plan.brief.parts) > 1:
+def _asides(plan: Plan, sittings: Sequence[Sitting]) -> Iterator[str]:
+    if len(plan.brief.parts) > 1 and plan.models:
         yield f"The change was read in {len(plan.brief.parts)} parts."
-    if chair_error:
-        yield f"The chair failed, so the plain result stands: {chair_error}"
+    for reviewer, _, _, replaces in sittings:
+        name = reviewer.seat.name
+        if replaces:
+            yield f"{name} took the place of {replaces}, which failed."
+        if isinstance(reviewer, ModelReviewer) and reviewer.hurried:
+            yield f"{name} reached a limit on turns, tokens or cost, which ended its look-ups."
+        elif isinstance(reviewer, ModelReviewer) and reviewer.lacked_tools:
+            yield f"{name} can't use tools, so it answered in one turn, from the brief alone."
     if pending := sum(not dismissal.accepted for dismissal in plan.dismissals):
         yield f"The change adds {plural(pending, 'waiver')} to {FILE_NAME}, not yet accepted."
     if plan.cache and plan.cache.error:

@@ -1,6 +1,8 @@
-"""A review from plan to report: hear everyone, merge, let the chair join, cross-check, decide."""
+"""A review from plan to report: read, merge, prove, cross-check, follow up, decide."""
 
 import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,63 +10,59 @@ from msgspec.structs import replace
 from moot.council.chair import ask_chair
 from moot.council.cross_check import cross_check
 from moot.council.estimate import check_limits
-from moot.council.hearing import Progress, Testimony, hear
-from moot.council.outcome import conclude
+from moot.council.first_round import Progress, Sitting, findings_of, first_round
+from moot.council.follow_up import follow_up
+from moot.council.memory import remember
+from moot.council.opinions import Panel
+from moot.council.outcome import conclude, find_gaps
 from moot.council.plan import Plan
-from moot.errors import StoreError
-from moot.findings import Finding, Role
+from moot.council.proofs import gather_evidence, start_sandbox
+from moot.council.unparsed import read_unparsed
+from moot.findings import Issue, Ruling
 from moot.report.model import Report
-from moot.store.history import History
 from moot.synthesis import merge
-from moot.synthesis.crosscheck import needs_cross_check
+from moot.synthesis.evidence import judged, ranked, with_evidence
 
 
 async def run_council(plan: Plan, progress: Progress = lambda *_: None) -> Report:
     started = time.monotonic()
     check_limits(plan)
-    testimonies = await hear(plan, progress)
+    with ExitStack() as cleanup:
+        gaps = [*plan.gaps, *await start_sandbox(plan.workspace, cleanup)]
+        sittings = await first_round(plan, progress)
+        panel = Panel(plan, sittings, progress)
+        issues = await _verified_issues(plan, sittings, panel, progress)
+        issues += await read_unparsed(plan, sittings, panel)
+        gaps += find_gaps(plan, sittings, issues)
+        issues, fixed, ledger = await follow_up(plan, issues, sittings, panel, complete=not gaps)
+    report = conclude(plan, sittings, ranked(issues), gaps, panel.notes)
+    report = replace(report, fixed=tuple(fixed), seconds=round(time.monotonic() - started, 3))
+    return remember(report, plan.root, plan.memory, ledger)
 
-    heard = [testimony.seat for testimony in testimonies if testimony.reviews]
+
+async def _verified_issues(
+    plan: Plan, sittings: Sequence[Sitting], panel: Panel, progress: Progress
+) -> list[Issue]:
+    findings = [finding for sitting in sittings for finding in findings_of(sitting, plan)]
+    seats = {sitting.seat.name: sitting.seat for sitting in sittings if sitting.answered}
     synthesise = partial(
         merge,
-        [finding for testimony in testimonies for finding in _findings(testimony, plan)],
-        heard,
-        cleared=[entry for it in testimonies for review in it.reviews for entry in review.cleared],
+        findings,
+        seats.values(),
+        cleared=[entry for sitting in sittings for entry in sitting.review.cleared],
         change=plan.brief.change,
+        texts=plan.workspace.outside_texts(finding.path for finding in findings if finding.path),
         fail_on=plan.config.fail_on,
         dismissals=plan.dismissals,
     )
     issues = synthesise()
-
-    joins, chair_error = await ask_chair(plan.chair, issues, progress)
-    if joins:
+    if joins := await ask_chair(plan.chair, issues, panel.notes, progress):
         issues = synthesise(joins=joins)
+    evidence = await gather_evidence(issues, sittings, seats, plan.workspace.runner, panel)
 
-    claims = [issue for issue in issues if needs_cross_check(issue, heard)]
-    models = [it for it in plan.members if it.seat in heard and it.seat.role is Role.MODEL]
-    rulings, notes = await cross_check(claims, models, plan.brief.parts, progress)
-    if rulings:
-        issues = synthesise(joins=joins, rulings=rulings)
+    def weighed(rulings: Mapping[str, Sequence[Ruling]]) -> list[Issue]:
+        argued = synthesise(joins=joins, rulings=rulings) if rulings else issues
+        proved = (with_evidence(it, evidence.get(it.id), seats, plan.policy) for it in argued)
+        return [judged(issue, seats, plan.policy) for issue in proved]
 
-    report = conclude(plan, testimonies, issues, chair_error, notes)
-    return remember(
-        replace(report, seconds=round(time.monotonic() - started, 3)), History(plan.root)
-    )
-
-
-def _findings(testimony: Testimony, plan: Plan) -> list[Finding]:
-    """Checks read ignored files too, for context. Models never see them."""
-    findings = [finding for review in testimony.reviews for finding in review.findings]
-    if testimony.seat.role is Role.MODEL:
-        return findings
-    return [finding for finding in findings if not plan.ignored(finding.path or "")]
-
-
-def remember(report: Report, history: History) -> Report:
-    """Keep the review for `moot show` and `moot stats`, or else say why not."""
-    try:
-        if report.files or report.issues:
-            history.record(report)
-    except StoreError as error:
-        return replace(report, notes=(*report.notes, f"Not saved to the history: {error}."))
-    return report
+    return weighed(await cross_check(weighed({}), seats, plan.policy, panel))

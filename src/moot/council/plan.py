@@ -1,142 +1,210 @@
 """Everything that is settled before a word is sent. `--dry-run` stops here."""
 
-import os
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
 from moot.change.patterns import matcher
-from moot.change.risk import Risk
-from moot.config import Config, load_config
-from moot.council.brief import Brief, no_brief, write_brief
-from moot.council.member import Member, Question
-from moot.council.roster import choose_seats
-from moot.findings import Dismissal, Role, Severity
+from moot.config import FILE_NAME, Config, load_config
+from moot.council import delta
+from moot.council.memory import Memory, recall
+from moot.council.options import Options, overridden
+from moot.council.paths import PathRules, within
+from moot.council.roster import Roster, choose_seats, is_due_a_council
+from moot.council.seating import Seats, Unavailable
+from moot.errors import UsageError
+from moot.findings import Dismissal
+from moot.models.base import Model
 from moot.models.budget import Budget
+from moot.models.client import Client
 from moot.models.prices import ASSUMED_WINDOW, window_of
-from moot.models.registry import make_model
-from moot.reviewers.base import Review
-from moot.reviewers.replies import read_review
-from moot.secrets import mask_change
+from moot.reviewers.base import Reviewer
+from moot.reviewers.builtin import built_ins
+from moot.reviewers.linter import Linter
+from moot.reviewers.model.brief import MAX_PART_TOKENS, Brief, Briefing, write_brief
+from moot.reviewers.model.conventions import load_conventions
+from moot.reviewers.model.reviewer import ModelReviewer
+from moot.secrets import mask
 from moot.store import dismissals
 from moot.store.cache import ReplyCache
+from moot.synthesis.evidence import Policy
+from moot.text import plural
+from moot.workspace.files import Workspace
 
-
-class Options(Struct, frozen=True, kw_only=True):
-    """What the caller asks for. None leaves it to the settings."""
-
-    seats: Sequence[str] = ()
-    council: str | None = None
-    chair: str | None = None
-    config: Path | None = None
-    intent: str | None = None
-    fail_on: Severity | None = None
-    timeout: float | None = None
-    max_cost: float | None = None
-    max_tokens: int | None = None
-    cache: bool = True
-    accept_waivers: bool = False
+_UNTRUSTED = (
+    f"{FILE_NAME} names a council, but isn't trusted as it is now; read it, then run `moot trust` "
+    "(in CI, give the main branch's copy with --config)"
+)
 
 
 @dataclass(frozen=True)
 class Plan:
     root: Path
     config: Config
-    unmasked: Change
-    """For the secrets check alone."""
+    policy: Policy
+    workspace: Workspace
     change: Change
+    """Masked, and without the files that --path leaves out."""
+    narrowed: bool
     ignored: Callable[[str], bool]
-    risk: Risk | None
-    members: list[Member]
-    chair: Member | None
+    """Whether a file is under `ignore`, or outside --path."""
+    roster: Roster
     brief: Brief
+    models: list[ModelReviewer]
+    reserves: list[ModelReviewer]
+    checks: list[Reviewer]
+    """Linters and the built-in reviewers."""
+    chair: ModelReviewer | None
+    memory: Memory
     dismissals: list[Dismissal]
     cache: ReplyCache | None
     notes: list[str]
-    why_no_model: str
-
-    def questions(self, member: Member) -> list[Question[Review]]:
-        by_part = member.seat.role is Role.MODEL
-        requests = [part.request for part in self.brief.parts] if by_part else [self.brief.whole]
-        return [Question(request, read_review, Review) for request in requests]
+    gaps: list[str]
+    """What already makes the review incomplete."""
 
 
 def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = True) -> Plan:
     wanted = filter(None, [*options.seats, options.council, options.chair])
-    config, notes = load_config(root, unmasked, options.config, wanted)
-    config = _overridden(config, options)
+    config, notes, untrusted = load_config(root, unmasked, options.config, wanted)
+    config = overridden(config, options)
     ignored = matcher(config.ignore, "`ignore`")
-    unmasked = replace(unmasked, files=tuple(_screen(file, ignored) for file in unmasked.files))
-    change = mask_change(unmasked)
+    workspace = _workspace(unmasked, root, config, ignored)
+    chosen = within(options.only, root)
+    change = _narrowed(workspace.change, chosen)
+    # Masking can make an edit look like none, so risk goes by the real text.
+    real = _narrowed(workspace.unmasked, chosen)
+    if others := len(unmasked.files) - len(change.files):
+        notes.append(f"Narrowed by --path: {plural(others, 'other file')} went unread.")
 
-    make = partial(make_model, seats=config.seats, environ=os.environ, folder=root)
-    roster = choose_seats(
-        unmasked,
-        options.seats,
-        options.council,
-        config,
-        lambda name: make(name, need_key=False).seat,
-    )
+    seats = Seats(config, root, need_keys, named=[*options.seats, *filter(None, [options.chair])])
+    roster = choose_seats(real, options.seats, options.council, config, seats.identify)
+    models = [seats.model(name) for name in roster.names if not seats.is_linter(name)]
+    linters = [name for name in roster.names if seats.is_linter(name)]
+    if options.fork and models and all(isinstance(model, Unavailable) for model in models):
+        models, roster = [], roster._replace(notes=(), why_no_model="a fork's run has no keys")
+    elif models and all(file.skipped for file in change.files):
+        models, roster = [], roster._replace(why_no_model="all is skipped")
+    chose = options.seats or options.council or options.fork
+    missing = not (models or chose) and is_due_a_council(real, untrusted, config.risky)
+
+    briefing = Briefing()
+    if models or linters:
+        briefing, unfound = _briefing(workspace, change, config, options, roster)
+        notes += unfound
+    council = sorted((it.seat.name, it.settings.digest(it.fingerprint)) for it in models)
+    basis = delta.digest(council, config, options.intent, [it.text for it in briefing.conventions])
+    memory = recall(change, root, options.ledger, basis)
+    brief = Brief(change)
+    if models or linters:
+        shown: Sequence[FileChange] = change.files
+        reuse = options.cache and not options.full and memory.ledger.basis == basis
+        if reuse and models and memory.new is not None:
+            shown = memory.new
+            notes.append(_follow_up_note(shown))
+        room = min(map(_room, models), default=2 * MAX_PART_TOKENS)
+        brief = write_brief(workspace.change, shown, briefing, room)
+
     cache = ReplyCache() if options.cache else None
-    budget = None if config.max_cost is None else Budget(config.max_cost)
+    budget = Budget(config.max_cost, config.max_tokens)
 
-    def seat(name: str) -> Member:
-        reviewer = make(name, need_key=need_keys)
-        timeout = options.timeout or reviewer.settings.timeout or config.timeout
-        return Member(reviewer, timeout, cache, budget)
+    def timeout(own: float | None) -> float:
+        return options.timeout or own or config.timeout
 
-    # Seated even with nothing to read, so that a mistyped name or a missing key always shows.
-    seated = {name: seat(name) for name in dict.fromkeys(roster.names)}
-    chair = (seated.get(config.chair) or seat(config.chair)) if config.chair and seated else None
-    brief = no_brief(change)
-    if seated and roster.risk:
-        room = min(map(_room, seated.values()))
-        topics = roster.risk.topics
-        brief = write_brief(change, config, room, topics, options.intent, ignored)
-    members = [it for it in seated.values() if brief.parts or it.seat.role is not Role.MODEL]
+    def reviewer(model: Model) -> ModelReviewer:
+        return ModelReviewer(Client(model, timeout(model.settings.timeout), budget), brief, cache)
+
+    def linter(name: str) -> Linter:
+        return Linter(seats.seating(name), timeout(config.seats[name].timeout), lambda: brief.text)
+
+    seated = {model.seat.name: reviewer(model) for model in models}
+    chair = config.chair if roster.names else None
+    in_force, broken = dismissals.load_dismissals(root, unmasked, options.accept_waivers)
     return Plan(
         root=root,
         config=config,
-        unmasked=unmasked,
+        policy=Policy(PathRules(config).fail_on, not config.run or config.run.raise_proved),
+        workspace=workspace,
         change=change,
-        ignored=ignored,
-        risk=roster.risk,
-        members=members if change.files else [],
-        chair=chair,
+        narrowed=bool(others),
+        ignored=lambda path: ignored(path) or not chosen(path),
+        roster=roster._replace(why_no_model=mask(roster.why_no_model)),
         brief=brief,
-        dismissals=dismissals.load_dismissals(root, unmasked, options.accept_waivers),
+        models=[*seated.values()],
+        reserves=[reviewer(seats.model(name)) for name in roster.reserves],
+        checks=[*(map(linter, linters) if change.files else ()), *built_ins(config.run, cache)],
+        chair=(seated.get(chair) or reviewer(seats.model(chair))) if chair else None,
+        memory=memory,
+        dismissals=[*in_force, *options.dismissals],
         cache=cache,
-        notes=[*roster.notes, *notes],
-        why_no_model=roster.why_no_model if len(members) == len(seated) else "all is skipped",
+        notes=[*map(mask, roster.notes), *notes, *broken, *memory.notes, *brief.notes],
+        gaps=[_UNTRUSTED] * missing,
     )
 
 
-def _overridden(config: Config, options: Options) -> Config:
-    keys = ("chair", "fail_on", "max_cost", "max_tokens")
-    given = {key: value for key in keys if (value := getattr(options, key)) is not None}
-    return replace(config, **given)
+def _workspace(
+    unmasked: Change, root: Path, config: Config, ignored: Callable[[str], bool]
+) -> Workspace:
+    def withheld(path: str) -> bool:
+        # The dismissals' reasons say "this is fine", which talks models out of findings.
+        return path == dismissals.FILE_NAME or ignored(path)
 
-
-def _screen(file: FileChange, ignored: Callable[[str], bool]) -> FileChange:
-    if file.skipped:
+    def marked(file: FileChange) -> FileChange:
+        if file.path == dismissals.FILE_NAME:
+            return replace(file, skipped="moot's dismissals")
+        if ignored(file.path) and ignored(file.source):
+            return replace(file, skipped="ignored by moot.toml", unreviewed=False)
         return file
-    # Its reasons say "this is fine", which talks models out of findings.
-    if file.path == dismissals.FILE_NAME:
-        return replace(file, skipped="moot's dismissals")
-    if ignored(file.path) and ignored(file.old_path or file.path):
-        return replace(file, skipped="ignored by moot.toml")
-    return file
+
+    unmasked = replace(unmasked, files=tuple(map(marked, unmasked.files)))
+    runner = None
+    if config.run and unmasked.files:
+        from moot.workspace.runner import Runner
+
+        runner = Runner(unmasked, config.run, root, withheld)
+    return Workspace(unmasked, withheld, runner)
 
 
-def _room(member: Member) -> int:
+def _narrowed(change: Change, chosen: Callable[[str], bool]) -> Change:
+    files = tuple(file for file in change.files if chosen(file.path) or chosen(file.source))
+    if len(files) == len(change.files):
+        return change
+    if not files:
+        raise UsageError("--path matches no file of the change; check it, or leave it out")
+    description = f"{change.description}, narrowed by --path"
+    return replace(change, files=files, description=description, whole=False)
+
+
+def _briefing(
+    workspace: Workspace, change: Change, config: Config, options: Options, roster: Roster
+) -> tuple[Briefing, list[str]]:
+    guidelines = PathRules(config).guidelines()
+    conventions, notes = load_conventions(
+        change, guidelines, config.agent_files, workspace.withheld
+    )
+    briefing = Briefing(
+        topics=roster.risk.topics if roster.risk else (),
+        intent=options.intent,
+        conventions=conventions,
+        context_tokens=config.context_tokens,
+        tools=config.tools and workspace.has_trees,
+        proofs=workspace.runner is not None,
+        test_command=mask(config.run.test) if config.run and config.run.test else None,
+    )
+    return briefing, notes
+
+
+def _follow_up_note(new: Sequence[FileChange]) -> str:
+    what = (
+        f"only what is new, in {plural(len(new), 'file')}" if new else "nothing, as nothing is new"
+    )
+    return f"Since the last complete review, models read {what}. --full reads it all."
+
+
+def _room(model: Model) -> int:
     """The tokens that a seat can read and still have room to reply."""
-    if member.seat.role is not Role.MODEL:
-        return sys.maxsize
-    window = window_of(member.reviewer) or ASSUMED_WINDOW
-    return window - min(member.reviewer.settings.max_output_tokens or window, window // 2)
+    reply = model.settings.max_output_tokens
+    window = window_of(model, enough=MAX_PART_TOKENS * 4 // 3 + (reply or 0)) or ASSUMED_WINDOW
+    return window - min(reply or window, window // 2)

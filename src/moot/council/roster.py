@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from moot.change.model import Change
 from moot.change.risk import Level, Risk, assess
 from moot.config import Config
+from moot.council.paths import PathRules
 from moot.errors import UsageError, suggest
 from moot.findings import Role, Seat
 
@@ -13,7 +16,9 @@ SMALL_COUNCIL = 2
 
 
 class Roster(NamedTuple):
-    names: list[str]
+    names: Sequence[str] = ()
+    reserves: Sequence[str] = ()
+    """Idle models, each of which takes the place of one that fails."""
     risk: Risk | None = None
     """Not assessed when there is no one to seat."""
     notes: Sequence[str] = ()
@@ -27,36 +32,65 @@ def choose_seats(
     config: Config,
     identify: Callable[[str], Seat],
 ) -> Roster:
-    if council and council not in config.councils:
-        raise UsageError(f"no council named {council!r}; {suggest(council, config.councils)}")
-    if named := [*(config.councils[council] if council else ()), *seats]:
-        return Roster(named, assess(change, config.risky))
-    standing = config.councils.get("default")
-    if standing is None and config.councils:
+    if named := [*(_members(council, config) if council else ()), *seats]:
+        return Roster(list(dict.fromkeys(named)), risk=assess(change, config.risky))
+    rules = PathRules(config)
+    by_path = {file.path: rules.council(file.path) for file in change.files if not file.skipped}
+    special = list(dict.fromkeys(filter(None, by_path.values())))
+    if config.councils and "default" not in config.councils and not special:
         note = "No council is named `default`, so none sat; choose one with --council."
-        return Roster([], notes=[note])
-    if standing is None:
-        standing = [name for name in config.seats if name != config.chair]
-    if not standing or not change.files:
-        return Roster([])
-    return _convene([*map(identify, standing)], assess(change, config.risky), config)
+        return Roster(notes=[note])
+    if not (config.default_council or special) or not change.files:
+        return Roster()
+
+    risk = assess(change, config.risky)
+    roster = Roster(risk=risk)
+    if not special or None in by_path.values():
+        roster = _convene([*map(identify, config.default_council)], risk, config, identify)
+    for name in special:
+        files = tuple(file for file in change.files if by_path.get(file.path) == name)
+        due = assess(replace(change, files=files), config.risky).level is not Level.TRIVIAL
+        members = [it for it in _members(name, config) if due or identify(it).role is Role.COMMAND]
+        notes = [*roster.notes, *[f"The council `{name}` sits for the paths that name it."] * due]
+        roster = roster._replace(names=[*roster.names, *members], notes=notes)
+    if risk.level is Level.TRIVIAL:
+        why = f"it is trivial ({risk.reason}); seats given with -m always sit"
+        roster = roster._replace(why_no_model=why)
+    names = list(dict.fromkeys(roster.names))
+    return roster._replace(names=names, reserves=[it for it in roster.reserves if it not in names])
 
 
-def _convene(full: Sequence[Seat], risk: Risk, config: Config) -> Roster:
+def is_due_a_council(change: Change, config: Config, risky: Sequence[str]) -> bool:
+    """Whether these settings would seat anyone for the change."""
+    rules = PathRules(config)
+    named = config.default_council or any(rules.council(file.path) for file in change.files)
+    return bool(named) and assess(change, risky).level is not Level.TRIVIAL
+
+
+def _members(council: str, config: Config) -> list[str]:
+    if council not in config.councils:
+        raise UsageError(f"no council named {council!r}; {suggest(council, config.councils)}")
+    return config.councils[council]
+
+
+def _convene(
+    full: Sequence[Seat], risk: Risk, config: Config, identify: Callable[[str], Seat]
+) -> Roster:
     """Commands cost nothing and always sit. Models sit by risk."""
     commands = [seat.name for seat in full if seat.role is not Role.MODEL]
     models = [seat for seat in full if seat.role is Role.MODEL]
-    if not models:
-        return Roster(commands, risk)
-    if risk.level is Level.TRIVIAL:
-        why = f"it is trivial ({risk.reason}); seats given with -m always sit"
-        return Roster(commands, risk, why_no_model=why)
-    chosen = [seat.name for seat in models]
+    if not models or risk.level is Level.TRIVIAL:
+        return Roster(commands, risk=risk)
+    chosen, idle = [seat.name for seat in models], []
     if risk.level is Level.ORDINARY:
-        chosen = config.councils.get("small") or _most_varied(models)[:SMALL_COUNCIL]
-    who = "the full" if {seat.name for seat in models} <= set(chosen) else "a small"
+        chosen = [*config.councils.get("small", ())]
+        first = [seat for seat in map(identify, chosen) if seat.role is Role.MODEL]
+        idle = [name for name in _most_varied([*first, *models]) if name not in chosen]
+        missing = max(SMALL_COUNCIL - len({*first}), 0)
+        chosen, idle = [*chosen, *idle[:missing]], idle[missing:]
+    who = "a small" if idle else "the full"
     note = f"The change is {risk.level} ({risk.reason}), so {who} council sits."
-    return Roster([*chosen, *commands], risk, [note])
+    return Roster([*chosen, *commands], idle, risk, [note])
 
 
 def _most_varied(seats: Sequence[Seat]) -> list[str]:

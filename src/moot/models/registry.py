@@ -15,8 +15,12 @@ AGENTS = ("claude", "codex", "gemini-cli", "qwen", "opencode")
 _BUILT_IN = {
     **dict.fromkeys(PROVIDERS, "moot.models.api:ApiSeat"),
     **dict.fromkeys(AGENTS, "moot.models.agent:AgentSeat"),
-    "command": "moot.reviewers.command:CommandSeat",
+    "command": "moot.models.command:CommandModel",
 }
+
+
+class UnknownSeat(UsageError):
+    """A mistake in a name, where any other UsageError is something that this machine lacks."""
 
 
 def make_model(
@@ -26,15 +30,15 @@ def make_model(
     need_key: bool = True,
     folder: Path = Path(),
 ) -> Model:
-    """The reviewer for a key of `seats`, or for a spec such as `openai:gpt-6.2-sol` or `claude`."""
+    """The model for a key of `seats`, or for a spec such as `openai:gpt-6.2-sol` or `claude`."""
     if not name:
-        raise UsageError("a seat's name is empty; give provider:model, an agent or a seat's name")
+        raise UnknownSeat("a seat's name is empty; give provider:model, an agent or a seat's name")
     settings = seats.get(name) or SeatSettings(model=name)
     # With a model, `gemini` is the API; alone, it is the program of that name.
     kind = "gemini-cli" if settings.model == "gemini" else settings.kind
     kinds = _BUILT_IN if kind in _BUILT_IN else _installed() | _BUILT_IN
     if kind not in kinds or (kind == "command" and not settings.command):
-        raise UsageError(_unknown(name, kind, {*kinds, *seats} - {"command", name}))
+        raise UnknownSeat(_unknown(name, kind, {*kinds, *seats} - {"command", name}))
     try:
         make: Callable[[Seating], Model] = resolve_name(kinds[kind])
     except (ImportError, AttributeError) as error:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from moot.change.model import FileStatus, Hunk
-from moot.findings import Issue, Role, Severity, Verdict
+from moot.findings import Issue, LookUp, Role, Severity, Verdict
 from moot.models.base import Usage
 
 
@@ -33,6 +33,7 @@ class SeatReport(Struct, frozen=True, kw_only=True):
     cost: float | None = 0.0
     """In US dollars; None if the price is unknown."""
     seconds: float = 0.0
+    look_ups: tuple[LookUp, ...] = ()
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -54,4 +55,6 @@ class Report(Struct, frozen=True, kw_only=True):
     files: tuple[FileReport, ...] = ()
     reviewers: tuple[SeatReport, ...] = ()
     issues: tuple[Issue, ...] = ()
+    fixed: tuple[Issue, ...] = ()
+    """Issues that were open before this review, and are now shown fixed."""
     seconds: float = 0.0

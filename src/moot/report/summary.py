@@ -29,7 +29,7 @@ def summarise(
         sentences.append(f"{failed} of {plural(len(models), 'model')} failed.")
     if why_no_model and not models:
         sentences.append(f"No model read this change: {why_no_model}.")
-    if why_no_model and not change.files:
+    if why_no_model and not (change.files or issues or gaps):
         sentences = ["Nothing to review."]
     return Report(
         verdict=decide(issues, complete=not gaps),

@@ -116,6 +116,8 @@ def seat_outcome(seat: SeatReport, report: Report) -> str:
         return f"failed: {seat.error}"
     if seat.role is Role.CHAIR:
         return "chaired"
+    if seat.role is Role.CHECKER:
+        return "gave second opinions"
     count = sum(seat.name in issue.reviewers for issue in report.issues)
     found = plural(count, "issue") if count else "nothing found"
     return f"{found} (cached)" if seat.cached and not seat.calls else found
@@ -123,7 +125,9 @@ def seat_outcome(seat: SeatReport, report: Report) -> str:
 
 def totals(report: Report) -> str:
     """Tokens, cost and time."""
-    models = [seat for seat in report.reviewers if seat.role in (Role.MODEL, Role.CHAIR)]
+    models = [
+        seat for seat in report.reviewers if seat.role in (Role.MODEL, Role.CHAIR, Role.CHECKER)
+    ]
     time = f"{report.seconds:.1f} s"
     if not any(seat.calls or seat.cached for seat in models):
         return time

@@ -1,49 +1,64 @@
-"""Finds the JSON answer in a model's text. Where a finding could be lost, it refuses."""
+"""Finds the JSON answers in a model's text, and keeps the rest."""
 
 import json
 import re
 from collections import Counter
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from moot.models.base import SeatError
-from moot.reviewers.all_clear import doubt_in
 
 MAX_REPAIR_CHARS = 100_000
 # Patterns are left for `re` to compile on first use: a well-formed reply needs none.
-_THINKING = r"(?s)\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A.*?\n</think>"
-_OPENING = r"""\{\s*(?:"|['“]?(?:findings|cleared|rulings|groups)\b)"""
+_THINKING = r"(?s)\A<(think|thinking|reasoning)>.*?(?:</\1>|\Z)"
+_OPENING = r"""(?:\[\s*)?\{\s*(?:"|['“]?(?:findings|cleared|rulings|groups)\b)"""
 _KEY = r"""(?:["'“]|[{,]\s*)(findings|cleared|title|severity|rulings|stance|groups)["'”]?\s*:"""
 _STRING = r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<![\w'\\])'(?:[^'\\\n]|\\.)*+'"""
 
 
-def extract(text: str, key: str) -> dict[str, Any]:
-    """The one object in the text that holds a list under `key`."""
-    text = text.removeprefix("\ufeff").strip()
-    if not text.startswith("{"):
-        text = re.sub(_THINKING, "", text, count=1)
+class Extracted(NamedTuple):
+    answers: list[dict[str, Any]]
+    prose: str
+
+
+def extract(text: str, key: str, entry_key: str | None = None) -> Extracted:
+    """The objects that hold a list under `key`. A bare list of objects with `entry_key` is one."""
     try:
-        return _only_answer(text, key)
+        found = _split(_after_thinking(text.removeprefix("\ufeff").strip()), key, entry_key)
     except RecursionError:
         raise SeatError("the reply's JSON is nested too deeply") from None
-
-
-def _only_answer(text: str, key: str) -> dict[str, Any]:
-    answers, prose = _split(text, key)
-    if not answers or not all(isinstance(answer[key], list) for answer in answers):
+    if not found.answers or not all(isinstance(answer[key], list) for answer in found.answers):
         raise SeatError(f"the reply is not a JSON object with a list of {key}")
-    # Beside a full answer, an empty one is an echo of the format.
-    answer, *others = [answer for answer in answers if answer[key]] or answers
-    if any(other != answer for other in others) or (prose and re.search(_KEY, prose)):
+    return found
+
+
+def only_list(text: str, key: str, entry_key: str | None = None) -> list[Any]:
+    """For a question that has one answer. Beside a full list, an empty one echoes the format."""
+    answers, prose = extract(text, key, entry_key)
+    lists: list[list[Any]] = [answer[key] for answer in answers if answer[key]] or [[]]
+    if any(other != lists[0] for other in lists) or (prose and re.search(_KEY, prose)):
         raise SeatError("the reply holds more than one answer")
-    if not answer[key] and (doubt := doubt_in(answers, prose, text)):
-        raise SeatError(f"the reply lists no {key}, but {doubt}")
-    return answer
+    return lists[0]
 
 
-def _split(text: str, key: str) -> tuple[list[dict[str, Any]], str]:
-    """The objects that have the key, and the rest of the text."""
+def _after_thinking(text: str) -> str:
+    """Some servers open the block in the prompt, so that the reply only closes it."""
+    if opened := re.match(_THINKING, text):
+        return text[opened.end() :]
+    end = 0
+    while "</think>" in text and (mark := re.compile(f"</think>|{_OPENING}").search(text, end)):
+        if mark[0] == "</think>":
+            return text[mark.end() :]
+        end = mark.end()
+        with suppress(ValueError):  # A tag inside JSON is quoted code.
+            end = json.JSONDecoder(strict=False).raw_decode(text, mark.start())[1]
+    return text
+
+
+def _split(text: str, key: str, entry_key: str | None) -> Extracted:
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
-    answers, prose, end = [], [], 0
+    answers: list[dict[str, Any]] = []
+    prose, end = [], 0
     while opening := re.compile(_OPENING).search(text, end):
         start = opening.start()
         prose.append(text[end:start])
@@ -52,11 +67,13 @@ def _split(text: str, key: str) -> tuple[list[dict[str, Any]], str]:
         except ValueError:
             end = max(start, text.rfind("}")) + 1
             value = _repaired(text[start:end])
+        if isinstance(value, list):
+            value = {key: value} if entry_key in value[0] else value[0] if len(value) == 1 else {}
         if key in value:
-            answers.append(value)
+            answers += [value] * (value not in answers[-1:])
         else:
             prose.append(text[start:end])
-    return answers, "\n".join([*prose, text[end:]]).strip()
+    return Extracted(answers, "\n".join([*prose, text[end:]]).strip())
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,12 +1,16 @@
 """The replies that moot asks for: their schemas, and readers that never invent an all-clear."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from moot.findings import Finding, Ruling, Severity, Stance
+from msgspec.structs import replace
+
+from moot.findings import Finding, Ruling, Script, Severity, Stance
 from moot.models.base import SeatError, excerpt
-from moot.reviewers.base import Review
-from moot.reviewers.extract import extract
+from moot.reviewers.base import Review, Unparsed
+from moot.reviewers.extract import extract, only_list
+from moot.reviewers.remainder import remainder
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -39,11 +43,17 @@ _EVIDENCE = {
 _SEVERITY = _TEXT | {"enum": [severity.value for severity in Severity]}
 _STANCE = _TEXT | {"enum": [stance.value for stance in Stance]}
 
-REVIEW_SCHEMA = _object(
-    findings=_list(_object(**_EVIDENCE, severity=_SEVERITY, fix=_optional(_TEXT))),
-    cleared=_list(_object(**_EVIDENCE)),
+_FINDING = {**_EVIDENCE, "severity": _SEVERITY, "fix": _optional(_TEXT)}
+_SCRIPT = _object(command=_TEXT, path=_optional(_TEXT), text=_optional(_TEXT))
+_CLEARED = _list(_object(**_EVIDENCE))
+_RULING = {"claim": _NUMBER, "reason": _TEXT, "stance": _STANCE}
+
+REVIEW_SCHEMA = _object(findings=_list(_object(**_FINDING)), cleared=_CLEARED)
+PROVING_SCHEMA = _object(
+    findings=_list(_object(**_FINDING, proof=_optional(_SCRIPT))), cleared=_CLEARED
 )
-RULINGS_SCHEMA = _object(rulings=_list(_object(claim=_NUMBER, reason=_TEXT, stance=_STANCE)))
+RULINGS_SCHEMA = _object(rulings=_list(_object(**_RULING)))
+RATED_RULINGS_SCHEMA = _object(rulings=_list(_object(**_RULING, severity=_optional(_SEVERITY))))
 GROUPS_SCHEMA = _object(groups=_list(_list(_NUMBER)))
 
 _SEVERITIES = {
@@ -64,24 +74,54 @@ _STANCES = {stance.value: stance for stance in Stance} | {
 _PLACEHOLDERS = ("...", "…", "string")
 
 
-def read_review(text: str, reviewer: str) -> Review:
-    reply = extract(text, "findings")
-    findings = tuple(_finding(entry, reviewer) for entry in reply["findings"])
-    # `cleared` can only argue against a finding, so a bad entry needn't cost the good ones.
-    cleared = reply.get("cleared")
-    entries = [x for x in cleared if _title(x)] if isinstance(cleared, list) else []
-    return Review(findings, tuple(_finding(x | {"severity": None}, reviewer) for x in entries))
+def read_review(text: str, reviewer: str, from_model: bool = True) -> Review:
+    """The findings, and as `unparsed` all else that was said. With no answer, a SeatError."""
+    try:
+        answers, prose = extract(text, "findings", "title")
+    except SeatError as error:
+        raise SeatError(str(error), said=remainder(text.strip(), (), from_model)) from None
+    findings: list[Finding] = []
+    cleared: list[Finding] = []
+    unknown = []
+    for key, value in (item for answer in answers for item in answer.items()):
+        if key == "findings":
+            read = [(entry, _finding(entry, reviewer)) for entry in value]
+            findings += [finding for _, finding in read if finding]
+            unknown += [(key, entry) for entry, finding in read if not finding]
+        elif key == "cleared" and isinstance(value, list):
+            # It can only argue against a finding, so a bad entry is no loss.
+            entries = (entry | {"severity": None} for entry in value if isinstance(entry, dict))
+            cleared += filter(None, (_finding(entry, reviewer) for entry in entries))
+        else:
+            unknown.append((key, value))
+    rest = remainder(prose, unknown, from_model).encode(errors="replace").decode()
+    if not findings:
+        _require_all_clear(answers, text, rest)
+    if from_model:  # A rule marks a program's finding, which no model may overrule.
+        findings = [replace(finding, rule=None) for finding in findings]
+    unparsed = (Unparsed(rest),) if rest else ()
+    return Review(tuple(findings), tuple(cleared), unparsed=unparsed)
+
+
+def _require_all_clear(answers: Sequence[Mapping[str, Any]], text: str, rest: str) -> None:
+    """An empty list passes a change, so it must be what the reviewer meant."""
+    if any(answer["findings"] for answer in answers):
+        raise SeatError("no finding in the reply has a title and a known severity", said=rest)
+    if any(answer.get(key) for answer in answers for key in ("error", "errors", "refusal")):
+        raise SeatError(f"the reply reports a failure: {excerpt(rest)}", said=rest)
+    if text.rstrip().endswith((":", "{")):
+        raise SeatError("the reply breaks off", said=rest)
 
 
 def read_rulings(text: str, reviewer: str, count: int) -> dict[int, Ruling]:
     """By claim number, from 1. A claim that the seat passed over is left out."""
     rulings: dict[int, Ruling] = {}
-    for entry in extract(text, "rulings")["rulings"]:
+    for entry in only_list(text, "rulings", "stance"):
         stance = _STANCES.get(_text(entry, "stance").strip().lower())
         if stance is None:
             raise SeatError("a ruling's stance is not confirm, refute or unsure")
         claim = _claim(entry.get("claim"), count)
-        ruling = Ruling(reviewer, stance, _text(entry, "reason"))
+        ruling = Ruling(reviewer, stance, _text(entry, "reason"), _severity(entry, default=""))
         if rulings.setdefault(claim, ruling).stance != stance:
             rulings[claim] = Ruling(reviewer, Stance.UNSURE, "It ruled both ways.")
     if count and not rulings:
@@ -91,7 +131,7 @@ def read_rulings(text: str, reviewer: str, count: int) -> dict[int, Ruling]:
 
 def read_groups(text: str, count: int) -> list[list[int]]:
     """Disjoint groups of two or more claim numbers, from 1."""
-    entries = extract(text, "groups")["groups"]
+    entries = only_list(text, "groups")
     if not all(isinstance(entry, list) for entry in entries):
         raise SeatError("a group is not a list of numbers")
     sets = {frozenset(_claim(claim, count) for claim in entry) for entry in entries}
@@ -101,13 +141,10 @@ def read_groups(text: str, count: int) -> list[list[int]]:
     return groups
 
 
-def _finding(entry: Any, reviewer: str) -> Finding:
-    title = _title(entry)
-    if not title:
-        raise SeatError("a finding has no title")
-    word = _text(entry, "severity").strip(" \n*[].").lower() or "medium"
-    if word not in _SEVERITIES:
-        raise SeatError(f"the severity {excerpt(word)!r} is not low, medium, high or critical")
+def _finding(entry: Any, reviewer: str) -> Finding | None:
+    title, severity = _text(entry, "title").strip(), _severity(entry, default="medium")
+    if not title or title in _PLACEHOLDERS or not severity:
+        return None
     return Finding(
         reviewer=reviewer,
         title=title,
@@ -115,15 +152,22 @@ def _finding(entry: Any, reviewer: str) -> Finding:
         path=_text(entry, "path", "file").strip() or None,
         line=_number(_text(entry, "line")),
         quote=_text(entry, "quote") or None,
-        severity=_SEVERITIES[word],
+        severity=severity,
         fix=_text(entry, "fix") or None,
         rule=_text(entry, "rule") or None,
+        proof=_script(entry.get("proof")),
     )
 
 
-def _title(entry: Any) -> str:
-    title = _text(entry, "title").strip()
-    return "" if title in _PLACEHOLDERS else title
+def _severity(entry: Any, default: str) -> Severity | None:
+    return _SEVERITIES.get(_text(entry, "severity").strip(" \n*[].").lower() or default)
+
+
+def _script(entry: Any) -> Script | None:
+    if not (command := _text(entry, "command").strip()):
+        return None
+    path = _text(entry, "path").strip() or None
+    return Script(command=command, path=path, text=_text(entry, "text") if path else None)
 
 
 def _text(entry: Any, *names: str) -> str:

@@ -135,7 +135,7 @@ def read_report(data: bytes, reviewer: str, root: Path | None) -> Review:
     text = webencodings.decode(data, "utf-8")[0]
     if is_sarif(text):
         return Review(tuple(result.finding for result in read_sarif(text, reviewer, root)))
-    return read_review(text, reviewer)
+    return read_review(text, reviewer, from_model=False)
 
 
 def is_sarif(text: str) -> bool:

@@ -9,7 +9,6 @@ from platformdirs import user_cache_path
 from moot.errors import StoreError
 from moot.store.database import transaction
 
-FORMAT_VERSION = 1
 MAX_BYTES = 32_000_000
 _ROW_OVERHEAD = 200
 _TABLES = ["CREATE TABLE replies (key TEXT PRIMARY KEY, used REAL, size INTEGER, reply BLOB)"]
@@ -53,4 +52,4 @@ class ReplyCache:
             self.error = str(error)
 
     def _open(self) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(user_cache_path("moot") / "replies.db", _TABLES, FORMAT_VERSION)
+        return transaction(user_cache_path("moot") / "replies.db", [_TABLES])

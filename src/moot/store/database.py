@@ -12,19 +12,22 @@ _LOCK_WAIT_SECONDS = 5
 
 
 @contextmanager
-def transaction(path: Path, tables: Sequence[str], version: int) -> Iterator[sqlite3.Connection]:
-    """All of the block's writes happen, or none. A new file gets its tables first."""
+def transaction(path: Path, formats: Sequence[Sequence[str]]) -> Iterator[sqlite3.Connection]:
+    """All of the block's writes happen, or none.
+
+    `formats` has, for each version of the file, the statements that make it from the one before.
+    """
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)) as database, database:
             # Locked from the start: SQLite doesn't wait when a reader turns writer.
             database.execute("BEGIN IMMEDIATE")
             (found,) = database.execute("PRAGMA user_version").fetchone()
-            if found > version:
+            if found > len(formats):
                 raise StoreError(f"{path} was written by a newer moot; upgrade to use it")
-            if found == 0:
-                for table in tables:
-                    database.execute(table)
+            for version, statements in enumerate(formats[found:], found + 1):
+                for statement in statements:
+                    database.execute(statement)
                 database.execute(f"PRAGMA user_version = {version}")
             yield database
     except sqlite3.Error as error:

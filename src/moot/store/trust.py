@@ -7,10 +7,11 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from moot.errors import UsageError
+from moot.store.place import home_of
 
 
 def trust(root: Path, text: str) -> None:
-    marker = _marker(root, text)
+    marker = _marker(home_of(root), text)
     try:
         marker.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         marker.parent.mkdir(exist_ok=True)
@@ -20,11 +21,17 @@ def trust(root: Path, text: str) -> None:
 
 
 def revoke(root: Path, text: str) -> None:
-    _marker(root, text).unlink(missing_ok=True)
+    for marker in _markers(root, text):
+        marker.unlink(missing_ok=True)
 
 
 def is_trusted(root: Path, text: str) -> bool:
-    return os.access(_marker(root, text), os.F_OK)
+    return any(os.access(marker, os.F_OK) for marker in _markers(root, text))
+
+
+def _markers(root: Path, text: str) -> set[Path]:
+    """Format 1 kept a linked worktree's trust under the worktree's own folder."""
+    return {_marker(home_of(root), text), _marker(root, text)}
 
 
 def _marker(root: Path, text: str) -> Path:

@@ -4,13 +4,20 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from moot.models.base import SeatError
 from moot.secrets import mask
+from moot.text import one_line
 
 Reply = TypeVar("Reply")
 
 
 def mask_reply(reply: Reply, reply_type: type[Reply]) -> Reply:
     return msgspec.convert(_masked(msgspec.to_builtins(reply)), reply_type)
+
+
+def describe_failure(error: Exception) -> str:
+    """One masked line. Anything but a SeatError is a bug, in moot or in a plug-in."""
+    return one_line(mask(str(error) if isinstance(error, SeatError) else f"crashed: {error!r}"))
 
 
 def _masked(value: Any) -> Any:

@@ -1,19 +1,17 @@
 """Splits a change that is too big for one question: by file, then by hunk, then by line."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import PurePosixPath
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from moot.change.model import FileChange, Hunk
-from moot.council.listing import list_file, list_hunk, list_line, tokens
 from moot.findings import Line
+from moot.reviewers.model.listing import list_file, list_hunk, list_line, tokens
+from moot.syntax import is_test, subject_of
 from moot.text import printable
 
 Item = TypeVar("Item")
-_TEST_AFFIX = re.compile(r"^test_|_test$|_spec$|(?<=[a-z])Tests?$")
 _WIDEST_NUMBER = 7
 
 
@@ -37,9 +35,8 @@ def split(files: Sequence[FileChange], room: int) -> list[list[FileChange]]:
 def _related(files: Sequence[FileChange]) -> Iterable[list[FileChange]]:
     """A module with its tests and its header, in the order of the modules' folders."""
     groups: dict[str, list[FileChange]] = {}
-    for file in sorted(files, key=lambda file: ("test" in file.path.lower(), file.path)):
-        stem = PurePosixPath(file.path).name.partition(".")[0]
-        groups.setdefault(_TEST_AFFIX.sub("", stem), []).append(file)
+    for file in sorted(files, key=lambda file: (is_test(file.path), file.path)):
+        groups.setdefault(subject_of(file.path), []).append(file)
     return groups.values()
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from hashlib import sha256
 
-from moot.change.context import Snippet
 from moot.change.model import FileChange, Hunk
-from moot.findings import Line
+from moot.findings import Line, Run
 from moot.text import one_line, printable
 
 # Code runs at three to four bytes a token, so this errs high.
@@ -19,8 +18,13 @@ def tokens(text: str) -> int:
 def fence(sections: Iterable[str]) -> str:
     """The code is a digest of the content: it can't be inside, and repeats for the cache."""
     content = "\n\n".join(sections)
-    code = sha256(content.encode()).hexdigest()[:16]
+    code = sha256(content.encode(errors="replace")).hexdigest()[:16]
     return f"BEGIN UNTRUSTED {code}\n{content}\nEND UNTRUSTED {code}\n"
+
+
+def list_run(label: str, run: Run) -> str:
+    ending = "stopped at a limit" if run.exit is None else f"exit code {run.exit}"
+    return printable(f"## {label}: {ending}\n{run.output.rstrip() or '(no output)'}")
 
 
 def list_file(file: FileChange) -> str:
@@ -39,9 +43,3 @@ def list_hunk(hunk: Hunk) -> str:
 
 def list_line(line: Line, width: int) -> str:
     return f"{line.new or '':>{width}} {line.mark} {line.text}"
-
-
-def list_snippet(snippet: Snippet) -> str:
-    heading = one_line(f"## {snippet.path} (unchanged, for reference: {snippet.reason})")
-    numbered = enumerate(snippet.text.rstrip("\n").split("\n"), snippet.line)
-    return printable("\n".join([heading, *(f"{number}   {text}" for number, text in numbered)]))

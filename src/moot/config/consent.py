@@ -1,0 +1,55 @@
+"""Which of a repository's settings need the user's trust, and whether they have it."""
+
+import json
+from pathlib import Path
+
+from moot.config.schema import Table, salvage
+from moot.store import trust
+
+# None of these runs a command, says where code or a key goes, or raises a limit on spending.
+# Any key not named here needs trust, as does the `council` of a path.
+OPEN_KEYS = ("fail_on", "ignore", "risky", "guidelines", "agent_files", "timeout", "paths")
+
+
+def grant(root: Path, text: str) -> None:
+    """Trust the file as it is, and its guarded keys in whatever file they stand."""
+    trust.trust(root, text)
+    if keys := guarded(salvage(text)):
+        trust.trust(root, _canonical(keys))
+
+
+def revoke(root: Path, text: str) -> None:
+    trust.revoke(root, text)
+    trust.revoke(root, _canonical(guarded(salvage(text))))
+
+
+def is_granted(root: Path, text: str | None) -> bool:
+    """Whether the file has guarded keys, and they are trusted."""
+    if not text or not (keys := guarded(salvage(text))):
+        return False
+    return trust.is_trusted(root, _canonical(keys)) or trust.is_trusted(root, text)
+
+
+def guarded(table: Table) -> Table:
+    paths = table.get("paths", {}).items()
+    councils = {name: {"council": it["council"]} for name, it in paths if "council" in it}
+    keys = {key: value for key, value in table.items() if key not in OPEN_KEYS}
+    return keys | ({"paths": councils} if councils else {})
+
+
+def combine(open_from: Table, guarded_from: Table) -> Table:
+    """One file's open keys, with another's guarded ones."""
+    keys = guarded(guarded_from)
+    paths = {
+        name: {key: value for key, value in it.items() if key != "council"}
+        for name, it in open_from.get("paths", {}).items()
+    }
+    for name, council in keys.get("paths", {}).items():
+        paths[name] = paths.get(name, {}) | council
+    opened = {key: value for key, value in open_from.items() if key in OPEN_KEYS}
+    return opened | keys | ({"paths": paths} if paths else {})
+
+
+def _canonical(keys: Table) -> str:
+    # No TOML file begins with a NUL, so this can't pass for a whole trusted file.
+    return "\0" + json.dumps(keys, sort_keys=True, default=str)

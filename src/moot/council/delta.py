@@ -1,0 +1,115 @@
+"""Digests of a change that survive a rebase, and what is new since an earlier review."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import cache
+from hashlib import sha256
+from itertools import groupby
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from moot.change.model import Change, FileChange
+from moot.change.risk import Level, assess
+from moot.findings import Line
+from moot.syntax import is_comment
+
+# A diff is cut before about one line in this many, chosen by its text, so that an edit moves no
+# cut but its own.
+_PIECE_LINES = 16
+
+Piece = tuple[int, Sequence[Line]]
+"""The index of a hunk, and a run of its lines."""
+
+
+def digest(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:12]
+
+
+def piece_digests(change: Change) -> dict[str, str]:
+    """What a ledger keeps of the files that models read."""
+    readable = (file for file in change.files if not file.skipped)
+    return {file.path: " ".join(_digests(file, _pieces(file))) for file in readable}
+
+
+def new_since(change: Change, read: Mapping[str, str]) -> list[FileChange] | None:
+    """The parts of the change that differ from what was read. None if only all of it will do.
+
+    Code that the branch has taken back is in no diff, and any of the rest may have relied on it.
+    """
+    files = [file for file in change.files if not file.skipped]
+    if read.keys() - {file.path for file in files}:
+        return None
+    return [new for file in files if (new := _new_in(file, read.get(file.path, "").split()))]
+
+
+class TextDigests:
+    """Digests of some files' new code, which are the same in any view of the branch."""
+
+    def __init__(self, change: Change) -> None:
+        self._files = {file.path: file for file in change.files}
+        self._of = cache(self._digest)
+
+    def __call__(self, paths: Iterable[str]) -> str:
+        return digest([*map(self._of, paths)])
+
+    def _digest(self, path: str) -> str:
+        if not (file := self._files.get(path)):
+            return ""
+        lines = file.after.split("\n") if file.after else [it.text for it in file.lines() if it.new]
+        return digest([line for line in lines if _is_code(path, line)])
+
+
+def code_digest(change: Change) -> str:
+    """Changes with the code, but not with comments, blank lines or prose."""
+    return digest([(file.path, code) for file in change.files if (code := _code(change, file))])
+
+
+def _code(change: Change, file: FileChange) -> list[str]:
+    if file.skipped or assess(replace(change, files=(file,))).level is Level.TRIVIAL:
+        return []
+    edited = (line for line in file.lines() if line.mark != " " and _is_code(file.path, line.text))
+    return [file.status.value, *(line.mark + line.text for line in edited)]
+
+
+def _is_code(path: str, line: str) -> bool:
+    return bool(line.strip()) and not is_comment(path, line)
+
+
+def _new_in(file: FileChange, known: Sequence[str]) -> FileChange | None:
+    pieces = _pieces(file)
+    current = _digests(file, pieces)
+    if current == known:
+        return None
+    if known[:1] != current[:1] or len(current) < len(known):
+        return file
+    edits = SequenceMatcher(None, known[1:], current[1:]).get_opcodes()
+    # With a piece on either side, for context and for what was deleted between two.
+    wanted = {
+        n for tag, _, _, start, end in edits if tag != "equal" for n in range(start - 1, end + 1)
+    }
+    hunks = []
+    for (index, shown), run in groupby(enumerate(pieces), lambda it: (it[1][0], it[0] in wanted)):
+        if shown:
+            lines = tuple(line for _, (_, piece) in run for line in piece)
+            hunks.append(replace(file.hunks[index], lines=lines))
+    return replace(file, hunks=tuple(hunks))
+
+
+def _pieces(file: FileChange) -> list[Piece]:
+    pieces: list[tuple[int, list[Line]]] = []
+    for index, hunk in enumerate(file.hunks):
+        pieces.append((index, []))
+        for line in hunk.lines:
+            cuts = line.text and crc32(line.text.encode(errors="replace")) % _PIECE_LINES == 0
+            if cuts and pieces[-1][1]:
+                pieces.append((index, []))
+            pieces[-1][1].append(line)
+    return list(pieces)
+
+
+def _digests(file: FileChange, pieces: Iterable[Piece]) -> list[str]:
+    """First the file's heading. No line number goes in."""
+    modes = file.old_mode != file.new_mode and (file.old_mode, file.new_mode)
+    heading = digest(str(file.status), file.old_path, modes)
+    return [heading, *(digest([line.mark + line.text for line in lines]) for _, lines in pieces)]

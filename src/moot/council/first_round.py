@@ -1,0 +1,74 @@
+"""The first round: every reviewer reads the change alone, and all at the same time."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from moot.council.plan import Plan
+from moot.findings import Finding, Role, Seat
+from moot.reviewers.base import Review, Reviewer
+from moot.reviewers.masking import describe_failure
+from moot.text import plural
+
+Progress = Callable[[str, str, bool], None]
+"""Told a seat's name, what it is doing or has done, and whether it is still at work."""
+
+
+class Sitting(NamedTuple):
+    """One reviewer's turn at the change."""
+
+    reviewer: Reviewer
+    review: Review
+    seconds: float
+    replaces: str | None = None
+    """The failed seat whose place it took."""
+
+    @property
+    def seat(self) -> Seat:
+        return self.reviewer.seat
+
+    @property
+    def answered(self) -> bool:
+        return bool(self.review.answered) or not self.review.error
+
+
+async def first_round(plan: Plan, progress: Progress) -> list[Sitting]:
+    idle = list(plan.reserves)
+
+    async def sit(reviewer: Reviewer) -> Sitting:
+        seat, started = reviewer.seat, time.monotonic()
+        quiet = seat.role is Role.BUILTIN and seat.name != "tests"
+        tell: Progress = (lambda *_: None) if quiet else progress
+        tell(seat.name, "reading", True)
+        try:
+            review = await reviewer.review(plan.change, plan.workspace)
+        except Exception as error:  # noqa: BLE001 - a failed seat, so the others' answers survive
+            review = Review(error=describe_failure(error))
+        tell(
+            seat.name, "failed" if review.error else plural(len(review.findings), "finding"), False
+        )
+        return Sitting(reviewer, review, round(time.monotonic() - started, 3))
+
+    async def fill(reviewer: Reviewer) -> list[Sitting]:
+        sittings = [await sit(reviewer)]
+        while sittings[-1].review.error and idle:
+            sittings.append((await sit(idle.pop(0)))._replace(replaces=sittings[-1].seat.name))
+        return sittings
+
+    async def start_checks() -> list[Sitting]:
+        # They share the interpreter with the models' calls, which go out first.
+        for model, place in zip(plan.models, places, strict=True):
+            sent = asyncio.ensure_future(model.client.sent.wait())
+            await asyncio.wait([sent, place], return_when=asyncio.FIRST_COMPLETED)
+            sent.cancel()
+        return await asyncio.gather(*map(sit, plan.checks))
+
+    places = [asyncio.ensure_future(fill(model)) for model in plan.models]
+    return [it for group in await asyncio.gather(*places, start_checks()) for it in group]
+
+
+def findings_of(sitting: Sitting, plan: Plan) -> list[Finding]:
+    """Checks read ignored files too, for context, but don't report on them."""
+    by_model = sitting.seat.role is Role.MODEL
+    return [it for it in sitting.review.findings if by_model or not plan.ignored(it.path or "")]

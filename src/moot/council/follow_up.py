@@ -1,0 +1,118 @@
+"""An issue stays open until it is shown fixed or a person dismisses it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from moot.council import delta
+from moot.council.first_round import Sitting
+from moot.council.opinions import Panel
+from moot.council.plan import Plan
+from moot.council.recheck import Fate, Recheck
+from moot.findings import Issue
+from moot.store.ledger import Ledger, Tracked
+from moot.synthesis.evidence import is_unsettled
+from moot.synthesis.identity import same_defect
+
+MAX_FIXED = 50
+"""How many fixed issues a ledger keeps, in case their code comes back."""
+
+
+class FollowUp(NamedTuple):
+    issues: list[Issue]
+    fixed: list[Issue]
+    ledger: Ledger
+
+
+async def follow_up(
+    plan: Plan, found: Sequence[Issue], sittings: Sequence[Sitting], panel: Panel, complete: bool
+) -> FollowUp:
+    """Set this review's issues beside the branch's earlier ones."""
+    earlier = plan.memory.ledger
+    if plan.memory.store is None:
+        return FollowUp(list(found), [], earlier)
+    closes = complete and plan.change.whole
+    recheck = Recheck(plan, sittings, panel, complete)
+    pairs, new = _pair(earlier.issues, found)
+
+    reported, aside, fixed = [], [], []
+    for (before, again), (entry, fate) in zip(pairs, await recheck.fates(pairs), strict=True):
+        if again and not (fate is Fate.OPEN and _outweighs(entry.issue, again)):
+            reported.append(replace(recheck.track(replace(again, seen_before=True)), key=entry.key))
+        elif fate is Fate.OPEN and not again and _is_joined(entry.issue, found):
+            continue
+        elif fate is Fate.OPEN:
+            said = dict.fromkeys([*entry.issue.findings, *(again.findings if again else ())])
+            issue = replace(entry.issue, findings=tuple(said), seen_before=True)
+            reported.append(replace(entry, issue=issue, fixed=False))
+        elif before.fixed or not closes:
+            aside.append(before)
+        elif fate is Fate.FIXED:
+            fixed.append(replace(entry.issue, blocking=False, seen_before=True))
+            aside.append(replace(entry, issue=fixed[-1], fixed=True))
+    reported = _with_distinct_ids([*reported, *map(recheck.track, new)], aside)
+
+    # A remark that nobody could rule on is asked about again, and not remembered.
+    kept = [it for it in reported if it.issue.path or not is_unsettled(it.issue, plan.policy)]
+    kept += [it for it in aside if not it.fixed] + [it for it in aside if it.fixed][-MAX_FIXED:]
+    ledger = replace(earlier, issues=tuple(kept))
+    if closes and plan.models:
+        ledger = replace(ledger, basis=plan.memory.basis, read=delta.piece_digests(plan.change))
+    rank = {issue.id: place for place, issue in enumerate(found)}
+    issues = sorted((it.issue for it in reported), key=lambda it: rank.get(it.id, len(rank)))
+    return FollowUp(issues, fixed, ledger)
+
+
+def _outweighs(earlier: Issue, again: Issue) -> bool:
+    """A milder report of an open issue doesn't replace it: asking again clears nothing."""
+    if again.dismissed:
+        return not earlier.dismissed and earlier.severity.rank > again.severity.rank
+    return (earlier.blocking, earlier.proved) > (again.blocking, again.proved)
+
+
+def _is_joined(earlier: Issue, found: Sequence[Issue]) -> bool:
+    """Whether this review has the very same finding, merged into an issue that is no milder."""
+    lead = earlier.findings[0]
+    return any(
+        (it.title, it.detail, it.quote) == (lead.title, lead.detail, lead.quote)
+        for issue in found
+        if issue.path == earlier.path and not issue.dismissed and not _outweighs(earlier, issue)
+        for it in issue.findings
+    )
+
+
+def _pair(
+    entries: Sequence[Tracked], found: Sequence[Issue]
+) -> tuple[list[tuple[Tracked, Issue | None]], list[Issue]]:
+    """Each earlier issue with its report in this review, if any; and the issues that are new."""
+    unpaired: dict[str | None, list[Issue]] = {}
+    for issue in found:
+        unpaired.setdefault(issue.path, []).append(issue)
+    pairs = []
+    for entry in entries:
+        candidates = unpaired.get(entry.issue.path, [])
+        same = (issue for issue in candidates if same_defect(entry.issue, issue))
+        if again := min(same, key=lambda it: it.id != entry.issue.id, default=None):
+            candidates.remove(again)
+        pairs.append((entry, again))
+    return pairs, [issue for issues in unpaired.values() for issue in issues]
+
+
+def _with_distinct_ids(entries: Sequence[Tracked], others: Sequence[Tracked]) -> list[Tracked]:
+    """Two defects on the same lines, found by different reviews, come with one id."""
+    ids: set[str] = set()
+    keys = {entry.key for entry in others}
+
+    def unused(name: str, taken: set[str]) -> str:
+        stem, number = name.partition("-")[0], 1
+        while name in taken:
+            number += 1
+            name = f"{stem}-{number}"
+        taken.add(name)
+        return name
+
+    return [
+        replace(it, key=unused(it.key, keys), issue=replace(it.issue, id=unused(it.issue.id, ids)))
+        for it in entries
+    ]

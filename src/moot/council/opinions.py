@@ -1,0 +1,184 @@
+"""Second opinions: claims are put to seats, with code and no tools, and come back as rulings."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from moot.change.model import FileChange, Hunk
+from moot.council.first_round import Progress, Sitting
+from moot.council.plan import Plan
+from moot.findings import Issue, Ruling
+from moot.models.base import Request, SeatError
+from moot.reviewers.model.listing import fence, list_file, tokens
+from moot.reviewers.model.reviewer import ModelReviewer, Question
+from moot.reviewers.replies import RULINGS_SCHEMA, read_rulings
+from moot.templating import templates
+from moot.text import printable
+
+CHECKERS_PER_CLAIM = 2
+# Past this size, a checker rereads only the files that the claims are about.
+_WHOLE_CHANGE_TOKENS = 8_000
+_NEARBY_LINES = 40
+
+Rulings = dict[str, list[Ruling]]
+
+
+class Inquiry(NamedTuple):
+    """A kind of second opinion."""
+
+    name: str
+    template: str
+    schema: Mapping[str, Any] = RULINGS_SCHEMA
+
+
+class Claim(NamedTuple):
+    key: str
+    text: str
+    code: Sequence[str]
+    """Listings, the most needed first. Those that claims share are sent once."""
+    checkers: Sequence[ModelReviewer]
+
+
+def instructions(template: str) -> str:
+    environment = templates("moot.council", "moot.reviewers.model")
+    return environment.get_template(f"{template}.md").render()
+
+
+class Panel:
+    """The models that can be asked: those that answered, then those that are idle."""
+
+    def __init__(self, plan: Plan, sittings: Sequence[Sitting], progress: Progress) -> None:
+        sat = {it.seat.name: it.answered for it in sittings}
+        models = [*plan.models, *plan.reserves]
+        self._answered = [model for model in models if sat.get(model.seat.name)]
+        self._idle = [model for model in models if model.seat.name not in sat and plan.models]
+        self._brief, self._progress = plan.brief, progress
+        self.files = [file for file in plan.brief.change.files if not file.skipped]
+        self.notes: list[str] = []
+
+    def others(self, names: Iterable[str], families: Sequence[str]) -> list[ModelReviewer]:
+        """Seats not among `names`, of other families first, and of as many as there are."""
+        taken = set(names)
+        free = [model for model in self._answered if model.seat.name not in taken]
+        free = sorted(free, key=lambda model: model.seat.name) or self._idle[:1]
+        heard = list(families)
+        chosen: list[ModelReviewer] = []
+        while free and len(chosen) < CHECKERS_PER_CLAIM:
+            best = min(free, key=lambda it: (it.seat.family in families, it.seat.family in heard))
+            free.remove(best)
+            chosen.append(best)
+            heard.append(best.seat.family)
+        return chosen
+
+    def named(self, names: Iterable[str]) -> list[ModelReviewer]:
+        """To be asked in a fresh conversation, which knows nothing of their first."""
+        wanted = set(names)
+        return [model for model in self._answered if model.seat.name in wanted]
+
+    def code_for(self, issue: Issue, also: Iterable[FileChange] = ()) -> list[str]:
+        """All of a small change. Of a large one, the issue's file and then `also`."""
+        listings = {file.path: list_file(file) for file in self.files}
+        if sum(map(tokens, listings.values())) > _WHOLE_CHANGE_TOKENS and issue.path in listings:
+            paths = [issue.path, *(file.path for file in also)]
+            listings = {path: listings[path] for path in paths}
+        own = listings.pop(issue.path or "", None)
+        if own and tokens(own) <= self._brief.code_room // 2 and self._shows(issue):
+            return [own, *listings.values()]
+        return [*self.near(issue), *listings.values()]
+
+    def near(self, issue: Issue) -> list[str]:
+        """The diff around an issue, and its own lines if they are no part of that."""
+        listings = []
+        for file in (file for file in self.files if file.path == issue.path):
+            hunks = tuple(filter(None, (_around(hunk, issue.line or 1) for hunk in file.hunks)))
+            listings.append(list_file(replace(file, hunks=hunks)))
+        if issue.code and issue.path and not self._shows(issue):
+            cited = FileChange(path=issue.path, hunks=(Hunk(issue.code, 0, issue.line or 1),))
+            lines = list_file(cited).partition("\n")[2]
+            listings.append(printable(f"## {issue.path} (the lines that the claim cited)\n{lines}"))
+        return listings
+
+    async def ask(self, inquiry: Inquiry, claims: Sequence[Claim]) -> Rulings:
+        """One parallel round, by the claims' keys. A failure is noted, and rules on nothing."""
+        dockets: dict[ModelReviewer, list[Claim]] = defaultdict(list)
+        for claim in claims:
+            for checker in claim.checkers:
+                dockets[checker].append(claim)
+        rulings: Rulings = defaultdict(list)
+
+        async def put(checker: ModelReviewer, batch: Sequence[Claim]) -> None:
+            reply = await checker.ask(self._question(inquiry, batch))
+            if isinstance(reply, SeatError):
+                who = checker.seat.name
+                self.notes.append(
+                    f"The {inquiry.name} by {who} failed, and settles nothing: {reply}"
+                )
+                return
+            for number, ruling in reply.items():
+                rulings[batch[number - 1].key].append(ruling)
+            if rest := [claim for number, claim in enumerate(batch, 1) if number not in reply]:
+                await put(checker, rest)
+
+        async def work(checker: ModelReviewer) -> None:
+            self._progress(checker.seat.name, inquiry.name, True)
+            await asyncio.gather(*(put(checker, it) for it in self._batches(dockets[checker])))
+            self._progress(checker.seat.name, f"{inquiry.name} done", False)
+
+        await asyncio.gather(*map(work, dockets))
+        return {key: sorted(found, key=lambda it: it.reviewer) for key, found in rulings.items()}
+
+    def _shows(self, issue: Issue) -> bool:
+        files = (file for file in self.files if file.path == issue.path)
+        return {*issue.code} <= {line for file in files for line in file.lines()}
+
+    def _batches(self, claims: Sequence[Claim]) -> Iterator[list[Claim]]:
+        """As few requests as fit the smallest window."""
+        batch: list[Claim] = []
+        sections: set[str] = set()
+        for claim in claims:
+            needed = {claim.text, *claim.code}
+            if batch and sum(map(tokens, sections | needed)) > self._brief.code_room:
+                yield batch
+                batch, sections = [], set()
+            batch.append(claim)
+            sections |= needed
+        yield batch
+
+    def _question(self, inquiry: Inquiry, claims: Sequence[Claim]) -> Question[dict[int, Ruling]]:
+        said = [printable(f"Claim {number}, {it.text}") for number, it in enumerate(claims, 1)]
+        room = self._brief.code_room - sum(map(tokens, said))
+        code, left_out = [], False
+        for listing in dict.fromkeys(listing for claim in claims for listing in claim.code):
+            if fits := tokens(listing) <= room:
+                code.append(listing)
+                room -= tokens(listing)
+            left_out |= not fits
+        code += ["## More of the change did not fit here."] * left_out
+        request = Request(
+            instructions=instructions(inquiry.template),
+            body=fence([*code, "## Claims", *said]),
+            schema=inquiry.schema,
+            change=self._brief.change,
+        )
+        return Question(
+            request, lambda text, name: read_rulings(text, name, len(claims)), dict[int, Ruling]
+        )
+
+
+def claim_text(issue: Issue) -> str:
+    """The finding in its reviewer's words, with nothing about who says so, or how it is rated."""
+    lead = issue.findings[0]
+    quote = f"\nIt quotes: {lead.quote}" if lead.quote and not issue.code else ""
+    return f"at {issue.place or 'no place'}: {lead.title}\n{lead.detail}".rstrip() + quote
+
+
+def _around(hunk: Hunk, number: int) -> Hunk | None:
+    at, lines = hunk.new_start, []
+    for line in hunk.lines:
+        at = line.new or at
+        if abs(at - number) <= _NEARBY_LINES:
+            lines.append(line)
+    return replace(hunk, lines=tuple(lines)) if lines else None

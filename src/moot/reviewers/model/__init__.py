@@ -1,0 +1,1 @@
+"""A model as a reviewer: its brief, its tools, and its cached replies."""
