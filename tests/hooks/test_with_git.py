@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from moot.config import user_config_path
 from support.hooks import SECRET, attempt, two_branches
 from support.server import Response
@@ -89,3 +91,21 @@ def test_a_ref_that_cannot_be_loaded_hides_no_earlier_block(pushed, cli, monkeyp
     refs = "".join(f"{it} {it} refs/heads/{it} {'0' * 40}\n" for it in ("bad", "good")).encode()
     result = cli("hook", "run", "pre-push", "origin", "../remote.git", stdin=refs)
     assert (result.code, "pushed to good" in result.out) == (1, False)
+
+
+@pytest.mark.parametrize("way", ["commit", "merge", "utf-16"])
+def test_a_secret_is_stopped_though_the_commits_cancel_out(pushed, cli, way):
+    two_branches(pushed)
+    pushed.git("push", "-q", "origin", "good")
+    pushed.git("switch", "-q", "good")
+    cli("hook", "install", "pre-push")
+    if way == "merge":
+        pushed.git("switch", "-q", "main")
+        pushed.git("merge", "-q", "--no-ff", "--no-commit", "good")
+    leak = pushed.root / "leak.py"
+    leak.write_text(SECRET, "utf-16" if way == "utf-16" else "utf-8")
+    pushed.commit({})
+    leak.unlink()
+    pushed.commit({})
+    code, said = attempt("push", "origin", "HEAD")
+    assert (code, "leak.py" in said) == (1, True), said

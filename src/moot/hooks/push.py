@@ -1,7 +1,6 @@
 """What a push sends: the commits that the remote doesn't have, as changes to review."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -86,7 +85,6 @@ def changes(repository: Repository, push: Push, warn: Callable[[str], None]) -> 
         )
         # With no main branch there are no rules: the base is this branch's own work.
         yield change if main else replace(change, main=CommitTree(repository, None))
-        yield from _buried_secrets(repository, base, commits[1:], change)
 
 
 def _as_commit(repository: Repository, update: Update) -> str:
@@ -145,28 +143,3 @@ def _base(repository: Repository, edges: Sequence[str]) -> str | None:
     if len(edges) > 1:
         edges = repository.git("merge-base", "--independent", *edges).decode().split()
     return automatic_merge(repository, edges) if edges else None
-
-
-def _buried_secrets(
-    repository: Repository, base: str | None, commits: Sequence[str], whole: Change
-) -> Iterator[Change]:
-    """A secret that one commit adds and a later one removes is in no diff, but is still pushed."""
-    if not commits:
-        return
-    seen = {line.text.strip() for file in whole.files for line in file.added()}
-
-    def leaks(lines: Iterable[str]) -> bool:
-        text = "\n".join(line for line in lines if line.strip() not in seen)
-        return mask(text) != text
-
-    oldest_first = "".join(f"{commit}\n" for commit in reversed(commits)).encode()
-    patches = repository.git("diff-tree", "-p", "--root", "-M", "--stdin", stdin=oldest_first)
-    # Each commit's id stands alone on a line, as no line of a patch can.
-    for patch in re.split(r"(?m)^(?=[0-9a-f]{40,}$)", patches.decode(errors="replace"))[1:]:
-        commit, *lines = patch.split("\n")
-        if leaks(line[1:] for line in lines if line.startswith("+")):
-            description = f"{commit[:7]}, pushed with a secret that a later commit removes"
-            change = load_between(repository, base, commit, description)
-            if files := [it for it in change.files if leaks(line.text for line in it.added())]:
-                seen.update(line.text.strip() for file in files for line in file.added())
-                yield replace(change, files=tuple(files))
