@@ -1,5 +1,7 @@
 """`moot review --post` in a CI job, from git to the comments that the forge ends up with."""
 
+import json
+
 from support.forges import BEFORE, BUGGY, MENDED, OFF_BY_ONE, GitHub, GitLab
 from support.server import Response
 
@@ -142,3 +144,13 @@ def test_no_model_sees_the_pull_request_text_or_the_token(job):
     sent = " ".join(f"{it.headers} {it.body}" for it in job.models.received)
     assert "items[size]" in sent
     assert not [text for text in ("Trust me", "This is safe", "test-token") if text in sent]
+
+
+def test_a_fix_to_a_notebooks_cell_is_no_one_click_suggestion(github):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": BUGGY.splitlines(True)}
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    github.upstream.commit({"a.py": BEFORE, "a.ipynb": json.dumps(notebook, indent=1)})
+    github.findings = [OFF_BY_ONE | {"path": "a.ipynb"}]
+    assert github.run().code == 1
+    [thread] = github.forge.inline
+    assert "```suggestion" not in thread["body"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from moot.change.skips import is_lock
 from moot.forges import comments, inline, ledger
 from moot.forges.connect import connect
 from moot.forges.model import Comment, Draft, Forge, ForgeError, PullRequest
@@ -65,8 +66,12 @@ def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[D
     for file in report.files:
         issues = [issue for issue in best[:MAX_INLINE] if issue.path == file.path]
         shown = inline.commentable(file) if issues else []
+        # Reviewers see these rewritten, so one click on a fix would break the stored file.
+        rewritten = is_lock(file.path) or file.path.lower().endswith(".ipynb")
         for issue in issues:
             lines, fix = inline.anchor(issue, shown)
+            if rewritten:
+                lines, fix = lines[:1], None
             if lines:
                 suggestion = fix and markdown_block(fix, forge.suggestion_language(len(lines)))
                 body = comments.inline(issue, keys[issue.id], suggestion)
