@@ -42,14 +42,3 @@ def _terms_of_name(name: str) -> tuple[str, ...]:
         elif part not in _IGNORED and not part.isdigit():
             found.append(_ENDING.sub("", part)[:_STEM_LENGTH])
     return tuple(found)
-
-
-# Emphasis and certainty, which are also taken out of a claim before a cross-check.
-CONFIDENT = """
-absolutely alarmingly assuredly blatant blatantly catastrophic catastrophically certainly clearly
-conclusively confidently critically dangerously decidedly definitely definitively demonstrably
-egregious emphatically evidently extremely frankly glaring gravely highly honestly hugely
-importantly incredibly indeed indisputably inevitably obvious obviously plainly provably really
-seriously severely surely terribly totally truly unambiguously undeniable undeniably undoubtedly
-unmistakably unquestionably urgently utterly very
-"""
