@@ -14,8 +14,8 @@ from openai.types.responses.response_create_params import ResponseCreateParamsSt
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from moot.models import client
-from support.dialects import DIALECTS, Files, converse, may_call, reply
-from support.models import REVIEW, ask, seat
+from support.dialects import DIALECTS, Files, converse, has_results, may_call, reply
+from support.models import FINDING, REVIEW, ask, seat
 
 
 class GenerateContentRequest(BaseModel):
@@ -71,6 +71,28 @@ def test_every_request_of_a_conversation_has_the_vendors_type(dialect, serve, mo
         misspelt = misspelt.replace(right, b'"wrong"')
     with pytest.raises(ValidationError):
         check(dialect, json.loads(misspelt))
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_so_has_every_request_of_a_review(dialect, cli, repo, serve, tmp_path):
+    def script(received):
+        if has_results(received):
+            return reply(received, json.dumps(REVIEW))
+        return reply(received, calls=[("search", {"pattern": "MOST"}), ("list", {})])
+
+    server = serve(script)
+    repo.commit({"a.py": "def last(items):\n    return items[-1]\n", "limits.py": "MOST = 731\n"})
+    repo.write({"a.py": "def last(items):\n    return items[len(items)]\n"})
+    table = DIALECTS[dialect] | {"base_url": server.url}
+    lines = [f'{key} = "{value}"' for key, value in table.items()]
+    (settings := tmp_path / "seats.toml").write_text("\n".join(["[seats.m]", *lines]))
+
+    result = cli("review", "--config", settings, "-m", "m", "--format", "json")
+
+    assert (result.code, result.json["issues"][0]["title"]) == (1, FINDING["title"])
+    assert [b"MOST = 731" in received.body for received in server.received] == [False, True]
+    for received in server.received:
+        check(dialect, received.json)
 
 
 def calls_by_sdk(dialect, url):
