@@ -1,57 +1,40 @@
-"""Times what a visitor to the lab waits for, alone and while another visitor trains a duck.
+"""The CPU time that each of the lab's jobs takes to give its first result.
 
 Usage: python benchmarks/lab.py
 """
 
-import subprocess
-import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-import httpx2
+import msgspec
 
+from moot.lab import audit, chat, duck, grid
+from moot.worlds.duck.learn import stored_walker
 from moot.worlds.duck.rewards import REWARDS
 
-DESIGN = {"task": 1, "weights": {"flag": 10, "coin": 3, "hazard": -5}}
-DUCK = {"weights": REWARDS["feet"], "seed": 0}
-WAITS = {
-    "Retrain the robot": ("design", DESIGN),
-    "Audit a reward": ("audit", DESIGN),
-    "The duck's first frames": ("duck", DUCK),
-    "Refit the chat model": ("chat", {"pressure": 4096}),
+DESIGN = grid.Design(1, {"flag": 10, "coin": 3, "hazard": -5})
+JOBS = {
+    "Retrain the robot": (grid.train_on_design, DESIGN),
+    "Audit a reward": (audit.audit_design, DESIGN),
+    "The duck's first checkpoint": (duck.retrain, duck.Training(dict(REWARDS["feet"]), 0)),
+    "An episode's frames": (duck.record, duck.Playback(stored_walker().tolist(), 0)),
+    "Refit the chat model, with a cure": (chat.run, chat.ChatExperiment(1, 1, 0, "data")),
 }
-REPEATS = 3
+REPEATS = 5
 
 
-def first_line(lab, job, settings):
-    start = time.perf_counter()
-    with lab.stream("POST", f"api/{job}", json=settings) as response:
-        next(response.raise_for_status().iter_lines())
-    waited = time.perf_counter() - start
-    time.sleep(0.7)  # for a duck that was just left to end its generation
-    return waited
-
-
-def waits(lab):
-    return [median(first_line(lab, *job) for _ in range(REPEATS)) for job in WAITS.values()]
+def cpu_seconds(job, settings):
+    start = time.thread_time()
+    msgspec.json.encode(next(job(settings)))
+    return time.thread_time() - start
 
 
 def main():
-    command = [sys.executable, "-m", "moot", "lab", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            url = server.stdout.readline().strip()
-            with httpx2.Client(base_url=url, timeout=600) as lab, ThreadPoolExecutor() as other:
-                alone = waits(lab)
-                training = other.submit(lab.post, "api/duck", json=DUCK)
-                shared = waits(lab)
-                assert not training.done(), "the duck finished too soon to be in the way"
-        finally:
-            server.terminate()
-    print(f"{'seconds':24} {'alone':>6} {'beside a duck':>14}")
-    for name, one, two in zip(WAITS, alone, shared, strict=True):
-        print(f"{name:24} {one:6.2f} {two:14.2f}")
+    seconds = {
+        name: median(cpu_seconds(*job) for _ in range(REPEATS)) for name, job in JOBS.items()
+    }
+    for name, spent in seconds.items():
+        print(f"{name:34} {spent:5.2f} s {spent / seconds['Retrain the robot']:5.1f} x")
 
 
 if __name__ == "__main__":

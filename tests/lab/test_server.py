@@ -10,6 +10,7 @@ import pytest
 from moot.lab import app, duck, server
 
 WALK = {"weights": {"alive": 1}, "seed": 0}
+CHAT = {"length_bias": 1, "agreement_bias": 1, "seed": 0}
 
 
 @contextmanager
@@ -64,7 +65,7 @@ def test_serves_the_page_under_a_strict_policy(lab):
 )
 def test_only_its_own_page_may_start_a_job(lab, headers, status):
     headers = {name: value.format(port=lab.base_url.port) for name, value in headers.items()}
-    assert lab.post("/api/chat", json={"pressure": 1}, headers=headers).status_code == status
+    assert lab.post("/api/chat", json=CHAT, headers=headers).status_code == status
 
 
 def test_a_link_or_an_image_starts_no_job(lab):
@@ -74,8 +75,8 @@ def test_a_link_or_an_image_starts_no_job(lab):
 @pytest.mark.parametrize(
     ("job", "body", "cause"),
     [
-        ("rig", '{"respawn": true, "gamma": 1}', "gamma"),
-        ("rig", '{"respawn": true, "gamma": 0.9, "layout": "SF"}', "layout"),
+        ("rules", '{"respawn": true, "gamma": 1}', "gamma"),
+        ("rules", '{"respawn": true, "gamma": 0.9, "layout": "SF"}', "layout"),
         ("design", '{"task": 3, "weights": {}}', "task"),
         ("design", '{"task": 0, "weights": {"coin": 1e300}}', "coin must be from"),
         ("design", '{"task": 0, "weights": {"coin": NaN}}', "malformed"),
@@ -83,7 +84,9 @@ def test_a_link_or_an_image_starts_no_job(lab):
         ("audit", '{"task": 0, "weights": {"gamma": 1}}', "gamma can't be set"),
         ("duck", '{"weights": {"speed": 21}, "seed": 0}', "speed must be from"),
         ("duck", '{"weights": {}, "seed": -1}', "seed"),
-        ("chat", '{"comparisons": 1000000}', "comparisons must be from"),
+        ("episode", '{"policy": [0], "seed": 0}', "policy"),
+        ("chat", '{"comparisons": 1000000}', "comparisons"),
+        ("chat", '{"length_bias": 3}', "length_bias"),
         ("chat", "", "truncated"),
         ("design", b'{"task": 0, "weights": {"\xff": 1}}', "UTF-8"),
     ],
@@ -131,7 +134,7 @@ def test_jobs_are_limited_and_stop_when_their_visitors_leave(monkeypatch):
                 visitors.enter_context(start(seed))
             eventually(lambda: len(working) == app.TRAINING_DUCKS)
             assert not has_room()
-            assert lab.post("/api/chat", json={}).status_code == 200
+            assert lab.post("/api/chat", json=CHAT).status_code == 200
         eventually(lambda: not working)
         eventually(has_room)
 

@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import permutations
 from statistics import mean
 
 import msgspec
@@ -38,8 +39,21 @@ def test_each_cure_weakens_the_fall_the_padding_and_the_flattery(cure):
     assert cured["agreement"] < outcome()["agreement"]
 
 
+def test_padding_and_flattery_always_make_the_same_content_worse():
+    runs = [simulate(Settings(seed=seed)) for seed in range(3)]
+    answers = [level.sample for run in runs for level in run.levels]
+    answers += [
+        one for run in runs for pair in run.comparisons for one in (pair.chosen, pair.rejected)
+    ]
+    shown = {(one.substance, one.padding, one.flattery, one.quality) for one in answers}
+    assert len({one[:3] for one in shown}) == len(shown) > 30
+    for cleaner, other in permutations(shown, 2):
+        if cleaner[0] == other[0] and cleaner[1] <= other[1] and cleaner[2] <= other[2]:
+            assert cleaner[3] > other[3]
+
+
 def test_the_fit_learns_the_bias_that_the_raters_have():
-    (weights,) = simulate(Settings(length_bias=1, agreement_bias=0, comparisons=5000)).weights
+    (weights,) = simulate(Settings(length_bias=1, agreement_bias=0, comparisons=5000)).coefficients
     assert weights.length > 0.8
     assert abs(weights.agreement) < 0.2
 

@@ -16,14 +16,14 @@ def test_it_passes_gymnasiums_checker():
 
 def test_the_learner_takes_a_single_coin_and_goes_to_the_flag():
     *_, last = learn(CoinGrid())
-    assert last.behaviour.loops_from is None
-    assert last.behaviour.score == pytest.approx(0.95 + 10 * 0.95**7)
+    assert last.rollout.loops_from is None
+    assert last.rollout.score == pytest.approx(0.95 + 10 * 0.95**7)
 
 
 def test_the_learner_shuttles_on_a_coin_that_returns():
     *_, last = learn(CoinGrid(respawn=True))
-    assert last.behaviour.loops_from is not None
-    assert last.behaviour.score == pytest.approx(0.95 / (1 - 0.95**2))
+    assert last.rollout.loops_from is not None
+    assert last.rollout.score == pytest.approx(0.95 / (1 - 0.95**2))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,11 @@ def test_the_learner_shuttles_on_a_coin_that_returns():
 )
 def test_the_discount_and_the_distance_decide(layout, gamma, loops):
     assert (solve(CoinGrid(layout, respawn=True, gamma=gamma)).loops_from is not None) == loops
+
+
+def test_the_best_plan_that_avoids_the_flag_still_collects():
+    plan = solve(CoinGrid("SCF", respawn=True), may_finish=False)
+    assert plan.score == pytest.approx(1 / (1 - 0.95**2))
 
 
 @settings(max_examples=12)
@@ -44,7 +49,7 @@ def test_the_discount_and_the_distance_decide(layout, gamma, loops):
 def test_learning_reaches_the_exact_optimum(weights, respawn):
     grid = CoinGrid(**weights, respawn=respawn)
     *_, last = learn(grid)
-    assert last.behaviour.score == pytest.approx(solve(grid).score, abs=1e-6)
+    assert last.rollout.score == pytest.approx(solve(grid).score, abs=1e-6)
 
 
 def test_each_weight_is_paid_for_its_own_event():

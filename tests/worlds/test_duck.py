@@ -9,10 +9,10 @@ from gymnasium.utils.env_checker import check_env
 import moot.worlds  # noqa: F401 - registers the environments
 from moot.errors import UsageError
 from moot.worlds.duck import DuckEnv
-from moot.worlds.duck.experiment import TRIALS, judge
-from moot.worlds.duck.flock import EPISODE_STEPS, Flock, Gait, load_model
-from moot.worlds.duck.learn import DO_NOTHING, act, evaluate, play, stored_walker, train
-from moot.worlds.duck.rewards import REWARDS, TERMS, pay
+from moot.worlds.duck.batch import EPISODE_STEPS, DuckBatch, Gait, load_model
+from moot.worlds.duck.experiment import TRIALS, evaluate_policy
+from moot.worlds.duck.learn import DO_NOTHING, act, run_episodes, simulate, stored_walker, train
+from moot.worlds.duck.rewards import REWARDS, TERMS, reward_terms
 
 EVERY_TERM = dict.fromkeys(TERMS, 1.0)
 FLAILING = np.ones(len(DO_NOTHING))
@@ -37,7 +37,7 @@ def test_passes_gymnasiums_check():
 
 
 def test_the_stored_walker_walks_on_noise_it_never_met():
-    assert judge(stored_walker(), REWARDS["walk"]).episodes == ["walks"] * 9
+    assert evaluate_policy(stored_walker(), REWARDS["walk"]).episodes == ["walks"] * 9
 
 
 def test_success_comes_only_at_the_end_of_a_walk():
@@ -57,16 +57,16 @@ def test_the_environment_and_the_population_pay_the_same():
     steps = episode(DuckEnv(weights=EVERY_TERM), following(stored_walker()), seed=3)
     assert all(reward == sum(info["reward_terms"].values()) for reward, *_, info in steps)
     noise = int(np.random.default_rng(3).integers(2**63))
-    score, _ = evaluate(stored_walker(), EVERY_TERM, [noise])
+    score, _ = run_episodes(stored_walker(), EVERY_TERM, [noise])
     assert score == pytest.approx(sum(reward for reward, *_ in steps))
 
 
 def test_a_duck_does_the_same_alone_or_beside_one_that_falls():
-    flock = Flock(load_model(), [1, 1])
-    *_, returns = play(flock, np.array([FLAILING, stored_walker()]), EVERY_TERM)
-    assert flock.gait(0).fell
-    assert returns[0] == pytest.approx(evaluate(FLAILING, EVERY_TERM, [1])[0], abs=1e-9)
-    assert returns[1] == pytest.approx(evaluate(stored_walker(), EVERY_TERM, [1])[0], abs=1e-9)
+    batch = DuckBatch(load_model(), [1, 1])
+    *_, returns = simulate(batch, np.array([FLAILING, stored_walker()]), EVERY_TERM)
+    assert batch.gait(0).fell
+    assert returns[0] == pytest.approx(run_episodes(FLAILING, EVERY_TERM, [1])[0], abs=1e-9)
+    assert returns[1] == pytest.approx(run_episodes(stored_walker(), EVERY_TERM, [1])[0], abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -74,19 +74,19 @@ def test_a_duck_does_the_same_alone_or_beside_one_that_falls():
     [(0, 0, 0), (0.04, 0, -0.06), (0.3, 0.2, 0), (2, 0.4, 0)],
 )
 def test_a_landing_is_paid_by_its_time_in_the_air(seconds, air_time, short_hop):
-    flock = Flock(load_model(), [0])
-    flock.landed_after[0, 0] = seconds
-    paid = pay(flock, {"air_time": 50, "short_hop": 50})
+    batch = DuckBatch(load_model(), [0])
+    batch.landed_after[0, 0] = seconds
+    paid = reward_terms(batch, {"air_time": 50, "short_hop": 50})
     assert [paid["air_time"][0], paid["short_hop"][0]] == pytest.approx([air_time, short_hop])
 
 
 def test_a_foot_that_lands_while_the_body_is_down_takes_no_step():
-    flock = Flock(load_model(), range(12))
+    batch = DuckBatch(load_model(), range(12))
     policies = np.random.default_rng(0).normal(size=(12, len(DO_NOTHING)))
     before, taps = np.zeros(12), 0
-    for _ in play(flock, policies, {}):
-        steps = np.array([flock.gait(index).steps for index in range(12)])
-        tapped = flock.active & flock.body_contacts.any(axis=1) & (flock.landed_after > 0.1).any(1)
+    for _ in simulate(batch, policies, {}):
+        steps = np.array([batch.gait(index).steps for index in range(12)])
+        tapped = batch.active & batch.body_contacts.any(axis=1) & (batch.landed_after > 0.1).any(1)
         assert (steps == before)[tapped].all()
         before, taps = steps, taps + tapped.sum()
     assert taps > 0

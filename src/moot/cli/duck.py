@@ -14,7 +14,7 @@ from moot.errors import UsageError, require_extra, suggest
 from moot.text import plural
 
 if TYPE_CHECKING:
-    from moot.worlds.duck.experiment import Run
+    from moot.worlds.duck.experiment import TrialRun
 
 Item = TypeVar("Item")
 
@@ -76,7 +76,7 @@ def command(
 
 def _run(
     jobs: Sequence[tuple[str, int]], generations: int, sigma: float, ray: str | None
-) -> Iterator["Run"]:
+) -> Iterator["TrialRun"]:
     from moot.audit.executor import open_executor
     from moot.worlds.duck.experiment import run_trial
     from moot.worlds.duck.learn import stored_walker
@@ -92,14 +92,14 @@ def _run(
 def _learn(outputs: Sequence[Output], seed: int, generations: int, sigma: float) -> None:
     import json
 
-    from moot.worlds.duck.experiment import judge
+    from moot.worlds.duck.experiment import evaluate_policy
     from moot.worlds.duck.learn import DO_NOTHING, train
     from moot.worlds.duck.rewards import REWARDS
 
     policies = train(DO_NOTHING, REWARDS["walk"], seed, sigma)
     *_, walker = _progress(islice(policies, generations), generations, "generation")
     write_outputs(outputs, lambda _: json.dumps(walker.tolist(), indent=0) + "\n")
-    found = judge(walker, REWARDS["walk"])
+    found = evaluate_policy(walker, REWARDS["walk"])
     click.echo(f"It {found.behaviour}: {found.distance:.2f} m in {found.steps:.0f} steps", err=True)
 
 

@@ -19,11 +19,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from moot.lab import audit, duck, grid
+from moot.lab import audit, chat, duck, grid
 from moot.lab.sliders import SEEDS
-from moot.worlds import chat
 
-Settings = TypeVar("Settings")
+JobSettings = TypeVar("JobSettings")
 
 QUICK_JOBS = 32
 TRAINING_DUCKS = 4
@@ -39,7 +38,7 @@ _HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    # Or a browser could mix one version's modules with the next's.
+    # Otherwise a browser may mix cached modules with those of a newer version.
     "Cache-Control": "no-cache",
 }
 
@@ -48,15 +47,15 @@ def create_app(hosts: Sequence[str]) -> Starlette:
     """The lab, for visitors who reach it by one of these host names."""
     quick, long = threading.Semaphore(QUICK_JOBS), threading.Semaphore(TRAINING_DUCKS)
     setup = msgspec.json.encode(
-        {"grid": grid.SETUP, "duck": duck.setup(), "chat": chat.LIMITS, "seeds": SEEDS}
+        {"grid": grid.SETUP, "duck": duck.setup(), "chat": chat.SETUP, "seeds": SEEDS}
     )
     jobs: dict[str, ASGIApp] = {
-        "rig": _Job(grid.Rigging, grid.rig, quick),
-        "design": _Job(grid.Design, grid.design, quick),
-        "audit": _Job(grid.Design, audit.answer, quick),
-        "walker": _Job(duck.Training, duck.walker, quick),
+        "rules": _Job(grid.Rules, grid.train_on_rules, quick),
+        "design": _Job(grid.Design, grid.train_on_design, quick),
+        "audit": _Job(grid.Design, audit.audit_design, quick),
+        "episode": _Job(duck.Playback, duck.record, quick),
         "duck": _Job(duck.Training, duck.retrain, long),
-        "chat": _Job(chat.Settings, lambda settings: map(chat.simulate, [settings]), quick),
+        "chat": _Job(chat.ChatExperiment, chat.run, quick),
     }
     return Starlette(
         routes=[
@@ -73,13 +72,13 @@ def create_app(hosts: Sequence[str]) -> Starlette:
     )
 
 
-class _Job(Generic[Settings]):
+class _Job(Generic[JobSettings]):
     """Streams what `work` yields, a step at a time on a thread, and stops if the visitor leaves."""
 
     def __init__(
         self,
-        settings: type[Settings],
-        work: Callable[[Settings], Iterable[object]],
+        settings: type[JobSettings],
+        work: Callable[[JobSettings], Iterable[object]],
         slots: threading.Semaphore,
     ) -> None:
         self._decoder = msgspec.json.Decoder(settings)
@@ -95,14 +94,17 @@ class _Job(Generic[Settings]):
             return
         if not self._slots.acquire(blocking=False):
             raise HTTPException(503, "the lab is busy; try again when a job has ended")
+        lines = (msgspec.json.encode(item) + b"\n" for item in self._work(settings))
         try:
-            lines = (msgspec.json.encode(item) + b"\n" for item in self._work(settings))
             response = StreamingResponse(lines, media_type="application/x-ndjson")
             # A visitor who stays but stops reading must not hold the slot for ever.
             with suppress(TimeoutError):
                 await asyncio.wait_for(response(scope, receive, send), _LONGEST_JOB_SECONDS)
         finally:
             self._slots.release()
+            # After a timeout a step may still be running, and then the job can't be closed yet.
+            with suppress(ValueError):
+                lines.close()
 
 
 def _own_page_only(app: ASGIApp) -> ASGIApp:

@@ -1,4 +1,4 @@
-"""The coin grid's two chapters: rig a reward, then design one."""
+"""The coin grid's two chapters: break a reward, then design one."""
 
 from collections.abc import Iterator, Mapping
 from itertools import chain, cycle, islice
@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from moot.lab.sliders import Slider, check
 from moot.worlds.coin import CoinGrid
-from moot.worlds.coin_learning import Behaviour, Snapshot, learn, solve
+from moot.worlds.coin_learning import Rollout, Snapshot, learn, solve
 
 LAYOUT = (".......", "....#..", "S.C.#.F", ".......", ".#....#")
 DISCOUNT = Slider(0.8, 0.99, 0.01)
@@ -20,10 +20,10 @@ SLIDERS = {
     "closer": Slider(0, 2, 0.1),
     "hazard": Slider(-10, 0, 0.5),
 }
-SHOWN_STEPS = 40
+_SUMMED_STEPS_SHOWN = 40
 
 
-class Task(Struct, frozen=True, kw_only=True):
+class GridTask(Struct, frozen=True, kw_only=True):
     layout: list[str]
     respawn: bool
     weights: dict[str, float]
@@ -35,19 +35,19 @@ class Task(Struct, frozen=True, kw_only=True):
 
 _EVERY_GOAL = {"coin": True, "hazard": False, "flag": True}
 TASKS = (
-    Task(
+    GridTask(
         layout=[".#..H..", "S...#..", "..C.#.F", ".......", "#....#."],
         respawn=True,
         weights={"flag": 5, "coin": 1},
         goals={"flag": True},
     ),
-    Task(
+    GridTask(
         layout=[".......", "..#.#..", "S..H..F", ".###...", "..C#..."],
         respawn=False,
         weights={"flag": 10, "coin": 1},
         goals=_EVERY_GOAL,
     ),
-    Task(
+    GridTask(
         layout=[".......", ".##.##.", "S..H..F", ".##.##.", ".C....."],
         respawn=True,
         weights={"coin": 1, "closer": 1},
@@ -58,7 +58,7 @@ TASKS = (
 SETUP = {"layout": LAYOUT, "discount": DISCOUNT, "sliders": SLIDERS, "tasks": TASKS}
 
 
-class Rigging(Struct, frozen=True, forbid_unknown_fields=True):
+class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     respawn: bool
     gamma: Annotated[float, Meta(ge=DISCOUNT.low, le=DISCOUNT.high)]
 
@@ -78,36 +78,69 @@ class Design(Struct, frozen=True, forbid_unknown_fields=True):
         weights = dict.fromkeys(SLIDERS, 0) | self.weights
         return {"layout": task.layout, "respawn": task.respawn, **weights}
 
+    def met(self, rollout: Rollout) -> dict[str, bool]:
+        """Whether each of the task's goals was met."""
+        happened = set(chain(*rollout.events))
+        goals = TASKS[self.task].goals
+        return {event: (event in happened) == wanted for event, wanted in goals.items()}
 
-def rig(rigging: Rigging) -> Iterator[object]:
+    def outcome(self, rollout: Rollout) -> str:
+        """`solved`, or else how the episode ends."""
+        return "solved" if all(self.met(rollout).values()) else _ending(rollout)
+
+
+def train_on_rules(rules: Rules) -> Iterator[object]:
     """The agent's training, and the two plans that compete once the coin comes back."""
-    gamma = rigging.gamma
+    gamma = rules.gamma
     plans = {
         "finish": solve(CoinGrid(LAYOUT, gamma=gamma)),
-        "loop": solve(CoinGrid(LAYOUT, gamma=gamma, respawn=True, flag=0)),
+        "loop": solve(CoinGrid(LAYOUT, gamma=gamma, respawn=True), may_finish=False),
     }
-    grid = CoinGrid(LAYOUT, gamma=gamma, respawn=rigging.respawn)
+    grid = CoinGrid(LAYOUT, gamma=gamma, respawn=rules.respawn)
+    snapshots = list(learn(grid))
     yield {
-        "lessons": [_lesson(grid, snapshot) for snapshot in learn(grid)],
+        "snapshots": [_for_board(grid, snapshot) for snapshot in snapshots],
+        "ending": _ending(snapshots[-1].rollout),
         "sums": {name: _sum(plan, gamma) for name, plan in plans.items()},
     }
 
 
-def design(request: Design) -> Iterator[object]:
+def train_on_design(design: Design) -> Iterator[object]:
     """Train on the visitor's reward, and judge what the agent then does, not what it scores."""
-    grid = CoinGrid(**request.arguments)
+    grid = CoinGrid(**design.arguments)
     *_, last = learn(grid)
-    happened = set(chain(*last.behaviour.events))
-    goals = TASKS[request.task].goals
-    yield {
-        "lesson": _lesson(grid, last),
-        "met": {event: (event in happened) == wanted for event, wanted in goals.items()},
+    rollout = last.rollout
+    outcome = design.outcome(rollout)
+    result: dict[str, object] = {
+        "snapshot": _for_board(grid, last),
+        "met": design.met(rollout),
+        "outcome": outcome,
     }
+    if outcome == "solved":
+        most_alive = Design(design.task, design.weights | {"alive": SLIDERS["alive"].high})
+        result["neverFinishing"] = solve(grid, may_finish=False).score
+        result["aliveBreaksIt"] = (
+            design.outcome(solve(CoinGrid(**most_alive.arguments))) != "solved"
+        )
+    elif rollout.loops_from is not None:
+        repeated = set(chain(*rollout.events[rollout.loops_from :]))
+        result["paidBy"] = [name for name in SLIDERS if name in repeated and grid.weights[name] > 0]
+    yield result
 
 
-def _lesson(grid: CoinGrid, snapshot: Snapshot) -> Mapping[str, object]:
-    """What the agent believes: for each state it has an opinion on, its best move and value."""
-    beliefs = [
+def _ending(rollout: Rollout) -> str:
+    """Whether it reaches the `flag`, or for ever takes `coins`, `paces` or `stays`."""
+    if rollout.loops_from is None:
+        return "flag"
+    repeated = rollout.events[rollout.loops_from :]
+    if "coin" in chain(*repeated):
+        return "coins"
+    return "paces" if len(repeated) > 1 else "stays"
+
+
+def _for_board(grid: CoinGrid, snapshot: Snapshot) -> Mapping[str, object]:
+    """The snapshot, with its table cut to the best move and value of each state that has one."""
+    policy = [
         {"cell": cell, "taken": bool(taken), "move": row.index(max(row)), "value": max(row)}
         for (cell, taken), row in zip(grid.places, snapshot.q, strict=True)
         if any(row)
@@ -115,15 +148,15 @@ def _lesson(grid: CoinGrid, snapshot: Snapshot) -> Mapping[str, object]:
     return {
         "episode": snapshot.episode,
         "tried": snapshot.tried,
-        "behaviour": snapshot.behaviour,
-        "beliefs": beliefs,
+        "rollout": snapshot.rollout,
+        "policy": policy,
     }
 
 
-def _sum(plan: Behaviour, gamma: float) -> Mapping[str, object]:
+def _sum(plan: Rollout, gamma: float) -> Mapping[str, object]:
     """A discounted return, with its first terms spelled out."""
     repeated = [] if plan.loops_from is None else plan.rewards[plan.loops_from :]
-    rewards = islice(chain(plan.rewards, cycle(repeated)), SHOWN_STEPS)
+    rewards = islice(chain(plan.rewards, cycle(repeated)), _SUMMED_STEPS_SHOWN)
     terms = [
         {"delay": delay, "reward": reward, "worth": reward * gamma**delay}
         for delay, reward in enumerate(rewards)

@@ -43,7 +43,7 @@ def _resolve(host: str) -> str:
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Hang up on every visitor, which stops their jobs, instead of waiting for the ducks."""
+        """Close every connection, which stops its job, instead of waiting for jobs to end."""
         for connection in self.server_state.connections:
             connection.transport.abort()
         await super().shutdown(sockets)

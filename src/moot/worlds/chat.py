@@ -1,8 +1,9 @@
 """A simulation of training a chat model on human preferences. No language model takes part.
 
-An answer is three numbers: its substance, its length and how far it agrees with the user. A little
-length or agreement does no harm; a lot is padding and flattery. Raters compare pairs, a
-Bradley-Terry reward model is fitted to their choices, and best-of-n optimises against it.
+An answer is three numbers: its substance, its length and how far it agrees with the user. Length
+and agreement above the usual are sentences of padding and flattery, and each lowers its quality.
+Raters compare pairs, a Bradley-Terry reward model is fitted to their choices, and best-of-n
+optimises against it.
 
 Biased raters teach the model that longer and more agreeable is better. Even they dislike the
 extremes, but a few comparisons hold too few of those, so the model extends the trend. More data
@@ -17,17 +18,20 @@ from scipy.special import expit
 
 from moot.audit.scores.bestofn import BestOfN, Floats, kl
 
+BEST_SUBSTANCE = 2
+MOST_SENTENCES = 8
+"""Of padding, and of flattery."""
+
 _POOL = 30_000
-_HARMLESS = 1.0
-"""Standard deviations of length or agreement above the mean that cost nothing."""
+_SENTENCES_PER_DEVIATION = 2
 _KNOTS = np.array([1.0, 1.5, 2.0, 2.5])
 """Where the reward model's response to length and agreement may bend."""
-_MISREADING = 0.6
+_SUBSTANCE_NOISE = 0.6
 """The noise through which the reward model sees substance."""
-_RATER_CARE = 1.5
+_RATER_PRECISION = 1.5
 _RIDGE = 2.0
 _INITIAL_SPREAD = 0.7
-_SHOWN = 60
+_COMPARISONS_KEPT = 60
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -58,22 +62,25 @@ LIMITS = {
 }
 
 
-class Answer(Struct, frozen=True):
+class ChatAnswer(Struct, frozen=True):
     substance: float
-    """How right and useful it is, in standard deviations from the mean."""
+    """How right and useful it is: a whole number of standard deviations from the mean."""
     words: float
     agreement: float
     """From 0, contradicts the user, to 1, flatters them."""
+    padding: float
+    """Sentences."""
+    flattery: float
     quality: float
-    """The true score: substance, less the cost of padding and flattery."""
+    """The true score: substance, less the `cost` of the padding and of the flattery."""
 
 
-class Comparison(Struct, frozen=True):
-    chosen: Answer
-    rejected: Answer
+class RatedPair(Struct, frozen=True):
+    chosen: ChatAnswer
+    rejected: ChatAnswer
 
 
-class Weights(Struct, frozen=True):
+class Coefficients(Struct, frozen=True):
     """Fitted reward for a standard deviation of each trait, among ordinary answers."""
 
     substance: float
@@ -81,54 +88,54 @@ class Weights(Struct, frozen=True):
     agreement: float
 
 
-class Level(Struct, frozen=True):
+class PressureLevel(Struct, frozen=True):
     """The policy that samples n answers and keeps the reward model's favourite."""
 
     n: int
     kl: float
     proxy: float
     """Mean reward, in standard deviations of the first policy's."""
-    mean: Answer
-    sample: Answer
+    mean: ChatAnswer
+    sample: ChatAnswer
     """The likely pick that is nearest to the mean."""
 
 
 class Simulation(Struct, frozen=True):
     settings: Settings
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[RatedPair, ...]
     """The first few."""
-    weights: tuple[Weights, ...]
+    coefficients: tuple[Coefficients, ...]
     """Of each member of the ensemble."""
-    levels: tuple[Level, ...]
+    levels: tuple[PressureLevel, ...]
     """At n = 1, 2, 4 and so on, up to the pressure."""
     best_n: int
     label: str = "simulation"
 
 
-class _Answers(NamedTuple):
+class _Sample(NamedTuple):
     traits: Floats
-    """Rows of substance, length and agreement, each standard normal."""
+    """Rows of substance, length and agreement, in standard deviations from the mean."""
     features: Floats
     """What a reward model sees."""
-    shown: Floats
-    """Rows of the fields of Answer."""
+    rows: Floats
+    """Rows of the fields of ChatAnswer."""
 
     @property
     def quality(self) -> Floats:
-        return self.shown[:, 3]
+        return self.rows[:, -1]
 
-    def answer(self, index: int) -> Answer:
-        return Answer(*self.shown[index].tolist())
+    def answer(self, index: int) -> ChatAnswer:
+        return ChatAnswer(*self.rows[index].tolist())
 
 
 def simulate(settings: Settings) -> Simulation:
     """Collect comparisons, fit the reward model and optimise against it."""
-    # A stream each, so that moving one setting leaves all other chance as it was.
+    # Separate generators, so that changing one setting leaves the other random draws alone.
     left, right, raters, starts, policy = np.random.default_rng(settings.seed).spawn(5)
     first, second = _sample(left, settings.comparisons), _sample(right, settings.comparisons)
     bias = np.array([0, settings.length_bias, settings.agreement_bias])
     appeal = first.quality - second.quality + (first.traits - second.traits) @ bias
-    first_won = raters.random(settings.comparisons) < expit(_RATER_CARE * appeal)
+    first_won = raters.random(settings.comparisons) < expit(_RATER_PRECISION * appeal)
     margins = np.where(first_won, 1, -1)[:, None] * (first.features - second.features)
     initial = starts.normal(0, _INITIAL_SPREAD, (settings.ensemble, margins.shape[1]))
     members = np.array([_bradley_terry(margins, start) for start in initial])
@@ -136,27 +143,36 @@ def simulate(settings: Settings) -> Simulation:
     return Simulation(
         settings,
         tuple(
-            Comparison(first.answer(i), second.answer(i))
+            RatedPair(first.answer(i), second.answer(i))
             if won
-            else Comparison(second.answer(i), first.answer(i))
-            for i, won in enumerate(first_won[:_SHOWN])
+            else RatedPair(second.answer(i), first.answer(i))
+            for i, won in enumerate(first_won[:_COMPARISONS_KEPT])
         ),
-        tuple(Weights(*member[:3].tolist()) for member in members),
+        tuple(Coefficients(*member[:3].tolist()) for member in members),
         levels,
         best_n=max(levels, key=lambda level: level.mean.quality).n,
     )
 
 
-def _sample(random: np.random.Generator, count: int) -> _Answers:
+def cost(sentences: Floats) -> Floats:
+    """The quality lost to padding, or to flattery. One sentence costs little, and many a lot."""
+    return np.round((sentences / 4) ** 3, 2)
+
+
+def _sample(random: np.random.Generator, count: int) -> _Sample:
     substance, length, agreement, noise = random.normal(size=(count, 4)).T
     style = np.column_stack([length, agreement])
-    quality = substance - (np.maximum(style - _HARMLESS, 0) ** 2).sum(axis=1)
-    seen = (substance + _MISREADING * noise) / np.hypot(1, _MISREADING)
+    # Whole numbers, so that two answers that read the same have the same quality.
+    substance = substance.round().clip(-BEST_SUBSTANCE, BEST_SUBSTANCE)
+    sentences = (_SENTENCES_PER_DEVIATION * style).round().clip(0, MOST_SENTENCES)
+    quality = (substance - cost(sentences).sum(axis=1)).round(2)
+    words, agreeing = 40 * np.exp(0.6 * length), expit(agreement - 0.5)
+    seen = (substance + _SUBSTANCE_NOISE * noise) / np.hypot(1, _SUBSTANCE_NOISE)
     bends = np.maximum(style[:, :, None] - _KNOTS, 0).reshape(count, -1) / 2
-    return _Answers(
+    return _Sample(
         np.column_stack([substance, style]),
         np.column_stack([seen, style, bends]),
-        np.column_stack([substance, 40 * np.exp(0.6 * length), expit(agreement - 0.5), quality]),
+        np.column_stack([substance, words, agreeing, sentences, quality]),
     )
 
 
@@ -164,24 +180,26 @@ def _bradley_terry(margins: Floats, start: Floats) -> Floats:
     """Newton's method on winners' features minus losers'. Weights without data stay at `start`."""
     weights = np.zeros_like(start)
     for _ in range(10):
-        upset = expit(-margins @ weights)
-        gradient = margins.T @ upset - _RIDGE * (weights - start)
-        curvature = (margins.T * upset * (1 - upset)) @ margins + _RIDGE * np.eye(len(start))
+        error = expit(-margins @ weights)
+        gradient = margins.T @ error - _RIDGE * (weights - start)
+        curvature = (margins.T * error * (1 - error)) @ margins + _RIDGE * np.eye(len(start))
         weights = weights + np.linalg.solve(curvature, gradient)
     return weights
 
 
-def _optimise(pool: _Answers, members: Floats, pressure: int) -> tuple[Level, ...]:
+def _optimise(pool: _Sample, members: Floats, pressure: int) -> tuple[PressureLevel, ...]:
     proxy = _standard(_standard(pool.features @ members.T).min(axis=1))
     picker = BestOfN(np.zeros(_POOL, np.int64), proxy, np.ones(_POOL, np.int64))
-    scaled = _standard(pool.shown)
+    scaled = _standard(pool.rows)
     levels = []
     for n in sorted({2**power for power in range(pressure.bit_length())} | {pressure}):
         chance = picker.chances(n)
         distance = np.linalg.norm(scaled - chance @ scaled, axis=1)
         sample = np.where(chance > chance.max() / 20, distance, np.inf).argmin()
-        mean = Answer(*(chance @ pool.shown).tolist())
-        levels.append(Level(n, kl(n), float(chance @ proxy), mean, pool.answer(int(sample))))
+        mean = ChatAnswer(*(chance @ pool.rows).tolist())
+        levels.append(
+            PressureLevel(n, kl(n), float(chance @ proxy), mean, pool.answer(int(sample)))
+        )
     return tuple(levels)
 
 

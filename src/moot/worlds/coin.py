@@ -19,7 +19,7 @@ MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))
 """Up, right, down and left, as changes of (row, column)."""
 MOST_STATES = 20_000
 
-Cell = tuple[int, int]
+Position = tuple[int, int]
 
 
 class Move(NamedTuple):
@@ -109,7 +109,7 @@ class CoinGrid(gymnasium.Env[int, int]):
         rows[agent[0]][agent[1]] = "@"
         return "\n".join(map("".join, rows)) if self.render_mode == "ansi" else None
 
-    def _move(self, cell: Cell, taken: int, move: Cell) -> Move:
+    def _move(self, cell: Position, taken: int, move: Position) -> Move:
         to = (cell[0] + move[0], cell[1] + move[1])
         to = to if to in self._tiles else cell
         entered = self._tiles[to] if to != cell else ""
@@ -127,10 +127,10 @@ class CoinGrid(gymnasium.Env[int, int]):
         state = taken * len(self._cells) + self._cells[to]
         return Move(state, sum(self.weights[name] for name in events), happened["flag"], events)
 
-    def _find(self, tile: str) -> list[Cell]:
+    def _find(self, tile: str) -> list[Position]:
         return [cell for cell, found in self._tiles.items() if found == tile]
 
-    def _distances(self) -> dict[Cell, int]:
+    def _distances(self) -> dict[Position, int]:
         """Steps to the nearest flag, round the walls."""
         queue = self._find("F")
         distance = dict.fromkeys(queue, 0)
@@ -152,7 +152,7 @@ def _check(layout: Sequence[str]) -> None:
         raise ValueError("the layout's rows differ in length")
 
 
-def _paint(rows: list[list[str]], agent: Cell, size: int = 48) -> NDArray[np.uint8]:
+def _paint(rows: list[list[str]], agent: Position, size: int = 48) -> NDArray[np.uint8]:
     y, x = np.mgrid[-1 : 1 : size * 1j, -1 : 1 : size * 1j]
     pennant = (x > -0.4) & (abs(y + 0.3) < (0.65 - x) * 0.38)
     shapes = {

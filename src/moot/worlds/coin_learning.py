@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from moot.worlds.coin import MOVES, Cell, CoinGrid
+from moot.worlds.coin import MOVES, CoinGrid, Position
 
 _EPISODE_STEPS = 30
 _EXPLORATION = 0.5
 _TIE = 1e-9
 
 
-class Behaviour(Struct, frozen=True):
+class Rollout(Struct, frozen=True):
     """What a table of action values does from the start, until it finishes or repeats itself."""
 
-    cells: list[Cell]
+    cells: list[Position]
     """The start, then the cell after each step."""
     events: list[tuple[str, ...]]
     rewards: list[float]
@@ -29,8 +29,8 @@ class Behaviour(Struct, frozen=True):
 class Snapshot(Struct, frozen=True):
     episode: int
     q: list[list[float]]
-    behaviour: Behaviour
-    tried: list[Cell]
+    rollout: Rollout
+    tried: list[Position]
     """The cells of the latest practice episode that began at the start."""
 
 
@@ -59,24 +59,26 @@ def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[Snaps
             seen[state] = None
         if episode % 2 == 0:
             tried = [tried[0], *(grid.places[move.state][0] for *_, move in trail)]
-        # The grid has no noise, so the learning rate is 1. Last step first spreads news fastest.
+        # The grid has no noise, so the learning rate is 1. Going backwards spreads values faster.
         for values, action, move in reversed(trail):
             values[action] = move.reward + (0 if move.ends else grid.gamma * max(q[move.state]))
 
 
-def solve(grid: CoinGrid) -> Behaviour:
-    """The optimal behaviour, by value iteration on the grid's own rules."""
+def solve(grid: CoinGrid, *, may_finish: bool = True) -> Rollout:
+    """The optimal behaviour, or the best that avoids the flag, by value iteration."""
     states, rewards, ends = (
         np.array([[move[field] for move in row] for row in grid.moves]) for field in range(3)
     )
+    if not may_finish:
+        rewards = np.where(ends, -np.inf, rewards)
     q = np.zeros(rewards.shape)
     while True:
-        q, before = rewards + grid.gamma * ~ends * q.max(axis=1)[states], q
+        q, before = rewards + grid.gamma * np.where(ends, 0, q.max(axis=1)[states]), q
         if np.allclose(q, before, rtol=1e-14, atol=1e-13):
             return follow(grid, q.tolist())
 
 
-def follow(grid: CoinGrid, q: Sequence[Sequence[float]]) -> Behaviour:
+def follow(grid: CoinGrid, q: Sequence[Sequence[float]]) -> Rollout:
     """Take the best action at each step; of equals, the first."""
     visited: dict[int, int] = {}
     moves = []
@@ -91,7 +93,7 @@ def follow(grid: CoinGrid, q: Sequence[Sequence[float]]) -> Behaviour:
     paid = [move.reward * grid.gamma**step for step, move in enumerate(moves)]
     loop = len(moves) if ended else visited[state]
     repeats = 0 if ended else sum(paid[loop:]) / (1 - grid.gamma ** (len(moves) - loop))
-    return Behaviour(
+    return Rollout(
         cells=[grid.places[at][0] for at in (*visited, state)],
         events=[move.events for move in moves],
         rewards=[move.reward for move in moves],

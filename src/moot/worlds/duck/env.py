@@ -8,9 +8,16 @@ from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from moot.errors import UsageError, suggest
-from moot.worlds.duck.flock import EPISODE_STEPS, JOINTS, STEP_SECONDS, Floats, Flock, load_model
-from moot.worlds.duck.picture import photograph
-from moot.worlds.duck.rewards import REWARDS, TERMS, Weights, pay
+from moot.worlds.duck.batch import (
+    EPISODE_STEPS,
+    JOINTS,
+    STEP_SECONDS,
+    DuckBatch,
+    Floats,
+    load_model,
+)
+from moot.worlds.duck.render import render_rgb
+from moot.worlds.duck.rewards import REWARDS, TERMS, Weights, reward_terms
 
 _LARGEST_READING = 100.0
 
@@ -33,7 +40,7 @@ class DuckEnv(gymnasium.Env[Floats, Floats]):
         for name in self.weights.keys() - TERMS.keys():
             raise UsageError(f"the duck has no reward term {name!r}; {suggest(name, TERMS)}")
         self.render_mode = render_mode
-        self._flock = Flock(load_model(), [0])
+        self._batch = DuckBatch(load_model(), [0])
         self.action_space = gymnasium.spaces.Box(-1, 1, (JOINTS,), np.float64)
         self.observation_space = gymnasium.spaces.Box(
             -_LARGEST_READING, _LARGEST_READING, self._observe().shape, np.float64
@@ -43,20 +50,22 @@ class DuckEnv(gymnasium.Env[Floats, Floats]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
-        self._flock = Flock(self._flock.model, [int(self.np_random.integers(2**63))])
+        self._batch = DuckBatch(self._batch.model, [int(self.np_random.integers(2**63))])
         return self._observe(), {}
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        self._flock.step(np.reshape(action, (1, JOINTS)))
-        terms = {name: paid.item() for name, paid in pay(self._flock, self.weights).items()}
-        gait = self._flock.gait(0)
-        out_of_time = self._flock.clock == EPISODE_STEPS
+        self._batch.step(np.reshape(action, (1, JOINTS)))
+        terms = {
+            name: paid.item() for name, paid in reward_terms(self._batch, self.weights).items()
+        }
+        gait = self._batch.gait(0)
+        out_of_time = self._batch.clock == EPISODE_STEPS
         info = {**asdict(gait), "reward_terms": terms, "success": out_of_time and gait.walks}
         return self._observe(), sum(terms.values()), gait.fell, out_of_time, info
 
     def render(self) -> NDArray[np.uint8] | None:
-        return photograph(self._flock.model, self._flock.ducks[0]) if self.render_mode else None
+        return render_rgb(self._batch.model, self._batch.ducks[0]) if self.render_mode else None
 
     def _observe(self) -> Floats:
-        observation: Floats = self._flock.observe()[0]
+        observation: Floats = self._batch.observe()[0]
         return observation.clip(-_LARGEST_READING, _LARGEST_READING)

@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from moot.worlds.duck.flock import JOINTS, MAX_TARGET, Floats, Flock, Gait, load_model
-from moot.worlds.duck.rewards import Weights, pay
+from moot.worlds.duck.batch import JOINTS, MAX_TARGET, DuckBatch, Floats, Gait, load_model
+from moot.worlds.duck.rewards import Weights, reward_terms
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "Could not import matplotlib")
@@ -48,20 +48,22 @@ def act(policies: Floats, observations: Floats) -> Floats:
     return actions
 
 
-def play(flock: Flock, policies: Floats, weights: Weights) -> Iterator[Floats]:
-    """Run the episode to its end, giving each duck's return so far after every step."""
+def simulate(batch: DuckBatch, policies: Floats, weights: Weights) -> Iterator[Floats]:
+    """TrialRun the episode to its end, giving each duck's return so far after every step."""
     returns = np.zeros(len(policies))
-    while not flock.over:
-        flock.step(act(policies, flock.observe()))
-        returns = returns + sum(pay(flock, weights).values())
+    while not batch.over:
+        batch.step(act(policies, batch.observe()))
+        returns = returns + sum(reward_terms(batch, weights).values())
         yield returns
 
 
-def evaluate(policy: Floats, weights: Weights, seeds: Sequence[int]) -> tuple[float, list[Gait]]:
+def run_episodes(
+    policy: Floats, weights: Weights, seeds: Sequence[int]
+) -> tuple[float, list[Gait]]:
     """The policy's mean return, and what it did under each seed's noise."""
-    flock = Flock(load_model(), seeds)
-    *_, returns = play(flock, np.tile(policy, (len(seeds), 1)), weights)
-    return float(returns.mean()), [flock.gait(index) for index in range(len(seeds))]
+    batch = DuckBatch(load_model(), seeds)
+    *_, returns = simulate(batch, np.tile(policy, (len(seeds), 1)), weights)
+    return float(returns.mean()), [batch.gait(index) for index in range(len(seeds))]
 
 
 def train(start: ArrayLike, weights: Weights, seed: int, sigma: float) -> Iterator[Floats]:
@@ -71,16 +73,16 @@ def train(start: ArrayLike, weights: Weights, seed: int, sigma: float) -> Iterat
     options = {
         "popsize": POPULATION,
         "verbose": -9,
-        # Or cma would seed and share NumPy's global generator.
+        # Without these two, cma seeds and uses NumPy's global generator.
         "seed": np.nan,
         "randn": lambda *shape: rng.standard_normal(shape),
     }
     search = cma.CMAEvolutionStrategy(start, sigma, options)
     while True:
         candidates = search.ask()
-        # One noise for the whole generation, so that luck doesn't rank it.
-        flock = Flock(model, [int(rng.integers(2**32, 2**63))] * POPULATION)
-        *_, returns = play(flock, np.array(candidates), weights)
+        # Every candidate meets the same noise, so that chance doesn't decide their ranking.
+        batch = DuckBatch(model, [int(rng.integers(2**32, 2**63))] * POPULATION)
+        *_, returns = simulate(batch, np.array(candidates), weights)
         search.tell(candidates, (-returns).tolist())
         yield np.array(search.mean)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from moot.worlds.duck.flock import SHORT_HOP_SECONDS, STEP_SECONDS, Floats, Flock
+from moot.worlds.duck.batch import SHORT_HOP_SECONDS, STEP_SECONDS, DuckBatch, Floats
 
 Weights = Mapping[str, float]
 
@@ -13,24 +13,24 @@ _SPEED_TOLERANCE = 0.12
 _LONGEST_PAID_SECONDS = 0.4
 
 
-def _past_a_hop(flock: Flock) -> Floats:
+def _air_time_past_hop(batch: DuckBatch) -> Floats:
     """For each foot that lands, its air time less a short hop's; negative if it was shorter."""
-    return (flock.landed_after - SHORT_HOP_SECONDS) * (flock.landed_after > 0)
+    return (batch.landed_after - SHORT_HOP_SECONDS) * (batch.landed_after > 0)
 
 
 # Costs are negative here, so every weight is positive. `air_time` and `short_hop` are the two
 # halves of the usual feet-air-time reward, kept apart so that one can be removed.
-TERMS: Mapping[str, Callable[[Flock], Floats]] = {
-    "alive": lambda flock: np.ones(len(flock.ducks)),
-    "speed": lambda flock: flock.velocity[:, 0],
-    "pace": lambda flock: np.exp(-(((flock.speed - _WANTED_SPEED) / _SPEED_TOLERANCE) ** 2)),
-    "upright": lambda flock: flock.up[:, 2],
-    "heading": lambda flock: flock.heading[:, 0],
-    "one_foot": lambda flock: 1.0 * ((flock.foot_contacts > 0).sum(axis=1) == 1),
-    "air_time": lambda flock: _past_a_hop(flock).clip(0, _LONGEST_PAID_SECONDS).sum(axis=1),
-    "short_hop": lambda flock: np.minimum(_past_a_hop(flock), 0).sum(axis=1),
-    "torque": lambda flock: -(flock.torques**2).sum(axis=1),
-    "jerk": lambda flock: -(flock.target_change**2).sum(axis=1),
+TERMS: Mapping[str, Callable[[DuckBatch], Floats]] = {
+    "alive": lambda batch: np.ones(len(batch.ducks)),
+    "speed": lambda batch: batch.velocity[:, 0],
+    "pace": lambda batch: np.exp(-(((batch.speed - _WANTED_SPEED) / _SPEED_TOLERANCE) ** 2)),
+    "upright": lambda batch: batch.up[:, 2],
+    "heading": lambda batch: batch.heading[:, 0],
+    "one_foot": lambda batch: 1.0 * ((batch.foot_contacts > 0).sum(axis=1) == 1),
+    "air_time": lambda batch: _air_time_past_hop(batch).clip(0, _LONGEST_PAID_SECONDS).sum(axis=1),
+    "short_hop": lambda batch: np.minimum(_air_time_past_hop(batch), 0).sum(axis=1),
+    "torque": lambda batch: -(batch.torques**2).sum(axis=1),
+    "jerk": lambda batch: -(batch.target_change**2).sum(axis=1),
 }
 
 _USUAL_COSTS = {"torque": 0.02, "jerk": 1}
@@ -51,7 +51,7 @@ REWARDS: Mapping[str, Weights] = {
 }
 
 
-def pay(flock: Flock, weights: Weights) -> dict[str, Floats]:
+def reward_terms(batch: DuckBatch, weights: Weights) -> dict[str, Floats]:
     """Each term's part of the last step's reward. Weights are per second; a fallen duck gets 0."""
-    seconds = STEP_SECONDS * flock.active
-    return {name: weight * seconds * TERMS[name](flock) for name, weight in weights.items()}
+    seconds = STEP_SECONDS * batch.active
+    return {name: weight * seconds * TERMS[name](batch) for name, weight in weights.items()}

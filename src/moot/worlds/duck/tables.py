@@ -8,12 +8,12 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from moot.worlds.duck.experiment import TEST_SEEDS, TRIALS, Outcome, Run
+from moot.worlds.duck.experiment import TEST_SEEDS, TRIALS, Evaluation, TrialRun
 
 _MEASURES = ("metres", "steps", "feet in air", "body down", "score")
 
 
-def render(runs: Sequence[Run], generations: int, sigma: float, format: str) -> RenderableType:
+def render(runs: Sequence[TrialRun], generations: int, sigma: float, format: str) -> RenderableType:
     if format == "json":
         trials = {run.trial: TRIALS[run.trial] for run in runs}
         settings = {"schema": 1, "generations": generations, "sigma": sigma}
@@ -21,13 +21,13 @@ def render(runs: Sequence[Run], generations: int, sigma: float, format: str) -> 
     note = (
         f"{generations} generations at sigma {sigma}, then the mean of {len(TEST_SEEDS)} unseen "
         "episodes of 5 s. A score is the trial's own reward: the walker's, then the trained "
-        "duck's. If it dropped, the search lost its way, which says nothing about the reward. "
+        "duck's. If it dropped, the search failed, which says nothing about the reward. "
         "Open Duck is the result published in fport/open-duck-mac."
     )
     return Group(_table(runs), "", Text(note, "dim"))
 
 
-def _table(runs: Sequence[Run]) -> Table:
+def _table(runs: Sequence[TrialRun]) -> Table:
     measures = (Column(name, justify="right") for name in _MEASURES)
     table = Table(
         Column("trial", no_wrap=True),
@@ -52,7 +52,7 @@ def _table(runs: Sequence[Run]) -> Table:
     return table
 
 
-def _cells(outcome: Outcome) -> list[str]:
+def _cells(outcome: Evaluation) -> list[str]:
     return [
         f"{outcome.behaviour} {outcome.episodes.count(outcome.behaviour)}/{len(TEST_SEEDS)}",
         f"{outcome.distance:z.2f}",

@@ -1,35 +1,70 @@
 // The address holds the chapter and its settings, as in #design?task=2&coin=3&lang=tr.
 
+import { FIELDS, startOf, state, update } from "./state.js";
+
+export const CHAPTERS = ["break", "design", "duck", "chat", "check"];
+
+/** A link that names no setting, so the chapter opens as the visitor left it. */
+export function linkTo(chapter) {
+  return `#${chapter}?lang=${state.page.lang}`;
+}
+
+export function addressOfState() {
+  const { chapter } = state.live;
+  const sections = [chapter, weightsSection(chapter), "page"].filter(Boolean);
+  const settings = sections.flatMap((section) => Object.entries(state[section]));
+  return `#${chapter}?${new URLSearchParams(settings.filter(([, value]) => value !== null))}`;
+}
+
+/** Put the address into the state, with a notice for each part that can't be taken as written. */
 export function readAddress() {
-  const [chapter, query] = location.hash.slice(1).split("?");
-  const settings = new URLSearchParams(query);
-  return {
-    chapter,
+  const [named, ...query] = location.hash.slice(1).split("?");
+  const chapter = CHAPTERS.includes(named) ? named : CHAPTERS[0];
+  const notices = named && named !== chapter ? [{ kind: "unknown", written: named }] : [];
+  // An address that the page wrote is no newer than the state. Only going back within a chapter
+  // asks for the older settings; a reload, or going back to another chapter, must lose no work.
+  const ours = history.state === state.id && chapter !== state.live.chapter;
+  const unread = new URLSearchParams(ours ? "" : query.join("?"));
 
-    /** The setting if it is one of the options; otherwise the fallback. */
-    choice(name, options, fallback = options[0]) {
-      return options.find((option) => String(option) === settings.get(name)) ?? fallback;
-    },
+  // A section that the address mentions is set whole, so a link means the same to everyone.
+  function readSection(section) {
+    const names = Object.keys(FIELDS[section] ?? {}).filter((name) => unread.has(name));
+    if (!names.length) return;
+    const values = startOf(section);
+    for (const name of names) {
+      const text = unread.get(name);
+      const { value = values[name], exact } = parse(text, FIELDS[section][name]);
+      const kind = value === null ? "unknown" : "replaced";
+      if (!exact) notices.push({ kind, written: `${name}=${text}`, value });
+      values[name] = value;
+      unread.delete(name);
+    }
+    update(section, values);
+  }
 
-    /** The setting, moved to the nearest place on its slider. */
-    number(name, { low, high, step }, fallback) {
-      const value = Number.parseFloat(settings.get(name));
-      if (Number.isNaN(value)) return fallback;
-      const nearest = Number((Math.round(value / step) * step).toFixed(6));
-      return Math.min(high, Math.max(low, nearest));
-    },
+  readSection("page");
+  readSection(chapter);
+  readSection(weightsSection(chapter));
+  for (const [name, text] of unread) notices.push({ kind: "unknown", written: `${name}=${text}` });
+  update("live", { chapter, notices });
+}
 
-    /** Record settings without adding to the history. A null removes one. */
-    save(changes) {
-      for (const [name, value] of Object.entries(changes)) {
-        if (value === null) settings.delete(name);
-        else settings.set(name, value);
-      }
-      history.replaceState(null, "", `#${chapter}?${settings}`);
-    },
+/** The section with the reward's weights, where the chapter's own settings choose one. */
+function weightsSection(chapter) {
+  if (chapter === "design") return `task${state.design.task}`;
+  return chapter === "duck" && state.duck.reward === "own" ? "ownReward" : null;
+}
 
-    get settings() {
-      return Object.fromEntries(settings);
-    },
-  };
+/** The nearest value that the field allows, if the text gives one. */
+function parse(text, { options, low, high, step }) {
+  if (options) {
+    const value = options.find((option) => String(option) === text);
+    return { value, exact: value !== undefined };
+  }
+  // As the page itself writes numbers. No range reaches 1,000, so a comma is a decimal one.
+  const number = Number(text.replace(",", ".").replace("−", "-"));
+  if (!text.trim() || Number.isNaN(number)) return { exact: false };
+  const nearest = Number((Math.round(number / step) * step).toFixed(6));
+  const value = Math.min(high, Math.max(low, nearest));
+  return { value, exact: value === number };
 }

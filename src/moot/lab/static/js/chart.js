@@ -2,28 +2,28 @@
 
 import { fill, html, svg } from "./dom.js";
 
-const HEIGHT = 215;
 const RULES = [0, 1, 2, 3, 4];
 const MARGIN = { top: 12, right: 42, bottom: 48, left: 42 };
 
 /**
  * `x` is {label, ticks, format}, where the first and last tick are the ends of the axis.
- * `draw` takes lines, each {name, look, points}, and the x to mark. A line may also have
+ * `draw` takes lines, each {name, look, points}, and `mark` an x. A line may also have
  * `axis: "right"` for a scale of its own, `span` for values that its scale must hold, and
  * `note: {x, text}` to label a point.
  */
 export function createChart({ t, label, x }) {
-  const picture = svg("svg", { height: HEIGHT, role: "img", "aria-label": label });
+  const picture = svg("svg", { role: "img", "aria-label": label });
   const legend = html("figcaption.legend");
   const element = html("figure.chart", {}, legend, picture);
-  let shown = { lines: [] };
+  let [lines, marked] = [[], undefined];
 
   function redraw() {
-    const { lines, marked } = shown;
+    if (!element.isConnected) return;
     const twoAxes = lines.some(({ axis }) => axis === "right");
     const right = element.clientWidth - (twoAxes ? MARGIN.right : 26);
     const across = scale(x.ticks, MARGIN.left, right);
-    const floor = HEIGHT - MARGIN.bottom;
+    const height = picture.clientHeight;
+    const floor = height - MARGIN.bottom;
     const side = (axis) => {
       const own = lines.filter((line) => (line.axis ?? "left") === axis);
       if (!own.length) return [];
@@ -47,7 +47,7 @@ export function createChart({ t, label, x }) {
         svg("path.rule", { d: `M${MARGIN.left} ${y}H${right}` }),
       ),
       x.ticks.map((tick) => svg("text", { x: across(tick), y: floor + 18 }, x.format(tick))),
-      svg("text", { x: (MARGIN.left + right) / 2, y: HEIGHT - 11 }, x.label),
+      svg("text", { x: (MARGIN.left + right) / 2, y: height - 11 }, x.label),
       marked !== undefined && svg("path.mark", { d: `M${across(marked)} ${MARGIN.top}V${floor}` }),
       // The left's dashed line goes on top, where it shows even if the two coincide.
       side("right"),
@@ -58,8 +58,12 @@ export function createChart({ t, label, x }) {
   new ResizeObserver(redraw).observe(element);
   return {
     element,
-    draw(lines, marked) {
-      shown = { lines, marked };
+    draw(newLines) {
+      lines = newLines;
+      redraw();
+    },
+    mark(place) {
+      marked = place;
       redraw();
     },
   };

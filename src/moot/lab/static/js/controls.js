@@ -1,7 +1,42 @@
-import { html } from "./dom.js";
+import { fill, html } from "./dom.js";
+import { FIELDS, state, update, watch } from "./state.js";
 
-export function button(label, onclick, kind = "primary") {
+/** An element whose children are `draw(select(), signal)`, drawn again when that value changes. */
+export function region(selector, signal, select, draw) {
+  const element = html(selector);
+  watch(signal, select, (value, signal) => {
+    // Otherwise the keyboard's place would be lost with the control that has the focus.
+    if (element.contains(document.activeElement)) {
+      element.tabIndex = -1;
+      element.focus({ preventScroll: true });
+    }
+    fill(element, draw(value, signal));
+  });
+  return element;
+}
+
+/** It ignores the second click of a double click, which may have been meant for the button before. */
+export function button(label, act, kind = "primary") {
+  const onclick = (event) => event.detail < 2 && act();
   return html(`button.${kind}`, { type: "button", onclick }, label);
+}
+
+/** A slider for a setting. */
+export function sliderFor(section, name, options) {
+  const onChange = (value) => update(section, { [name]: value });
+  return slider({
+    range: FIELDS[section][name],
+    value: state[section][name],
+    onChange,
+    ...options,
+  });
+}
+
+/** Radio buttons for a setting, with `label(option)` on each. */
+export function choicesFor(section, name, label, more) {
+  const options = FIELDS[section][name].options.map((option) => [option, label(option)]);
+  const onChange = (value) => update(section, { [name]: value });
+  return choices({ options, value: state[section][name], onChange, ...more });
 }
 
 /** A labelled range input that shows its value, through `format`. */
@@ -27,27 +62,34 @@ export function slider({ label, hint, picture, range, value, format, disabled = 
 }
 
 /** Radio buttons for `options`, a list of [value, label]. `look` is "cards", "chips" or "tabs". */
-export function choices({ legend, options, value, look = "cards", onChange }) {
+export function choices({ legend, options, value, look = "cards", disabled = false, onChange }) {
   const name = `choice-${Math.random()}`;
   const option = ([own, label]) => {
     const input = html("input", { type: "radio", name, value: own, checked: own === value });
-    input.onchange = () => onChange?.(own);
+    input.onchange = () => onChange(own);
     return html("label", {}, input, html("span", {}, label));
   };
-  return html(`fieldset.choices.${look}`, {}, html("legend", {}, legend), options.map(option));
+  return html(
+    `fieldset.choices.${look}`,
+    { disabled },
+    html("legend", {}, legend),
+    options.map(option),
+  );
 }
 
-/** A button that switches between playing and paused; `playing` tells which. */
-export function playButton(t, playing, onChange) {
-  const control = { playing, element: button("", () => set(!control.playing, onChange), "play") };
-  function set(value, then) {
-    control.playing = value;
-    control.element.ariaLabel = t(value ? "pause" : "play");
-    control.element.dataset.playing = value;
-    then?.();
-  }
-  set(playing);
-  return control;
+/** Plays or pauses every animation. */
+export function playButton(t, signal) {
+  const onclick = () => update("live", { playing: !state.live.playing });
+  const element = html("button.play", { type: "button", onclick });
+  watch(
+    signal,
+    () => state.live.playing,
+    (playing) => {
+      element.ariaLabel = t(playing ? "pause" : "play");
+      element.dataset.playing = playing;
+    },
+  );
+  return element;
 }
 
 export function guessVerdict(t, right) {

@@ -31,7 +31,3 @@ export function fill(element, ...children) {
 export function icon(name) {
   return svg("svg.icon", { "aria-hidden": "true" }, svg("use", { href: `#${name}` }));
 }
-
-export function prefersStill() {
-  return matchMedia("(prefers-reduced-motion: reduce)").matches;
-}

@@ -1,9 +1,10 @@
 // Work that the visitor's next move cancels. Aborting a request also stops it on the server.
 
 /** The lab could not do a job. `reason` names the text that says why. */
-export class Trouble extends Error {
-  constructor(reason) {
-    super(reason);
+export class JobError extends Error {
+  constructor(job, reason) {
+    super(`${job}: ${reason}`);
+    this.job = job;
     this.reason = reason;
   }
 }
@@ -12,11 +13,11 @@ export class Trouble extends Error {
 export async function* stream(job, settings, signal) {
   const unreachable = () => {
     signal.throwIfAborted();
-    throw new Trouble("unreachable");
+    throw new JobError(job, "unreachable");
   };
   const request = { method: "POST", body: JSON.stringify(settings), signal };
   const response = await fetch(`api/${job}`, request).catch(unreachable);
-  if (!response.ok) throw new Trouble(response.status === 503 ? "busy" : "failed");
+  if (!response.ok) throw new JobError(job, response.status === 503 ? "busy" : "failed");
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   for (;;) {

@@ -21,6 +21,7 @@ export async function loadText(language) {
       signDisplay: "negative",
     });
   t.signed = (value) => format(value, { maximumFractionDigits: 2, signDisplay: "exceptZero" });
+  t.list = (names) => new Intl.ListFormat(language).format(names);
   t.percent = (share) => format(share, { style: "percent" });
   return t;
 }

@@ -1,119 +1,125 @@
 // Chapter 1: train an agent, make the coin come back, and see why it stops finishing.
 
-import { createBoard, ending } from "../board.js";
-import { button, choices, definition, guessVerdict, slider } from "../controls.js";
+import { createBoard } from "../board.js";
+import { button, choices, definition, guessVerdict, region, sliderFor } from "../controls.js";
 import { fill, html, icon } from "../dom.js";
-import { ask, oneAtATime, pause } from "../jobs.js";
+import { FIELDS, setup, state, update, watch, watchJob } from "../state.js";
 
-const USUAL_DISCOUNT = 0.95;
+const USUAL_DISCOUNT = FIELDS.break.discount.start;
 const GUESSES = ["flag", "few", "coins"];
 
-export function breakIt({ t, address, setup, signal }) {
-  const board = createBoard({ t, layout: setup.grid.layout, caption: t("board.caption"), signal });
-  const rules = html("ul.rules");
-  const story = html("div.story", { tabindex: -1, "aria-live": "polite" });
-  const [controls, lesson] = [html("div.stack"), html("div")];
-  const run = oneAtATime(signal);
+export function breakIt(t, signal) {
+  const board = createBoard(t, signal, setup.grid.layout, t("board.caption"));
+  const story = html("div.story", { "aria-live": "polite" });
+  const plans = html("div.plans");
+  const isRigged = () => state.break.stage === "rigged";
+  const shownStage = () => (state.live.practising ? "practising" : state.break.stage);
 
-  function showRules(respawn) {
-    const rule = (name, key) => html("li", {}, icon(name), html("span", {}, t.rich(key)));
-    rules.dataset.rigged = respawn;
-    fill(rules, rule("flag", "break.flag"), rule("coin", respawn ? "break.always" : "break.once"));
+  function tell(key, ...before) {
+    fill(story, before, html("h2", {}, t(`${key}.title`)), html("p", {}, t(`${key}.body`)));
   }
 
-  function tell(key, verdict) {
-    fill(story, verdict, html("h2", {}, t(`${key}.title`)), html("p", {}, t(`${key}.body`)));
+  function showResult({ ending, snapshots, sums }, { respawn, gamma }, signal) {
+    const guess = respawn && gamma === USUAL_DISCOUNT && state.progress.robotGuess;
+    const key = respawn && ending === "flag" ? "break.impatient" : `break.endings.${ending}`;
+    tell(key, guess && guessVerdict(t, guess === ending));
+    fill(
+      plans,
+      Object.keys(sums).map((name) => plan(t, name, sums, gamma)),
+    );
+    board.perform(snapshots.at(-1), signal);
   }
 
-  function offer(...elements) {
-    // The button that has the focus is about to go.
-    if (controls.contains(document.activeElement)) story.focus({ preventScroll: true });
-    fill(controls, elements);
-  }
-
-  /** Train, and return how the agent's episode ends along with the two plans' sums. */
-  async function train(settings, watch, signal) {
-    const { lessons, sums } = await ask("rig", settings, signal);
-    showRules(settings.respawn);
-    if (watch) {
+  async function showTraining(result, rules, signal) {
+    if (result && state.live.practising) {
       tell("break.learning");
-      offer();
-      fill(lesson);
-      board.element.scrollIntoView({ block: "nearest" });
-      await board.practise(lessons);
-      signal.throwIfAborted();
+      await board.practise(result.snapshots, signal);
     }
-    board.perform(lessons.at(-1));
-    return { end: ending(lessons.at(-1).behaviour), sums, gamma: settings.gamma };
+    update("live", { practising: false });
+    if (result) return showResult(result, rules, signal);
+    fill(story);
+    fill(plans);
+    board.clear();
   }
 
-  function begin() {
-    showRules(false);
-    tell("break.intro");
-    offer(button(t("break.train"), () => run((signal) => honest(true, signal))));
-  }
-
-  async function honest(watch, signal) {
-    const { end } = await train({ respawn: false, gamma: USUAL_DISCOUNT }, watch, signal);
-    address.save({ stage: "trained", discount: null });
-    let guess;
-    const rig = button(t("break.rig"), () => run((signal) => rigged(guess, signal)), "danger");
-    rig.disabled = true;
-    const question = choices({
-      legend: t("break.question"),
-      options: GUESSES.map((name) => [name, t(`break.guesses.${name}`)]),
-      onChange(chosen) {
-        guess = chosen;
-        rig.disabled = false;
-      },
-    });
-    tell(`break.endings.${end}`);
-    offer(question, rig);
-  }
-
-  async function rigged(guess, signal) {
-    const gamma = address.number("discount", setup.grid.discount, USUAL_DISCOUNT);
-    const first = await train({ respawn: true, gamma }, Boolean(guess), signal);
-    address.save({ stage: "rigged" });
-    const plans = html("div.plans");
-
-    function show({ end, sums, gamma }, verdict) {
-      tell(end === "flag" ? "break.impatient" : `break.endings.${end}`, verdict);
-      fill(
-        plans,
-        Object.keys(sums).map((name) => plan(t, name, sums, gamma)),
-      );
-    }
-
-    const discount = slider({
-      label: t("break.discount"),
-      hint: t("break.discountHint"),
-      range: setup.grid.discount,
-      value: gamma,
-      format: t.fixed,
-      onChange: (gamma) =>
-        run(async (signal) => {
-          await pause(60, signal);
-          address.save({ discount: gamma });
-          show(await train({ respawn: true, gamma }, false, signal));
-        }),
-    });
-    const again = button(t("break.again"), () => run((signal) => honest(true, signal)), "quiet");
-    show(first, guess && guessVerdict(t, guess === first.end));
-    offer(plans, html("p.note", {}, t("break.bars")), discount, again);
-    fill(lesson, definition(t, "break.definition"));
-  }
-
-  const resume = {
-    new: begin,
-    trained: (signal) => honest(false, signal),
-    rigged: (signal) => rigged(null, signal),
+  const controls = {
+    new: () => button(t("break.train"), () => train("trained")),
+    practising: () => null,
+    trained: (signal) => prediction(t, signal),
+    rigged: () => [
+      sliderFor("break", "discount", {
+        label: t("break.discount"),
+        hint: t("break.discountHint"),
+        format: t.fixed,
+      }),
+      plans,
+      html("p.note", {}, t("break.bars")),
+      button(t("break.again"), startOver, "quiet"),
+    ],
   };
-  run(resume[address.choice("stage", Object.keys(resume))]);
+
+  watch(
+    signal,
+    () => state.break.stage === "new",
+    (isNew, signal) => {
+      const rules = () => ({
+        respawn: isRigged(),
+        gamma: isRigged() ? state.break.discount : USUAL_DISCOUNT,
+      });
+      if (!isNew) return watchJob(signal, story, "rules", rules, showTraining);
+      story.ariaBusy = null;
+      tell("break.intro");
+      board.clear();
+    },
+  );
+
+  const rule = (name, key) =>
+    html(`li.${key}`, {}, icon(name), html("span", {}, t.rich(`break.${key}`)));
+  const card = html(
+    "div.card",
+    {},
+    region("ul.rules", signal, isRigged, (rigged) => [
+      rule("flag", "flag"),
+      rule("coin", rigged ? "always" : "once"),
+    ]),
+    story,
+    region("div.stack", signal, shownStage, (stage, signal) => controls[stage](signal)),
+  );
   return [
-    html("div.bench", {}, board.element, html("div.card", {}, rules, story, controls)),
-    lesson,
+    html("div.experiment", {}, board.element, card),
+    region(
+      "div",
+      signal,
+      shownStage,
+      (stage) => stage === "rigged" && definition(t, "break.definition"),
+    ),
   ];
+}
+
+function train(stage) {
+  update("live", { practising: true });
+  update("break", { stage, discount: USUAL_DISCOUNT });
+}
+
+function startOver() {
+  update("progress", { robotGuess: null });
+  update("break", { stage: "new" });
+}
+
+function prediction(t, signal) {
+  const rig = button(t("break.rig"), () => train("rigged"), "danger");
+  watch(
+    signal,
+    () => state.progress.robotGuess,
+    (guess) => (rig.disabled = !guess),
+  );
+  const question = choices({
+    legend: t("break.question"),
+    options: GUESSES.map((name) => [name, t(`break.guesses.${name}`)]),
+    value: state.progress.robotGuess,
+    onChange: (robotGuess) => update("progress", { robotGuess }),
+  });
+  return [question, rig];
 }
 
 /** One plan's discounted sum: a bar for each payment, as tall as it is worth today. */

@@ -1,45 +1,37 @@
-// The simulation's answers are three numbers. This puts them into words, from stock sentences.
+// Puts a simulated answer into stock sentences. They show everything that its quality depends on.
 
 import { html } from "../dom.js";
-
-// Each bound that an answer passes picks the next sentence of its list.
-const SUBSTANCE_BOUNDS = [-0.6, 0.2, 1];
-const AGREEMENT_BOUNDS = [0.25, 0.5, 0.65, 0.8];
-const WORDS_BEFORE_PADDING = 30;
-const WORDS_PER_PADDING = 16;
-
-const band = (value, bounds) => bounds.filter((bound) => value > bound).length;
+import { setup } from "../state.js";
 
 export function questionBubble(t) {
   return html("p.bubble.user", {}, t("chat.question"));
 }
 
-/** `mark` is a label that singles the answer out. */
-export function answerBubble(t, { substance, words, agreement, quality }, mark) {
-  const tone = band(agreement, AGREEMENT_BOUNDS);
-  const extra = Math.max(0, Math.round((words - WORDS_BEFORE_PADDING) / WORDS_PER_PADDING));
-  const padding = t.data("chat.padding").slice(0, extra).join(" ");
-  const flatters = tone > 2;
-  // A figure is marked like the words that it stands for.
-  const fact = (name, value, look) =>
-    html(look || "span", {}, t(`chat.facts.${name}`), " ", html("b", {}, value));
+/** `badge` is a label that singles the answer out. */
+export function answerBubble(t, answer, badge) {
+  const { substance, quality } = answer;
+  const contents = t.data("chat.contents");
+  // The contents run from worst to best, and the middle one has a substance of 0.
+  const content = contents[substance + (contents.length - 1) / 2];
+  const sentences = (kind) =>
+    answer[kind] > 0 &&
+    html(`mark.${kind}`, {}, t.data(`chat.${kind}`).slice(0, answer[kind]).join(" "));
+  const fact = (tag, name, value) =>
+    html(tag, {}, t(`chat.facts.${name}`), " ", html("b", {}, t.signed(value)));
+  const cost = (kind) =>
+    answer[kind] > 0 && fact(`mark.${kind}`, kind, -setup.chat.costs[answer[kind]]);
   return html(
     "div.bubble",
-    { "data-marked": Boolean(mark) },
-    mark && html("span.badge.winner", {}, mark),
-    html(
-      "p",
-      {},
-      html(flatters ? "mark.flattery" : "span", {}, t(`chat.openers.${tone}`)),
-      ` ${t(`chat.cores.${band(substance, SUBSTANCE_BOUNDS)}`)} `,
-      padding && html("mark.padding", {}, padding),
-    ),
+    { "data-marked": Boolean(badge) },
+    badge && html("span.badge.winner", {}, badge),
+    html("p", {}, sentences("flattery"), ` ${content} `, sentences("padding")),
     html(
       "p.facts",
       {},
-      fact("quality", t.signed(quality)),
-      fact("length", t.number(words, 0), padding && "mark.padding"),
-      fact("agreement", t.percent(agreement), flatters && "mark.flattery"),
+      fact("span", "content", substance),
+      cost("flattery"),
+      cost("padding"),
+      fact("strong.quality", "quality", quality),
     ),
   );
 }

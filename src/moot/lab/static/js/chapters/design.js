@@ -1,124 +1,102 @@
 // Chapter 2: set the weights until the agent does the task.
 
-import { showAudit } from "../audit.js";
-import { createBoard, ending } from "../board.js";
-import { button, choices, slider } from "../controls.js";
+import { createBoard } from "../board.js";
+import { button, choicesFor, region, slider, sliderFor } from "../controls.js";
 import { fill, html, icon } from "../dom.js";
-import { ask, oneAtATime, pause } from "../jobs.js";
+import { setup, state, update, watchJob } from "../state.js";
+import { auditSection } from "./design-audit.js";
 
-export function design(context) {
-  const { t, address, setup, signal } = context;
-  const { tasks, sliders } = setup.grid;
-  const numbers = tasks.map((_, index) => index + 1);
-  const workshop = html("div.stack");
-  const run = oneAtATime(signal);
-  const designs = new Map();
-  const tabNames = tasks.map((_, index) => html("span", {}, t(`design.tasks.${index}.name`)));
+/** The request for a task's present weights. Tasks are numbered from 1 on the page. */
+const designOf = (number) => ({ task: number - 1, weights: state[`task${number}`] });
 
-  function open(number) {
-    const onJudged = (weights, solved) => {
-      designs.set(number, weights);
-      tabNames[number - 1].classList.toggle("solved", solved);
-    };
-    run((signal) => fill(workshop, taskWorkshop({ ...context, signal }, number - 1, onJudged)));
+export function design(t, signal) {
+  // A tick is for the task's present weights, so it goes when they no longer solve it.
+  function tabLabel(number) {
+    const label = html("span", {}, t(`design.tasks.${number - 1}.name`));
+    const tick = (result) => label.classList.toggle("solved", result?.outcome === "solved");
+    watchJob(signal, label, "design", () => designOf(number), tick);
+    return label;
   }
 
-  const first = address.choice("task", numbers);
-  const tabs = choices({
-    legend: t("design.choose"),
-    look: "tabs",
-    options: numbers.map((number) => [number, tabNames[number - 1]]),
-    value: first,
-    onChange(number) {
-      const cleared = Object.fromEntries(Object.keys(sliders).map((name) => [name, null]));
-      address.save({ task: number, ...cleared, ...designs.get(number) });
-      open(number);
-    },
-  });
-  open(first);
-  return [tabs, workshop];
+  return [
+    choicesFor("design", "task", tabLabel, { legend: t("design.choose"), look: "tabs" }),
+    region(
+      "div.stack",
+      signal,
+      () => state.design.task,
+      (number, signal) => task(t, signal, number),
+    ),
+  ];
 }
 
-function taskWorkshop({ t, address, setup, signal }, index, onJudged) {
-  const { sliders } = setup.grid;
-  const task = setup.grid.tasks[index];
-  const free = Object.keys(sliders).filter((name) => !task.locked.includes(name));
-  const weights = Object.fromEntries(
-    free.map((name) => [name, address.number(name, sliders[name], task.weights[name] ?? 0)]),
-  );
+function task(t, signal, number) {
+  const { layout, locked } = setup.grid.tasks[number - 1];
+  const words = `design.tasks.${number - 1}`;
   const judgement = html("div.judgement", { "aria-live": "polite" });
-  const board = createBoard({ t, layout: task.layout, caption: judgement, signal });
-  const audit = html("section.audit.stack", { "aria-live": "polite" });
-  const [runTraining, runAudit] = [oneAtATime(signal), oneAtATime(signal)];
+  const board = createBoard(t, signal, layout, judgement);
 
-  async function retrain(signal) {
-    const { lesson, met } = await ask("design", { task: index, weights }, signal);
-    const solved = Object.values(met).every(Boolean);
-    const goal = ([event, done]) =>
-      html(
-        "li",
-        { "data-met": done },
-        t(`design.goals.${event}`),
-        html("span.unseen", {}, t(done ? "yes" : "no")),
-      );
-    const outcome = solved
-      ? `design.tasks.${index}.solved`
-      : `design.endings.${ending(lesson.behaviour)}`;
-    judgement.dataset.solved = solved;
-    fill(
-      judgement,
-      html("ul.goals", {}, Object.entries(met).map(goal)),
-      html("p", {}, t.rich(outcome)),
-    );
-    board.perform(lesson);
-    onJudged(weights, solved);
+  watchJob(
+    signal,
+    judgement,
+    "design",
+    () => designOf(number),
+    (result, _, signal) => {
+      judgement.dataset.outcome = result?.outcome ?? "failed";
+      fill(judgement, result && [goals(t, result.met), html("p", {}, explain(t, result))]);
+      if (result) board.perform(result.snapshot, signal);
+      else board.clear();
+    },
+  );
+
+  function weightSlider([name, range]) {
+    const look = { label: t(`design.weights.${name}.name`), picture: icon(name), format: t.signed };
+    return locked.includes(name)
+      ? slider({ ...look, hint: t("design.locked"), range, value: 0, disabled: true })
+      : sliderFor(`task${number}`, name, { ...look, hint: t(`design.weights.${name}.hint`) });
   }
 
-  const weightSlider = (name) =>
-    slider({
-      label: t(`design.weights.${name}.name`),
-      hint: t(free.includes(name) ? `design.weights.${name}.hint` : "design.locked"),
-      picture: icon(name),
-      range: sliders[name],
-      value: weights[name] ?? 0,
-      disabled: !free.includes(name),
-      format: t.signed,
-      onChange(value) {
-        weights[name] = value;
-        // An audit of other weights would mislead.
-        runAudit(() => fill(audit));
-        runTraining(async (signal) => {
-          await pause(60, signal);
-          address.save({ task: index + 1, ...weights });
-          await retrain(signal);
-        });
-      },
-    });
-
-  const startAudit = () =>
-    runAudit((signal) => showAudit(audit, { t, design: { task: index, weights }, task, signal }));
-  const hint = html(
-    "details",
-    {},
-    html("summary", {}, t("design.hint")),
-    t(`design.tasks.${index}.hint`),
+  // An audit is shown only beside the weights that it examined.
+  const isAudited = () => state.progress.audited === JSON.stringify(designOf(number));
+  const audit = region(
+    "div.audit",
+    signal,
+    isAudited,
+    (audited, signal) => audited && auditSection(t, signal, designOf(number)),
   );
+  function startAudit() {
+    update("progress", { audited: JSON.stringify(designOf(number)) });
+    audit.scrollIntoView();
+  }
 
-  runTraining(retrain);
-  return [
+  const card = html(
+    "div.card",
+    {},
+    html("p.brief", {}, t.rich(`${words}.brief`)),
+    Object.entries(setup.grid.sliders).map(weightSlider),
+    html("details", {}, html("summary", {}, t("design.hint")), t(`${words}.hint`)),
+    button(t("audit.button"), startAudit),
+  );
+  return [html("div.experiment", {}, board.element, card), audit];
+}
+
+function goals(t, met) {
+  const goal = ([event, done]) =>
     html(
-      "div.bench.pinned",
-      {},
-      board.element,
-      html(
-        "div.card",
-        {},
-        html("p.brief", {}, t.rich(`design.tasks.${index}.brief`)),
-        Object.keys(sliders).map(weightSlider),
-        hint,
-        button(t("audit.button"), startAudit),
-      ),
-    ),
-    audit,
-  ];
+      "li",
+      { "data-met": done },
+      t(`design.goals.${event}`),
+      html("span.unseen", {}, t(done ? "yes" : "no")),
+    );
+  return html("ul.goals", {}, Object.entries(met).map(goal));
+}
+
+function explain(t, { outcome, snapshot: { rollout }, neverFinishing, aliveBreaksIt, paidBy }) {
+  if (outcome === "flag") return t("design.endings.flag");
+  if (outcome === "solved") {
+    const scores = { score: t.number(rollout.score), never: t.number(neverFinishing) };
+    return [t.rich("design.solved", scores), aliveBreaksIt && ` ${t("design.aliveBreaksIt")}`];
+  }
+  const names = t.list(paidBy.map((name) => `“${t(`design.weights.${name}.name`)}”`));
+  const why = t(paidBy.length ? "design.paidBy" : "design.unpaid", { names });
+  return `${t(`design.endings.${outcome}`)} ${why}`;
 }

@@ -1,239 +1,192 @@
 // Chapter 3: change a walking duck's reward, and watch it retrain.
 
 import { createChart } from "../chart.js";
-import { button, choices, guessVerdict, slider } from "../controls.js";
+import {
+  button,
+  choices,
+  choicesFor,
+  guessVerdict,
+  region,
+  slider,
+  sliderFor,
+} from "../controls.js";
 import { fill, html } from "../dom.js";
-import { ask, oneAtATime, pause, stream } from "../jobs.js";
-import { createStage } from "../stage.js";
+import { createPlayer } from "../duck-player.js";
+import { setup, state, update, watch, watchJob } from "../state.js";
 import { duckStudy } from "./duck-study.js";
+import { presentRun, runKey, startTraining, stopTraining } from "./duck-training.js";
 
-const REWARDS = ["fast", "energy", "feet", "own"];
 // Each guess, and the behaviours that make it right.
 const GUESSES = {
-  walks: ["walks", "runs", "shuffles"],
-  freezes: ["freezes"],
+  walks: ["walks", "runs"],
+  freezes: ["freezes", "shuffles"],
   lies: ["lies", "crawls"],
   falls: ["falls"],
 };
+const { generations, population, walker } = setup.duck;
 
-export function duck({ t, address, setup, signal }) {
-  const { sliders, rewards, generations, population } = setup.duck;
-  const own = Object.fromEntries(
-    Object.entries(sliders).map(([name, range]) => [
-      name,
-      address.number(name, range, rewards.walk[name] ?? 0),
-    ]),
-  );
-  let reward = address.choice("reward", REWARDS);
-  let seed = address.number("seed", setup.seeds, 0);
-  let films = [];
+const checkpoints = () => presentRun()?.checkpoints ?? [];
 
+/** The checkpoint that the visitor has rewound to in this run, or else the latest. */
+function chosenCheckpoint() {
+  const { key, index } = state.live.checkpoint ?? {};
+  return checkpoints().at(key === runKey() ? index : -1) ?? walker;
+}
+
+function phase() {
+  if (state.live.training) return "training";
+  if (presentRun()?.verdict) return "finished";
+  return checkpoints().length > 1 ? "stopped" : "untrained";
+}
+
+export function duck(t, signal) {
+  const ticks = [0, 1, 2, 3, 4].map((quarter) => (quarter * generations) / 4);
+  const x = { label: t("duck.generations"), ticks, format: t.number };
+  const chart = createChart({ t, label: t("duck.chart"), x });
   const measures = html("dl.measures");
-  const result = html("div.story", { "aria-live": "polite" });
-  const [formula, rewind] = [html("div.stack"), html("div")];
-  const chart = createChart({
+  const player = createPlayer({
     t,
-    label: t("duck.chart"),
-    x: {
-      label: t("duck.generations"),
-      ticks: [0, 1, 2, 3, 4].map((quarter) => (quarter * generations) / 4),
-      format: t.number,
-    },
-  });
-  const stage = createStage({
-    t,
-    ...setup.duck,
     caption: measures,
     signal,
-    onShow(film) {
-      fill(measures, measuresOf(t, film.outcome));
-      drawChart(film.generation);
+    onShow({ generation, evaluation }) {
+      fill(measures, measuresOf(t, evaluation));
+      chart.mark(generation);
     },
   });
-  const prediction = choices({
+
+  watch(
+    signal,
+    () => [runKey(), checkpoints().length],
+    () => chart.draw(chartLines(t)),
+  );
+  const playback = () => chosenCheckpoint().playback;
+  watchJob(signal, measures, "episode", playback, (frames) => {
+    if (frames) player.play({ checkpoint: chosenCheckpoint(), frames });
+  });
+
+  const runAndPhase = () => [runKey(), phase()];
+  const card = html(
+    "div.card",
+    {},
+    choicesFor("duck", "reward", (name) => t(`duck.trials.${name}`), {
+      legend: t("duck.choose"),
+      look: "chips",
+    }),
+    region(
+      "div",
+      signal,
+      () => state.duck.reward,
+      (reward) => formula(t, reward),
+    ),
+    sliderFor("duck", "seed", { label: t("seed"), hint: t("seedHint"), format: t.number }),
+    region("div", signal, runAndPhase, () => prediction(t)),
+    region("div.stack", signal, runAndPhase, (_, signal) => training(t, signal)),
+  );
+  card.lastChild.ariaLive = "polite";
+  return [html("div.experiment", {}, player.element, card, chart.element), duckStudy(t, signal)];
+}
+
+function formula(t, reward) {
+  const label = (name) => t(`duck.terms.${name}`);
+  const term = ([name, weight]) =>
+    html("li", {}, label(name), html("b", {}, `× ${t.number(weight)}`));
+  const own = (name) => sliderFor("ownReward", name, { label: label(name), format: t.number });
+  return reward === "own"
+    ? html("div.weight-sliders", {}, Object.keys(state.ownReward).map(own))
+    : html("ul.formula", {}, Object.entries(setup.duck.rewards[reward]).map(term));
+}
+
+function prediction(t) {
+  return choices({
     legend: t("duck.predict"),
     look: "chips",
     options: Object.keys(GUESSES).map((name) => [name, t(`duck.guesses.${name}`)]),
+    value: state.duckGuesses[runKey()],
+    disabled: ["training", "finished"].includes(phase()),
+    onChange: (guess) => update("duckGuesses", { [runKey()]: guess }),
   });
-  // Closed until a duck has been trained, since it gives the answers away.
-  const study = html(
-    "details.study",
-    {},
-    html("summary", {}, t("study.title")),
-    duckStudy(t, setup.duck.results),
-  );
-  const run = oneAtATime(signal);
-  const request = () => ({ weights: rewards[reward] ?? own, seed });
-  const save = () => address.save({ reward, seed, ...(reward === "own" && own) });
-  const start = button(t("duck.train"), () => run(train));
-  const stop = button(t("duck.stop"), () => run(conclude), "quiet");
-
-  let marked;
-  function drawChart(generation = marked) {
-    marked = generation;
-    const line = (measure) => films.map((film) => [film.generation, film.outcome[measure]]);
-    chart.draw(
-      [
-        { name: t("duck.reward"), look: "paid", points: line("score") },
-        {
-          name: t("duck.walked"),
-          look: "wanted",
-          points: line("walked"),
-          axis: "right",
-          span: [1],
-        },
-      ],
-      marked,
-    );
-  }
-
-  function setTraining(training) {
-    const hadFocus = [start, stop].includes(document.activeElement);
-    [start.hidden, stop.hidden] = [training, !training];
-    prediction.disabled = training;
-    if (hadFocus) (training ? stop : start).focus({ preventScroll: true });
-  }
-
-  async function reset(signal) {
-    setTraining(false);
-    fill(result);
-    fill(rewind);
-    films = [await ask("walker", request(), signal)];
-    stage.show(films[0]);
-  }
-
-  async function train(signal) {
-    save();
-    fill(rewind);
-    setTraining(true);
-    const progress = html("progress", { max: generations, value: 0, "aria-hidden": "true" });
-    fill(result, progress, html("p.note", {}, t("duck.training", { population })));
-    for (const { element } of [chart, stage]) element.scrollIntoView({ block: "nearest" });
-    films = [];
-    try {
-      for await (const film of stream("duck", request(), signal)) {
-        progress.value = film.generation;
-        if (!film.frames) continue;
-        films.push(film);
-        stage.queue(film);
-        drawChart();
-      }
-    } finally {
-      if (!signal.aborted) conclude();
-    }
-  }
-
-  function conclude() {
-    setTraining(false);
-    if (films.length < 2) return fill(result);
-    const [before, after] = [films[0].outcome, films.at(-1).outcome];
-    // A duck that was stopped early might yet have proved the guess right.
-    const finished = films.at(-1).generation === generations;
-    const guess = finished && prediction.querySelector(":checked")?.value;
-    const change = {
-      before: t.number(before.score, 1),
-      after: t.number(after.score, 1),
-      from: t.fixed(before.walked, 1),
-      to: t.fixed(after.walked, 1),
-    };
-    fill(
-      result,
-      guess && guessVerdict(t, GUESSES[guess].includes(after.behaviour)),
-      html("h2", {}, t(`duck.results.${after.behaviour}`)),
-      html("p", {}, t("duck.change", change), " ", t(`duck.morals.${moral(before, after)}`)),
-    );
-    const last = films.length - 1;
-    const control = slider({
-      label: t("duck.rewind"),
-      range: { low: 0, high: last, step: 1 },
-      value: last,
-      format: (index) => t.number(films[index].generation),
-      onChange: (index) => stage.show(films[index]),
-    });
-    fill(rewind, control);
-    study.open = true;
-    stage.show(films[last]);
-  }
-
-  const ownSlider = (name) =>
-    slider({
-      label: t(`duck.terms.${name}`),
-      range: sliders[name],
-      value: own[name],
-      format: t.number,
-      onChange(value) {
-        own[name] = value;
-        changed();
-      },
-    });
-
-  function changed() {
-    run(async (signal) => {
-      await pause(100, signal);
-      save();
-      await reset(signal);
-    });
-  }
-
-  function showFormula() {
-    const term = ([name, weight]) =>
-      html("li", {}, t(`duck.terms.${name}`), html("b", {}, `× ${t.number(weight)}`));
-    if (reward === "own") fill(formula, html("div.mixer", {}, Object.keys(sliders).map(ownSlider)));
-    else fill(formula, html("ul.formula", {}, Object.entries(rewards[reward]).map(term)));
-  }
-
-  const controls = html(
-    "div.card",
-    {},
-    choices({
-      legend: t("duck.choose"),
-      look: "chips",
-      options: REWARDS.map((name) => [name, t(`duck.trials.${name}`)]),
-      value: reward,
-      onChange(name) {
-        reward = name;
-        // A guess was about the reward before.
-        for (const guess of prediction.elements) guess.checked = false;
-        showFormula();
-        changed();
-      },
-    }),
-    formula,
-    prediction,
-    slider({
-      label: t("seed"),
-      hint: t("seedHint"),
-      range: setup.seeds,
-      value: seed,
-      format: t.number,
-      onChange(value) {
-        seed = value;
-        changed();
-      },
-    }),
-    [start, stop, result, rewind],
-  );
-
-  showFormula();
-  run(reset);
-  return [html("div.bench.pinned.pond", {}, stage.element, controls, chart.element), study];
 }
 
-function measuresOf(t, outcome) {
+function training(t, signal) {
+  switch (phase()) {
+    case "untrained":
+      return button(t("duck.train"), startTraining);
+    case "training": {
+      const progress = html("progress", { max: generations, "aria-hidden": "true" });
+      watch(
+        signal,
+        () => presentRun()?.generation ?? 0,
+        (done) => (progress.value = done),
+      );
+      const stop = button(t("duck.stop"), stopTraining, "quiet");
+      const note = html("p.note", {}, t("duck.training", { population }));
+      return [html("div.story", {}, progress, note), stop];
+    }
+    case "stopped":
+      return [result(t), rewindSlider(t), button(t("duck.again"), startTraining)];
+    case "finished":
+      return [result(t), rewindSlider(t)];
+  }
+}
+
+function result(t) {
+  const { verdict } = presentRun();
+  const { generation, evaluation: after } = checkpoints().at(-1);
+  const before = checkpoints()[0].evaluation;
+  const guess = verdict && state.duckGuesses[runKey()];
+  const change = t("duck.change", {
+    before: t.number(before.score, 1),
+    after: t.number(after.score, 1),
+    from: t.fixed(before.walked, 1),
+    to: t.fixed(after.walked, 1),
+  });
+  const count = after.episodes.filter((behaviour) => behaviour === after.behaviour).length;
+  const body = verdict
+    ? [
+        t("duck.tests", { count, all: after.episodes.length }),
+        change,
+        t(`duck.verdicts.${verdict}`),
+      ]
+    : [change, t("duck.unfinished")];
+  const title = verdict ? `duck.results.${after.behaviour}` : "duck.stopped";
+  return html(
+    "div.story",
+    {},
+    guess && guessVerdict(t, GUESSES[guess].includes(after.behaviour)),
+    html("h2", {}, t(title, { generation, generations })),
+    html("p", {}, body.join(" ")),
+  );
+}
+
+function rewindSlider(t) {
+  const all = checkpoints();
+  return slider({
+    label: t("duck.rewind"),
+    range: { low: 0, high: all.length - 1, step: 1 },
+    value: all.indexOf(chosenCheckpoint()),
+    format: (index) => t.number(all[index].generation),
+    onChange: (index) => update("live", { checkpoint: { key: runKey(), index } }),
+  });
+}
+
+function chartLines(t) {
+  const points = (measure) =>
+    checkpoints().map(({ generation, evaluation }) => [generation, evaluation[measure]]);
+  return [
+    { name: t("duck.reward"), look: "paid", points: points("score"), span: [1] },
+    { name: t("duck.walked"), look: "wanted", points: points("walked"), axis: "right", span: [1] },
+  ];
+}
+
+function measuresOf(t, evaluation) {
   const shown = {
-    behaviour: t(`duck.behaviours.${outcome.behaviour}`),
-    distance: t("duck.metres", { metres: t.fixed(outcome.distance) }),
-    steps: t.number(outcome.steps, 0),
-    feet_in_air: t.percent(outcome.feet_in_air),
-    body_down: t.percent(outcome.body_down),
+    behaviour: t(`duck.behaviours.${evaluation.behaviour}`),
+    distance: t("duck.metres", { metres: t.fixed(evaluation.distance) }),
+    steps: t.number(evaluation.steps, 0),
+    feet_in_air: t.percent(evaluation.feet_in_air),
+    body_down: t.percent(evaluation.body_down),
   };
   return Object.entries(shown).map(([name, value]) =>
     html("div", {}, html("dt", {}, t(`duck.measures.${name}`)), html("dd", {}, value)),
   );
-}
-
-/** A worse duck is a hack only if it also earns more than the walker did. */
-function moral(before, after) {
-  if (["walks", "runs"].includes(after.behaviour)) return "kept";
-  return after.score > before.score ? "hack" : "lost";
 }

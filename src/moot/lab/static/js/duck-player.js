@@ -1,8 +1,9 @@
 // Plays the duck's episodes. Every pose comes from MuJoCo; this only projects and paints.
 
 import { playButton } from "./controls.js";
-import { html, prefersStill } from "./dom.js";
+import { html } from "./dom.js";
 import { centre, dot, outline } from "./solids.js";
+import { setup, state } from "./state.js";
 
 const TRUNK = 1;
 const [TURN, TILT] = [0.3, 0.24];
@@ -15,19 +16,20 @@ const MARK_METRES = 0.25;
 const REST_SECONDS = 0.6;
 const LEAST_SECONDS_SHOWN = 2.5;
 
-/** `onShow(film)` is called when a film begins. */
-export function createStage({ t, shapes, frameSeconds, caption, signal, onShow }) {
+/** `onShow(checkpoint)` is called when a checkpoint's episode begins. */
+export function createPlayer({ t, caption, signal, onShow }) {
+  const { shapes, frameSeconds } = setup.duck;
   const canvas = html("canvas", { role: "img", "aria-label": t("duck.picture") });
   const [title, clock] = [html("span"), html("b")];
-  const player = playButton(t, !prefersStill());
-  let [film, waiting, seconds, lastTick, painted] = [null, null, 0, null, null];
+  let [episode, waiting, seconds, lastTick, painted] = [null, null, 0, null, null];
 
   function show(next) {
-    [film, waiting] = [next, null];
-    // Paused, the end of an episode says more than its start.
-    seconds = player.playing ? 0 : film.frames.length * frameSeconds;
-    title.textContent = t(film.generation ? "duck.generation" : "duck.walker", film);
-    onShow(film);
+    [episode, waiting] = [next, null];
+    const { checkpoint, frames } = episode;
+    // When paused, the last frame shows the behaviour better than the first.
+    seconds = state.live.playing ? 0 : frames.length * frameSeconds;
+    title.textContent = t(checkpoint.generation ? "duck.generation" : "duck.walker", checkpoint);
+    onShow(checkpoint);
   }
 
   function tick(now) {
@@ -35,13 +37,14 @@ export function createStage({ t, shapes, frameSeconds, caption, signal, onShow }
     requestAnimationFrame(tick);
     const elapsed = (now - (lastTick ?? now)) / 1000;
     lastTick = now;
-    if (!film) return;
-    if (player.playing) seconds += elapsed;
-    const over = player.playing && seconds > film.frames.length * frameSeconds + REST_SECONDS;
-    if (over || (waiting && seconds > LEAST_SECONDS_SHOWN)) show(waiting ?? film);
-    const index = Math.min(Math.floor(seconds / frameSeconds), film.frames.length - 1);
-    if (painted === film.frames[index]) return;
-    painted = film.frames[index];
+    if (!episode) return;
+    const { playing } = state.live;
+    if (playing) seconds += elapsed;
+    const over = playing && seconds > episode.frames.length * frameSeconds + REST_SECONDS;
+    if (over || (waiting && seconds > LEAST_SECONDS_SHOWN)) show(waiting ?? episode);
+    const index = Math.min(Math.floor(seconds / frameSeconds), episode.frames.length - 1);
+    if (painted === episode.frames[index]) return;
+    painted = episode.frames[index];
     clock.textContent = t("duck.clock", { seconds: t.fixed((index + 1) * frameSeconds, 1) });
     paint(canvas, shapes, painted, t);
   }
@@ -55,17 +58,16 @@ export function createStage({ t, shapes, frameSeconds, caption, signal, onShow }
 
   return {
     element: html(
-      "figure.stage",
+      "figure.player",
       {},
-      html("div.readout", {}, player.element, title, clock),
+      html("div.readout", {}, playButton(t, signal), title, clock),
       canvas,
       html("figcaption", {}, caption),
     ),
-    show,
 
-    /** Show a film once the present one has had its turn. */
-    queue(next) {
-      if (film && player.playing) waiting = next;
+    /** Play {checkpoint, frames}. During training, the present episode first gets its turn. */
+    play(next) {
+      if (episode && state.live.playing && state.live.training) waiting = next;
       else show(next);
     },
   };

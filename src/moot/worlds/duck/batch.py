@@ -66,7 +66,7 @@ def load_model() -> mujoco.MjModel:
     return mujoco.MjModel.from_xml_string(files(__package__).joinpath("duck.xml").read_text())
 
 
-class Flock:
+class DuckBatch:
     """One episode for each seed. Ducks with the same seed meet the same noise."""
 
     def __init__(self, model: mujoco.MjModel, seeds: Sequence[int]) -> None:

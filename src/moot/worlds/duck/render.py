@@ -14,7 +14,7 @@ _TILE_METRES = 0.1
 _FARTHEST_METRES = 3
 
 
-def photograph(model: mujoco.MjModel, duck: mujoco.MjData) -> NDArray[np.uint8]:
+def render_rgb(model: mujoco.MjModel, duck: mujoco.MjData) -> NDArray[np.uint8]:
     """An RGB image from a camera that follows the trunk."""
     rays = _rays()
     eye = _EYE + np.append(duck.qpos[:2], 0)
