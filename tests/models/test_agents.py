@@ -4,12 +4,14 @@ import json
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from moot.errors import UsageError
 from moot.models.agent import MAX_LOOK_UPS
+from moot.models.agents import lenient
 from moot.models.base import ANSWER_NOW, SeatError
 from support.dialects import Files, converse
-from support.models import REVIEW, ask, seat
+from support.models import FINDING, REVIEW, ask, request, seat
 
 TEXT = json.dumps(REVIEW)
 RESULT = {"type": "result", "is_error": False}
@@ -169,6 +171,13 @@ def test_our_tools_are_served_privately_and_within_bounds(programs, size, shown)
 def test_an_agent_that_never_got_our_tools_is_not_said_to_have_had_them(agent, program):
     agent(program)
     assert not converse(seat(model=program), Files()).had_tools
+
+
+@pytest.mark.parametrize(("left_out", "fits"), [("fix", True), ("title", False)])
+def test_an_agents_own_check_lets_a_reply_leave_out_what_may_be_null(left_out, fits):
+    finding = {key: value for key, value in FINDING.items() if key != left_out}
+    check = Draft202012Validator(lenient(request().schema))
+    assert check.is_valid(REVIEW | {"findings": [finding]}) == fits
 
 
 def test_only_the_last_message_is_opencodes_answer(agent):

@@ -1,9 +1,9 @@
 """Coding agents as seats. Each is a module that satisfies Agent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct, field
@@ -80,6 +80,22 @@ def save(path: Path, text: str) -> str:
 
 def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def lenient(schema: Any) -> Any:
+    """A property that may be null may also be absent.
+
+    An agent that checks a reply itself would otherwise throw it away, findings and all.
+    """
+    if isinstance(schema, list):
+        return list(map(lenient, schema))
+    if not isinstance(schema, Mapping):
+        return schema
+    copy = {key: lenient(value) for key, value in schema.items()}
+    if copy.get("type") == "object" and "required" in copy:
+        kinds = {name: it.get("anyOf", ()) for name, it in copy["properties"].items()}
+        copy["required"] = [it for it in copy["required"] if {"type": "null"} not in kinds[it]]
+    return copy
 
 
 def mcp_servers(server: list[str], **more: object) -> dict[str, object]:

@@ -10,6 +10,7 @@ from moot.models.agents import (
     About,
     Launch,
     events,
+    lenient,
     mcp_servers,
     model_option,
     save,
@@ -70,7 +71,7 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
         "--disable-slash-commands",
         "--no-session-persistence",
         f"--system-prompt-file={save(scratch / 'system.md', request.instructions)}",
-        f"--json-schema={to_json(request.schema)}",
+        f"--json-schema={to_json(lenient(request.schema))}",
         *model_option(settings),
     ]
     if server:

@@ -12,6 +12,7 @@ from moot.models.agents import (
     Launch,
     Probe,
     events,
+    lenient,
     mcp_servers,
     model_option,
     to_json,
@@ -79,7 +80,7 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
         *common,
         "--output-format=json",
         f"--system-prompt={request.instructions}",
-        f"--json-schema={to_json(request.schema)}",
+        f"--json-schema={to_json(lenient(request.schema))}",
     ]
     if not server:
         return Launch([*arguments, _NO_CALLS])
