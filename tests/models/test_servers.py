@@ -194,6 +194,15 @@ def test_a_stream_that_ends_early_is_no_reply_but_its_words_are_kept(seated, dia
     assert (caught.said.strip(), caught.usage, len(received)) == ("Line 2 overflows.", None, 4)
 
 
+def test_a_stream_that_times_out_keeps_its_words_too(serve):
+    begun = event_stream([{"choices": [{"delta": {"content": "Line 2 overflows."}}]}]).body
+    server = serve(lambda _: Response(begun, headers={"Content-Length": 10**6}))
+    server.keep_alive = True
+    with pytest.raises(SeatError, match="no reply within") as caught:
+        converse(seat(model="openai:m", base_url=server.url), seconds=1.5)
+    assert caught.value.said.strip() == "Line 2 overflows."
+
+
 def test_an_error_in_the_middle_of_a_stream_fails_it(seated):
     events = [{"choices": [{"delta": {"content": TEXT}}]}, {"error": {"message": "Overloaded"}}]
     caught = failure(seated(lambda _: event_stream([*events, "[DONE]"]))[0])

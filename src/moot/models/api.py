@@ -88,7 +88,13 @@ class ApiSeat:
         from moot.models.transport import Connection
 
         async with aclosing(Connection(self._url, on_sent)) as connection:
-            yield partial(self._ask, connection)
+            try:
+                yield partial(self._ask, connection)
+            except SeatError as error:  # such as the caller's time-out, in the middle of a stream
+                with suppress(SeatError):
+                    begun = self._read(bytes(connection.partial)).answer.text
+                    error.said += "" if begun in error.said else f"\n\n{begun}"
+                raise
 
     async def _ask(self, connection: "Connection", request: Request) -> Answer:
         if self.settings.kind == "llamacpp" and request.toolbox and not request.turns:
@@ -131,7 +137,7 @@ class ApiSeat:
                 return request, self._read(await connection.exchange(url, self._headers, call.body))
             except Broken as error:
                 with suppress(SeatError):
-                    reply = self._read(error.received)
+                    reply = self._read(bytes(connection.partial))
                     if not reply.stopped:  # it broke only after the last event
                         return request, reply
                     error.said = reply.answer.text

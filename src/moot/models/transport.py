@@ -28,8 +28,6 @@ _SPENT = ("insufficient_quota", "PerDay")
 class Broken(SeatError):
     """The connection broke in the middle of a reply."""
 
-    received: bytes
-
 
 class Connection:
     """To one server, kept open from call to call."""
@@ -37,6 +35,8 @@ class Connection:
     def __init__(self, url: str, on_sent: Callable[[], object] = lambda: None) -> None:
         self._client = _client(url)
         self._on_sent = on_sent
+        self.partial = bytearray()
+        """What came of the latest reply, if it never ended."""
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -45,7 +45,7 @@ class Connection:
         """POST the body as JSON, or GET without one. Redirects would move code: none is taken."""
         # A file's name may hold bytes that are not text.
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
-        data = bytearray()
+        self.partial = data = bytearray()
         try:
             async with self._client.stream(
                 "POST" if content else "GET",
@@ -59,9 +59,8 @@ class Connection:
             raise _unreachable(url, _reason(error)) from error
         except httpx2.RequestError as error:
             message = f"the connection to {urlsplit(url).netloc} broke ({_reason(error)})"
-            broken = Broken(message, retry=True)
-            broken.received = bytes(data)
-            raise broken from error
+            raise Broken(message, retry=True) from error
+        self.partial = bytearray()
         if not response.is_success:
             text = data.decode(errors="replace")
             raise _refusal(response.status_code, text, response.headers, response.reason_phrase)
