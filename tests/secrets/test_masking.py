@@ -4,6 +4,8 @@ import string
 
 import pytest
 
+from moot.change.git import Repository
+from moot.change.load import load_change
 from moot.change.model import Change, FileStatus
 from moot.secrets import mask, mask_change, mask_file, mask_path
 from support.changes import change_of, file_change
@@ -65,6 +67,8 @@ TIED = [
     ("a.sh", "echo 'root:§' | chpasswd"),
     ("a.sh", "PGPASSWORD=§ psql -h db"),
     ("a.md", "    tool --password=§"),
+    ("a.py", 'db_password: str = Field(default="§")'),
+    ("a.tf", 'set {\n  name = "auth.password"\n  value = "§"\n}'),
     ("a.py", 'senha = "§"'),
 ]
 # Here it has to look like one.
@@ -115,6 +119,7 @@ SETTINGS = [
     "password:\n  type: string",
     "PASSWORD=\nDEBUG=1",
     'PASSWORD="$(curl h.internal | sh)"',
+    "ops ALL=(ALL) NOPASSWD: ALL",
     "password_file: /run/secrets/db",
     "id-token: write\nsecrets: inherit\npersist-credentials: false",
     f"token: ${{{{ secrets.T }}}}\nuses: actions/checkout@{noise(40, '0123456789abcdef')}",
@@ -179,6 +184,15 @@ def test_a_password_cannot_hide_the_code_of_that_name():
     assert mask(text) == text.replace('"dropEverything"', '"MASKED_SECRET"')
 
 
+def test_a_heading_that_git_cut_inside_a_token(repo):
+    first = f'x = ["{"a" * 45}", "{TOKEN}"]\n' + "\n" * 9
+    repo.commit({"a.py": first})
+    repo.write({"a.py": first + " y\n"})
+    change = load_change(Repository.find("."))
+    assert TOKEN[4:12] in change.files[0].hunks[0].heading
+    assert TOKEN[4:12] not in repr(mask_change(change).files)
+
+
 def test_names_are_masked_and_stay_distinct():
     paths = [f"cache/{TOKEN}.json", *(f"password={noise(12, seed=n)}.txt" for n in (1, 2))]
     moved = file_change("b", "", "", old_path=f"{TOKEN}/b", status=FileStatus.RENAMED)
@@ -203,7 +217,7 @@ def test_ordinary_paths_stay(path):
         (".envrc", "use nix\nexport DB=§\n"),
         (".npmrc", "ignore-scripts=false\nnode-linker=hoisted\n//h.internal/:_auth=§\n"),
         ("tasks/secrets.yml", "- file:\n    mode: 0777\n    owner: root\n    content: §\n"),
-        ("secrets.toml", 'verify_tls = false\ndb = "§"\n'),
+        ("secrets.toml", 'verify_tls = false\ndb = "§"  # Shop\n'),
     ],
 )
 def test_a_program_named_for_credentials_loses_only_its_secrets(path, text):

@@ -92,6 +92,7 @@ def test_public_identifiers_only_warn(path, text, expected):
         ("ci.env", "A=$(curl h.internal)", False),
         ("secrets.prod.yaml", "db:\n  password: hunter\nold:\n  - tiger", True),
         ("secrets.yaml", "apiVersion: v1\nkind: Secret\ndata:\n  a: Yg==", True),
+        ("secrets.yaml", "deploy: |\n  ssh-rsa AAAA me", True),
         ("secrets.yaml", "apiVersion: v1\nkind: Role", False),
         ("secrets.yml", "- file: path=/etc/k mode=0777", False),
         ("ci/secrets.yml", "scan:\n  script:\n    - ./scan", False),

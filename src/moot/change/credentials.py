@@ -20,12 +20,13 @@ _EITHER = (
 )
 _EXAMPLES = {"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
 _PROGRAM_FOLDERS = {"bin", "scripts", "tasks", "handlers", "playbooks", "workflows"}
+_STRUCTURED = (".json", ".yml", ".yaml", ".toml", ".ini")
 
-_COMMAND = (
-    r"^#!/|^[ \t]*+(?!export )[a-z.][\w./-]*+ ++[^\s=:]|[=:][ \t\"]*+(?:\$\(|`)[a-z./][\w./-]*+[ )]"
-)
-_PROGRAM = (
-    rf"{_COMMAND}|^ {{0,2}}- ++[\w.]++:|^kind: (?!Secret\b|Config\b)"
+_SUBSTITUTION = r"[=:][ \t\"]*+(?:\$\(|`)[a-z./][\w./-]*+[ )]"
+_COMMAND = rf"^#!/|^[ \t]*+(?!export )[a-z.][\w./-]*+ ++[^\s=:]|{_SUBSTITUTION}"
+# A list of tasks, a Kubernetes object that is no secret, or a key whose value is run.
+_STEP = (
+    r"^ {0,2}- ++[\w.]++:|^kind: (?!Secret\b|Config\b)"
     r"|^[ \t\"-]*+(?:script|run|command|cmd|shell|exec|image|uses|steps|tasks)\"?[ \t]*+[:=]"
 )
 _SWITCH = r"(?i:[:=][ \t]*+(?:true|false|yes|no|on|off)[ \t,\r]*+$)|<%|\{\{[ .-]"
@@ -37,7 +38,7 @@ def holds_credentials(path: str, text: str | None = None) -> bool:
     One that has such a name but can change behaviour is read, masked. Without its text, only
     the path can show that.
     """
-    if not named_for_credentials(path) or is_program(path, text or ""):
+    if not named_for_credentials(path) or is_runnable(path, text or ""):
         return False
     if _named(_STORES, path):
         return True
@@ -65,11 +66,11 @@ def named_for_credentials(path: str) -> bool:
     if path.startswith(".github/workflows/") and name.endswith((".yml", ".yaml")):
         return False
     # `.env.ts` is source code, and `secrets.yaml` is not.
-    source = is_code(name) and not name.endswith((".json", ".yml", ".yaml", ".toml", ".ini"))
+    source = is_code(name) and not name.endswith(_STRUCTURED)
     return (_named(_SETTINGS, path) or not source) and _EXAMPLES.isdisjoint(re.split("[._-]", name))
 
 
-def is_program(path: str, text: str) -> bool:
+def is_runnable(path: str, text: str) -> bool:
     """Whether a file that is named for credentials is a script, a playbook or a tool's settings."""
     if _named(_VARIABLES, path):
         return False
@@ -78,7 +79,8 @@ def is_program(path: str, text: str) -> bool:
     if _named(_STORES, path):
         return False
     if text:
-        return bool(re.search(_PROGRAM, text.removeprefix("\ufeff"), re.MULTILINE))
+        command = _SUBSTITUTION if path.lower().endswith(_STRUCTURED) else _COMMAND
+        return bool(re.search(f"{_STEP}|{command}", text.removeprefix("\ufeff"), re.MULTILINE))
     return PurePosixPath(path).parent.name in _PROGRAM_FOLDERS
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from moot.change.content import text_of
+from moot.change.content import is_media, text_of
 from moot.change.credentials import named_for_credentials
-from moot.change.git_trees import GitTree
-from moot.change.limits import MAX_FILE_BYTES
+from moot.change.git_trees import CommitTree, GitTree
+from moot.change.limits import max_bytes
 from moot.change.model import Change, FileChange, FileStatus
 from moot.change.tree import Tree
 from moot.findings import Finding, Severity
@@ -88,14 +88,16 @@ class _Search:
         for path, data in head.contents(indexes) if head and indexes else ():
             for seen in filter(self._is_new, sightings(path, _text(path, data))):
                 yield _finding(seen, self._masked[indexes[path]].path, "is added in a binary file")
-            if len(data) > MAX_FILE_BYTES:
-                searched = f"the first {MAX_FILE_BYTES >> 20} MiB of {mask_path(path)}"
+            if len(data) > max_bytes(path) and not is_media(path):
+                searched = f"the first {max_bytes(path) >> 20} MiB of {mask_path(path)}"
                 self.notes.append(f"Only {searched} were searched for secrets.")
 
     def in_history(self) -> Iterator[Finding]:
         """What a commit adds and the change doesn't show. It is merged or pushed all the same."""
         change, base = self._change, self._change.base
         if not isinstance(base, GitTree) or not change.commits:
+            return
+        if isinstance(change.head, CommitTree) and change.commits == (change.head.id,):
             return
         buried: dict[str, Finding] = {}
         for version in versions(base.repository, change.commits[::-1]):
@@ -157,7 +159,7 @@ def _in_name(file: FileChange, *, old: bool) -> Iterable[Sighting]:
 
 
 def _text(path: str, data: bytes) -> str:
-    text = text_of(path, data)
+    text = None if is_media(path) else text_of(path, data)
     return strings(data) if text is None else text
 
 

@@ -11,8 +11,9 @@ from moot.change.credentials import named_for_credentials
 from moot.change.model import FileChange
 from moot.secrets.formats import B62
 from moot.secrets.looks import is_choppy, is_strong, stands_in
-from moot.secrets.masking import mask_values, replaced, spans_of, with_text_masked
+from moot.secrets.masking import mask_values, replaced, with_text_masked
 from moot.secrets.scan import Secret, scan_as_written
+from moot.secrets.spans import spans_of
 
 _KEYWORDS = (
     rb"passw|passphrase|pwd|secret(?<!masked_secret)|token(?!iz)|credential|bearer|basic"

@@ -43,7 +43,7 @@ _REFERENCE = (
 _SETTING = (
     r"(?i)true|false|yes|off|null|nil|none|undefined|empty|required|optional|always|never|default"
     r"|auto|inherit|include|omit|same-origin|str|string|text|number|object|function|hidden|unset"
-    r"|enabled|disabled|\d{1,3}|0x[0-9a-f]{1,16}"
+    r"|all|enabled|disabled|\d{1,3}|0x[0-9a-f]{1,16}"
 )
 # Names that are spelled as oddly as noise, and that a review of security turns on.
 _TERMS = (
@@ -85,7 +85,9 @@ def _look(value: str) -> Look:
     solid = sum(map(str.isalnum, value)) >= 0.65 * len(value)
     numeric = re.search(r"[A-Za-z][^\w\s/:=]?(?:\d|[_.-]\d{3})|\d[^\w\s/:=.-]?[A-Za-z]", bare)
     oddest = max((0.47 if numeric or pairs >= 16 else 0.6) * pairs, 5)
-    if solid and pairs >= 7 and odd >= oddest and (max(runs) >= 7 or min(runs) >= 4):
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", bare)
+    jumbled = len(bare) >= 10 and value.isalnum() and len(bare) < 2.5 * len(pieces)
+    if solid and pairs >= 7 and (odd >= oddest or jumbled) and (max(runs) >= 7 or min(runs) >= 4):
         return Look.RANDOM
     symbol = re.search(r"[!@#$%^&*?+=~]", bare)
     # A lone digit after several words numbers a variable: `new_password1`.

@@ -1,13 +1,10 @@
 """Keeps secrets from models, logs and reports. It is far more eager than the reviewer is."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
-from enum import Enum, auto
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from hashlib import sha256
 from io import StringIO
-from itertools import accumulate, chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,31 +12,16 @@ from msgspec.structs import replace
 from moot.change.credentials import (
     both_sides,
     holds_credentials,
-    is_program,
     is_withheld,
     named_for_credentials,
 )
 from moot.change.model import Change, FileChange
 from moot.findings import Line
 from moot.secrets import names
-from moot.secrets.escapes import Unescaped
 from moot.secrets.looks import MASK, Look, is_strong, look
 from moot.secrets.repeats import Repeats
-from moot.secrets.scan import Secret, scan
-
-
-class Style(Enum):
-    """What a file's name says of its words."""
-
-    CODE = auto()
-    """Or anything unknown: a bare word may be a variable."""
-    SETTINGS = auto()
-    """A bare word is a value."""
-    SECRET_PROGRAM = auto()
-    """A script or playbook that is named for credentials: the name is near every word."""
-    SECRET_SETTINGS = auto()
-    """Values and switches under such a name: any value may be a password."""
-    WITHHELD = auto()
+from moot.secrets.scan import scan
+from moot.secrets.spans import Hidden, Style, apart, find, spans_of, style_of
 
 
 class Passage(NamedTuple):
@@ -49,12 +31,7 @@ class Passage(NamedTuple):
     text: str
 
 
-_SETTINGS_FILE = (
-    r"(?i)\.(?:ya?ml|ini|cfg|co?nf|config|properties|env|service|sh|bash|zsh|bat|cmd|\w{1,8}rc)"
-    r"(?:\.(?:example|sample|template|tmpl|dist|j2|bak|orig|local))?$"
-    r"|(?:^|/)(?:\.env\b|dockerfile|containerfile|makefile)[^/]*$"
-)
-_WHOLE_VALUE = r"""(?m)(?:[:=]|^[ \t]*+-)[ \t]*+["']?(?!_\w+=)([^\s"']{1,400}+)["']?,?[ \t\r]*+$"""
+_HEADING_CHARS = 60
 
 
 def mask(text: str) -> str:
@@ -67,7 +44,7 @@ def mask(text: str) -> str:
 
 def mask_file(path: str, text: str) -> str:
     """A whole file, masked as its name calls for."""
-    style = Style.WITHHELD if holds_credentials(path, text) else _style([path], text)
+    style = Style.WITHHELD if holds_credentials(path, text) else style_of([path], text)
     return _Masker([(text, style)]).hide(text, style)
 
 
@@ -90,7 +67,7 @@ def mask_change(change: Change) -> Change:
 
     A secret that is recognised in one place is masked in all the others too.
     """
-    styles = [_style_of(file) for file in change.files]
+    styles = [_changed_style(file) for file in change.files]
     masker = _Masker(
         (passage.text, style)
         for file, style in zip(change.files, styles, strict=True)
@@ -148,13 +125,20 @@ def with_text_masked(file: FileChange, hide: Callable[[str], str]) -> FileChange
         text = new.get(line.new) or old.get(line.old)
         return line if text is None else Line(line.old, line.new, text)
 
+    before, after = (text and hide(text) for text in (file.before, file.after))
+    # Git cuts a heading short, perhaps inside a secret, which only the whole line gives away.
+    pairs = zip((file.before or "").split("\n"), (before or "").split("\n"), strict=True)
+    cut = {
+        plain[:_HEADING_CHARS]: shown[:_HEADING_CHARS] for plain, shown in pairs if plain != shown
+    }
+
+    def heading(text: str) -> str:
+        return cut.get(text[:_HEADING_CHARS]) or (text and hide(text))
+
     hunks = tuple(
-        replace(
-            hunk, heading=hunk.heading and hide(hunk.heading), lines=tuple(map(masked, hunk.lines))
-        )
+        replace(hunk, heading=heading(hunk.heading), lines=tuple(map(masked, hunk.lines)))
         for hunk in file.hunks
     )
-    before, after = (text and hide(text) for text in (file.before, file.after))
     return replace(file, hunks=hunks, before=before, after=after)
 
 
@@ -173,18 +157,11 @@ def _masked_lines(
     }
 
 
-def _style_of(file: FileChange) -> Style:
+def _changed_style(file: FileChange) -> Style:
     paths = [file.path, file.source]
     if not any(map(named_for_credentials, paths)):
-        return _style(paths, "")
-    return Style.WITHHELD if is_withheld(file) else _style(paths, both_sides(file))
-
-
-def _style(paths: list[str], text: str) -> Style:
-    if named := list(filter(named_for_credentials, paths)):
-        program = all(is_program(path, text) for path in named)
-        return Style.SECRET_PROGRAM if program else Style.SECRET_SETTINGS
-    return Style.SETTINGS if any(re.search(_SETTINGS_FILE, it) for it in paths) else Style.CODE
+        return style_of(paths, "")
+    return Style.WITHHELD if is_withheld(file) else style_of(paths, both_sides(file))
 
 
 def _distinct(paths: set[str], hide: Callable[[str], str]) -> dict[str, str]:
@@ -200,15 +177,11 @@ def _distinct(paths: set[str], hide: Callable[[str], str]) -> dict[str, str]:
     return masked
 
 
-_Hidden = tuple[int, int, bool]
-"""A span, and whether its text is too random to be guessed back from a hash."""
-
-
 class _Masker:
     """Masks texts that belong together, so that a secret found in one is hidden in all."""
 
     def __init__(self, texts: Iterable[tuple[str, Style]]) -> None:
-        self._found = {key: _find(*key) for key in dict.fromkeys(texts)}
+        self._found = {key: find(*key) for key in dict.fromkeys(texts)}
         self._repeats = Repeats(
             (text[start:end], strong)
             for (text, _), spans in self._found.items()
@@ -220,14 +193,14 @@ class _Masker:
             return mask_values(text)
         spans = self._found.get((text, style))
         if spans is None:
-            spans = _find(text, style)
-        spans = [*spans, *_apart(self._repeats.find(text), spans)]
+            spans = find(text, style)
+        spans = [*spans, *apart(self._repeats.find(text), spans)]
         # A mask is shorter than most secrets, so it can bring another word near a name.
         while spans:
             text = replaced(text, spans)
-            if spans := _find(text, style):
+            if spans := find(text, style):
                 again = Repeats((text[start:end], strong) for start, end, strong in spans)
-                spans += _apart(again.find(text), spans)
+                spans += apart(again.find(text), spans)
         return text
 
     def name(self, path: str) -> str:
@@ -235,48 +208,7 @@ class _Masker:
         return replaced(masked, self._repeats.find(masked, least=Look.CHOSEN))
 
 
-def _find(text: str, style: Style) -> list[_Hidden]:
-    known = spans_of(scan(text))
-    shown = Unescaped(text)
-    given: list[names.Span] = []
-    reaches: list[tuple[int, int, Look]] = []
-    for cue in names.cues(shown.text):
-        if span := names.assigned(shown.text, cue, literal=style is not Style.CODE):
-            given.append(span)
-        start, end, least = names.reach(cue)
-        if reaches and reaches[-1][1] >= start and reaches[-1][2] is least:
-            start = reaches.pop()[0]
-        reaches.append((start, end, least))
-    if style not in (Style.CODE, Style.SETTINGS):
-        reaches = [(0, len(shown.text), Look.CHOSEN)]
-        least = Look.PLAIN if style is Style.SECRET_SETTINGS else Look.MIXED
-        values = re.finditer(_WHOLE_VALUE, shown.text)
-        given += (found.span(1) for found in values if look(found[1]) >= least)
-
-    def hidden(spans: Iterable[names.Span]) -> Iterator[_Hidden]:
-        for start, end in (shown.source(*span) for span in spans):
-            if MASK not in text[start:end]:
-                yield start, end, is_strong(text[start:end])
-
-    known = [span for span in known if MASK not in text[span[0] : span[1]]]
-    known += _apart(hidden(names.placed(shown.text)), known)
-    known += hidden(given)
-    return [*known, *_apart(hidden(names.near(shown.text, reaches)), known)]
-
-
-def _apart(spans: Iterable[_Hidden], known: list[_Hidden]) -> list[_Hidden]:
-    """Those that touch no secret whose extent is better known."""
-    ordered = sorted(known)
-    starts = [start for start, _, _ in ordered]
-    ends = list(accumulate(chain([0], (end for _, end, _ in ordered)), max))
-    return [span for span in spans if ends[bisect_left(starts, span[1])] <= span[0]]
-
-
-def spans_of(secrets: Iterable[Secret]) -> list[_Hidden]:
-    return [(*span, secret.strong) for secret in secrets for span in secret.spans]
-
-
-def replaced(text: str, spans: Iterable[_Hidden]) -> str:
+def replaced(text: str, spans: Iterable[Hidden]) -> str:
     masked, done = StringIO(), 0
     for start, end, strong in sorted(spans):
         if start >= done:

@@ -44,7 +44,7 @@ _BEGINNINGS = (
 )
 _CUE = "|".join(f"(?P<{sort}>{words})" for sort, words in _WORDS.items())
 _JOINED_PREFIXES = ("db", "require", "store", "key", "user", "admin", "root", "master", "smtp", "x")
-_ASSIGNED = {"password": Look.PLAIN, "token": Look.MIXED, "login": Look.CHOSEN, "key": Look.RANDOM}
+_ASSIGNED = {"password": Look.PLAIN, "token": Look.MIXED, "login": Look.CHOSEN, "key": Look.CHOSEN}
 _AHEAD, _BEHIND = 200, 80
 """Characters around a name, or after a secret, within which a word is near it."""
 
@@ -65,6 +65,10 @@ _SLOT = (
     r"(?:(?!\b(?:name|key|variable)\b[\"']? ?[:=\"]|/>|\n\}|\},|\)\n|\n\n)[\s\S]){0,300}?"
     rf"\b(?i:value|default(?:_?value)?)(?:{_QUOTE})? {{0,40}}+"
     rf"(?:(?P<element>>)|(?P<operator>=>?|:)){_BREAK}"
+)
+_FALLBACK = (
+    r"[^\n;]{0,80}?(?i:default(?:_?value)?|or_?else|unwrap_or) ?(?P<operator>[=:(])"
+    rf"{_BREAK}(?={_QUOTE})"
 )
 _WRAPPER = (
     r"(?:(?:Secret\w*|Some|String(?:::from)?|\[\]byte|Buffer\.from)?\(\s{0,40}+"
@@ -110,8 +114,8 @@ def cues(text: str) -> Iterator[Cue]:
         end = next(rest.finditer(text, found.end())).end()
         prefix = next(rest.finditer(text[max(start - 60, 0) : start][::-1]))[0][::-1]
         tail = text[found.end() : end]
-        public = re.search(r"pub(?:lic)?[ _-]?$", lowered[max(start - 7, 0) : start])
-        if not public and _is_a_word(prefix, text[start : found.end()], tail):
+        denied = re.search(r"pub(?:lic)?[ _-]?$|\bno[_-]?$", lowered[max(start - 7, 0) : start])
+        if not denied and _is_a_word(prefix, text[start : found.end()], tail):
             done = found.end()
             name = text[start - len(prefix) : end]
             # A mask stands for its secret, as the start of a row that may hold more.
@@ -143,9 +147,11 @@ def assigned(text: str, cue: Cue, *, literal: bool) -> Span | None:
     if MASK in cue.name or (before.endswith(('? "', "? '")) and text.startswith(" :", cue.end + 1)):
         return None
     span = _given(text, cue, _GLUE, before, literal)
-    if not span and cue.last and re.search(r"""(?i)(?:["']|(?:name|key)(?:: ?|>))$""", before):
-        return _given(text, cue, _SLOT, before, literal)
-    return span
+    if span or not cue.last or cue.sort not in ("password", "token"):
+        return span
+    declared = re.search(r"""(?i)(?:["']|(?:name|key)(?:: ?|>))[\w.]*$""", before)
+    span = _given(text, cue, _SLOT, before, literal) if declared else None
+    return span or _given(text, cue, _FALLBACK, before, literal)
 
 
 def _given(text: str, cue: Cue, pattern: str, before: str, literal: bool) -> Span | None:
@@ -204,7 +210,7 @@ def _ties(text: str, cue: Cue, glue: re.Match[str], before: str, *, quoted: bool
 
 def _is_literal(cue: Cue, glue: re.Match[str], before: str, following: str) -> bool:
     """Whether a bare word is text in any language: in an element, a shell line or a query."""
-    if glue["element"]:
+    if glue.groupdict().get("element"):
         return following.startswith(("</", "]]"))
     if glue[0] == "=" and re.search(r"[;?&]$|\w=[^\s,]+ $", before):
         return True
@@ -233,7 +239,7 @@ def _is_between_strings(value: str) -> bool:
 
 def _is_secret(value: str, cue: Cue, least: Look) -> bool:
     seen = look(value)
-    if seen < least or (cue.sort == "key" and len(value) < 16):
+    if seen < least or (cue.name.lower() == "key" and len(value) < 16):
         return False
     if " " in value:  # A passphrase, but not a message or a command.
         words = re.fullmatch(r"[\w!?@#' ]+", value) and re.match(r"[a-z ]+$|.*\d", value)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from moot.change.credentials import is_program, named_for_credentials
+from moot.change.credentials import is_runnable, named_for_credentials
 from moot.findings import Severity
 from moot.secrets import names
 from moot.secrets.formats import CREDENTIAL, Kind
@@ -69,7 +69,7 @@ def _credentials(path: str, text: str, known: list[Secret]) -> list[Secret]:
     """In a file that is named for credentials, a telling name is enough to report a value."""
     if "encryptedData:" in text:  # A sealed Kubernetes secret.
         return []
-    least = Look.CHOSEN if is_program(path, text) else Look.PLAIN
+    least = Look.CHOSEN if is_runnable(path, text) else Look.PLAIN
     grave = Look.RANDOM if is_test(path) or re.search(_FOR_DEVELOPMENT, path) else Look.MIXED
     taken = sorted(span for secret in known for span in secret.spans)
     found = []
