@@ -11,13 +11,12 @@ import statistics
 import time
 from collections import Counter
 
-from moot.council.parts import can_split
-
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.change.risk import Level, assess
 from moot.change.skips import is_lock
 from moot.errors import UsageError
+from moot.reviewers.model.parts import can_split
 from moot.text import one_line
 
 SEATS = {Level.TRIVIAL: 0, Level.ORDINARY: 2, Level.RISKY: 5}

@@ -224,7 +224,7 @@ def test_no_setting_changes_the_result_or_runs_a_program(feature, tmp_path, monk
     before = snapshot(feature.root)
     change = load("pkg")
     assert change.files == expected
-    assert change.head.mentions(["c"], [".py"]) == [("gaps.py", "c")]
+    assert change.head.search(["c"]) == ["gaps.py"]
     assert not (tmp_path / "ran").exists()
     assert snapshot(feature.root) == before
 

@@ -4,8 +4,7 @@ import codecs
 import re
 
 from moot.change.limits import max_bytes
-from moot.syntax import is_code as is_code
-from moot.syntax import is_test as is_test
+from moot.syntax import is_code
 
 _MEDIA = """
     .7z .avif .bmp .bz2 .ckpt .gguf .gif .gz .h5 .ico .jpeg .jpg .mov .mp3 .mp4 .npy .npz .ogg
@@ -67,8 +66,3 @@ def _decode_wide(data: bytes) -> str:
 def lines_of(text: str) -> list[str]:
     """The lines as git counts them: only LF ends one."""
     return text.removesuffix("\n").split("\n") if text else []
-
-
-def is_comment(line: str) -> bool:
-    """Only for calls.py."""
-    return line.lstrip().startswith(("# ", "//", "/*", "* "))

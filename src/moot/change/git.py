@@ -14,7 +14,7 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from moot.change.limits import MAX_FILE_BYTES
+from moot.change.limits import MAX_NOTEBOOK_BYTES
 from moot.change.objects import GitObject, ObjectReader
 from moot.errors import UsageError
 from moot.text import one_line
@@ -105,8 +105,8 @@ class Repository(Struct, frozen=True, dict=True):
         return self._reader.read(one_line(name), limit)
 
     def objects(self, names: Iterable[str]) -> Iterator[GitObject | None]:
-        """Each object; a byte past the file limit, its content is cut."""
-        return (self.object(name, MAX_FILE_BYTES + 1) for name in names)
+        """Each object; a byte past the largest limit on a file, its content is cut."""
+        return (self.object(name, MAX_NOTEBOOK_BYTES + 1) for name in names)
 
     @cached_property
     def _reader(self) -> ObjectReader:

@@ -37,12 +37,17 @@ class GitTree(ABC):
                 yield path, found.content
 
     def search(self, words: Iterable[str]) -> Sequence[str]:
-        return [self._path(name) for name in split_names(self._grep(words, "-l"))]
-
-    def mentions(self, words: Iterable[str], suffixes: Iterable[str]) -> Sequence[tuple[str, str]]:
-        output = self._grep(words, globs=[f"*{suffix}" for suffix in suffixes])
-        rows = (row.partition("\0") for row in output.decode(errors="replace").split("\n")[:-1])
-        return [(self._path(name), line) for name, _, line in rows]
+        patterns = "\n".join(word for word in words if word)
+        if not patterns:
+            return []
+        plain = "--no-color --no-line-number --no-column --no-textconv --no-recurse-submodules"
+        output = self.repository.git(
+            *("grep", "-lzIwF", *plain.split(), "-f", "-", *self._grep_source, "--"),
+            stdin=patterns.encode(errors="replace"),
+            limit=_MAX_GREP_BYTES,
+            ok=1,
+        )
+        return [self._path(name) for name in split_names(output)]
 
     @abstractmethod
     def on_disk(self) -> AbstractContextManager[Path]: ...
@@ -59,19 +64,6 @@ class GitTree(ABC):
             return {}
         listing = self._listing(inside if len(" ".join(inside)) < _MAX_PATHSPEC_CHARS else [])
         return {path: id_ for mode, id_, path in listing if path in paths and mode[:3] == "100"}
-
-    def _grep(self, words: Iterable[str], *options: str, globs: Sequence[str] = ()) -> bytes:
-        patterns = "\n".join(word for word in words if word)
-        if not patterns:
-            return b""
-        plain = "--no-color --no-line-number --no-column --no-textconv --no-recurse-submodules"
-        return self.repository.using(GIT_LITERAL_PATHSPECS="0").git(
-            *("grep", "-zIwF", *plain.split(), *options, "-f", "-"),
-            *(*self._grep_source, "--", *globs),
-            stdin=patterns.encode(errors="replace"),
-            limit=_MAX_GREP_BYTES,
-            ok=1,
-        )
 
     def _path(self, grep_name: str) -> str:
         return grep_name

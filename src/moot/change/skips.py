@@ -100,11 +100,5 @@ def _is_source_map(file: FileChange) -> bool:
 
 
 def is_generated(path: str, text: str) -> bool:
-    """Only for context.py."""
+    """Whether a file's name or first lines say that a program wrote it."""
     return bool(find_generated(Change(files=(FileChange(path=path, before=text, after=text),))))
-
-
-def attribute_marks(change: Change, paths: set[str]) -> dict[str, None]:
-    """Only for context.py."""
-    files = tuple(FileChange(path=path) for path in paths)
-    return dict.fromkeys(find_generated(replace(change, files=files)))

@@ -21,8 +21,5 @@ class Tree(Protocol):
     def search(self, words: Iterable[str]) -> Sequence[str]:
         """The tracked text files that hold any of these whole words."""
 
-    def mentions(self, words: Iterable[str], suffixes: Iterable[str]) -> Sequence[tuple[str, str]]:
-        """The path and text of each line with one of these words, in files of these kinds."""
-
     def on_disk(self) -> AbstractContextManager[Path]:
         """A folder that holds this side's files, for a program to run in."""
