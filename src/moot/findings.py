@@ -204,6 +204,8 @@ class Issue(Struct, frozen=True, kw_only=True):
     """Whether an earlier review of this branch or pull request reported it."""
     cause: str | None = None
     """The id of a better-ranked issue that is proved on the same lines, or by the same script."""
+    fix_trial: str | None = None
+    """What happened when `moot fix` tried the suggested fix in the sandbox."""
 
     @property
     def proved(self) -> bool:

@@ -1,7 +1,10 @@
 """Scripted models behind one loopback server, and a small change for them to review."""
 
+import json
+
 import pytest
 
+from support.dialects import has_results, may_call, reply
 from support.server import chat_completion
 
 BEFORE = """\
@@ -42,8 +45,8 @@ def found(*findings, cleared=()):
     return {"findings": list(findings), "cleared": list(cleared)}
 
 
-def ruled(stance, reason="I traced it."):
-    return {"rulings": [{"claim": 1, "stance": stance, "reason": reason}]}
+def ruled(stance, reason="I traced it.", **more):
+    return {"rulings": [{"claim": 1, "stance": stance, "reason": reason, **more}]}
 
 
 def kind_of(request):
@@ -54,6 +57,21 @@ def kind_of(request):
 
 def text_of(request):
     return "\n".join(message["content"] or "" for message in request.json["messages"])
+
+
+def looks_up(*calls, then=CLEAN):
+    """A reply that first calls these tools, each a (name, arguments), and then answers."""
+
+    def script(request):
+        if has_results(request) or not may_call(request):
+            return reply(request, json.dumps(then))
+        return reply(request, "", calls=list(calls))
+
+    return script
+
+
+def results_of(request):
+    return [it["content"] for it in request.json["messages"] if it["role"] == "tool"]
 
 
 class Models:
@@ -80,8 +98,8 @@ class Models:
     def _answer(self, request):
         kind = kind_of(request)
         default = {"findings": CLEAN, "rulings": ruled("unsure"), "groups": {"groups": []}}[kind]
-        reply = getattr(self, kind).get(request.json["model"], default)
-        return reply(request) if callable(reply) else chat_completion(reply)
+        script = getattr(self, kind).get(request.json["model"], default)
+        return script(request) if callable(script) else chat_completion(script)
 
 
 @pytest.fixture

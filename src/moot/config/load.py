@@ -68,7 +68,7 @@ def _repository_table(root: Path, change: Change | None) -> tuple[Table, Table, 
     if current is not None and is_trusted(root, current):
         return parse(current, FILE_NAME), {}, []
     on_main = main_text(root, change, FILE_NAME) if change else current
-    _require_sound(change, on_main)
+    notes = _check_sound(change, on_main, current)
 
     mine, main = salvage(current), salvage(on_main)
     granted: Table = {}
@@ -81,7 +81,6 @@ def _repository_table(root: Path, change: Change | None) -> tuple[Table, Table, 
     named = consent.guarded(mine) if granted else consent.guarded(mine) | consent.guarded(main)
     withheld = {key: it for key, it in named.items() if it != consent.guarded(granted).get(key)}
 
-    notes = []
     if mine not in (main, table):
         notes.append(
             f"{FILE_NAME} differs from the main branch's, whose settings apply: a change can't "
@@ -95,10 +94,15 @@ def _repository_table(root: Path, change: Change | None) -> tuple[Table, Table, 
     return table, withheld, notes
 
 
-def _require_sound(change: Change | None, on_main: str | None) -> None:
-    """The file must be right as the change leaves it, so a change can mend it but not break it."""
-    for file in change.files if change else ():
-        if FILE_NAME in (file.path, file.old_path):
-            parse(file.after if file.path == FILE_NAME else None, FILE_NAME)
-            return
-    parse(on_main, f"{FILE_NAME} on the main branch" if change else FILE_NAME)
+def _check_sound(change: Change | None, on_main: str | None, current: str | None) -> list[str]:
+    """A change can't break the file. One that main has broken stops all but those who mend it."""
+    edits = [it for it in change.files if FILE_NAME in (it.path, it.old_path)] if change else []
+    for file in edits:
+        parse(file.after if file.path == FILE_NAME else None, FILE_NAME)
+    try:
+        parse(on_main, f"{FILE_NAME} on the main branch" if change else FILE_NAME)
+    except UsageError as error:
+        if not edits and current == on_main:
+            raise
+        return [f"Only the keys that are right apply, of {error}."]
+    return []

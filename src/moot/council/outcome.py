@@ -105,7 +105,9 @@ def _answers(plan: Plan, sittings: Sequence[Sitting]) -> list[int]:
 
 def _unread(plan: Plan, answers: Sequence[int]) -> Mapping[str, str]:
     too_long = plan.brief.too_long if plan.models else ()
-    unread = dict.fromkeys(too_long, "not reviewed: a line is too long for a model")
+    unread = dict.fromkeys(
+        too_long, "not reviewed: a line is too long for a model; split it, or `ignore` the file"
+    )
     if any(answers):  # if none was read, the verdict line says so once
         for part, count in zip(plan.brief.parts, answers, strict=True):
             if not count:

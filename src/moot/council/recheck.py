@@ -88,7 +88,7 @@ class Recheck:
             return entry, Fate.GONE
         if not self._can_settle:
             return entry, Fate.OPEN
-        return await self._by_proof(entry) or self._by_files(entry)
+        return await self._by_proof(entry) or self._by_files(entry, before.issue)
 
     async def _by_proof(self, entry: Tracked) -> Outcome | None:
         issue, runner = entry.issue, self._plan.workspace.runner
@@ -104,10 +104,10 @@ class Recheck:
             return self._judged_now(entry, self._is_in_place(entry)), Fate.OPEN
         return None
 
-    def _by_files(self, entry: Tracked) -> Outcome:
+    def _by_files(self, entry: Tracked, as_reported: Issue) -> Outcome:
         issue = entry.issue
         if self._paths.isdisjoint(entry.files):
-            merged = is_merged(issue, self._texts.get(issue.path or "", ""))
+            merged = is_merged(as_reported, self._texts.get(issue.path or "", ""))
             return (entry, Fate.GONE) if merged else self._fixed(entry)
         checks = {seat.name for seat in entry.seats if seat.role is not Role.MODEL}
         if checks - self._finished:

@@ -11,7 +11,7 @@ from moot.change.content import lines_of, text_of
 from moot.change.credentials import holds_credentials, is_withheld
 from moot.change.model import Change, FileStatus
 from moot.change.tree import Tree
-from moot.secrets import mask, mask_change, mask_file
+from moot.secrets import mask_change, mask_file, mask_path
 
 if TYPE_CHECKING:
     from moot.workspace.runner import Runner
@@ -54,7 +54,7 @@ class Workspace:
         return not self.unmasked.is_patch and None not in (self.unmasked.base, self.unmasked.head)
 
     def names(self, path: str, side: Side) -> list[str]:
-        return [mask(name) for name in self._under(path, side)]
+        return [mask_path(name) for name in self._under(path, side)]
 
     def read(self, path: str, side: Side) -> list[str]:
         name = self._resolve(path)
@@ -81,7 +81,7 @@ class Workspace:
                 if compiled.search(text, timeout=_FILE_SECONDS):
                     for number, line in enumerate(lines_of(self._masked(name, text, side)), 1):
                         if found := compiled.search(line, timeout=_FILE_SECONDS):
-                            yield Match(mask(name), number, line, found.start())
+                            yield Match(mask_path(name), number, line, found.start())
             except (TimeoutError, MemoryError):
                 raise LookUpError("the pattern is too slow; write a simpler one") from None
 

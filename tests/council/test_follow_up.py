@@ -1,0 +1,192 @@
+"""A branch's issues from one review to the next."""
+
+import pytest
+
+from support.council import AFTER, BEFORE, INJECTION, OFF_BY_ONE, found, ruled, text_of
+from support.server import Response
+
+TWO = ("-m", "openai:a", "-m", "openai:b")
+BUGGY = BEFORE.replace("len(items))", "len(items) + 1)")
+WRONG_FIX = BUGGY.replace("+ 1", "+ 2")
+RIGHT_FIX = BUGGY.replace("len(items) + 1", "0, len(items)")
+TOKEN = "ghp_" + "Zq8LmN3vB7xK2pR9tW4yH6jD1sF5gA0cE3uI"
+
+
+@pytest.fixture
+def review(cli):
+    return lambda *arguments: cli("review", *TWO, "-f", "json", *arguments).json
+
+
+@pytest.fixture
+def topic(repo):
+    repo.commit({"shop.py": BEFORE, "README.md": "A shop.\n"})
+    repo.git("checkout", "-qb", "topic")
+    return repo
+
+
+@pytest.fixture
+def blocked(topic, models, review):
+    """A branch with one open issue, and models that have since gone silent, and refute anything."""
+    topic.commit({"shop.py": BUGGY, "other.py": "y = 1\n"})
+    models.findings = dict.fromkeys("ab", found(OFF_BY_ONE))
+    (issue,) = review()["issues"]
+    assert (issue["blocking"], issue["seen_before"]) == (True, False)
+    models.findings, models.rulings = {}, dict.fromkeys("ab", ruled("refute"))
+    models.server.received.clear()
+    return issue["id"]
+
+
+def state(report):
+    issues = [(it["id"], it["seen_before"]) for it in report["issues"]]
+    return report["verdict"], issues, [it["id"] for it in report["fixed"]]
+
+
+def test_asking_again_clears_nothing(topic, blocked, models, review):
+    still = ("block", [(blocked, True)], [])
+    assert state(review("--no-cache")) == still
+    models.findings["a"] = found(OFF_BY_ONE | {"severity": "low"})
+    assert state(review("--no-cache")) == still
+    models.findings = {}
+    topic.commit({"README.md": "A fine shop.\n", "shop.py": f"# This is fine.\n\n{BUGGY}"})
+    report = review()
+    assert state(report) == still
+    assert report["issues"][0]["line"] == 5
+    assert not models.asked("rulings")
+
+
+def test_a_wrong_fix_stays_blocked_and_a_right_one_closes(topic, blocked, models, review):
+    topic.commit({"shop.py": WRONG_FIX})
+    models.rulings["b"] = ruled("confirm")
+    assert state(review()) == ("block", [(blocked, True)], [])
+    assert "len(items) + 2" in text_of(models.asked("rulings")[0])
+    models.rulings["b"] = ruled("unsure")
+    assert review("--no-cache")["verdict"] == "block"
+    topic.commit({"shop.py": RIGHT_FIX})
+    assert state(review()) == ("pass", [], [blocked])
+    assert state(review()) == ("pass", [], [])
+
+
+def test_a_fix_in_another_file_closes_for_good(topic, blocked, review):
+    topic.commit({"other.py": "y = 2\n"})
+    assert state(review()) == ("pass", [], [blocked])
+    assert state(review()) == ("pass", [], [])
+
+
+def test_a_revert_fixes_and_bringing_it_back_reopens(topic, blocked, models, review):
+    topic.write({"shop.py": BEFORE})
+    assert state(review()) == ("pass", [], [blocked])
+    topic.write({"shop.py": BUGGY})
+    assert state(review("--no-cache")) == ("block", [(blocked, True)], [])
+    assert not models.asked("rulings")
+
+
+def test_a_rename_is_no_fix(topic, blocked, models, review):
+    models.rulings = {}
+    topic.commit({"shop.py": None, "store.py": BUGGY})
+    report = review()
+    assert state(report) == ("block", [(blocked, True)], [])
+    assert report["issues"][0]["path"] == "store.py"
+
+
+def test_a_merged_issue_is_not_called_fixed(topic, blocked, review):
+    topic.git("branch", "-f", "main")
+    topic.commit({"more.py": "z = 1\n"})
+    assert state(review()) == ("pass", [], [])
+
+
+def test_incomplete_and_narrower_runs_close_nothing(topic, blocked, models, review):
+    topic.stage({"shop.py": RIGHT_FIX})
+    assert state(review("--path", "other.py")) == ("block", [(blocked, True)], [])
+    assert state(review("--staged")) == ("pass", [], [])  # Or no hook would let the fix in.
+    models.findings["a"] = lambda _: Response({}, 401)
+    assert state(review("--no-cache")) == ("block", [(blocked, True)], [])
+    models.findings = {}
+    assert state(review()) == ("pass", [], [blocked])
+
+
+def test_a_staged_issue_cannot_be_rerolled_either(topic, models, review):
+    topic.stage({"shop.py": BUGGY})
+    models.findings["a"] = found(OFF_BY_ONE)
+    assert review("--staged")["verdict"] == "block"
+    models.findings, models.rulings = {}, dict.fromkeys("ab", ruled("refute"))
+    assert [review(*how, "--no-cache")["verdict"] for how in (["--staged"], [], [])] == [
+        "block"
+    ] * 3
+
+
+def test_a_patch_a_commit_and_another_branch_inherit_nothing(cli, topic, blocked, review):
+    assert review("--commit", "HEAD", "--no-cache")["verdict"] == "pass"
+    assert cli("review", "-", *TWO, stdin=topic.git("show").encode()).code == 0
+    topic.git("checkout", "-qb", "another")
+    assert review("--no-cache")["verdict"] == "pass"
+
+
+def test_a_built_in_issue_is_fixed_when_it_is_no_longer_found(cli, topic):
+    topic.write({"conf.py": f'TOKEN = "{TOKEN}"\n'})
+    (issue,) = cli("review", "-f", "json").json["issues"]
+    assert cli("review", "-f", "json").json["issues"][0]["seen_before"]
+    topic.write({"conf.py": "TOKEN = None\n"})
+    assert state(cli("review", "-f", "json").json) == ("pass", [], [issue["id"]])
+
+
+def test_a_carried_issue_can_be_dismissed_after_its_lines_changed(
+    cli, topic, blocked, models, review
+):
+    topic.commit({"shop.py": WRONG_FIX})
+    models.rulings = dict.fromkeys("ab", ruled("confirm"))
+    review()
+    cli("dismiss", blocked, "--why", "Callers pad it")
+    assert review()["verdict"] == "block"
+    assert review("--accept-waivers")["verdict"] == "pass"
+    assert review("--accept-waivers")["issues"][0]["dismissal"]["accepted"]
+
+
+def test_two_defects_on_one_line_keep_two_ids(topic, blocked, models, review):
+    other = {"title": "A generator has no length", "detail": "Passing one gives a TypeError."}
+    models.findings = dict.fromkeys("ab", found(OFF_BY_ONE | other))
+    ids = {it["title"]: it["id"] for it in review("--no-cache")["issues"]}
+    assert ids == {OFF_BY_ONE["title"]: blocked, other["title"]: f"{blocked}-2"}
+    assert {it["title"]: it["id"] for it in review("--no-cache")["issues"]} == ids
+
+
+def module(number, scale=2):
+    steps = (f"    value_{number}_{n} = transform(rows[{n}], scale=2)\n" for n in range(60))
+    return f"def job_{number}(rows):\n{''.join(steps)}    return {scale}\n"
+
+
+def test_only_what_is_new_is_read(topic, models, review, cli):
+    def sent():
+        size = sum(len(request.body) for request in models.server.received)
+        models.server.received.clear()
+        return size
+
+    topic.commit({f"job_{n}.py": module(n) for n in range(20)} | {"shop.py": AFTER})
+    models.findings["a"] = found(INJECTION | {"severity": "medium"})
+    review()
+    first = sent()
+    models.findings = {}
+    topic.commit({"job_7.py": module(7, scale=333)})
+    assert len(review()["issues"]) == 1
+    text = text_of(models.asked()[0])
+    assert "return 333" in text
+    assert "job_3.py (added)" in text
+    assert "value_3_" not in text
+    assert sent() < first / 5
+
+    topic.git("checkout", "-q", "main")
+    topic.commit({"unrelated.py": "u = 1\n"})
+    topic.git("rebase", "-q", "main", "topic")
+    review()
+    assert sent() == 0
+
+    cli("review", "-m", "openai:c")
+    assert sent() > first / 3
+
+
+def test_taking_code_back_has_the_rest_read_again(topic, models, review):
+    topic.commit({"lib.py": "def helper(): ...\n", "use.py": "from lib import helper\n"})
+    review()
+    topic.commit({"lib.py": None})
+    review()
+    assert "use.py (added)\n@@" in text_of(models.asked()[-1])
+    assert "def helper" not in text_of(models.asked()[-1])
