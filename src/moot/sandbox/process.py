@@ -16,7 +16,7 @@ from moot.sandbox.settings import RunSettings
 MIB = 2**20
 BLOCK = 4096
 THREADS_PER_PROCESS = 8
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _DISK_SECONDS = 0.05, 0.25
 
 
 class Load(NamedTuple):
@@ -77,21 +77,21 @@ class Confined:
             return f"it wrote more than {limits.disk:,} MiB (`disk`)" if written > most else None
 
         # Apart, so that a large folder doesn't delay the count of processes.
-        for check in (lambda: self._overload(limits), disk):
-            threading.Thread(target=self._repeat, args=[check], daemon=True).start()
+        for task in ((lambda: self._overload(limits), _POLL_SECONDS), (disk, _DISK_SECONDS)):
+            threading.Thread(target=self._repeat, args=task, daemon=True).start()
 
-    def _repeat(self, check: Callable[[], str | None]) -> None:
+    def _repeat(self, check: Callable[[], str | None], seconds: float) -> None:
         # The kernel doesn't limit root's processes, so a flood of them mustn't starve the watch.
         if sys.platform == "linux":
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -20)
-        pause = _POLL_SECONDS
+        pause = seconds
         while not self._closed.wait(pause) and self.process.poll() is None:
             began = time.thread_time()
             with suppress(FileNotFoundError):  # The cell is removed when the command ends.
                 if why := check():
                     return self.stop(why)
-            pause = max(_POLL_SECONDS, 10 * (time.thread_time() - began))
+            pause = max(seconds, 10 * (time.thread_time() - began))
         return None
 
     def _overload(self, limits: RunSettings) -> str | None:

@@ -28,25 +28,24 @@ class Copy:
         # One time for all files, so that make rebuilds the same things on both sides.
         self._time = time.time_ns() - 60 * 10**9
 
-    def fill(self, files: Snapshot) -> None:
-        """Make the copy hold exactly these files."""
+    def fill(self, files: Snapshot, folders: set[str]) -> None:
+        """Make the copy hold exactly these files, which are in these folders."""
         # A new name takes the folder away from any process that Seatbelt has let live.
         self.cell = Cell(self.cell.folder.rename(mkdtemp(dir=self.cell.folder.parent)))
         self.cell.prepare()
         self.cell.copy.chmod(0o755)
-        top, folders = f"{self.cell.copy}/", folders_of(files)
         self.size = 0
-        sound = set(self._sweep(top, "", files, folders))
-        for folder in sorted(folders - sound):
-            Path(top + native(folder)).mkdir()
-            Path(top + native(folder)).chmod(0o755)
-            self.size += disk_bytes(Path(top + native(folder)).lstat())
-        for path in files.keys() - sound - folders:
+        missing = self._sweep(files, folders)
+        for path in sorted(missing):
+            file = self.cell.copy / native(path)
             if self._closed():
                 return
-            status = self._write(Path(top + native(path)), files[path])
-            self._held[path] = (files[path], _stamp(status))
-            self.size += disk_bytes(status)
+            if path in folders:
+                file.mkdir()
+                file.chmod(0o755)
+            else:
+                self._held[path] = (files[path], _stamp(self._write(file, files[path])))
+            self.size += disk_bytes(file.lstat())
 
     def reports(self) -> Iterator[bytes]:
         """The XML files that the command wrote in its copy, or at the top of its /tmp."""
@@ -62,25 +61,29 @@ class Copy:
                 if fresh and (room := room - status.st_size) >= 0:
                     yield file.read_bytes()
 
-    def _sweep(self, top: str, prefix: str, files: Snapshot, folders: set[str]) -> Iterator[str]:
-        """Delete what is unwanted or was touched, and name what is left."""
-        with os.scandir(top + native(prefix)) as listing:
-            entries = list(listing)
-        for entry in entries:
-            path, status = prefix + entry.name, entry.stat(follow_symlinks=False)
-            if path in folders:
-                sound = status.st_mode == _FOLDER_MODE
-                if sound:
-                    yield from self._sweep(top, f"{path}/", files, folders)
-            else:
-                sound = self._held.get(path) == (files.get(path), _stamp(status))
-            if sound:
-                self.size += disk_bytes(status)
-                yield path
-            elif stat.S_ISDIR(status.st_mode):
-                remove(Path(entry))
-            else:
-                Path(entry).unlink()
+    def _sweep(self, files: Snapshot, folders: set[str]) -> set[str]:
+        """Delete what is unwanted or was touched, and name what is then missing."""
+        missing, waiting, top = {*files, *folders}, [""], f"{self.cell.copy}/"
+        while waiting:
+            prefix = waiting.pop()
+            # Looking up a name in an open folder takes half the time that a whole path does.
+            folder = os.open(top + native(prefix), os.O_RDONLY)
+            try:
+                for name in os.listdir(folder):  # noqa: PTH208
+                    path, status = prefix + name, os.lstat(name, dir_fd=folder)
+                    if path in folders and status.st_mode == _FOLDER_MODE:
+                        waiting.append(f"{path}/")
+                    elif path in folders or self._held.get(path) != (
+                        files.get(path),
+                        _stamp(status),
+                    ):
+                        _delete(Path(top + native(prefix), name), status)
+                        continue
+                    self.size += disk_bytes(status)
+                    missing.discard(path)
+            finally:
+                os.close(folder)
+        return missing
 
     def _write(self, file: Path, entry: Entry) -> os.stat_result:
         content = self._blobs[entry.id]
@@ -95,9 +98,16 @@ class Copy:
             return os.fstat(stream.fileno())
 
 
+def _delete(path: Path, status: os.stat_result) -> None:
+    if stat.S_ISDIR(status.st_mode):
+        remove(path)
+    else:
+        path.unlink()
+
+
 def _stamp(status: os.stat_result) -> tuple[int, ...]:
     """No command can change a file and keep its ctime."""
-    return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_mode, status.st_nlink
+    return status.st_ctime_ns, status.st_mtime_ns
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:

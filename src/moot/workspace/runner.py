@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
@@ -33,6 +34,7 @@ Result = TypeVar("Result")
 MAX_OUTPUT = 8_000
 """Characters of a run's output that are kept."""
 _MAX_COMMAND_BYTES = 100_000
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Tested(NamedTuple):
@@ -185,10 +187,11 @@ class Runner:
         timeout: float | None,
     ) -> Tested:
         async with lane.turn:
-            copy = await self._in_thread(lambda: self._filled(lane, files))
+            folders = folders_of(files)
+            copy = await self._in_thread(lambda: self._filled(lane, files, folders))
             if self._closed:
                 raise SandboxError("the review has ended")
-            view = self._view(files)
+            view = self._view(files, folders)
             run = await self._sandbox.run(
                 command, copy.cell, size=copy.size, view=view, timeout=timeout
             )
@@ -199,25 +202,27 @@ class Runner:
                 if lane is self._tests:
                     reports = await self._in_thread(lambda: list(copy.reports()))
                 lane.idle.append(copy)
-        return Tested(Run(run.exit, _shortened(mask(run.output))), reports)
+        output = _COLOUR.sub("", run.output) if lane is self._tests else run.output
+        return Tested(Run(run.exit, _shortened(mask(output))), reports)
 
-    def _filled(self, lane: _Lane, files: Snapshot) -> Copy:
+    def _filled(self, lane: _Lane, files: Snapshot, folders: set[str]) -> Copy:
         if lane.idle:
             copy = lane.idle.pop()
             with suppress(OSError):  # The last command may have left what can't be put back.
-                copy.fill(files)
+                copy.fill(files, folders)
                 return copy
             remove(copy.cell.folder)
         copy = Copy(self._folder, self.blobs, lambda: self._closed)
-        copy.fill(files)
+        copy.fill(files, folders)
         return copy
 
-    def _view(self, files: Snapshot) -> View:
+    def _view(self, files: Snapshot, folders: set[str]) -> View:
         """Without dependency folders that would cover a side's own files, or follow its links."""
         view = self._sandbox.view
-        taken = files.keys() | folders_of(files) if self._dependencies else set()
         names = {path: path.relative_to(self._root).as_posix() for path in self._dependencies}
-        covering = [p for p, n in names.items() if n in taken or folders_of([n]) & files.keys()]
+        covering = [
+            p for p, n in names.items() if n in folders or files.keys() & {n, *folders_of([n])}
+        ]
         readable = tuple(path for path in view.readable if path not in covering)
         hidden = (*view.hidden, *self._caches)
         hidden = tuple(path for path in hidden if not any(map(path.is_relative_to, covering)))
