@@ -40,9 +40,9 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
     from moot.cli import init_run
     from moot.cli.place import root_of
     from moot.config import FILE_NAME, user_config_path
+    from moot.config.consent import grant
     from moot.models.discovery import discover, propose, to_toml
     from moot.models.registry import make_model
-    from moot.store.trust import trust
 
     repository = Repository.find(Path.cwd())
     path = root_of(repository) / FILE_NAME if repo else user_config_path()
@@ -72,7 +72,7 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
         text += init_run.tried(table)
     _write(path, text)
     if repo:
-        trust(path.parent, text)
+        grant(path.parent, text)
     click.echo(f"Wrote {one_line(str(path))}.")
     if table and not repo:
         init_run.offer(table)
