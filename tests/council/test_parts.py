@@ -3,7 +3,8 @@ from hypothesis import strategies as st
 
 from moot.change.model import FileChange, Hunk
 from moot.findings import Line
-from moot.reviewers.model.listing import list_file, tokens
+from moot.models.base import tokens
+from moot.reviewers.model.listing import list_file
 from moot.reviewers.model.parts import can_split, split
 
 

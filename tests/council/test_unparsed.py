@@ -8,11 +8,12 @@ from support.council import CLEAN, INJECTION, THREE, found, ruled, text_of
 from support.server import chat_completion
 
 BUG = "name is joined into the query."
+NIT = INJECTION | {"severity": "low", "title": "A nit"}
 SAYINGS = {
     "a summary": CLEAN | {"summary": BUG},
     "another key": CLEAN | {"problems": [{"text": BUG}]},
     "prose": BUG,
-    "prose beside a list": f"{BUG}\n{json.dumps(found(INJECTION | {'severity': 'low', 'title': 'A nit'}))}",
+    "prose beside a list": f"{BUG}\n{json.dumps(found(NIT))}",
     "an unknown severity": found(INJECTION | {"severity": "showstopper", "detail": BUG}),
     "a cut-off reply": lambda _: chat_completion(f'{{"findings": [{{"title": "{BUG}', "length"),
     "no place": found({"title": BUG, "path": "net.py", "line": 70, "severity": "high"}),

@@ -5,8 +5,7 @@ from msgspec import Struct
 from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
-from moot.models.base import Request, Usage
-from moot.reviewers.model.listing import tokens
+from moot.models.base import Request, Usage, tokens
 from moot.reviewers.model.reviewer import ModelReviewer
 from moot.text import money
 

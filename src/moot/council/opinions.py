@@ -11,8 +11,8 @@ from moot.change.model import FileChange, Hunk
 from moot.council.first_round import Progress, Sitting
 from moot.council.plan import Plan
 from moot.findings import Issue, Ruling
-from moot.models.base import Request, SeatError
-from moot.reviewers.model.listing import fence, list_file, tokens
+from moot.models.base import Request, SeatError, tokens
+from moot.reviewers.model.listing import fence, list_file
 from moot.reviewers.model.reviewer import ModelReviewer, Question
 from moot.reviewers.replies import RULINGS_SCHEMA, read_rulings
 from moot.templating import templates

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from moot.change.model import Change, FileChange
 from moot.change.scope import widen
 from moot.errors import UsageError
-from moot.models.base import Request
+from moot.models.base import Request, tokens
 from moot.reviewers.model.conventions import MAX_TOKENS, Convention, select_conventions
-from moot.reviewers.model.listing import fence, list_file, tokens
+from moot.reviewers.model.listing import fence, list_file
 from moot.reviewers.model.parts import can_split, split
 from moot.reviewers.replies import PROVING_SCHEMA, REVIEW_SCHEMA
 from moot.secrets import mask

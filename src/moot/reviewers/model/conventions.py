@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from moot.change.credentials import holds_credentials
 from moot.change.model import Change, FileChange
-from moot.reviewers.model.listing import BYTES_PER_TOKEN
+from moot.models.base import BYTES_PER_TOKEN
 from moot.secrets import mask, mask_file
 from moot.text import one_line, printable
 

@@ -7,13 +7,6 @@ from moot.change.model import FileChange, Hunk
 from moot.findings import Line, Run
 from moot.text import one_line, printable
 
-# Code runs at three to four bytes a token, so this errs high.
-BYTES_PER_TOKEN = 3
-
-
-def tokens(text: str) -> int:
-    return len(text.encode("utf-8", "replace")) // BYTES_PER_TOKEN + 1
-
 
 def fence(sections: Iterable[str]) -> str:
     """The code is a digest of the content: it can't be inside, and repeats for the cache."""

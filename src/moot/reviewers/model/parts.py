@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from moot.change.model import FileChange, Hunk
 from moot.findings import Line
-from moot.reviewers.model.listing import list_file, list_hunk, list_line, tokens
+from moot.models.base import tokens
+from moot.reviewers.model.listing import list_file, list_hunk, list_line
 from moot.syntax import is_test, subject_of
 from moot.text import printable
 
