@@ -20,6 +20,8 @@ def transaction(path: Path, formats: Sequence[Sequence[str]]) -> Iterator[sqlite
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)) as database, database:
+            # Or one damaged value would fail the reading of every row.
+            database.text_factory = lambda data: data.decode(errors="replace")
             # Locked from the start: SQLite doesn't wait when a reader turns writer.
             database.execute("BEGIN IMMEDIATE")
             (found,) = database.execute("PRAGMA user_version").fetchone()
