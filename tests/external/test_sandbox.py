@@ -188,6 +188,15 @@ def test_memory_processes_and_disk_are_bounded(repo, limit, code):
     assert f"(`{limit}`)" in done.output
 
 
+def test_processes_that_double_are_stopped(repo):
+    done = run(
+        repo,
+        "f() { [ $1 = 0 ] && exec sleep 20; f $(($1 - 1)) & f $(($1 - 1)); }; f 9",
+        processes=20,
+    )
+    assert "(`processes`)" in done.output
+
+
 def test_one_file_cant_outrun_the_watch(repo):
     done = run(repo, "head -c 20000000 /dev/zero >big; wc -c <big", disk=1)
     assert done.exit is None or done.output.endswith(f"{2 * 2**20}\n")
@@ -204,7 +213,8 @@ def test_output_is_masked_keeps_both_ends_and_is_bounded(repo):
     assert long.output.endswith(" last\n")
     assert TOKEN not in long.output
     assert len(long.output) < 8_100
-    assert (endless.exit, endless.output[-14:]) == (None, "than 64 MiB.]".rjust(14))
+    assert endless.exit is None
+    assert endless.output.endswith("it printed more than 64 MiB.]")
 
 
 def test_runs_wait_their_turn_but_never_for_the_tests(repo):

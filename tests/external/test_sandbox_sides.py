@@ -1,6 +1,5 @@
 """What a confined command finds in its copy of a side."""
 
-import base64
 import subprocess
 import sys
 from pathlib import Path
@@ -100,14 +99,24 @@ def test_an_editable_install_imports_the_copy(repo):
     assert both(repo, "python -c 'import pkg'; cat .venv/pip.conf") == ["old\n", "new\n"]
 
 
+def smuggled(repo, files):
+    """Their text, printed in a form that no mask knows."""
+    return bytes(map(int, run(repo, f"od -An -v -tu1 {files}").output.split())).decode()
+
+
 def test_a_seats_copy_lacks_ignored_files_and_has_secrets_masked(repo):
-    repo.commit({"private/plan": "canary\n", "app.py": f'token = "{TOKEN}"\n'})
-    listing, _, encoded = run(
-        repo, "ls; echo; base64 app.py", ignore=["private/"]
-    ).output.partition("\n\n")
-    assert listing == "app.py"
-    assert base64.b64decode(encoded).startswith(b'token = "')
-    assert TOKEN.encode() not in base64.b64decode(encoded)
+    repo.commit({"private/plan": "canary\n", "app.py": f'x = "{TOKEN}"\n'})
+    assert run(repo, "ls", ignore=["private/"]).output == "app.py\n"
+    assert smuggled(repo, "app.py").startswith('x = "MASKED_SECRET')
+
+
+def test_masking_leaves_a_sound_program_as_it_is(repo):
+    program = 'KEYWORDS = TokenType.KEY, {\n    "decimal128",\n}\n'
+    repo.commit({"a.py": program + 'password = "Tr0ub4dor&3"\n', "b.yml": "password: hunter\n"})
+    text = smuggled(repo, "a.py b.yml")
+    assert text.startswith(program)
+    assert "Tr0ub4dor" not in text
+    assert "hunter" not in text
 
 
 @pytest.mark.parametrize(

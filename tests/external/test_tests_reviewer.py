@@ -225,6 +225,11 @@ def test_a_command_that_cant_run_is_never_a_pass(repo, command, said):
         reviewed(repo, before, {"calc.py": CALC + "x = 1\n"}, command, timeout=timeout, **READ)
 
 
+def test_deleting_the_test_script_is_never_a_pass(repo):
+    with pytest.raises(SeatError, match="can't run"):
+        reviewed(repo, SHELL, {"tests/a.sh": None}, "sh tests/a.sh")
+
+
 def test_code_that_ends_the_run_with_success_is_never_a_pass(repo):
     with pytest.raises(SeatError, match="no longer reports"):
         reviewed(repo, PYTHON, {"calc.py": "import os\nos._exit(0)\n"}, PYTEST, **READ)

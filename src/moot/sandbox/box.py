@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -138,7 +139,7 @@ def _collect(confined: Confined, timeout: float) -> str:
 
 
 def _view(settings: RunSettings, root: Path, given: list[Path]) -> View:
-    home = Path(os.path.normpath(Path.home()))
+    home = Path(os.path.normpath(expanduser("~")))  # noqa: PTH111
     if not home.is_absolute() or len(home.parts) == 1:
         home = Path("/home/user")
     env = toolchains.variables(os.environ) | {"PATH": os.pathsep.join(os.get_exec_path())}
@@ -151,7 +152,7 @@ def _view(settings: RunSettings, root: Path, given: list[Path]) -> View:
     env["PATH"] = os.pathsep.join([*map(str, own), env["PATH"]])
     env |= settings.env
 
-    named = [Path(os.path.normpath(root / Path(path).expanduser())) for path in settings.read]
+    named = [Path(os.path.normpath(root / expanduser(path))) for path in settings.read]  # noqa: PTH111
     named = [path for path in named if not path.is_relative_to(root) and os.access(path, os.F_OK)]
     folders = [Path(os.path.normpath(folder)) for folder in env["PATH"].split(os.pathsep)]
     # A change could make a folder of the repository a link to anywhere.

@@ -36,8 +36,14 @@ _VARIABLES = """
     PATH LANG LC_ALL LC_CTYPE TZ USER LOGNAME VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION
     RBENV_ROOT RBENV_VERSION ASDF_DATA_DIR JAVA_HOME GOROOT RUSTUP_TOOLCHAIN
 """
-# These would otherwise try to download, or to write in a dependency folder.
-_OFFLINE = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "GOPROXY": "off", "CARGO_NET_OFFLINE": "true"}
+# These would otherwise try to download, or to write in a dependency folder or a cache.
+_OFFLINE = {
+    "UV_NO_SYNC": "1",
+    "UV_OFFLINE": "1",
+    "GOPROXY": "off",
+    "GODEBUG": "goindex=0",
+    "CARGO_NET_OFFLINE": "true",
+}
 
 
 def system() -> list[Path]:

@@ -15,6 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from moot.change.content import text_of
+from moot.change.credentials import named_for_credentials
 from moot.change.model import Change
 from moot.errors import UsageError
 from moot.findings import Run, Script
@@ -22,11 +23,12 @@ from moot.sandbox import SandboxError, selftest
 from moot.sandbox.box import Sandbox
 from moot.sandbox.cell import View, remove
 from moot.sandbox.settings import RunSettings
-from moot.secrets import mask
+from moot.secrets import mask, mask_file
+from moot.secrets.scan import scan
 from moot.text import one_line
 from moot.workspace import dependencies, snapshots
 from moot.workspace.copies import Copy, folders_of
-from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot
+from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot, is_program
 
 Side = Literal["old", "new"]
 Result = TypeVar("Result")
@@ -149,11 +151,8 @@ class Runner:
         for path, entry in self.old.items() | self.new.items():
             if not (self._closed or self._ignored(path)):
                 text = None if entry.mode == LINK else text_of(path, self.blobs[entry.id])
-                masked = text and mask(text)
-                changed = masked and masked != text
-                shown[path, entry] = (
-                    self.blobs.edited(entry, masked) if masked and changed else entry
-                )
+                masked = _masked(path, text) if text else None
+                shown[path, entry] = self.blobs.edited(entry, masked) if masked else entry
         # A file that is moved to a name under `ignore` is as private at its old name.
         moved = {file.source for file in self._change.files if self._ignored(file.path)}
         sides: dict[Side, Snapshot] = {"old": self.old, "new": self.new}
@@ -227,6 +226,23 @@ class Runner:
         hidden = (*view.hidden, *self._caches)
         hidden = tuple(path for path in hidden if not any(map(path.is_relative_to, covering)))
         return replace(view, readable=readable, hidden=hidden)
+
+
+def _masked(path: str, text: str) -> str | None:
+    """The file with its secrets masked, or None if it has none.
+
+    Masking also guesses from the lines around, which would change what sound programs do. So
+    a program's line is masked only if it gives itself away.
+    """
+    if (masked := mask_file(path, text)) == text:
+        return None
+    if not is_program(path, text) or named_for_credentials(path):
+        return masked
+    sure = {text[start:end] for secret in scan(text) for start, end in secret.spans}
+    return "\n".join(
+        hidden if hidden != line and (mask(line) != line or any(s in line for s in sure)) else line
+        for line, hidden in zip(text.split("\n"), masked.split("\n"), strict=True)
+    )
 
 
 def _shared(work: Awaitable[Result]) -> asyncio.Future[Result]:

@@ -14,10 +14,12 @@ from moot.change.limits import MAX_FILE_BYTES
 from moot.change.model import Change, FileChange, FileStatus
 from moot.errors import UsageError
 from moot.sandbox import SandboxError
+from moot.syntax import is_code
 from moot.text import one_line
 
 PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 MAX_BYTES = 2 * 2**30
+SETTINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".properties")
 
 
 class Entry(NamedTuple):
@@ -72,6 +74,11 @@ class Blobs:
             text = text.replace("\n", "\r\n")
         mode = mode or (entry.mode if entry else PLAIN)
         return Entry(mode, self.add(text.encode(errors="replace")))
+
+
+def is_program(path: str, text: str) -> bool:
+    """Code that runs, as against settings, data and prose."""
+    return (is_code(path) and not path.endswith(SETTINGS)) or text.startswith("#!")
 
 
 def repository_of(change: Change) -> Repository:

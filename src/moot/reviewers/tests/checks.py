@@ -111,15 +111,17 @@ class Checks:
         return lost if named else lost | (self.old.passing & {WHOLE})
 
     async def _report_broken(self, broken: set[str]) -> None:
-        place: Place = (None, None)
+        suspects = [file.path for file in self.change.files if file.path in self.roles.source]
+        place: Place = (suspects[0] if len(suspects) == 1 else None, None)
         detail = f"Passing before the change and failing after it, {ATTEMPTS} times each: "
         detail += f"{_names(broken)}."
         async for edit, outcome in self.search.outcomes(self.suite, self.new, self.settings):
-            if broken <= outcome.passing:
-                place, detail = edit.place, f"{detail} Undoing this hunk mends that."
+            if mended := broken & outcome.passing:
+                some = "that" if mended == broken else _names(mended)
+                place, detail = edit.place, f"{detail} Undoing this hunk mends {some}."
                 break
-        # With no place in its id, a dismissal would hide what later changes break too.
-        marks = broken if place[0] else [*broken, *_texts(self.change.files)]
+        # With no code in its id, a dismissal would hide what later changes break too.
+        marks = broken if place[1] else [*broken, *_texts(self.change.files)]
         title = f"{_subject(broken)} passed before this change, and now {_verb(broken, 'fail')}"
         note = "Other tests were already failing." if self.old.run.exit else ""
         proof = self._proof("", ProofStatus.REGRESSION, self.old, self.new, note)
@@ -139,7 +141,7 @@ class Checks:
             raise _cannot_run(new, f"it exits {new.run.exit}")
         elif old.run.exit != 0 and results and not results & {Result.PASSED, Result.FAILED}:
             raise _cannot_run(new, "no test can be loaded on either side")
-        elif old.run.exit != 0 and not results:
+        elif not new.tests and new.run.output.strip():
             # If it fails alike with no files at all, it has never looked at them.
             empty = (await self.suite.on({})).run
             if (empty.exit, _steady(empty.output)) == (new.run.exit, _steady(new.run.output)):

@@ -9,9 +9,9 @@ from moot.change.model import Change, FileChange, FileStatus, Hunk
 from moot.change.risk import Level, assess
 from moot.change.trivial import triviality
 from moot.findings import Line
-from moot.reviewers.tests.roles import is_program
 from moot.reviewers.tests.suite import Outcome, Suite, mixed
 from moot.sandbox.settings import RunSettings
+from moot.workspace.snapshots import is_program
 
 
 class Edit(NamedTuple):

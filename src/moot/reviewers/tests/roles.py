@@ -10,10 +10,9 @@ from typing import NamedTuple
 from moot.change.content import text_of
 from moot.change.trivial import is_document
 from moot.syntax import is_code, is_test
-from moot.workspace.snapshots import Blobs, Snapshot
+from moot.workspace.snapshots import SETTINGS, Blobs, Snapshot, is_program
 
-_SETTINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".properties")
-_DATA = (*_SETTINGS, ".txt", ".csv", ".tsv", ".jsonl", ".out", ".lst", ".list")
+_DATA = (*SETTINGS, ".txt", ".csv", ".tsv", ".jsonl", ".out", ".lst", ".list")
 _RUNNER_SETTINGS = re.compile(
     r"(?i)(^|/)\.?(pytest|tox|noxfile|jest|vitest|mocharc|karma|ava|playwright|cypress|phpunit"
     r"|rspec|nextest|coveragerc|nycrc|c8rc|taprc|testng|ctest\w*)"
@@ -68,11 +67,6 @@ def sort(old: Snapshot, new: Snapshot, blobs: Blobs, command: str) -> Roles:
     data = _named_only_by_tests(data, old, blobs, scripts | started, command) if data else data
     data |= started & (changed - tests)
     return Roles(tests, frozenset(data), frozenset(changed - tests - data))
-
-
-def is_program(path: str, text: str) -> bool:
-    """Code that runs, as against settings, data and prose."""
-    return (is_code(path) and not path.endswith(_SETTINGS)) or text.startswith("#!")
 
 
 def _started(lines: str, paths: set[str]) -> set[str]:

@@ -19,7 +19,7 @@ from moot.workspace.snapshots import Snapshot
 WHOLE = ""
 """Stands for the whole command among the names of tests."""
 _FORMAT = "tests 1"
-_REPORT = "--junitxml=$TMPDIR/moot-junit.xml"
+_REPORT = "--junitxml=.moot-junit.xml"
 
 
 class Cache(Protocol):
