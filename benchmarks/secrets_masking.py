@@ -2,8 +2,7 @@
 
     python benchmarks/secrets_masking.py [--misses]
 
-The forms were written after the rules, and no rule was changed for them. A secret is hidden if
-no five of its characters in a row are left.
+A secret is hidden if no five of its characters in a row are left.
 """
 
 import argparse

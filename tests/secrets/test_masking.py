@@ -110,6 +110,8 @@ CODE = [
     "if not password:\n    return",
     "The password is compared with == here, so the token can be guessed.",
     "hashed = sha256(password.encode()).hexdigest()",
+    "If `password` or `email` is empty, the secret is `hashed` all the same.",
+    'rpassword = "7.4.0"',
     "secret = args[1]",
     "max_tokens = 100000",
 ]
@@ -146,6 +148,10 @@ def test_code_stays_readable(text):
 @pytest.mark.parametrize("text", SETTINGS)
 def test_settings_stay_readable(text):
     assert mask_file("deploy.yml", text) == text
+
+
+def test_a_long_random_word_needs_no_name():
+    assert mask(f'send("{noise(32)}")').startswith('send("MASKED_SECRET_')
 
 
 def test_every_row_under_a_password_column_is_masked():

@@ -52,6 +52,7 @@ def topic(repo):
         ("app/.env.production", "export JWT_SECRET='§' # new", ["high"]),
         ("secrets.prod.yaml", "db:\n  password: §", ["high"]),
         (".netrc", "machine h.internal login me password §", ["high"]),
+        ("secrets.yaml", "password:\xa0§", ["high"]),
         (".pgpass", "db:5432:shop:app:§", ["high"]),
         (".npmrc", "//h.internal/:_authToken=§", ["high"]),
         (".env", "POSTGRES_PASSWORD=postgres1\nPORT=80", ["high"]),

@@ -43,7 +43,7 @@ _REFERENCE = (
 _SETTING = (
     r"(?i)true|false|yes|off|null|nil|none|undefined|empty|required|optional|always|never|default"
     r"|auto|inherit|include|omit|same-origin|str|string|text|number|object|function|hidden|unset"
-    r"|all|enabled|disabled|\d{1,3}|0x[0-9a-f]{1,16}"
+    r"|all|enabled|disabled|\d{1,3}|0x[0-9a-f]{1,16}|[=^~]?\d{1,3}(?:\.\d{1,3}){1,2}"
 )
 # Names that are spelled as oddly as noise, and that a review of security turns on.
 _TERMS = (

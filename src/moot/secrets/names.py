@@ -49,14 +49,14 @@ _AHEAD, _BEHIND = 200, 80
 """Characters around a name, or after a secret, within which a word is near it."""
 
 _QUOTE = r"""\\{0,3}["'`]"""
-_BREAK = r"[ \t]{0,80}+(?:(?:[|>][+-]?|\\)?(?P<wrapped>\r?\n|\\n)[ \t]{0,80}+)?"
+_BREAK = r"[ \t\xa0]{0,80}+(?:(?:[|>][+-]?|\\)?(?P<wrapped>\r?\n|\\n)[ \t]{0,80}+)?"
 _TYPE = (
     r"(?:\??: ?[\w&'.<>\[\]|?, ]{1,40}?|\[\d*\]| \{[\w; ]{4,30}\}| (?:As )?[\w\[\]*]{1,12})"
     r"(?= ?=[^=])"
 )
 _OPERATOR = r"=>|[:?!=]?==?|<-|:-|:|\|\|=?|\?\?|(?:or|is|IS)\b:?|：|\.(?i:equals)\("
 _GLUE = (
-    rf"(?:(?:{_QUOTE})?[\])]?(?:{_TYPE})?[ \t]{{0,40}}+(?P<operator>{_OPERATOR})"
+    rf"(?:(?:{_QUOTE})?[\])]?(?:{_TYPE})?[ \t\xa0]{{0,40}}+(?P<operator>{_OPERATOR})"
     rf"|(?P<element>(?:\"[^<>\n]{{0,60}})?>(?:<!\[CDATA\[)?|</key>\s{{0,40}}<string>)"
     rf"|(?P<argument>{_QUOTE} ?,)|(?P<call>\()|(?P<space>(?: by| BY)?[ \t])){_BREAK}"
 )
@@ -96,7 +96,7 @@ _PLACES = (
     ("mysql", rf"mysql\w{{0,8}} (?:.{{0,120}}? )?-p{_ARGUMENT}", 1),
     ("sshpass", rf"sshpass -p ?{_ARGUMENT}", 1),
     ("chpasswd", r":(?P<value>[^\s\"':]{3,200}+)[\"']? ?\| ?(?:sudo )?chpasswd", 1),
-    (" -", rf" -[pPaw] ?{_ARGUMENT}", 3),
+    ("-", rf"-(?<=[ \"'].)[pPaw] ?{_ARGUMENT}", 3),
     ("@", r"[:/](?P<value>[^\s\"'`:/]{3,200})@(?:tcp|unix)\(", 1),
     ("thin:", r"thin:\w{1,60}+/(?P<value>[^\s\"'`]{3,200})@", 1),
     ("@", r"[:/](?<=\w.)(?P<value>[^\s\"'`:/@=]{8,200}+)@(?!sha256)", 3),
@@ -191,6 +191,8 @@ def _bare(word: str, literal: bool) -> str:
 def _ties(text: str, cue: Cue, glue: re.Match[str], before: str, *, quoted: bool) -> bool:
     """Whether the syntax between a name and a value says that the one is the other's."""
     said = glue.groupdict()
+    if re.match(r"""`|["'] or | (?:is|or):? `""", text[cue.end : glue.end() + 1]):
+        return False  # Prose that quotes names: "`password` or `email`".
     if said.get("argument"):  # `getenv("PASSWORD", "…")`, but not `["password", "email"]`.
         callee = re.search(r"(?i)(?:get|set|put|add|def|env|fetch|fill)\w*\( ?\W[\w.#]*$", before)
         return quoted and bool(callee)
@@ -304,6 +306,14 @@ def _stands_out(text: str, start: int, end: int, least: Look) -> bool:
     if word.endswith("=") and following[:1].isalnum():
         return False  # The name of a value.
     return not following.startswith(("(", "[")) and not _is_code(word, following)
+
+
+def unnamed(text: str) -> Iterator[Span]:
+    """Long draws of letters and digits. Few are anything but keys, and no review turns on one."""
+    for found in re.finditer(r"""[\s"'`,]([A-Za-z0-9]{24,60}+)(?=[\s"'`,]|\\|\Z)""", text):
+        cased = found[1] not in (found[1].lower(), found[1].upper())
+        if cased and re.search(r"\d", found[1]) and _stands_out(text, *found.span(1), Look.RANDOM):
+            yield found.span(1)
 
 
 def placed(text: str) -> Iterator[Span]:

@@ -76,7 +76,8 @@ def find(text: str, style: Style) -> list[Hidden]:
     known = [span for span in known if MASK not in text[span[0] : span[1]]]
     known += apart(hidden(names.placed(shown.text)), known)
     known += hidden(given)
-    return [*known, *apart(hidden(names.near(shown.text, reaches)), known)]
+    doubtful = chain(names.near(shown.text, reaches), names.unnamed(shown.text))
+    return [*known, *apart(hidden(doubtful), known)]
 
 
 def _whole_values(text: str, style: Style) -> Iterator[names.Span]:
