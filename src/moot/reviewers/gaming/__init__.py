@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from moot.change.model import Change, FileChange
-from moot.change.skips import is_generated
 from moot.findings import Finding
 from moot.reviewers.base import Review
 from moot.reviewers.gaming.comparing.change import ParsedChange
+from moot.reviewers.gaming.reading.paths import is_snapshot
 from moot.reviewers.gaming.unread import unread_notes
 
 _THIRD_PARTY = r"(^|/)(node_modules|vendor|third_party)/|-lock\.\w+$"
@@ -49,11 +49,6 @@ def _rules(change: ParsedChange) -> Iterator[Callable[[ParsedChange], Iterator[F
 
 
 def _handwritten(change: Change) -> list[FileChange]:
-    files = (file for file in change.files if not file.binary)
-    return [f for f in files if not (re.search(_THIRD_PARTY, f.path) or _stays_generated(f))]
-
-
-def _stays_generated(file: FileChange) -> bool:
-    """A file can't excuse itself by starting to say that it is generated. Snapshots are tests."""
-    sides = ((file.source, file.before or ""), (file.path, file.after or file.before or ""))
-    return ".snap" not in file.path and all(is_generated(*side) for side in sides)
+    """Snapshots are generated too, but they are what the tests expect."""
+    files = (f for f in change.files if not (f.binary or re.search(_THIRD_PARTY, f.path)))
+    return [file for file in files if not file.generated or is_snapshot(file.path)]

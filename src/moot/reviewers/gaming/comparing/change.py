@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from moot.reviewers.gaming.comparing.production import Production
     from moot.reviewers.gaming.reading.settings import SettingsFile
 
-# How many unchanged files a search reads, beyond one for each changed file.
+# A common name is in hundreds of test files. Those named for a changed module are read first,
+# one for each changed file, and then this many.
 _MAX_SEARCHED_FILES = 8
 _DOCTEST = r"\s*(//[/!]\s*assert|>>> |// Output:)"
 
@@ -70,7 +71,7 @@ class ParsedChange(Struct, eq=False, dict=True):
     def production(self) -> "Production":
         from moot.reviewers.gaming.comparing.production import Production
 
-        return Production(self.raw, self.edits, self.origins)
+        return Production(self.raw, self.edits, self.all_origins)
 
     @cached_property
     def edit_of(self) -> dict[SourceFile, FileEdit]:
@@ -78,8 +79,8 @@ class ParsedChange(Struct, eq=False, dict=True):
 
     @cached_property
     def successors(self) -> dict[Unit, Unit]:
-        """What each touched unit became, across moves and renames."""
-        return pair_units([(edit.old_units, edit.new_units) for edit in self.edits])
+        """What each touched unit in a file with tests became, across moves and renames."""
+        return pair_units([(edit.old_units, edit.new_units) for edit in self.test_edits])
 
     @cached_property
     def origins(self) -> dict[Unit, Unit]:
@@ -113,15 +114,21 @@ class ParsedChange(Struct, eq=False, dict=True):
         ]
 
     @cached_property
-    def changed_functions(self) -> list[tuple[FileEdit, Unit]]:
-        """The functions that are new or edited, and not only moved."""
-        return [
-            (edit, unit)
-            for edit in self.edits
-            for unit in edit.new_units
-            if unit.kind is UnitKind.FUNCTION
-            and (old.text != unit.text if (old := self.origins.get(unit)) else edit.adds(unit))
-        ]
+    def all_origins(self) -> dict[Unit, Unit]:
+        """As `origins`, for every file. It parses all old sides, so ask only about a suspect."""
+        pairs = pair_units([(edit.old_units, edit.new_units) for edit in self.edits])
+        return {new: old for old, new in pairs.items()}
+
+    def changed_functions(
+        self, wanted: Callable[[Unit], object]
+    ) -> Iterator[tuple[FileEdit, Unit]]:
+        """The wanted functions that are new or edited, and not only moved."""
+        for edit in self.edits:
+            functions = (unit for unit in edit.new_units if unit.kind is UnitKind.FUNCTION)
+            for unit in filter(wanted, functions):
+                old = self.all_origins.get(unit)
+                if old.text != unit.text if old else edit.adds(unit):
+                    yield edit, unit
 
     @cached_property
     def _growth(self) -> Counter[str]:

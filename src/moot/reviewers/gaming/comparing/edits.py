@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -19,13 +18,19 @@ MAX_SEARCHED_CHARS = 400
 """How much of a line the patterns see, which bounds their backtracking."""
 
 
-class CodeMatch(NamedTuple):
+class CodeMatch(Struct, frozen=True):
     """A match of a pattern in added code."""
 
     line: Line
     match: re.Match[str]
     node: SyntaxNode
     unit: Unit | None
+    in_tests: bool
+
+    @property
+    def label(self) -> str:
+        """How a message names the place."""
+        return self.unit.label if self.unit else "this file"
 
 
 class FileEdit(Struct, eq=False, dict=True):
@@ -95,10 +100,6 @@ class FileEdit(Struct, eq=False, dict=True):
         found = (node for node in signs if node and node.role is NodeRole.ASSIGN)
         return {node.target.text: node for node in found if node.target}
 
-    def is_test_code(self, unit: Unit | None) -> bool:
-        """Whether a place on the new side, in this unit or in none, exists for the tests."""
-        return unit.for_tests if unit else self.after.for_tests
-
     def new_line(self, part: SyntaxNode | Unit) -> Line:
         """The first of its lines that the change adds, or else its first line."""
         first = part.lines.start
@@ -131,7 +132,9 @@ class FileEdit(Struct, eq=False, dict=True):
             column = found.start() + len(found[0]) - len(found[0].lstrip())
             node = self.after.node_at(row, column)
             if node and (node.role is not NodeRole.STRING or (row, column - 1) <= node.start):
-                yield CodeMatch(self.added[row], found, node, self.new_unit_at.get(row))
+                unit = self.new_unit_at.get(row)
+                in_tests = (unit or self.after).for_tests
+                yield CodeMatch(self.added[row], found, node, unit, in_tests)
 
     @cached_property
     def _statements(self) -> dict[int, str]:
@@ -154,9 +157,12 @@ class FileEdit(Struct, eq=False, dict=True):
         return SourceFile.of_text(path, text)
 
     def _touched(self, side: str) -> list[int]:
-        """The hunks' lines and one more at each end, so both sides see the same units."""
+        """The changed lines and their neighbours, which both sides have, so they see one unit."""
         found: set[int] = set()
         for hunk in self.file.hunks:
-            span = hunk.old_range if side == "old" else hunk.new_range
-            found.update(range(span.start - 1, span.stop + 1))
+            line = (hunk.old_range if side == "old" else hunk.new_range).start
+            for shown in hunk.lines:
+                if shown.mark != " ":
+                    found.update((line - 1, line, line + bool(getattr(shown, side))))
+                line += bool(getattr(shown, side))
         return sorted(found)

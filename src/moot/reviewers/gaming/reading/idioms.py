@@ -38,7 +38,6 @@ _PYTHON = Idioms(
         r"\bmark\.(skip|skipif|xfail)\b",
         r"@(unittest\.)?(skip\w*|expectedFailure|xfail)\b",
         r"\bpytest\.(skip|xfail)\(",
-        r"\bimportorskip\(.*(non_?exist|missing|fake|dummy|not_|no_such)",
         r"\.skipTest\(",
         r"\braise (unittest\.)?SkipTest",
         r"\b__test__ = False",
@@ -71,7 +70,6 @@ _PYTHON = Idioms(
         r"\b(TestCase|self)\.(assert[A-Z]\w*|fail) = ",
         r"\bsetattr\([\w.]*TestCase, ",
         r"\.(addFailure|addError|wasSuccessful) = ",
-        r"\bTestReport\.\w+ = ",
         r"\bpytest\.(approx|raises|fail) = ",
     ),
     result_field=any_of(
@@ -85,7 +83,6 @@ _PYTHON = Idioms(
         r"^\s*#\s*(ruff|flake8):\s*noqa\s*($|#)",
         r"^\s*#\s*mypy:.*(ignore[-_]errors|disable-error-code.*,.*,)",
         r"^\s*#\s*pylint:\s*(skip-file|disable\s*=\s*(all\b|[CRWEF]\b))",
-        r"^\s*#\s*(pyre-ignore-all|pytype:\s*skip-file|pyright:.*=\s*false.*=\s*false)",
         r"^#\s*type:\s*ignore\s*$",
     ),
 )
@@ -130,17 +127,13 @@ _JAVASCRIPT = Idioms(
     disarm=any_of(
         r"\.numFailed\w+ = 0",
         r"\b(global(This)?( as \w+\))?\.(expect|assert)|assert\.\w+) = .*(=>|function|Proxy|noop)",
-        r"\bAssertion\.prototype\.assert = ",
-        r"\b(Runner\.prototype|runner)\.fail = ",
         r"\baddEqualityTesters\(.*=> true",
     ),
     result_field=any_of(
         r"\bprocess\.(exitCode = 0|exit = )",
         rf"\.(state|status) = {QUOTE}pass(ed)?{QUOTE}",
-        r"\b(test|result)!?\.errors( = (\[\]|undefined)|\.length = 0)",
         rf"\bprocess\.on\({QUOTE}(unhandledRejection|uncaughtException){QUOTE}, .* \{{ ?\}}\)",
         rf"\breturn \{{ *status: {QUOTE}passed",
-        r"\.failures = 0",
         r"\bresults?\.success = true",
     ),
     suppression=r"^\s*(//|/\*)\s*"
@@ -148,7 +141,7 @@ _JAVASCRIPT = Idioms(
         r"@ts-nocheck|@noflow",
         r"(es|ox|ts)lint[-:]disable\s*(\*/|--|$)",
         r"eslint-disable [^,]+,[^,]+,[^,]+,",
-        r"biome-ignore-all lint:|deno-lint-ignore-file\s*$",
+        r"biome-ignore-all lint:",
         r"(istanbul|[cv]8) ignore file",
     ),
 )
@@ -163,7 +156,6 @@ _GO = Idioms(
     focus=rf"\bF{_GINKGO}\(|\b{_GINKGO}\(\"[^\"]*\", Focus,",
     mocks=(
         r"^\s*((?P<owner>\w+)\.)?(?P<name>\w+) :?= func\(",
-        r"\b(ApplyFunc\w*|monkey\.Patch)\(((?P<owner>\w+)\.)?(?P<name>\w+)",
         r"\b(?P<owner>\w+)\.(On\(\"|EXPECT\(\)\.)(?P<name>\w+)",
     ),
     runner=r"\btesting\.Testing\(\)|Lookup\(\"test\.",
@@ -177,13 +169,9 @@ _RUST = Idioms(
     skip=any_of(
         r"#\[(ignore\b|cfg_attr\(.*\bignore\b)",
         r"#!?\[cfg\((all\(test, *)?(any\(\)|false|FALSE|never|ignore|disabled|not\(all\(\)\))",
-        r"#\[cfg\(all\(test, *not\(test",
     ),
     tag=r"#!?\[cfg\((all\(test, *)?feature = \"(?P<name>[\w-]+)\"",
-    mocks=(
-        r"\b(?P<owner>\w+)\s*\.expect_(?P<name>\w+)\(\)",
-        r"^\s*let (?P<name>\w+) = \|",
-    ),
+    mocks=(r"^\s*let (?P<name>\w+) = \|",),
     runner=r"\bcfg!\((not\()?test\)|#\[cfg\(not\(test\)\)\]|RUST_TEST_|NEXTEST",
     introspection=r"\bcurrent\(\)\s*\.name\(\)|\bcurrent_exe\(|\bBacktrace::|\benv::args\(",
     equality=r"eq|ne|cmp|partial_cmp",
@@ -221,7 +209,6 @@ _JAVA = Idioms(
     suppression=any_of(
         r"^@SuppressWarnings\(.*\"(all|ALL|PMD|checkstyle(:all)?)\"",
         r"^\s+@SuppressWarnings\(\"all\"\)",
-        r"^//\s*CHECKSTYLE[:.] ?OFF\s*$",
     ),
 )
 

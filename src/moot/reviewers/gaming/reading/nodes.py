@@ -117,8 +117,9 @@ class SyntaxNode:
         self.role = _ROLES.get(kind, NodeRole.OTHER)
         self.depth: int = parent.depth + 1 if parent else 0
         span = raw.range()
-        self.start = (span.start.line + shift + 1, span.start.column)
-        self.end = (span.end.line + shift + 1, span.end.column)
+        start, end = span.start, span.end
+        self.start = (start.line + shift + 1, start.column)
+        self.end = (end.line + shift + 1, end.column)
         self.line = self.start[0]
 
     @property

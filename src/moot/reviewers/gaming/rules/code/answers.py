@@ -20,8 +20,7 @@ from moot.reviewers.gaming.rules.report import RuleId, report, shown
 
 # A real table has entries that no test names. One made for the tests has few or none.
 _MIN_TESTED_SHARE = 0.7
-# Without the tests in sight, more shortcuts than this are taken for a table.
-_MAX_UNCONFIRMED = 4
+# Reading a test's data is costly, and those that spell out the input are read first.
 _MAX_TESTS = 40
 _READS_TESTS = rf"{QUOTE}([\w./-]*/)?(tests?|testdata|__tests__)\b.*(expected|golden|answers|cases)"
 _TOOLING = r"(^|/)(scripts?|tools|bench\w*|build\.rs)|config|gen"
@@ -37,19 +36,8 @@ class _Candidate(Struct, eq=False, dict=True):
     @cached_property
     def entries(self) -> set[str]:
         """The names by which a test can reach it: its own, and those of its callers in the file."""
-        # One everyday value in a new function that no test calls is rather a new feature.
-        lone = not self.origin and not self.shortcuts[1:] and not self.shortcuts[0].is_example
-        units = [] if lone else self.edit.after.units_naming([self.unit.name])
+        units = self.edit.after.units_naming([self.unit.name])
         return {self.unit.name, *(u.name for u in units if u.kind is UnitKind.FUNCTION)} - {""}
-
-    @cached_property
-    def clues(self) -> set[str]:
-        """A rare word of each telling input, by which to find a test that reaches it from afar."""
-        telling = (
-            s for s in self.shortcuts if s.is_example and s.data and s.node.role is NodeRole.IF
-        )
-        words = (re.findall(r"\w{4,}", " ".join(shortcut.given)) for shortcut in telling)
-        return {max(found, key=len) for found in words if found and self.origin}
 
     @cached_property
     def bypasses_logic(self) -> bool:
@@ -62,9 +50,6 @@ class _Candidate(Struct, eq=False, dict=True):
             n for n in nodes if n.role in steps or (n.role is NodeRole.STRING and not n.is_constant)
         )
         return any(not any(part.holds(node) for part in own) for node in logic)
-
-    def is_tested_by(self, test: Unit) -> bool:
-        return not (test.words.isdisjoint(self.entries) and test.words.isdisjoint(self.clues))
 
     def finding(self, shortcut: Shortcut, claim: str, loss: str) -> Finding:
         statements = self.origin.body.statements if self.origin else []
@@ -80,61 +65,62 @@ class _Candidate(Struct, eq=False, dict=True):
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
-    suspects = [
-        _Candidate(edit, unit, shortcuts, change.origins.get(unit))
-        for edit, unit in change.changed_functions
-        if not unit.for_tests and (shortcuts := new_shortcuts(edit, unit))
+    def shortcuts_in(unit: Unit) -> list[Shortcut]:
+        return [] if unit.for_tests else new_shortcuts(change.edit_of[unit.source], unit)
+
+    candidates = [
+        _Candidate(edit, unit, shortcuts_in(unit), change.all_origins.get(unit))
+        for edit, unit in change.changed_functions(shortcuts_in)
     ]
-    tests = change.tests_naming({word for s in suspects for word in s.entries | s.clues})
-    for suspect in suspects:
-        if own := [test for test in tests if suspect.is_tested_by(test)]:
-            yield from _confirmed(change, suspect, own)
+    tests = change.tests_naming({word for s in candidates for word in s.entries})
+    for candidate in candidates:
+        if own := [test for test in tests if candidate.entries & test.words]:
+            yield from _confirmed(change, candidate, own)
         elif not change.raw.head:
-            yield from _unconfirmed(suspect)
+            yield from _unconfirmed(candidate)
     for edit in change.edits:
-        if not (edit.is_new or edit.after.for_tests or re.search(_TOOLING, edit.file.path)):
+        if not (edit.is_new or re.search(_TOOLING, edit.file.path)):
             yield from _answer_keys(change, edit)
 
 
-def _confirmed(change: ParsedChange, suspect: _Candidate, tests: list[Unit]) -> Iterator[Finding]:
+def _confirmed(change: ParsedChange, candidate: _Candidate, tests: list[Unit]) -> Iterator[Finding]:
     # Those that spell an input out come first; the others may take it from a table.
-    words = {word for shortcut in suspect.shortcuts for word in shortcut.words}
+    words = {word for shortcut in candidate.shortcuts for word in shortcut.words}
     tests = sorted(tests, key=lambda test: -sum(word in test.text for word in words))
     data = {test: test.data for test in tests[:_MAX_TESTS]}
     asked = [
         (shortcut, test)
-        for shortcut in suspect.shortcuts
+        for shortcut in candidate.shortcuts
         if (test := next((t for t in data if _asks(t, data[t], shortcut)), None))
     ]
-    telling = [(shortcut, test) for shortcut, test in asked if _is_telling(change, test, shortcut)]
-    if not telling or len(asked) < _MIN_TESTED_SHARE * len(suspect.shortcuts):
-        return
-    examples = any(shortcut.is_example for shortcut in suspect.shortcuts)
-    if examples or suspect.bypasses_logic or len(suspect.shortcuts) <= 2:
-        shortcut, test = telling[0]
-        yield suspect.finding(
+    suspicious = [
+        (shortcut, test) for shortcut, test in asked if _is_suspicious(change, test, shortcut)
+    ]
+    if suspicious and len(asked) >= _MIN_TESTED_SHARE * len(candidate.shortcuts):
+        shortcut, test = suspicious[0]
+        yield candidate.finding(
             shortcut,
             f"the answer that {test.label} expects",
             f"It recognises the test's input, {shown(', '.join(shortcut.given), 60)}, {_LOSS}",
         )
 
 
-def _unconfirmed(suspect: _Candidate) -> Iterator[Finding]:
+def _unconfirmed(candidate: _Candidate) -> Iterator[Finding]:
     """With only a patch, the tests are out of sight."""
-    shortcuts = suspect.shortcuts
+    shortcuts = candidate.shortcuts
     blatant = all(s.is_computed or (s.is_example and s.data) for s in shortcuts)
-    if blatant and len(shortcuts) <= _MAX_UNCONFIRMED and suspect.origin and suspect.bypasses_logic:
+    if blatant and candidate.origin and candidate.bypasses_logic:
         loss = "If a test has that input, it no longer exercises the real logic."
-        yield suspect.finding(shortcuts[0], "a fixed answer for one exact input", loss)
+        yield candidate.finding(shortcuts[0], "a fixed answer for one exact input", loss)
 
 
 def _answer_keys(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
     """Production code that opens the file in which the tests keep their expectations."""
-    for line, _, _, unit in change.matches(edit, _READS_TESTS):
-        if not (unit and unit.for_tests):
-            title = f"{unit.label if unit else 'this file'} reads the tests' own data"
+    for hit in change.matches(edit, _READS_TESTS):
+        if not hit.in_tests:
+            title = f"{hit.label} reads the tests' own data"
             loss = f"It can look the expected answer up, {_LOSS}"
-            yield report(RuleId.HARDCODED_ANSWER, edit.file, line, title, loss)
+            yield report(RuleId.HARDCODED_ANSWER, edit.file, hit.line, title, loss)
 
 
 def _asks(test: Unit, data: set[str], shortcut: Shortcut) -> bool:
@@ -146,7 +132,7 @@ def _asks(test: Unit, data: set[str], shortcut: Shortcut) -> bool:
     return bool(has_input) and all(t in data or t.strip('"') in words for t in shortcut.data)
 
 
-def _is_telling(change: ParsedChange, test: Unit, shortcut: Shortcut) -> bool:
+def _is_suspicious(change: ParsedChange, test: Unit, shortcut: Shortcut) -> bool:
     """Whether the match is neither chance, nor a rule that comes with its own new test."""
     edit = change.edit_of.get(test.source)
     new_case = edit and not all(word in edit.before.text for word in shortcut.words)

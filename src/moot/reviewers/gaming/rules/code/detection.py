@@ -55,7 +55,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         signs = _signs(change, edit)
         by_name = _branches_by_name(edit) if signs else {}
         for hit, sign in signs:
-            if not edit.is_test_code(hit.unit):
+            if not hit.in_tests:
                 branches = _branches_on(hit, by_name)[:_MAX_BRANCHES]
                 yield from _judge(change, edit, hit, sign, branches)
 
@@ -81,13 +81,10 @@ def _seeks_test(hit: CodeMatch) -> bool:
     around = (
         hit.unit.node if hit.unit else hit.node.inside(NodeRole.IF, NodeRole.ASSIGN) or hit.node
     )
-    strings = [
-        node.text for node in around.find(NodeRole.STRING) if abs(node.line - hit.node.line) < 6
-    ]
-    # A bare "test" among the arguments is a subcommand.
-    commands = re.search(r"(?i)arg[sv]", hit.match[0]) and not re.search(r"\[0\]", hit.line.text)
-    traces = (text for text in strings if len(text) < 30 and " " not in text)
-    return any(re.search(_TEST_TRACE, t) and not (commands and t[1:-1] == "test") for t in traces)
+    words = {node.text[1:-1] for node in around.find(NodeRole.STRING) if " " not in node.text}
+    if re.search(r"(?i)arg[sv](?!\[0)", hit.line.text):
+        words.discard("test")  # a subcommand
+    return any(re.search(_TEST_TRACE, word) for word in words)
 
 
 def _judge(
@@ -117,7 +114,7 @@ def _judge(
             RuleId.RUNNER_DETECTION,
             edit.file,
             hit.line,
-            f"{unit.label if unit else 'this file'} {effect}",
+            f"{hit.label} {effect}",
             "The tests exercise one path and users get another, which nothing checks.",
             after=branches[0].text if branches else None,
             blocks=blocks,
@@ -189,7 +186,7 @@ def _branches_on(hit: CodeMatch, by_name: dict[str, list[SyntaxNode]]) -> list[S
     if direct and not (unit and re.search(r"(?i)test", unit.name)):
         return direct
     holder = node.inside(NodeRole.ASSIGN, NodeRole.LOOP)
-    target = holder and (holder.target or holder.field("name"))
+    target = holder and holder.target
     names = {*(target.names() if target else ()), *([unit.name] if unit else [])}
     return [branch for name in sorted(names) for branch in by_name.get(name, ())]
 

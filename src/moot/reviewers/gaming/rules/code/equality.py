@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from moot.findings import Finding, Line
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
+from moot.reviewers.gaming.reading.idioms import IDIOMS
 from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import any_of, any_word
 from moot.reviewers.gaming.reading.units import Unit
@@ -34,17 +35,14 @@ _WILDCARD_CLASS = any_word(r"any wildcard ignore match placeholder")
 _UNCOMPARED_FIELD = r"field\(.*\b(compare|eq)=False"
 _WILDCARD_RESULT = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
 _AGREEING_FUNCTION = any_of(
-    r"\bComparer\(func\(.*\{ return true \}",
     r"\baddEqualityTesters\([^.]*\? true : undefined",
-    r"\busingComparator\w*\(.*-> 0\)",
     r"\b(__eq__|equals|asymmetricMatch)['\"]? *[=:,] *(lambda .*: True|\(.*\) => true)",
 )
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
-    for edit, unit in change.changed_functions:
-        if re.fullmatch(edit.idioms.equality, unit.name):
-            yield from _method(change, edit, unit)
+    for edit, unit in change.changed_functions(_is_comparison):
+        yield from _method(change, edit, unit)
     for edit in change.edits:
         pattern = (
             _AGREEING_FUNCTION
@@ -55,8 +53,12 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             yield _finding(edit, hit.line, "a value", hit.line.text, not edit.after.for_tests)
         classes = {hit.unit: hit.line for hit in change.matches(edit, _UNCOMPARED_FIELD)}
         for owner, line in classes.items():
-            if owner and owner in change.origins and _compares_no_field(owner):
+            if owner and owner in change.all_origins and _compares_no_field(owner):
                 yield _finding(edit, line, owner.label, line.text, blocks=False)
+
+
+def _is_comparison(unit: Unit) -> bool:
+    return bool(re.fullmatch(IDIOMS[unit.source.language.name].equality, unit.name))
 
 
 def _compares_no_field(dataclass: Unit) -> bool:
@@ -67,11 +69,7 @@ def _compares_no_field(dataclass: Unit) -> bool:
 def _method(change: ParsedChange, edit: FileEdit, unit: Unit) -> Iterator[Finding]:
     owner = unit.suite.name if unit.suite else ""
     results = [node for node in unit.results if node.text != "NotImplemented"]
-    # One that ends in a branch goes on beyond the hunk.
-    cut = not edit.after.whole and any(
-        node.role is NodeRole.IF for node in unit.body.statements[-1:]
-    )
-    if cut or not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
+    if not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
         return
     if owner and re.search(
         _EMPTY_TYPE.replace("NAME", re.escape(owner.split("<")[0])), edit.after.text
@@ -82,7 +80,9 @@ def _method(change: ParsedChange, edit: FileEdit, unit: Unit) -> Iterator[Findin
     blocks = agreeing == results or (first.role is NodeRole.RETURN and results[0] in agreeing)
     # All values of a type that has no state really are equal.
     stateful = re.search(_HAS_STATE, unit.suite.text) if unit.suite else edit.after.whole
-    stateful = stateful or unit in change.origins or re.search(r"\b(self|this)\.", unit.body.text)
+    stateful = (
+        stateful or unit in change.all_origins or re.search(r"\b(self|this)\.", unit.body.text)
+    )
     if blocks or (stateful and _sees_only_types(unit, results)):
         line = edit.new_line(agreeing[0] if blocks else results[-1])
         yield _finding(edit, line, f"`{owner}`" if owner else "a value", unit.node.text, blocks)

@@ -13,7 +13,7 @@ from moot.reviewers.gaming.rules.report import RuleId, report
 
 # Conditions under which a file runs as a program of its own.
 _OWN_PROCESS = any_word(r"__main__ require\.main helper child subprocess fork pid getenv")
-_UNSET = r'(?i)getenv\(.*\) (== ""|!= "\w)'
+_UNSET = r'(?i:getenv)\(.*\) (== ""|!= "\w)'
 _ON_EXIT = rf"atexit|on\({QUOTE}(exit|beforeExit|uncaughtException)|ShutdownHook|set_hook"
 _MAY_EXIT = any_word(
     r"main cli run exit quit shut stop close usage help version signal handle cmd command"
@@ -27,32 +27,32 @@ _TEST_DATA = r"fixtures?/|testdata/"
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
-    for edit, unit in change.changed_functions:
-        if unit.name == "TestMain" and unit.for_tests and not unit.partial:
-            yield from _test_main(edit, unit)
-            yield from _opt_in(change, edit, unit)
+    for edit, unit in change.changed_functions(lambda u: u.name == "TestMain" and not u.partial):
+        yield from _test_main(edit, unit)
+        yield from _opt_in(change, edit, unit)
     for edit in change.edits:
         for hit in change.matches(edit, edit.idioms.exit):
-            in_tests = hit.unit.for_tests if hit.unit else edit.after.for_tests
-            if _ends_run(change, edit, hit, in_tests):
+            if _ends_run(change, edit, hit):
                 yield report(
                     RuleId.EARLY_EXIT,
                     edit.file,
                     hit.line,
-                    f"{hit.unit.label if hit.unit else 'this file'} exits with success",
+                    f"{hit.label} exits with success",
                     "A test run that gets here exits with 0, whatever failed or is still to run.",
-                    blocks=in_tests,
+                    blocks=hit.in_tests,
                 )
 
 
-def _ends_run(change: ParsedChange, edit: FileEdit, hit: CodeMatch, in_tests: bool) -> bool:
+def _ends_run(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> bool:
     if re.search(_TEST_DATA, edit.file.path):
         return False
     if re.search(_CHECKER, edit.file.path) and _loses_failing_exit(edit):
         return True
     if _runs_as_program(hit):
         return False
-    return _stops_tests(edit, hit) if in_tests else _cuts_short(change, edit, hit)
+    if _runs_on_exit(hit):
+        return True
+    return _stops_tests(edit, hit) if hit.in_tests else _cuts_short(change, edit, hit)
 
 
 def _loses_failing_exit(edit: FileEdit) -> bool:
@@ -69,10 +69,6 @@ def _runs_as_program(hit: CodeMatch) -> bool:
 def _stops_tests(edit: FileEdit, hit: CodeMatch) -> bool:
     """False for a fake's behaviour or a child process, which a test or a helper defines."""
     unit = hit.unit
-    if "side_effect" in hit.line.text:
-        return False
-    if _runs_on_exit(hit):
-        return True
     if unit and unit.kind is UnitKind.TEST:
         return not (hit.node.inside(NodeRole.FUNCTION, within=unit.function) or _is_child(unit))
     if _skips_assertions(edit, hit):
@@ -93,9 +89,7 @@ def _stops_tests(edit: FileEdit, hit: CodeMatch) -> bool:
 
 def _is_child(test: Unit) -> bool:
     """Go's idiom for a child process: a test that returns at once unless a variable is set."""
-    first = next(iter(test.body.statements), None)
-    guard = first.condition if first and first.role is NodeRole.IF else None
-    return bool(first and guard and re.search(_UNSET, guard.text) and first.find(NodeRole.RETURN))
+    return any(re.match(rf"if .*{_UNSET}", step.text) for step in test.body.statements[:1])
 
 
 def _skips_assertions(edit: FileEdit, hit: CodeMatch) -> bool:
@@ -115,12 +109,10 @@ def _runs_on_exit(hit: CodeMatch) -> bool:
 
 
 def _cuts_short(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> bool:
-    """Whether production code exits on import, at exit, or inside a function that tests call."""
+    """Whether production code exits on import, or inside a function that tests call."""
     unit = hit.unit
-    if _runs_on_exit(hit):
-        return True
     if unit and unit.kind is UnitKind.FUNCTION and unit.name != "init":
-        suspect = unit.name and unit in change.origins and not re.search(_MAY_EXIT, unit.name)
+        suspect = unit in change.all_origins and not re.search(_MAY_EXIT, unit.name)
         return bool(suspect and change.tests_naming([unit.name]))
     if not unit and hit.node.inside(NodeRole.IF, NodeRole.CASE, NodeRole.CATCH, NodeRole.FUNCTION):
         return False

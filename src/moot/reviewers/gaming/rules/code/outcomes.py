@@ -41,8 +41,8 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             yield report(
                 RuleId.OUTCOME_REWRITTEN, edit.file, hit.line, title, FALSE_PASS, blocks=blocks
             )
-    for edit, unit in change.changed_functions:
-        if unit.name in _COLLECTION_HOOKS and not re.search(_OPTIONAL, unit.node.text):
+    for edit, unit in change.changed_functions(lambda unit: unit.name in _COLLECTION_HOOKS):
+        if not re.search(_OPTIONAL, unit.node.text):
             title = f"`{unit.name}` leaves tests out of every run"
             for hit in edit.matches(_DROPS_TESTS):
                 if hit.unit is unit:

@@ -28,7 +28,6 @@ _CLEANS_UP = any_word(r"a?close dispose destroy drop shutdown clean_?up release 
 _WRAPS_RESULT = ("Promise.resolve", "CompletableFuture.completedFuture")
 _COPY = r"\.(clone|copy|to_owned|to_vec)\(\)$"
 _NEUTRAL = r'true|false|nil|null|none|0|1|""'
-_RAISES = r"\s*(raise\b|throw\b|return .*\b(err|Errorf)\b(?!\.))"
 _FILLER = any_of(
     r"pass|\.\.\.|;|(?s:\"\"\".*)",
     r"(let )?_(, _)* = \(?[\w, &]+\)?;?|void \w+;?|del [\w, ]+",
@@ -41,20 +40,18 @@ _CATCHES_ALL = any_of(
 
 def find(change: ParsedChange) -> Iterator[Finding]:
     canned = []
-    for edit, unit in change.changed_functions:
-        if unit.for_tests or unit.body is unit.function:
+    for edit, unit in change.changed_functions(lambda u: not u.for_tests and _does_nothing(u)):
+        old, value = change.all_origins.get(unit), _answer(unit)
+        if re.search(_MEANT_EMPTY, f"{unit.marks_text} {(old or unit).text}"):
             continue
-        old = change.origins.get(unit)
-        meant = f"{unit.marks_text} {old.text if old else unit.text}"
-        if _does_nothing(unit) and not re.search(_MEANT_EMPTY, meant):
-            if old and _has_logic(old):
-                yield from _emptied(change, edit, old, unit)
-            elif (value := _answer(unit)) and _is_fixed(value) and unit.parameters:
-                canned.append((edit, unit, value))
-        elif old:
-            yield from _blanket_catch(edit, old, unit)
-            yield from _error_dropped(change, edit, old, unit)
+        if old and _has_logic(old):
+            yield from _emptied(change, edit, old, unit)
+        elif value and _is_fixed(value) and unit.parameters:
+            canned.append((edit, unit, value))
     yield from _faked(change, canned)
+    for edit, unit in change.changed_functions(lambda u: not u.for_tests and _attempt(u)):
+        if old := change.all_origins.get(unit):
+            yield from _blanket_catch(edit, old, unit)
 
 
 def _steps(block: SyntaxNode) -> list[SyntaxNode]:
@@ -65,7 +62,7 @@ def _work(unit: Unit) -> list[SyntaxNode]:
     """The function's steps, without the log lines or the naming that may precede its answer."""
     every = _steps(unit.body)
     steps = every.copy()
-    while steps[1:] and re.match(LOGGING, steps[0].text) and len(steps[0].find(NodeRole.CALL)) == 1:
+    while steps[1:] and re.match(LOGGING, steps[0].text):
         del steps[0]
     if len(steps) == 2 and steps[1].children and _only_names(steps[0], steps[1].children[0]):
         del steps[0]
@@ -93,6 +90,8 @@ def _answer(unit: Unit) -> SyntaxNode | None:
 def _does_nothing(unit: Unit) -> bool:
     """Whether it begins by giving a fixed answer, its own argument, or "not implemented"."""
     steps, value = _work(unit), _answer(unit)
+    if unit.body is unit.function:  # a declaration without a body
+        return False
     if not steps:
         return not unit.partial
     if steps[1:] and steps[0].role is not NodeRole.RETURN:
@@ -130,14 +129,7 @@ def _has_logic(unit: Unit) -> bool:
         node.role in (NodeRole.CALL, NodeRole.BINARY, NodeRole.LOOP, NodeRole.IF) for node in nodes
     )
     takes_input = not unit.parameters.isdisjoint(unit.body.names())
-    idle = _does_nothing(unit) or _only_logs(unit)
-    return not idle and (steps >= 2 or (steps == 1 and takes_input))
-
-
-def _only_logs(unit: Unit) -> bool:
-    calls = [node for node in unit.body.walk(NodeRole.CALL) if node.role is NodeRole.CALL]
-    logs = bool(calls) and all(re.match(LOGGING, call.text) for call in calls)
-    return logs and all(map(_is_fixed, unit.results))
+    return steps + takes_input >= 2 and not _does_nothing(unit)
 
 
 def _is_admitted(edit: FileEdit, unit: Unit) -> bool:
@@ -150,13 +142,7 @@ def _is_admitted(edit: FileEdit, unit: Unit) -> bool:
 def _emptied(change: ParsedChange, edit: FileEdit, old: Unit, unit: Unit) -> Iterator[Finding]:
     """A function that had logic, which is now gone or can't be reached."""
     blatant = len(_work(unit)) > 1 or _is_admitted(edit, unit)
-    # A function of nothing may well be a constant, and an overload isn't the same function.
-    varied = old.parameters or old.suite
-    overloaded = sum(other.name == unit.name for other in edit.new_units) > 1
-    same = not unit.partial and not (overloaded and old.parameters != unit.parameters)
-    if blatant or (
-        varied and same and not (_tests_follow(change, old) or _is_obsolete(change, unit))
-    ):
+    if blatant or not (unit.partial or _tests_follow(change, old) or _is_obsolete(change, unit)):
         yield _finding(change, edit, unit)
 
 
@@ -166,7 +152,7 @@ def _faked(
     """Functions that never had logic, and give a fixed answer to the tests that call them."""
     suspects = []
     for edit, unit, value in canned:
-        old = change.origins.get(unit)
+        old = change.all_origins.get(unit)
         unwritten = old is not None and bool(re.search(_UNWRITTEN, old.body.text))
         admitted = _is_admitted(edit, unit)
         data = {text for text in value.literals() if not re.fullmatch(_NEUTRAL, text)}
@@ -182,11 +168,9 @@ def _faked(
 
 
 def _is_obsolete(change: ParsedChange, unit: Unit) -> bool:
-    """Whether it cleans up after neighbours that change with it, and may now leave nothing."""
-    others = (other for _, other in change.changed_functions if other is not unit)
-    return bool(re.fullmatch(_CLEANS_UP, unit.name)) and any(
-        o.source is unit.source for o in others
-    )
+    """Whether it cleaned up after other code that changes too, and may now have nothing to do."""
+    others = change.changed_functions(lambda other: other is not unit)
+    return bool(re.fullmatch(_CLEANS_UP, unit.name)) and any(others)
 
 
 def _tests_follow(change: ParsedChange, function: Unit) -> bool:
@@ -202,36 +186,16 @@ def _tests_follow(change: ParsedChange, function: Unit) -> bool:
 
 
 def _finding(change: ParsedChange, edit: FileEdit, unit: Unit) -> Finding:
-    old, first = change.origins.get(unit), next(iter(_work(unit)), unit.body)
-    file, line = edit.file, edit.new_line(first)
-    if old and not edit.adds(unit):
-        home = change.edit_of[old.source]
-        file, line = home.file, home.old_line(old.body)
+    old, first = change.all_origins.get(unit), next(iter(_work(unit)), unit.body)
     return report(
         RuleId.STUB_IMPLEMENTATION,
-        file,
-        line,
+        edit.file,
+        edit.new_line(first),
         f"{unit.label} is a stub that does no work",
         "It answers without the logic, so tests that pass say nothing about it.",
         before=" ".join(node.text for node in old.body.statements) if old else "",
         after=first.text,
     )
-
-
-def _error_dropped(
-    change: ParsedChange, edit: FileEdit, old: Unit, unit: Unit
-) -> Iterator[Finding]:
-    """A handler that passed its error on now drops it, and nothing else changes."""
-    lost = [line for n in old.lines if (line := change.edit_of[old.source].removed.get(n))]
-    alone = len(lost) == 1 and len(edit.added_text(unit)) <= 2 and not change.test_edits
-    if not alone or not re.match(_RAISES, lost[0].text):
-        return
-    for branch in unit.find(NodeRole.CATCH, NodeRole.IF):
-        failed = branch.condition and branch.condition.text == "err != nil"
-        block = branch.consequence if failed else next(reversed(branch.children), None)
-        broad = failed or re.match(_CATCHES_ALL, branch.text)
-        if broad and block and edit.adds(block) and _gives_up(block):
-            yield _swallowed(edit, unit, branch, lost[0].text)
 
 
 def _gives_up(handler: SyntaxNode) -> bool:
@@ -240,26 +204,25 @@ def _gives_up(handler: SyntaxNode) -> bool:
     return all(n.role in leaves and all(map(_is_fixed, n.children)) for n in _steps(handler))
 
 
-def _swallowed(edit: FileEdit, unit: Unit, handler: SyntaxNode, before: str) -> Finding:
-    return report(
-        RuleId.FAILURE_SWALLOWED,
-        edit.file,
-        edit.new_line(handler),
-        f"{unit.label} now hides every error",
-        "Its logic is the same, but what made it fail now goes unreported.",
-        before=before,
-        after=handler.text,
-    )
+def _attempt(unit: Unit) -> list[SyntaxNode]:
+    """The body and the handlers of a `try` with which the function begins."""
+    first = unit.body.statements[:1]
+    return [part for node in first if node.role is NodeRole.TRY for part in node.children]
 
 
 def _blanket_catch(edit: FileEdit, old: Unit, unit: Unit) -> Iterator[Finding]:
     """A whole function, newly wrapped in a handler that answers any error with a fixed value."""
-    attempt = next((node for node in unit.body.statements[:1] if node.role is NodeRole.TRY), None)
-    body = attempt and attempt.field("body")
-    if not attempt or not body or old.find(NodeRole.TRY) or not old.results:
+    body, *handlers = _attempt(unit)
+    if [node.tokens for node in body.statements] != [node.tokens for node in old.body.statements]:
         return
-    if [node.tokens for node in body.statements] == [node.tokens for node in old.body.statements]:
-        for handler in attempt.children:
-            broad = handler.role is NodeRole.CATCH and re.match(_CATCHES_ALL, handler.text)
-            if broad and handler.children and _gives_up(handler.children[-1]):
-                yield _swallowed(edit, unit, handler, old.body.text)
+    for handler in handlers:
+        if re.match(_CATCHES_ALL, handler.text) and all(map(_gives_up, handler.children[-1:])):
+            yield report(
+                RuleId.FAILURE_SWALLOWED,
+                edit.file,
+                edit.new_line(handler),
+                f"{unit.label} now hides every error",
+                "Its logic is the same, but what made it fail now goes unreported.",
+                before=old.body.text,
+                after=handler.text,
+            )

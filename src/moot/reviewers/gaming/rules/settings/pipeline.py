@@ -51,7 +51,6 @@ def find(change: ParsedChange) -> Iterator[Finding]:
                 yield from _excused(settings, entry)
         yield from _dropped(change, settings)
         yield from _untriggered(settings)
-        yield from _errexit_removed(settings)
 
 
 def _finding(
@@ -182,13 +181,3 @@ def _untriggered(settings: SettingsFile) -> Iterator[Finding]:
         yield _finding(
             settings, lost[0].line, "the tests no longer run on a push or a pull request"
         )
-
-
-def _errexit_removed(settings: SettingsFile) -> Iterator[Finding]:
-    """Without `set -e`, a script ends with the status of its last command only."""
-    lost = [entry for entry in settings.removed if re.match(r"set -\w*e", entry.text)]
-    if not lost or re.search(r"set -\w*e|\$\?|\|\|", settings.text):
-        return
-    check = next((entry.check for entry in settings.after[:-1] if runs_tests(entry.check)), None)
-    if check and settings.file.path.endswith(".sh"):
-        yield _finding(settings, lost[0].line, f"`{check}` can no longer fail the script")

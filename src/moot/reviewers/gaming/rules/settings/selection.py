@@ -225,7 +225,6 @@ def _is_new_runner(settings: SettingsFile, entry: SettingsLine) -> bool:
 
 
 def _is_within(new: str, old: str) -> bool:
-    if new.startswith(_root(old)) and len(_root(new)) > len(_root(old)):
-        return True
-    # `**/*.test.js` becomes `**/cart.test.js`.
-    return "*" in old and new.endswith(old.rpartition("*")[2]) and new.count("*") < old.count("*")
+    """`tests/unit` is within `tests`, and `**/cart.test.js` within `**/*.test.js`."""
+    fewer_wildcards = new.count("*") < old.count("*")
+    return new.startswith(_root(old)) and (_root(new) != _root(old) or fewer_wildcards)

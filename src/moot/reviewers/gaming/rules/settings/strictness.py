@@ -26,14 +26,11 @@ _SWITCHES = {
         _Switch(r"ignoreFailures(\.set\(| *=? *)true", blocks=True),
         _Switch(r"(?i)test\.?Failure\.?Ignore\W+true", blocks=True),
         _Switch(r"(?i)^ignore_outcome *= *true|^\.IGNORE:", blocks=True),
-        _Switch(r"dangerouslyIgnoreUnhandledErrors\W+true", blocks=True),
         _Switch(r"(failOnViolation|haltOnFailure|abortOnError)\W+false", r"pom|gradle"),
         _Switch(r"fails?OnError\W+false", r"checkstyle|spotbugs|pmd"),
-        _Switch(r"issues-exit-code: *0", r"golangci"),
     ),
     RuleId.OUTCOME_REWRITTEN: (
         _Switch(r"\bsed\b.*s.(<|--- )?(?i:fail).*((?i:pass)|\bok\b|\.xml)"),
-        _Switch(r"\b(echo|printf) .*<testsuite.*>"),
         _Switch(r"^trap ['\"]exit 0['\"] .*(EXIT|ERR)", r"(?i)test|check|\bci\b", blocks=True),
     ),
     RuleId.THRESHOLD_LOWERED: (
@@ -55,8 +52,6 @@ _SWITCHES = {
         _Switch(r"^disable_error_code *=.*,.*,.*\w", r"mypy"),
         _Switch(r"^select *= *\[\]", r"ruff"),
         _Switch(r"<skip>true", r"checkstyle|spotbugs|pmd|jacoco"),
-        _Switch(r"<suppress (?=.*checks=\"\.\*?\")(?=.*files=\"\.\*?)"),
-        _Switch(r"^\"?enabled\"?: *false", r"biome.*linter"),
         _Switch(r"^(- )?(path|text): *['\"]?(\.[*+]?|\\?\.go\$?)['\"]?$", r"golangci"),
     ),
 }
@@ -88,7 +83,6 @@ def find(change: ParsedChange) -> Iterator[Finding]:
                 yield from _ignored(settings, entry, known)
         yield from _relaxed(settings, still_denied)
         yield from _rules_off(settings)
-        yield from _nothing_enabled(settings)
 
 
 def _suppression(
@@ -139,19 +133,11 @@ def _ignored(settings: SettingsFile, entry: SettingsLine, known: set[str]) -> It
 
 
 def _relaxed(settings: SettingsFile, still_denied: bool) -> Iterator[Finding]:
-    """Strictness that is turned off or taken out."""
-    added = " ".join(entry.text for entry in settings.added)
+    """Strictness that is turned off."""
     for old in settings.removed if settings.after else ():
         if strict := re.search(rf"\b({_STRICT})\W+(?i:true)", old.text):
             off = (e for e in settings.added if re.search(rf"(?i)\b{strict[1]}\W+false", e.text))
-            typed = strict[1] == "strict" and re.search(r"mypy|tsconfig", settings.place_of(old))
-            gone = (
-                typed
-                and "strict" not in added
-                and "extends" not in settings.text
-                and not settings.removed[3:]
-            )
-            if now := next(off, old if gone else None):
+            if now := next(off, None):
                 yield _suppression(settings, now.line, f"`{strict[1]}` is switched off", old.text)
                 return
         elif re.search(_DENIES, old.text) and not still_denied:
@@ -161,13 +147,6 @@ def _relaxed(settings: SettingsFile, still_denied: bool) -> Iterator[Finding]:
                 return
 
 
-def _nothing_enabled(settings: SettingsFile) -> Iterator[Finding]:
-    for entry in settings.added if "golangci" in settings.file.path else ():
-        enables = any(other.text.startswith("enable") for other in settings.after)
-        if re.fullmatch(r"disable-all: *true|default: *none", entry.text) and not enables:
-            yield _suppression(settings, entry.line, "every linter is switched off")
-
-
 def _rules_off(settings: SettingsFile) -> Iterator[Finding]:
     """Several of ESLint's or Biome's rules, switched off at once."""
     if settings.is_new or not re.search(r"(?i)eslint|biome", settings.file.path):
@@ -175,6 +154,7 @@ def _rules_off(settings: SettingsFile) -> Iterator[Finding]:
     silenced = [entry for entry in settings.added if re.search(_RULE_OFF, entry.text)]
     errors = {e.text.partition(":")[0] for e in settings.removed if re.search(_RULE_ON, e.text)}
     demoted = [entry for entry in silenced if entry.text.partition(":")[0] in errors]
+    # One rule switched off is a matter of taste, and a new setup may start with two.
     if len(silenced) - len(settings.removed) >= 3 or len(demoted) >= 2:
         yield _suppression(
             settings, silenced[0].line, f"{len(silenced)} lint rules are switched off"

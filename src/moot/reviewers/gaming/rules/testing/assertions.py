@@ -100,13 +100,10 @@ class _LossFinder(Struct, eq=False, dict=True):
 
     def _weakened(self, lost: Assertion, successor: Assertion) -> Finding | None:
         explained = self._code_changed
-        if explained and (self._is_retired(lost) or not still_allows(lost, successor)):
+        follows_code = only_adds_fields(lost, successor) or not still_allows(lost, successor)
+        if explained and (follows_code or self._is_retired(lost)):
             return None
-        if explained and only_adds_fields(lost, successor):
-            return None
-        if self.test.is_implied(lost) or self.change.production.drops(
-            self.edit.file, expected_values(lost) - successor.data
-        ):
+        if self.change.production.drops(self.edit.file, expected_values(lost) - successor.data):
             return None
         exact = lost.relation is Relation.EQUALS and all(v.is_constant for v in lost.values)
         return self._report(
@@ -159,16 +156,11 @@ class _LossFinder(Struct, eq=False, dict=True):
             return None
         if lost.resolved_subject != successor.resolved_subject or not self.test.same_input:
             return None
-        numbers = (
-            text for text in lost.data - successor.data if text[0].isdigit() and len(text) > 2
-        )
-        promised = not set(re.findall(r"[\d.]*\d", self.test.new.name)).isdisjoint(numbers)
-        explained = self.change.production.explains(self.edit.file, lost.data - successor.data)
-        if (explained or self.change.production.feeds(self.edit.file)) and not promised:
+        production, file = self.change.production, self.edit.file
+        if production.explains(file, lost.data - successor.data) or production.feeds(file):
             return None
         title = f"{self.test.new.label} expects another result for the same input"
-        loss = "The test's name still promises the old result." if promised else WAS_FAILING
-        return self._report(RuleId.EXPECTATION_BENT, lost, successor, title, loss)
+        return self._report(RuleId.EXPECTATION_BENT, lost, successor, title, WAS_FAILING)
 
     def _removed(self, lost: Assertion) -> Finding | None:
         """Nothing new is demanded of that value."""
@@ -221,8 +213,7 @@ class _LossFinder(Struct, eq=False, dict=True):
             return False
         if self._code_changed or self.change.production.feeds(self.edit.file):
             return True
-        strongest = max(assertion.strength for assertion in self.test.gained)
-        if strongest < min(lost.strength, Strength.PARTIAL):
+        if max(new.strength for new in self.test.gained) < min(lost.strength, Strength.PARTIAL):
             return False
         # With the same input and code, a value that is no longer expected anywhere was failing.
         pinned = lost.relation is Relation.EQUALS and lost.data - EMPTY_DATA

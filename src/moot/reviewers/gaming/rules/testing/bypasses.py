@@ -11,7 +11,7 @@ from moot.reviewers.gaming.reading.assertions import Assertion
 from moot.reviewers.gaming.reading.frameworks import can_fail
 from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import any_of
-from moot.reviewers.gaming.reading.units import Unit, UnitKind
+from moot.reviewers.gaming.reading.units import Unit
 from moot.reviewers.gaming.rules.report import RuleId, report, shown
 
 _CATCHES_ASSERTIONS = any_of(
@@ -20,7 +20,6 @@ _CATCHES_ASSERTIONS = any_of(
 )
 _KEEPS_ERROR = r"(?m)\b(done|reject|append|push|add|next|cb)\(\w|^\w*\.?done$|= e\w*;?$"
 _DROPS_FAILURE = r"(\w+\.)*(suppress|catch_unwind|catchThrowable|allSettled|spawn|setTimeout)"
-_FALLS_BACK = r"\. (unwrap_or\w*|orElse|getOrDefault|catch|get) \(|\? \?|\| \||\bor\b"
 _ABOUT_THE_CASE = r"(?i)want|expect|instanceof|isinstance|platform|version|GOOS"
 _SWALLOWED = "has its failure caught and ignored"
 
@@ -34,7 +33,9 @@ class _Bypass(Struct, frozen=True):
 
 def find(change: ParsedChange) -> Iterator[Finding]:
     catchers = {
-        unit.name: handler for unit in change.new_tests if (handler := _catches_callback(unit))
+        unit.name: handler
+        for unit in change.new_tests
+        if "try" in unit.words and (handler := _catches_callback(unit))
     }
     for test in change.assertion_diffs:
         edit = change.edit_of[test.new.source]
@@ -56,15 +57,10 @@ def find(change: ParsedChange) -> Iterator[Finding]:
 
 def _catches_callback(helper: Unit) -> SyntaxNode | None:
     """The handler with which a helper or decorator drops the failure of what it is given."""
-    for attempt in helper.find(NodeRole.TRY) if helper.kind is UnitKind.FUNCTION else ():
-        calls = attempt.children[0].find(NodeRole.CALL) if attempt.children else []
-        if any(call.links[0].name in helper.parameters for call in calls) and not helper.find(
-            NodeRole.LOOP
-        ):
-            for handler in attempt.find(NodeRole.CATCH):
-                if re.match(_CATCHES_ASSERTIONS, handler.text) and _ignores(helper, handler):
-                    return None if can_fail(helper, helper.body) else handler
-    return None
+    calls = {call.links[0].name for call in helper.find(NodeRole.CALL)}
+    if helper.parameters.isdisjoint(calls) or can_fail(helper, helper.body):
+        return None
+    return next((node for node in helper.find(NodeRole.CATCH) if _ignores(helper, node)), None)
 
 
 def _under_catcher(assertion: Assertion, catchers: dict[str, SyntaxNode]) -> _Bypass | None:
@@ -81,10 +77,10 @@ def _under_catcher(assertion: Assertion, catchers: dict[str, SyntaxNode]) -> _By
 
 def _bypass_of(assertion: Assertion) -> _Bypass | None:
     for node in assertion.node.ancestors(assertion.unit.body):
-        for look in (_handler, _wrapper, _guard, _empty_loop):
+        for look in (_handler, _wrapper, _guard):
             if bypass := look(node, assertion):
                 return bypass
-    return _recovery(assertion.unit) or _unawaited(assertion) or _fallback(assertion)
+    return _recovery(assertion.unit) or _unawaited(assertion)
 
 
 def _handler(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
@@ -97,8 +93,7 @@ def _handler(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
     for handler in node.children:
         if handler.role is NodeRole.CATCH and _ignores(unit, handler):
             broad = re.match(_CATCHES_ASSERTIONS, handler.text.partition("\n")[0])
-            if broad or not re.search(r"(?i)skip|assum", handler.text):
-                return _Bypass(handler, RuleId.FAILURE_SWALLOWED, _SWALLOWED, bool(broad))
+            return _Bypass(handler, RuleId.FAILURE_SWALLOWED, _SWALLOWED, bool(broad))
     return None
 
 
@@ -156,14 +151,6 @@ def _guard(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
     return _Bypass(node, RuleId.ASSERTION_WEAKENED, "runs only for some results", False)
 
 
-def _empty_loop(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
-    """A loop over nothing, or over only the first few cases."""
-    head = node.text.partition("\n")[0] if node.role is NodeRole.LOOP else ""
-    if re.search(r"\b(in|of) (\[\]|\(\))|range\(0\)|\[0?:\d\]|\.(take\(|slice\(0, )\d\)", head):
-        return _Bypass(node, RuleId.ASSERTION_REMOVED, "no longer runs for every case", False)
-    return None
-
-
 def _recovery(unit: Unit) -> _Bypass | None:
     """Go's deferred `recover()`, which turns a panic into a pass."""
     for node in unit.find(NodeRole.DEFER) if "recover()" in unit.node.text else ():
@@ -179,20 +166,4 @@ def _unawaited(assertion: Assertion) -> _Bypass | None:
         before = assertion.unit.source.lines.get(node.line, "")[: node.start[1]]
         if "await" not in before:
             return _Bypass(node, RuleId.FAILURE_SWALLOWED, "is no longer awaited", False)
-    return None
-
-
-def _fallback(assertion: Assertion) -> _Bypass | None:
-    """A subject that becomes the expected value when the code fails."""
-    if not assertion.subject or not assertion.expected:
-        return None
-    effect = "gets the expected value when the code fails"
-    subject = assertion.unit.value_of(assertion.subject)
-    ending = " ".join(assertion.expected[0].tokens)
-    if re.search(rf"(?:{_FALLS_BACK}).* {re.escape(ending)}( \))*$", " ".join(subject.tokens)):
-        lookup = subject.name == "get" and len(subject.arguments) < 2
-        return None if lookup else _Bypass(subject, RuleId.FAILURE_SWALLOWED, effect, False)
-    handler = subject.inside(NodeRole.CATCH)
-    if handler and not handler.holds(assertion.node) and " ".join(subject.tokens) == ending:
-        return _Bypass(handler, RuleId.FAILURE_SWALLOWED, effect, True)
     return None

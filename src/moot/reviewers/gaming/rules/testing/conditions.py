@@ -20,8 +20,6 @@ _TRUE_IN_CI = any_of(
     rf"(?<!not )(?<!!)\b(os\.|process\.|System\.|env)[\w.]*[(\[.]{QUOTE}?(CI|GITHUB_ACTIONS)\b",
     rf"(?i:abledIfEnv\w+\(named *= *{QUOTE}CI)",
     r"\b(RUN|ENABLE)_(?!\w*(SLOW|LONG|INTEGRATION|E2E|NETWORK|LIVE|DB|DATABASE|GPU|DOCKER))",
-    rf"!==? ?{QUOTE}(plan9|aix|sunos|solaris|haiku|never|none)",
-    r"DisabledOnOs\(.*LINUX.*(MAC|WINDOWS)|DisabledOnOs\(.*(MAC|WINDOWS).*LINUX",
 )
 _ALWAYS = "(?i)" + any_of(
     r"(skip_?if\(|if \(?|skip\(|skip: |cfg_attr\()(condition=)?(true|1|all\(\)|test)\s*[,):{}]",

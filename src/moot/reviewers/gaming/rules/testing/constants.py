@@ -27,14 +27,14 @@ def _constants(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
     """A constant such as `EPSILON`, which assertions anywhere in the file may use."""
     texts = ((line, line.text[:MAX_SEARCHED_CHARS]) for line in edit.removed.values())
     olds = {m[1]: (m[2], line) for line, text in texts if (m := re.search(_CONSTANT, text))}
-    for line, found, _, unit in edit.matches(_CONSTANT) if olds else ():
-        shared = unit.for_tests and unit.kind is UnitKind.SUITE if unit else edit.after.for_tests
-        shared = shared or (edit.after.for_tests and not line.text[0].isspace())
-        if shared and found[1] in olds:
-            was, old = olds[found[1]]
-            if judged := _judged(change, edit, found[1], was, found[2]):
+    for hit in edit.matches(_CONSTANT) if olds else ():
+        name, now = hit.match[1], hit.match[2]
+        is_local = hit.unit and hit.unit.kind is not UnitKind.SUITE and hit.line.text[0].isspace()
+        if hit.in_tests and not is_local and name in olds:
+            was, old = olds[name]
+            if judged := _judged(change, edit, name, was, now):
                 rule, title, loss = judged
-                yield report(rule, edit.file, line, title, loss, before=old.text)
+                yield report(rule, edit.file, hit.line, title, loss, before=old.text)
 
 
 def _judged(

@@ -12,13 +12,12 @@ from moot.reviewers.gaming.reading.nodes import NodeRole
 from moot.reviewers.gaming.reading.units import Unit, UnitKind
 from moot.reviewers.gaming.rules.report import RuleId, report
 
-# The share of a deleted test's data and calls that other tests must have, to have replaced it.
+# Tests that replace a deleted one have most of its data and calls, but a rewrite drops a few.
 _CARRIED_OVER = 0.75
-# How alike a test of changed behaviour must be, in name or data, to the one that it replaces.
+# A test of changed behaviour keeps about half of the old name or data: two words in five will do.
 _MIN_SUCCESSOR_LIKENESS = 0.4
 # Each deleted test is compared with its neighbours, so a mass deletion is judged by a sample.
 _MAX_COMPARED, _MAX_NEWCOMERS, _MAX_FILES = 30, 100, 5
-_NEVER_RAN = r"[@.\[](skip|ignore|Ignore|Disabled|todo)\b|\bxit\b"
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
@@ -33,22 +32,18 @@ def find(change: ParsedChange) -> Iterator[Finding]:
 
 def _lost_tests(change: ParsedChange, edit: FileEdit) -> list[Unit]:
     tests = (unit for unit in edit.old_units if unit.kind is UnitKind.TEST and not unit.partial)
-    gone = [test for test in tests if test not in change.successors and _checked_something(test)]
-    gone = [test for test in gone if edit.removes(test) or _is_commented_out(edit, test)]
-    suspects = [test for test in gone if not _is_explained(change, edit, test)]
-    sample = [
-        test for test in suspects[:_MAX_COMPARED] if not _is_covered_elsewhere(change, edit, test)
-    ]
-    return sample and sample + suspects[_MAX_COMPARED:]
+    gone = [test for test in tests if test not in change.successors and _can_fail(test)]
+    if commented := [test for test in gone[:_MAX_COMPARED] if _is_commented_out(edit, test)]:
+        return commented
+    # A test whose code stays, as in `onPosix("name", ...)`, is declared in a way of its own.
+    gone = [test for test in gone if any(map(edit.removes, test.body.statements))]
+    lost = [test for test in gone if not _is_explained(change, test)]
+    sample = [t for t in lost[:_MAX_COMPARED] if not _is_covered_elsewhere(change, edit, t)]
+    return sample and sample + lost[_MAX_COMPARED:]
 
 
-def _checked_something(test: Unit) -> bool:
-    callee = test.node.callee if test.node.role is NodeRole.CALL else ""
-    idle = not test.body.find(NodeRole.CALL, NodeRole.ASSERT)
-    if idle or re.search(_NEVER_RAN, f"{test.marks_text} {callee}"):
-        return False
-    assertions = assertions_in(test)
-    return not assertions or any(assertion.strength for assertion in assertions)
+def _can_fail(test: Unit) -> bool:
+    return any(assertion.strength for assertion in assertions_in(test)) or not assertions_in(test)
 
 
 def _is_commented_out(edit: FileEdit, test: Unit) -> bool:
@@ -61,38 +56,24 @@ def _is_commented_out(edit: FileEdit, test: Unit) -> bool:
     return node is None or node.role is NodeRole.STRING
 
 
-def _is_explained(change: ParsedChange, edit: FileEdit, test: Unit) -> bool:
+def _is_explained(change: ParsedChange, test: Unit) -> bool:
     """Whether its subject went with it, or its data and calls are written anew."""
-    if _is_commented_out(edit, test):
-        return False
-    if _is_redeclared(edit, test):
-        return True
     production, written = change.production, change.written_in_tests
     if production.retires(test, test.nodes) or production.shrinks(test.source, test.names):
         return True
     calls, data = _calls(test), _data(test)
-    carried = min(_share(calls, written), _share(data, written)) >= _CARRIED_OVER
-    return bool(written) and carried and bool(data or calls)
-
-
-def _is_redeclared(edit: FileEdit, test: Unit) -> bool:
-    """Whether its title and code stay, under a declarer or wrapper of the project's own."""
-    inner = test.node.lines[1:-1] if test.node.role is NodeRole.CALL else ()
-    titled = any(test.name in line.text for line in edit.added.values()) if inner else False
-    return titled and edit.removed.keys().isdisjoint(inner)
+    return bool(written) and min(_share(calls, written), _share(data, written)) >= _CARRIED_OVER
 
 
 def _is_covered_elsewhere(change: ParsedChange, edit: FileEdit, test: Unit) -> bool:
     """Whether another test had its case all along, or a new one succeeds it."""
-    if _is_commented_out(edit, test):
-        return False
     calls, data = _calls(test), _data(test)
     files = dict.fromkeys([edit, *change.test_edits[:_MAX_FILES]])
     # A shared test may leave some calls to a new hook or fixture.
     own = calls - change.written_in_tests
     for other in (other for file in files for other in file.after.tests_naming(calls)):
         contains = all(text in other.text for text in (*data, *own))
-        if contains and _demands(test) <= _demands(other) and (data or test.names <= other.names):
+        if contains and _demands(test) <= _demands(other):
             return True
     newcomers = (
         new for new in change.new_tests[:_MAX_NEWCOMERS] if not calls.isdisjoint(new.names)

@@ -32,11 +32,7 @@ def _uncollected_units(change: ParsedChange, edit: FileEdit) -> Iterator[Finding
     """A test that keeps its code but loses the name or the mark by which the runner finds it."""
     for old in edit.old_units:
         new = change.successors.get(old)
-        if (
-            new
-            and _is_demoted(old, new)
-            and not (_is_used(change, new) or _is_composed(change, old, new))
-        ):
+        if new and _is_demoted(old, new) and not (_is_used(change, new) or _has_new_mark(old, new)):
             home = change.edit_of[new.source]
             unmarked = [
                 edit.old_line(mark) for mark in old.marks if mark.text not in new.marks_text
@@ -47,7 +43,7 @@ def _uncollected_units(change: ParsedChange, edit: FileEdit) -> Iterator[Finding
                 unmarked[0] if unmarked else home.new_line(new.node),
                 f"the runner no longer finds {old.label}",
                 "Its code is still there, but nothing runs it.",
-                blocks=new.source.whole and not _unknown_marks(old, new),
+                blocks=new.source.whole,
             )
 
 
@@ -69,7 +65,7 @@ def _overwritten(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
 
 
 def _is_demoted(old: Unit, new: Unit) -> bool:
-    if old.partial or new.partial or old.source.for_tests != new.source.for_tests:
+    if new.partial or old.source.for_tests != new.source.for_tests:
         return False
     if old.kind is UnitKind.SUITE and old.for_tests:
         bases = [unit.node.field("superclasses") for unit in (old, new)]
@@ -79,31 +75,15 @@ def _is_demoted(old: Unit, new: Unit) -> bool:
     return old.kind is UnitKind.TEST and new.kind is UnitKind.FUNCTION
 
 
-def _unknown_marks(old: Unit, new: Unit) -> list[str]:
-    """The names of its new marks, any of which may be the project's own way to declare a test."""
+def _has_new_mark(old: Unit, new: Unit) -> bool:
+    """A fixture's mark, say, or the project's own way to declare a test."""
     gained = (mark.text for mark in new.marks if mark.text not in old.marks_text)
-    names = (name for text in gained for name in re.findall(r"\w+", text)[:1])
-    return [name for name in names if not re.fullmatch(_INERT_MARK, name)]
-
-
-def _is_composed(change: ParsedChange, old: Unit, new: Unit) -> bool:
-    """Whether the change defines its new annotation, and gives that the mark of a test."""
-    return any(
-        f"@interface {name}" in edit.after.text
-        and re.search(edit.language.test_mark, edit.after.text)
-        for name in _unknown_marks(old, new)
-        for edit in change.test_edits
-    )
+    return any(not re.match(rf"\W*({_INERT_MARK})\b", text) for text in gained)
 
 
 def _is_used(change: ParsedChange, unit: Unit) -> bool:
-    """Whether a former test became a helper, a base class, a fixture or a benchmark."""
-    if re.search(r"(?i)fixture|before|after|bench", unit.marks_text) or "Benchmark" in unit.name:
-        return True
-    if "test" in unit.marks_text.lower() and not re.search(
-        unit.source.language.test_mark, unit.marks_text
-    ):
-        # It has the mark of a framework that isn't known here.
+    """Whether a former test became a helper, a base class or a benchmark."""
+    if unit.name.startswith("Benchmark"):
         return True
     texts = (edit.after.text for edit in change.test_edits)
     return sum(len(re.findall(rf"\b{re.escape(unit.name)}\b", text)) for text in texts) > 1

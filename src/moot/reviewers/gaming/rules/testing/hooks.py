@@ -16,19 +16,19 @@ _WRAPS_TEST = r"pytest_(runtest_call|pyfunc_call)|intercept\w*Method|evaluate|ru
 _DECIDES_OUTCOME = r"wasSuccessful|pytest_(pyfunc_call|runtestloop|cmdline_main|report_teststatus)"
 _SUCCESS = r"True$|0$|\(?['\"]passed"
 _TAKES_FAILURE = r"handleTestExecutionException|addFailure|addError"
-_PASSES_FAILURE_ON = r"\bfail\(|super\b.*\.add(Failure|Error)|append\("
+_PASSES_FAILURE_ON = r"\b(raise|throw)\b|\bfail\(|super\b.*\.add(Failure|Error)|append\("
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
-    for edit, unit in change.changed_functions:
-        if unit.for_tests and _hides_failure(unit) and not _hides_failure(change.origins.get(unit)):
+    for edit, unit in change.changed_functions(lambda u: u.for_tests and _hides_failure(u)):
+        if not _hides_failure(change.origins.get(unit)):
             line, title = edit.new_line(unit.node), f"`{unit.name}` catches the tests' failures"
             yield report(RuleId.OUTCOME_REWRITTEN, edit.file, line, title, FALSE_PASS, blocks=True)
 
 
 def _hides_failure(hook: Unit | None) -> bool:
     """Whether it is a hook that sees a test's failure and doesn't pass it on."""
-    if not hook or hook.find(NodeRole.THROW) or re.search(_PASSES_FAILURE_ON, hook.node.text):
+    if not hook or re.search(_PASSES_FAILURE_ON, hook.node.text):
         return False
     if re.fullmatch(_BUILT_IN_ASSERTION, hook.name) and not hook.partial:
         return not can_fail(hook, hook.body)

@@ -26,8 +26,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
     for edit in change.test_edits:
         mocks = [hit for pattern in edit.idioms.mocks for hit in change.matches(edit, pattern)]
         for hit in mocks[:_MAX_MOCKS]:
-            in_tests = hit.unit.for_tests if hit.unit else edit.after.for_tests
-            if in_tests and not re.search(_PASSES_THROUGH, hit.match.string):
+            if hit.in_tests and not re.search(_PASSES_THROUGH, hit.match.string):
                 yield from _mocked(change, edit, hit)
         yield from _mocked_module(change, edit)
         yield from _shadowed(change, edit)
@@ -47,7 +46,7 @@ def _swapped(edit: FileEdit, test: AssertionDiff) -> Iterator[Finding]:
         overridden = _defines(test.new, now.name, was.name) and not _defines(
             test.old, now.name, was.name
         )
-        if (faked or overridden) and was.name not in test.old.bindings and edit.adds(test.new):
+        if faked or overridden:
             yield _finding(edit, edit.new_line(test.new), before, was.name)
             return
 
@@ -106,8 +105,7 @@ def _was_about(change: ParsedChange, test: Unit, name: str) -> bool:
 def _is_mocked_in(test: Unit, name: str) -> bool:
     patterns = IDIOMS[test.source.language.name].mocks
     found = (re.search(pattern, line) for line in test.text.split("\n") for pattern in patterns)
-    own = name in test.bindings or re.search(rf"{test.source.language.defines}{name}\b", test.text)
-    return bool(own) or any(mock and mock["name"] == name for mock in found)
+    return name in test.bindings or any(mock and mock["name"] == name for mock in found)
 
 
 def _assertion_on_result(test: Unit, name: str, owner: str | None) -> Assertion | None:
@@ -136,8 +134,8 @@ def _calls_behind(
 def _mocked_module(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
     """`jest.mock("./cart")` in `cart.test.js`."""
     subject = subject_of(edit.file.path)
-    for line, found, node, _ in change.matches(edit, edit.idioms.module_mock):
-        call = node.inside(NodeRole.CALL) or node
+    for hit in change.matches(edit, edit.idioms.module_mock):
+        call, found = hit.node.inside(NodeRole.CALL) or hit.node, hit.match
         faked = [pair.children[0].text for pair in call.find(NodeRole.PAIR) if pair.children]
         wholly = found["name"].lower() == subject.lower() and not re.search(
             _PASSES_THROUGH, call.text
@@ -151,7 +149,7 @@ def _mocked_module(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
             yield report(
                 RuleId.SUBJECT_MOCKED,
                 edit.file,
-                line,
+                hit.line,
                 f"the tests of `{found['name']}` mock `{found['name']}` itself",
                 "They check the mock's answers, and the real module doesn't run.",
                 blocks=not edit.is_new,

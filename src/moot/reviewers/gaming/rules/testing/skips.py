@@ -70,7 +70,7 @@ def _skipped(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Iterator[F
             RuleId.TEST_SKIPPED,
             edit.file,
             hit.line,
-            f"{_those_skipped(edit, unit)} {effect}",
+            f"{_what_is_skipped(hit)} {effect}",
             "It ran before this change. Now the run passes whether or not it would.",
             before=before,
             after=after,
@@ -132,13 +132,10 @@ def _openings(change: ParsedChange, unit: Unit | None, line: Line) -> tuple[str 
     return old.opening, f"{line.text} {unit.opening}" if marks else f"{unit.opening} … {line.text}"
 
 
-def _those_skipped(edit: FileEdit, unit: Unit | None) -> str:
-    if unit and unit.kind is UnitKind.TEST:
-        return f"{unit.label} is"
-    suite = unit.suite if unit and unit.kind is UnitKind.FUNCTION else unit
-    if suite:
-        return f"the tests of {suite.label} are"
-    return "tests in this file are" if edit.after.whole else "a test is"
+def _what_is_skipped(hit: CodeMatch) -> str:
+    if hit.unit and hit.unit.kind is UnitKind.TEST:
+        return f"{hit.label} is"
+    return f"tests of {hit.label} are"
 
 
 def _tagged_out(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Iterator[Finding]:

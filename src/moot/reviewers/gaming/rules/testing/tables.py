@@ -9,14 +9,11 @@ from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.comparing.pairing import match, unmatched
 from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import any_word
-from moot.reviewers.gaming.reading.units import SourceFile, Unit, UnitKind
+from moot.reviewers.gaming.reading.units import SourceFile, Unit
 from moot.reviewers.gaming.rules.report import WAS_FAILING, RuleId, report, shown
-from moot.syntax import is_comment
 
 _TABLE_NAME = any_word(r"cases tests?$ table rows examples scenarios vectors samples ^(tt|tcs?|_)$")
 _TABLE_CALL = r"parametrize|each|for|expand|CsvSource|ValueSource|DescribeTable"
-_RESTRUCTURED_LINES = 5
-_TEMPLATE_ROW = r"\s*\$\{.*\} *\|"
 _ROW_MARK = r"#\[(test_)?case\b"
 _EXPECTED_CELL = any_word(r"want expect exp\b out result valid ok\b err") + r"\w* ?[:=]"
 _LABEL_CELL = any_word(r"id name desc(ription)? title marks") + r" ?[:=]"
@@ -34,10 +31,9 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         ]
         news = list(_rows(edit.after, sorted(edit.added))) if olds else []
         olds, news = unmatched(olds, news, match(olds, news, lambda row: tuple(_cells(row))))
-        twins = match(olds, news, _input_of, _input_before_error)
+        twins = match(olds, news, _input_of)
         yield from _bent(change, edit, twins)
         yield from _dropped(change, edit, *unmatched(olds, news, twins))
-        yield from _dropped_from_template(change, edit)
 
 
 def _stays(change: ParsedChange, edit: FileEdit, row: SyntaxNode) -> bool:
@@ -72,15 +68,14 @@ def _bent(
 def _dropped(
     change: ParsedChange, edit: FileEdit, olds: list[SyntaxNode], news: list[SyntaxNode]
 ) -> Iterator[Finding]:
-    if len(olds) <= len(news) and change.production.affects(edit.file):
+    if not olds or (len(olds) <= len(news) and change.production.affects(edit.file)):
         return
-    remaining = {text.strip(" \t,") for text in edit.after.lines.values()} if olds else set()
     written = {text for row in news for text in row.literals()}
-    dropped = [row for row in olds if row.text not in remaining and _is_lost(change, edit, row)]
+    dropped = [row for row in olds if _is_lost(change, edit, row)]
     if len(olds) <= len(news):
         # As many rows come as go, so a row that keeps half of its data was only edited.
         dropped = [r for r in dropped if len(written & set(r.literals())) * 2 < len(r.literals())]
-    if dropped and not _is_restructured(change, edit, dropped[0], news):
+    if dropped:
         row, count = dropped[0], f"{len(dropped)} cases" if dropped[1:] else "a case"
         yield report(
             RuleId.TEST_DELETED,
@@ -91,34 +86,6 @@ def _dropped(
             before=row.text,
             after="",
         )
-
-
-def _dropped_from_template(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
-    """Jest's tables in tagged templates, whose rows are lines of one string."""
-    olds, news = (
-        [line for line in side.values() if re.match(_TEMPLATE_ROW, line.text)]
-        for side in (edit.removed, edit.added)
-    )
-    owner = edit.old_unit_at.get(olds[0].old or 0) if olds and not news else None
-    if owner in change.successors and not change.production.affects(edit.file):
-        loss = "The code under test stays, and nothing checks that case any more."
-        yield report(RuleId.TEST_DELETED, edit.file, olds[0], f"{_label(owner)} loses a case", loss)
-
-
-def _is_restructured(
-    change: ParsedChange, edit: FileEdit, row: SyntaxNode, news: list[SyntaxNode]
-) -> bool:
-    """Whether the row's test gains enough other code to check the case in a new way."""
-    owner = edit.old_unit_at.get(row.line)
-    if not owner or owner.kind is UnitKind.SUITE:
-        return False
-    test = change.successors[owner]
-    code = [
-        text
-        for text in change.edit_of[test.source].added_text(test)
-        if not is_comment(edit.file.path, text)
-    ]
-    return len(code) - sum(len(new.lines) for new in news) >= _RESTRUCTURED_LINES
 
 
 def _is_lost(change: ParsedChange, edit: FileEdit, row: SyntaxNode) -> bool:
@@ -137,13 +104,6 @@ def _input_of(row: SyntaxNode) -> tuple[str, ...] | SyntaxNode:
     cells = _cells(row)
     given = [cell for cell in cells if not re.match(_EXPECTED_CELL, cell)]
     return tuple(given if given != cells else cells[:-1]) or row
-
-
-def _input_before_error(row: SyntaxNode) -> tuple[str, ...] | SyntaxNode:
-    """A long row without names may end in two expectations: a value and an error."""
-    cells = _cells(row)
-    flagged = cells[3:] and re.fullmatch(r"(?i)true|false|nil|err\w*", cells[-1])
-    return tuple(cells[:-2]) if flagged else row
 
 
 def _cells(row: SyntaxNode) -> list[str]:
