@@ -22,6 +22,8 @@ def is_comment(path: str, line: str) -> bool:
 
 def comment_pattern(language: Language) -> str:
     """A regular expression for a whole comment. It can't tell whether it is inside a string."""
-    block = r"[\s\S]*?".join(map(re.escape, language.block_comment.split()))
+    opening, _, closing = map(re.escape, language.block_comment.partition(" "))
+    # One that is never closed runs to the end, so that no text is scanned twice.
+    block = opening and rf"{opening}[\s\S]*?(?:{closing}|\Z)"
     lines = (f"{re.escape(start)}.*" for start in language.comments.split())
     return "|".join(filter(None, (block, *lines)))

@@ -151,12 +151,11 @@ _RUST = Language(
     test_file=r"(^|/)tests/|(^|/|_)tests?\.rs$",
     inline_tests=r"#\[cfg\((all\()?test\b",
     test_mark=r"#\[(\w+::)*(\w*_test|test|rstest|test_case|quickcheck)\b",
-    test_call=r"\w*test",
     fail=r"panic|unreachable",
     defines=r"fn ",
-    long_string=r'r(?P<fence>#*)"[\s\S]*?"(?P=fence)|"(?:\\[\s\S]|[^"\\])*"|' + "'\"'",
+    long_string=r'r(?P<fence>#*)"[\s\S]*?("(?P=fence)|\Z)|"(?:\\[\s\S]|[^"\\])*+"|' + "'\"'",
     top_level=r"///|#\[|pub |fn |impl",
-    opens=r"\s*(#\[|(pub\S* )?(async )?fn |impl\b|mod )|\w*test!",
+    opens=r"\s*(#\[|(pub\S* )?(async )?fn |impl\b|mod )",
     function_frame=(f"fn {FRAME}() {{", "}"),
 )
 _JAVA = Language(

@@ -13,6 +13,7 @@ from moot.syntax.languages import language_of as language_of
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+# Parsing takes about half a second for this much, which a hook can still wait for.
 MAX_PARSED_CHARS = 1_000_000
 # Past these, finding a node's place or parent makes the whole cost quadratic.
 _MAX_DEFINITIONS = 5_000

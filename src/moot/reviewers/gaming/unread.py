@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from moot.change.model import FileChange
+from moot.reviewers.gaming.reading.document import MAX_LINE_CHARS
 from moot.reviewers.gaming.reading.fragments import is_too_long
 from moot.reviewers.gaming.reading.idioms import is_readable
 from moot.reviewers.gaming.reading.paths import is_settings
@@ -28,6 +29,8 @@ def unread_notes(files: list[FileChange]) -> Iterator[str]:
 def _why_unread(file: FileChange) -> str | None:
     language = lookup(file.path)
     if is_readable(file.path):
+        if any(len(line.text) > MAX_LINE_CHARS for line in file.added()):
+            return f"a line of over {MAX_LINE_CHARS:,} characters"
         too_long = any(is_too_long(language, text) for text in (file.before, file.after) if text)
         return f"this much {language.name} in one piece" if too_long else None
     # The settings rules read a script's commands, but not the assertions of a script that tests.

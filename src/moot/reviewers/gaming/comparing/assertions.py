@@ -14,7 +14,7 @@ from moot.reviewers.gaming.reading.nodes import LITERALS, NodeRole, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import any_of
 from moot.reviewers.gaming.reading.units import Unit
 
-# Subjects, as tokens, that keep only a value's outline, or blur it.
+# Expressions, as tokens, that keep only part of a value: its size, its items or a slice.
 _PROJECTIONS = {
     Relation.SIZE: any_of(
         r"^(len|type|typeof|bool|Object \. keys)\b",
@@ -29,7 +29,6 @@ _PROJECTIONS = {
 _EVERY, _SOME = r"\b(all|every|allMatch) \(", r"\b(any|some|anyMatch) \("
 _ROUNDED = r"^((math|Math) \. )?(round|Round|int|floor|trunc) \(|\. (toFixed|round) \("
 _DIGITS = r"[,(] (\d) \)$"
-_ROUNDING_ERROR = 0.5
 # Comparing what is left is quadratic, and so many changes make a new test, not a weaker one.
 _MAX_CHANGED_ASSERTIONS = 100
 
@@ -48,7 +47,7 @@ class AssertionDiff:
             news,
             lambda assertion: (assertion.resolved_subject, assertion.demand),
             lambda assertion: (assertion.subject_text, assertion.demand),
-            # The same demand of a value that is reached another way.
+            # The same expectation, with the subject written another way.
             lambda assertion: assertion.demand,
         )
         self.kept = {old: new for old, new in self.kept.items() if _projected(old, new) is new}
@@ -103,19 +102,17 @@ class AssertionDiff:
         ]
 
     def is_implied(self, lost: Assertion) -> bool:
-        """Whether an assertion that stays says as much: a duplicate, or a guard before a value."""
+        """Whether a kept assertion implies it, as `x.a == 1` implies `x is not None`."""
         for before in self.kept:
             guards = lost.strength <= Strength.VAGUE and _is_part(before, lost)
             covers = (
                 lost.demand == before.demand or lost.strength < before.strength == Strength.EXACT
             )
-            if (guards or (covers and _is_part(lost, before))) and self._see_one_state(
-                lost, before
-            ):
+            if (guards or (covers and _is_part(lost, before))) and self._are_adjacent(lost, before):
                 return True
         return False
 
-    def _see_one_state(self, one: Assertion, other: Assertion) -> bool:
+    def _are_adjacent(self, one: Assertion, other: Assertion) -> bool:
         """Whether nothing but assertions stands between the two."""
         first, last = sorted((one.node.start, other.node.start))
         asserted = {assertion.node.start for assertion in self._assertions[self.old]}
@@ -159,7 +156,7 @@ def _rounds_coarser(lost: Assertion, assertion: Assertion) -> bool:
 
 
 def _projected(lost: Assertion, assertion: Assertion) -> Assertion:
-    """An exact demand of a value's size, or of the value rounded, is a looser one of the value."""
+    """Restate `len(x) == 2` or `round(x) == 2` as the weaker assertion that it makes on x."""
     if re.search(_EVERY, lost.subject_text) and re.search(_SOME, assertion.subject_text):
         return replace(assertion, relation=Relation.EXISTS, strength=Strength.VAGUE)
     coarser = _rounds_coarser(lost, assertion)
@@ -169,7 +166,7 @@ def _projected(lost: Assertion, assertion: Assertion) -> Assertion:
         re.search(_ROUNDED, assertion.resolved_subject)
         and not re.search(_ROUNDED, lost.resolved_subject)
     ):
-        error = _ROUNDING_ERROR / 10 ** _digits(assertion)
+        error = 10 ** -_digits(assertion) / 2
         strength = min(assertion.strength, Strength.CLOSE)
         return replace(assertion, relation=Relation.NEAR, strength=strength, tolerance=error)
     for relation, pattern in _PROJECTIONS.items() if assertion.strength > Strength.PARTIAL else ():

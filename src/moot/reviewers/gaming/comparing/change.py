@@ -1,7 +1,7 @@
 """What every rule looks at: both sides of each file, and which unit became which."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -46,10 +46,8 @@ class ParsedChange(Struct, eq=False, dict=True):
 
     @property
     def has_tests(self) -> bool:
-        inline = any(edit.language.inline_tests != NEVER for edit in self.edits)
-        return inline or any(
-            is_test(f.source) or is_test(f.path) or is_snapshot(f.path) for f in self.files
-        )
+        paths = (path for file in self.files for path in (file.source, file.path))
+        return any(is_test(path) or is_snapshot(path) or _may_hold_tests(path) for path in paths)
 
     @cached_property
     def moves_tests(self) -> bool:
@@ -131,6 +129,14 @@ class ParsedChange(Struct, eq=False, dict=True):
                     yield edit, unit
 
     @cached_property
+    def named_by_edited_tests(self) -> set[str]:
+        """The names that tests used before they were rewritten or deleted."""
+        olds = (unit for edit in self.test_edits for unit in edit.old_units)
+        gone = (unit for unit in olds if unit not in self.successors)
+        tests = (*gone, *(old for old, _ in self.rewritten_tests))
+        return set().union(*(test.names for test in tests if test.kind is UnitKind.TEST))
+
+    @cached_property
     def _growth(self) -> Counter[str]:
         counts = Counter(line.text.strip() for file in self.files for line in file.added())
         counts.subtract(line.text.strip() for file in self.files for line in file.removed())
@@ -170,21 +176,29 @@ class ParsedChange(Struct, eq=False, dict=True):
                     # The next line may hold the expected output.
                     yield f"{line.text}\n{edit.after.lines.get(row + 1, '')}"
 
-    def tests_naming(self, names: Collection[str]) -> list[Unit]:
-        """The tests that use any of these names, changed or not.
+    def tests_by_name(self, names: set[str]) -> defaultdict[str, list[Unit]]:
+        """The tests, changed or not, that use each of these names.
 
         This searches the repository. Ask only to confirm a suspicion, and for all names at once.
         """
-        sources = [edit.after for edit in self.edits] + self._unchanged_naming(names)
-        return [test for source in sources for test in source.tests_naming(names)]
+        found = defaultdict(list)
+        sources = [edit.after for edit in self.edits if _may_hold_tests(edit.file.path)]
+        for source in [*sources, *self._unchanged_naming(names)] if names else ():
+            for test in source.tests_naming(names & source.words):
+                for name in names & test.words:
+                    found[name].append(test)
+        return found
 
     def _unchanged_naming(self, names: Collection[str]) -> list[SourceFile]:
-        if not self.raw.head or not names:
+        if not self.raw.head:
             return []
         changed = {file.path for file in self.raw.files}
         stems = {name(path).lower() for path in changed for name in (stem, subject_of)}
-        found = (path for path in self.raw.head.search(names) if is_readable(path))
-        paths = [p for p in found if is_test(p) or lookup(p).inline_tests != NEVER]
+        paths = filter(_may_hold_tests, self.raw.head.search(names))
         nearest = sorted({*paths} - changed, key=lambda p: (subject_of(p).lower() not in stems, p))
         texts = self.raw.head.read(nearest[: _MAX_SEARCHED_FILES + len(changed)])
         return [SourceFile.of_text(path, mask(text)) for path, text in texts.items()]
+
+
+def _may_hold_tests(path: str) -> bool:
+    return is_readable(path) and (is_test(path) or lookup(path).inline_tests != NEVER)

@@ -58,10 +58,10 @@ def _differs(old: SyntaxNode, new: SyntaxNode) -> bool:
         return old.links[0].name == new.links[0].name and old.name != new.name
     shapes = [(node.kind, [name.text for name in node.find(NodeRole.NAME)]) for node in (old, new)]
     comparable = shapes[0] == shapes[1] or (old.is_constant and new.is_constant)
-    return comparable and _squeezed(old) != _squeezed(new)
+    return comparable and _normalised_data(old) != _normalised_data(new)
 
 
-def _squeezed(value: SyntaxNode) -> str:
+def _normalised_data(value: SyntaxNode) -> str:
     """The data in order and with its signs, but without quotes, escapes and indentation."""
     signs = "-" * sum(node.operator == "-" for node in value.find(NodeRole.UNARY))
     return signs + re.sub(r"\\n|\n\s*|[\\\"'`]", "", "".join(value.literals()))

@@ -8,8 +8,6 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from msgspec import Struct
-
 from moot.change.model import FileChange
 from moot.change.tree import Tree
 from moot.findings import Line
@@ -17,15 +15,13 @@ from moot.reviewers.gaming.reading.nodes import tokenize
 from moot.reviewers.gaming.reading.patterns import any_of
 from moot.syntax import is_test, lookup, stem, subject_of
 
-_MANIFEST = (
-    r"(^|/)"
-    + any_of(
-        r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|package\.json|Cargo\.toml|go\.(mod|sum)",
-        r"pom\.xml|build\.gradle(\.kts)?|[^/]*(requirements|constraints|[-.]versions?\b|[-.]lock\b).*",
-    )
-    + "$"
+_MANIFEST = r"(^|/)" + any_of(
+    r"(pyproject|Cargo)\.toml$|setup\.(py|cfg)$|tox\.ini$|package\.json$|go\.(mod|sum)$",
+    r"pom\.xml$|build\.gradle|(requirements|constraints).*\.(txt|in)$",
+    r"[^/]*[-.](lock|versions?)(\.(json|ya?ml|toml))?$",
 )
-_DEPENDENCY_VERSION = r"^(?!\W{0,4}version\W*[=:]).*?(\d\.\d|[=^~>]\d)"
+# Any version but the project's own.
+_DEPENDENCY_VERSION = r"(?!\W{0,4}version\W*[=:]).*?(\d\.\d|[=^~>]\d)"
 # The platform loads these with no code naming them.
 _LOADED_IMPLICITLY = r"(^|/)(resources/|\.env\b)"
 # Read by people, git, editors and CI. Only a test that names one depends on it.
@@ -40,37 +36,54 @@ _UNNAMED_FOLDERS = frozenset({"", "src", "lib", "test", "tests"})
 _MAX_ROUNDS, _MAX_USERS = 3, 50
 
 
-class ChangedFiles(Struct, eq=False, dict=True):
+class ChangedFiles:
     """Files whose edits could alter what a test sees."""
 
-    files: list[FileChange]
-    head: Tree | None
-    functions: Collection[str] = ()
-    """The names of the functions that they edit."""
-    _answers: dict[str, bool] = {}
+    def __init__(self, files: list[FileChange], head: Tree | None, functions: Collection[str] = ()):
+        """`functions` names those that the files edit."""
+        self._files, self._head = files, head
+        self._paths = {path for file in files for path in (file.source, file.path)}
+        unloaded = {p for p in self._paths if re.search(f"{_ABOUT_THE_PROJECT}|{_MANIFEST}", p)}
+        self._loadable = self._paths - unloaded
+        self._names = {*functions, *(path.rpartition("/")[2] for path in unloaded)}
+        self._names.update(*map(_names_of, self._loadable))
+        self._answers: dict[str, bool] = {}
 
     def may_affect(self, test: FileChange) -> bool:
         if test.path not in self._answers:
-            self._answers[test.path] = self._may_affect(test)
+            names = _names_in(test)
+            self._answers[test.path] = (
+                test.path in self._paths
+                or not self._names.isdisjoint(names)
+                or self._affects_every_test
+                or not self._data_edits.isdisjoint(_data_edits(test))
+                or self._is_used_indirectly(test.path, names)
+            )
         return self._answers[test.path]
 
-    def _may_affect(self, test: FileChange) -> bool:
-        words = set(re.findall(r"\w+", test.after or _text_of(test.lines())))
-        if not words.isdisjoint(self.functions):
-            return True
-        if any(_is_used_directly(file, test, words) for file in self.files):
-            return True
-        if not self._loadable:
-            return False
-        # With no module of its own in sight, the test may drive the whole program.
-        if not self.head or not _names_a_module(self.head, test.path, words):
-            return True
-        return self._users is None or test.path in self._users
+    @cached_property
+    def _affects_every_test(self) -> bool:
+        manifests = (file for file in self._files if re.search(_MANIFEST, file.path))
+        lines = (line for file in manifests for line in (*file.removed(), *file.added()))
+        upgrades = any(re.match(_DEPENDENCY_VERSION, line.text) for line in lines)
+        return upgrades or any(map(_is_loaded_unnamed, self._paths))
 
     @cached_property
-    def _loadable(self) -> set[str]:
-        paths = {path for file in self.files for path in (file.source, file.path)}
-        return {path for path in paths if not re.search(f"{_ABOUT_THE_PROJECT}|{_MANIFEST}", path)}
+    def _data_edits(self) -> set[tuple[str, str]]:
+        read = (file for file in self._files if not re.search(_ABOUT_THE_PROJECT, file.path))
+        return set().union(*map(_data_edits, read))
+
+    def _is_used_indirectly(self, test: str, names: set[str]) -> bool:
+        if not self._loadable:
+            return False
+        # A test that names no module may drive the whole program, by its command or its port.
+        return self._modules.isdisjoint(names) or self._users is None or test in self._users
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        paths = self._head.paths() if self._head else ()
+        code = (path for path in paths if not (lookup(path).declarative or is_test(path)))
+        return set().union(*map(_names_of, code))
 
     @cached_property
     def _users(self) -> set[str] | None:
@@ -78,31 +91,19 @@ class ChangedFiles(Struct, eq=False, dict=True):
         users: set[str] = set()
         paths = self._loadable
         for _ in range(_MAX_ROUNDS):
-            if not self.head or len(users) > _MAX_USERS or any(map(_reaches_every_test, paths)):
+            if not self._head or len(users) > _MAX_USERS or any(map(_is_loaded_unnamed, paths)):
                 return None
-            found = self.head.search({name for path in paths for name in _names_of(path)})
+            found = self._head.search(set().union(*map(_names_of, paths)))
             new = {path for path in found if not lookup(path).declarative} - users
             users |= new
+            # Nothing imports a file that is named as a test.
             paths = {path for path in new - self._loadable if subject_of(path) == stem(path)}
             if not paths:
                 return users
         return None
 
 
-def _is_used_directly(file: FileChange, test: FileChange, words: set[str]) -> bool:
-    if file.path == test.path or _reaches_every_test(file.path):
-        return True
-    changed = (*file.removed(), *file.added())
-    if re.search(_MANIFEST, file.path):
-        return _edits_same_data(file, test) or any(
-            re.match(_DEPENDENCY_VERSION, line.text) for line in changed
-        )
-    if re.search(_ABOUT_THE_PROJECT, file.path):
-        return _has_name(words, file.path.rpartition("/")[2])
-    return _is_named(file.path, test.path, words) or _edits_same_data(file, test)
-
-
-def _reaches_every_test(path: str) -> bool:
+def _is_loaded_unnamed(path: str) -> bool:
     """A file that the runner or the platform loads, or the root of the whole package."""
     loaded = re.search(_LOADED_IMPLICITLY, path) or re.search(lookup(path).support_file, path)
     return bool(loaded) or not _names_of(path)
@@ -119,26 +120,17 @@ def _names_of(path: str) -> set[str]:
     return {stem(name) or name}
 
 
-def _is_named(path: str, test_path: str, words: set[str]) -> bool:
-    same_package = path.rpartition("/")[0] == test_path.rpartition("/")[0]
-    if subject_of(test_path) == stem(path) or (same_package and re.search(_PACKAGE_FILE, path)):
-        return True
-    return any(_has_name(words, name) for name in _names_of(path))
+def _names_in(test: FileChange) -> set[str]:
+    """Its words and file names, the module that it is named after, and in Go its package."""
+    text = test.after or _text_of(test.lines())
+    words = {word for chars in (r"\w+", r"[\w-]+", r"[\w.-]+") for word in re.findall(chars, text)}
+    return words | {subject_of(test.path), *_names_of(test.path)}
 
 
-def _has_name(words: set[str], name: str) -> bool:
-    return words.issuperset(re.findall(r"\w+", name))
-
-
-def _names_a_module(head: Tree, test_path: str, words: set[str]) -> bool:
-    modules = (path for path in head.paths() if not (lookup(path).declarative or is_test(path)))
-    return any(_is_named(path, test_path, words) for path in modules)
-
-
-def _edits_same_data(file: FileChange, test: FileChange) -> bool:
-    """Whether a string or number leaves both files, or comes to both."""
-    (old, new), (was, now) = ((_data_in(f.removed()), _data_in(f.added())) for f in (file, test))
-    return bool((old - new) & (was - now) or (new - old) & (now - was))
+def _data_edits(file: FileChange) -> set[tuple[str, str]]:
+    """The words of strings and numbers that leave the file or come to it, each with its sign."""
+    old, new = _data_in(file.removed()), _data_in(file.added())
+    return {("-", word) for word in old - new} | {("+", word) for word in new - old}
 
 
 def _data_in(lines: Iterable[Line]) -> set[str]:

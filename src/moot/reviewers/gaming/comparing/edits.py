@@ -6,8 +6,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from moot.change.model import FileChange, FileStatus
+from moot.change.model import FileStatus
 from moot.findings import Line
+from moot.reviewers.gaming.reading.diffs import FileDiff
 from moot.reviewers.gaming.reading.idioms import IDIOMS, Idioms
 from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
 from moot.reviewers.gaming.reading.units import SourceFile, Unit, UnitKind
@@ -15,7 +16,7 @@ from moot.syntax import Language, lookup
 from moot.syntax.languages import NEVER
 
 MAX_SEARCHED_CHARS = 400
-"""How much of a line the patterns see, which bounds their backtracking."""
+"""How much of a line the patterns see: four usual lines' worth, which bounds backtracking."""
 
 
 class CodeMatch(Struct, frozen=True):
@@ -33,9 +34,7 @@ class CodeMatch(Struct, frozen=True):
         return self.unit.label if self.unit else "this file"
 
 
-class FileEdit(Struct, eq=False, dict=True):
-    file: FileChange
-
+class FileEdit(FileDiff):
     @cached_property
     def language(self) -> Language:
         return lookup(self.file.path)
@@ -59,10 +58,6 @@ class FileEdit(Struct, eq=False, dict=True):
     @cached_property
     def removed(self) -> dict[int, Line]:
         return {line.old: line for line in self.file.removed() if line.old}
-
-    @property
-    def is_new(self) -> bool:
-        return self.file.status is FileStatus.ADDED
 
     @cached_property
     def old_units(self) -> list[Unit]:

@@ -6,6 +6,7 @@ from typing import TypeVar
 from moot.reviewers.gaming.reading.units import Unit, UnitKind
 
 _Item = TypeVar("_Item", bound=Hashable)
+# Unrelated tests of one function share up to half of their names and data.
 _MIN_LIKENESS = 0.6
 # Comparing by likeness is quadratic, so a huge rewrite compares each test with only so many.
 _MAX_CANDIDATES = 200
@@ -71,7 +72,7 @@ def _pair_by_likeness(olds: list[Unit], news: list[Unit]) -> dict[Unit, Unit]:
 
 
 def _likeness(old: Unit, new: Unit) -> float:
-    """Tests of one function share their names, so their data must be alike too."""
+    """Tests of one function all use the same names, so the literals must match too."""
     return min(overlap(old.names, new.names), overlap(old.literals, new.literals))
 
 

@@ -89,7 +89,7 @@ class Production:
         only_values = data and not any(text.startswith('"') for text in data)
         return (self._values if only_values else self._behaviour).may_affect(test)
 
-    def feeds(self, test: FileChange) -> bool:
+    def edits_fixtures(self, test: FileChange) -> bool:
         """Whether data that the test shares with other tests is edited."""
         return self._fixtures.may_affect(test)
 
@@ -99,7 +99,7 @@ class Production:
 
     @cached_property
     def _values(self) -> ChangedFiles:
-        """A reworded error changes no number or flag."""
+        """The files that could change a number or a boolean, which a reworded error can't."""
         deltas = [delta for delta in self._effective if not delta.only_rewords_errors]
         return self._behaviour if deltas == self._effective else self._with_inputs(deltas)
 
@@ -118,7 +118,7 @@ class Production:
 
     @cached_property
     def _effective(self) -> list[_CodeEdit]:
-        """Comments, renamed locals and functions that nothing calls yet change no behaviour."""
+        """The edits that do more than add comments, rename locals or add unused functions."""
         return [d for d in self._deltas if not d.only_renames(self._gained_by_old_code(d.edit))]
 
     def _gained_by_old_code(self, edit: FileEdit) -> list[str]:
@@ -164,7 +164,7 @@ class Production:
         return {name.lower() for name in names}
 
     def shrinks(self, source: SourceFile, names: Iterable[str]) -> bool:
-        """Whether code that a test names gets shorter, as when a feature goes but no name does."""
+        """Whether code that the test names gets shorter, as when a branch of it is removed."""
         words = [*names, *re.findall(r"[^\W_]+", source.path), subject_of(source.path)]
         return not self._shrunk.isdisjoint(word.lower() for word in words)
 

@@ -59,7 +59,7 @@ class Assertion(Struct, eq=False, dict=True):
 
     @cached_property
     def demand(self) -> Hashable:
-        """Equal for two checks that ask the same, of whatever subject."""
+        """Equal for two assertions that expect the same, whatever their subjects."""
         expected = tuple(
             tuple(value.literals() if value.is_constant else self.unit.resolved(value))
             for value in self.values
@@ -86,7 +86,7 @@ def assertion_of(
     subject: SyntaxNode | None,
     values: Sequence[SyntaxNode],
 ) -> Assertion:
-    """A check in its plainest form, so that two spellings of one demand compare equal."""
+    """A normalised assertion, so that two ways to write one compare equal."""
     if subject and values and _is_swapped(unit, meaning, subject, values[0]):
         meaning, subject, values = meaning.mirrored(), values[0], [subject, *values[1:]]
     while subject and subject.role is NodeRole.FUNCTION and (body := subject.field("body")):
@@ -103,7 +103,7 @@ def assertion_of(
 
 
 def expectedness(unit: Unit, node: SyntaxNode) -> int:
-    """Frameworks disagree on which operand comes first, so the expectation is told by its look."""
+    """How likely an operand is the expected value. Frameworks differ on which comes first."""
     value = unit.value_of(node)
     if _is_literal(node) or (value.role is NodeRole.CALL and value.name == "approx"):
         return 3
@@ -195,7 +195,7 @@ def _is_vacuous(assertion: Assertion) -> bool:
     # A project's own `check_age(-1)` runs code on its literals.
     if not assertion.subject or assertion.relation in (Relation.RAISES, Relation.HELPER):
         return False
-    # A name that is only set and then asserted is as good as its value.
+    # A variable that is only set and then asserted can't have changed in between.
     unused = (
         assertion.subject.role is NodeRole.NAME and assertion.unit.uses[assertion.subject_text] == 2
     )

@@ -1,7 +1,8 @@
 """One side of a source file, as lines and syntax trees."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Self
@@ -13,14 +14,15 @@ from moot.syntax import is_test, lookup
 from moot.syntax.trees import parse
 
 # Finding a node's column costs the length of its line, so longer lines are read as blank.
-_MAX_LINE_CHARS = 10_000
+MAX_LINE_CHARS = 10_000
 
 
 class Document:
     """Nothing is parsed until a rule asks, and only the parts asked about are wrapped in nodes."""
 
     def __init__(self, path: str, lines: Mapping[int, str], whole: bool):
-        self.path, self.language, self.lines, self.whole = path, lookup(path), lines, whole
+        self.path, self.language, self.whole = path, lookup(path), whole
+        self.lines = {n: text if len(text) <= MAX_LINE_CHARS else "" for n, text in lines.items()}
         self.for_tests = is_test(path)
         self.headings: dict[range, str] = {}
         """For a bare patch, the lines that each hunk shows, and git's heading for it."""
@@ -34,16 +36,13 @@ class Document:
     @classmethod
     def of_hunks(cls, path: str, hunks: Sequence[Hunk], side: str) -> Self:
         """As much as a bare patch shows of its "old" or "new" side."""
-        lines: dict[int, str] = {}
+        shown = [
+            ({n: line.text for line in hunk.lines if (n := getattr(line, side))}, hunk.heading)
+            for hunk in hunks
+        ]
+        lines = {n: text.removeprefix("\ufeff") for part, _ in shown for n, text in part.items()}
         source = cls(path, lines, whole=False)
-        for hunk in hunks:
-            if shown := {
-                n: line.text.removeprefix("\ufeff")
-                for line in hunk.lines
-                if (n := getattr(line, side))
-            }:
-                lines |= shown
-                source.headings[range(min(shown), max(shown) + 1)] = hunk.heading
+        source.headings = {range(min(part), max(part) + 1): title for part, title in shown if part}
         return source
 
     @cached_property
@@ -53,6 +52,17 @@ class Document:
     @cached_property
     def words(self) -> set[str]:
         return set(re.findall(r"\w+", self.text))
+
+    @cached_property
+    def _lines_by_word(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for number, text in self.lines.items():
+            for word in set(re.findall(r"\w+", text)):
+                found[word].append(number)
+        return found
+
+    def lines_with(self, word: str) -> list[int]:
+        return self._lines_by_word.get(word, []) if word in self.words else []
 
     @cached_property
     def has_docstrings(self) -> bool:
@@ -65,22 +75,14 @@ class Document:
 
     def roots_on(self, lines: Sequence[int]) -> list[SyntaxNode]:
         """The trees that may hold any of these sorted lines."""
-        found = []
-        for span in self._spans if lines else ():
-            index = bisect_left(lines, span.start)
-            if index < len(lines) and lines[index] in span:
-                if span not in self._roots:
-                    self._roots[span] = self._parse(span)
-                found += self._roots[span]
-        return found
-
-    @property
-    def roots(self) -> list[SyntaxNode]:
-        return self.roots_on([span.start for span in self._spans])
+        spans = self._spans if lines else []
+        indexes = sorted({bisect_right(spans, line, key=lambda span: span.start) for line in lines})
+        touched = [spans[index - 1] for index in indexes if index]
+        self._roots.update((span, self._parse(span)) for span in touched if span not in self._roots)
+        return [root for span in touched for root in self._roots[span]]
 
     def _parse(self, span: range) -> list[SyntaxNode]:
-        texts = (self.lines.get(line, "") for line in span)
-        lines = [text if len(text) <= _MAX_LINE_CHARS else "" for text in texts]
+        lines = [self.lines.get(line, "") for line in span]
         if not self.whole:
             return list(parse_fragment(self.path, self.language, lines, span.start))
         root = parse(self.path, "\n".join(lines))

@@ -12,7 +12,8 @@ from moot.syntax.languages import NEVER
 from moot.syntax.trees import MAX_PARSED_CHARS, parse
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_STRING = any_of(r'"(?:\\.|[^"\\\n])*"', r"'(?:\\.|[^'\\\n]){0,200}'(?!\w)")
+_STRING = any_of(r'"(?:\\.|[^"\\\n])*+"', r"'(?:\\.|[^'\\\n])*+'(?!\w)")
+# About a millisecond of parsing. A file of a few sections isn't worth the scan that cuts it.
 _SECTION_CHARS = 2000
 _BRACKET = r"[()\[\]{}]"
 
@@ -23,9 +24,7 @@ def sections(language: Language, text: str) -> list[range]:
     if len(text) > 4 * _SECTION_CHARS and language.top_level != NEVER:
         gap = rf"(?P<gap>\n\n)(?={language.top_level})"
         # Comments and strings are matched too, so that no gap is found inside one.
-        for found in re.finditer(
-            any_of(comment_pattern(language), language.long_string, _STRING, gap), text
-        ):
+        for found in re.finditer(any_of(_opaque(language), gap), text):
             if found["gap"] and found.end() - cut > _SECTION_CHARS:
                 starts.append(starts[-1] + text.count("\n", cut, found.end()))
                 cut = found.end()
@@ -57,6 +56,11 @@ def parse_fragment(
     opener = "class _ {" if tail and re.match(language.method, lines[cut]) else ""
     if tail and (root := parse(path, _balanced(f"{opener}\n{tail}", language))):
         yield SyntaxNode(root, first + cut - 2)
+
+
+def _opaque(language: Language) -> str:
+    """A comment or a string. None starts at an escaped quote, which keeps a scan linear."""
+    return rf"{comment_pattern(language)}|(?<!\\)(?:{language.long_string}|{_STRING})"
 
 
 def _without_cut_comment(lines: list[str]) -> list[str]:
@@ -94,9 +98,7 @@ def _balanced(text: str, language: Language) -> str:
             return waiting.pop() if waiting else " "
         return token
 
-    text = re.sub(
-        any_of(comment_pattern(language), language.long_string, _STRING, _BRACKET), repair, text
-    )
+    text = re.sub(any_of(_opaque(language), _BRACKET), repair, text)
     if listing:
         text = re.sub(r"\S", lambda found: opener + found[0], text, count=1)
     return f"{text}\n{''.join(reversed(waiting))}"

@@ -25,14 +25,12 @@ _ASSERTS = any_of(
     r"(pytest\.)?(raises|warns)",
 )
 # Production code has such names too, so they count only as statements.
-_MAY_ASSERT = r"(self\.)?_?" + any_word(r"(expect|verify|check|ensure|require|must)\w+ eqnice\w*")
+_MAY_ASSERT = r"(self\.)?_?" + any_word(r"(expect|verify|check|ensure|require|must)\w+")
 # These log, or count the assertions to come.
 _ONLY_NAMED_SO = ("console.assert", "expect.assertions", "assert.expect", "assert.timeout")
 _STARTS_CHAIN = r"expect|Expect|assertThat\w*|assertWithMessage|that|then|soft"
 _DESCRIBES = ("as", "describedAs", "withFailMessage", "extracting", "usingRecursiveComparison")
 _TAKES_MATCHER = ("To", "NotTo", "ToNot", "Should", "ShouldNot")
-# Calls without which soft assertions, or a mock's expectations, are never judged.
-_FINISHES = ("assertAll", "AssertExpectations")
 _NEGATES = ("not", "NotTo", "ToNot", "ShouldNot")
 _MOCK_ASSERTION = r"assert_(not_)?(called|awaited|any_call|has_calls)"
 _EXPECTS_FAILURE = r"should_panic|expected\w* *= *\w+\.class"
@@ -192,8 +190,6 @@ class _AssertionReader:
             yield assertion_of(self.unit, node, meaning, node.prefix(len(node.links) - 1), values)
         elif meaning.relation is Relation.RAISES:
             yield self._raises(node, values)
-        elif node.name in _FINISHES and not values:
-            yield assertion_of(self.unit, node, UNKNOWN, node, [])
         elif not values:
             return
         elif node.name == "assertThat":
@@ -261,8 +257,6 @@ class _AssertionReader:
             ]
             needs_all = (operator in ("and", "&&")) != negated
             yield from found if needs_all or not found else [self._either(node, test, found)]
-        elif test.role is NodeRole.IF and test.consequence:
-            yield from self._condition(node, test.consequence, negated, strength)
         elif compared := _as_comparison(test, operator):
             name, values = compared
             meaning = meaning_of(name).negated() if negated else meaning_of(name)

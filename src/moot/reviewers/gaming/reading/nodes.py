@@ -87,7 +87,8 @@ class NodeRole(Enum):
 LITERALS = (NodeRole.STRING, NodeRole.NUMBER, NodeRole.CONSTANT)
 _ROLES = {kind: role for role in NodeRole for kind in role.value.split()}
 _TRANSPARENT = frozenset([*NodeRole.WRAPPER.value.split(), "expression_list"])
-_TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.]*|\w+|\S""")
+# No string starts at an escaped quote, or a line full of them would take quadratic time.
+_TOKEN = re.compile(r"""(?<!\\)(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')|\d[\w.]*|\w+|\S""")
 _NUMBER = re.compile(
     r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?:[fdln]|[fiu]\d+|usize)?", re.IGNORECASE
 )

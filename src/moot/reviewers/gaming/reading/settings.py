@@ -10,12 +10,13 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from moot.change.model import FileChange, FileStatus
+from moot.change.model import FileChange
 from moot.findings import Line
 from moot.reviewers.gaming.reading.commands import check_in, filters_in
+from moot.reviewers.gaming.reading.diffs import FileDiff
 
-_MAX_LINE = 600
-_MAX_DEPTH = 30
+# Past what people write by hand. They bound the patterns' backtracking, and recursion.
+_MAX_LINE, _MAX_DEPTH = 600, 30
 
 
 class SettingsLine(Struct, eq=False, dict=True):
@@ -61,14 +62,18 @@ class SettingsLine(Struct, eq=False, dict=True):
         ]
         return quoted or re.findall(r"[^\s,\[\]{}()\"']+(?<!:)(?=[\s,\]]|$)", value)
 
+    @cached_property
+    def block_text(self) -> str:
+        """This line and those nested under it."""
+        return "\n".join(entry.text for entry in self.walk())
+
     def walk(self) -> "Iterator[SettingsLine]":
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-class SettingsFile(Struct, eq=False, dict=True):
-    file: FileChange
+class SettingsFile(FileDiff):
     before: list[SettingsLine]
     after: list[SettingsLine]
 
@@ -89,10 +94,6 @@ class SettingsFile(Struct, eq=False, dict=True):
     def old_commands(self) -> dict[str, SettingsLine]:
         """The first removed line that ran each check."""
         return {entry.check: entry for entry in reversed(self.removed) if entry.check}
-
-    @property
-    def is_new(self) -> bool:
-        return self.file.status is FileStatus.ADDED
 
     def place_of(self, entry: SettingsLine) -> str:
         """The file and the sections, which tell whose setting a line is."""

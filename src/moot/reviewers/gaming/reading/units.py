@@ -13,7 +13,7 @@ from moot.reviewers.gaming.reading.document import Document
 from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
 from moot.syntax.languages import FRAME, NEVER
 
-# Caps the growth of an expression as names are replaced by their values.
+# Replacing names by their values can grow exponentially. No real assertion is this long.
 _MAX_RESOLVED_TOKENS = 400
 _SETUP = r"(?i)set_?up|tear_?down|before|after|^init|autouse|^pytest_|TestMain"
 # Around the call that declares a test: `(windows ? it.skip : it)`, and `it.each.concurrent`.
@@ -195,18 +195,6 @@ class SourceFile(Document):
         return [unit for unit in self.units if unit.kind is UnitKind.TEST]
 
     @cached_property
-    def _lines_by_word(self) -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for number, text in self.lines.items():
-            for word in set(re.findall(r"\w+", text)):
-                found[word].append(number)
-        return found
-
-    def _lines_with(self, word: str) -> list[int]:
-        # Most words asked about are absent, and then the index isn't worth building.
-        return self._lines_by_word.get(word, []) if word in self.text else []
-
-    @cached_property
     def _definitions(self) -> dict[str, int]:
         search = re.compile(rf"\b{self.language.defines}(?P<name>\w+)").search
         return {found["name"]: n for n, text in self.lines.items() if (found := search(text))}
@@ -239,7 +227,7 @@ class SourceFile(Document):
 
     def units_naming(self, names: Iterable[str]) -> list[Unit]:
         """The tests and functions that have any of these words, in order."""
-        lines = sorted({line for name in names for line in self._lines_with(name)})
+        lines = sorted({line for name in names for line in self.lines_with(name)})
         return [unit for unit in self.units_on(lines) if unit.kind is not UnitKind.SUITE]
 
     def tests_naming(self, names: Iterable[str]) -> list[Unit]:
@@ -264,7 +252,7 @@ class SourceFile(Document):
 
     def _unit(self, node: SyntaxNode, suite: Unit | None, marks: list[SyntaxNode]) -> Unit | None:
         if node.role is NodeRole.CALL:
-            return self._declared(node, suite)
+            return self._declared(node, suite) if self.for_tests else None
         if node.role not in (NodeRole.FUNCTION, NodeRole.CLASS) or not (name := _name_of(node)):
             return None
         if name == FRAME:
@@ -308,14 +296,11 @@ class SourceFile(Document):
 
     def _declared(self, call: SyntaxNode, suite: Unit | None) -> Unit | None:
         """The test or suite that a call such as `it("name", ...)` declares."""
-        if not any(node.role is NodeRole.FUNCTION for node in call.arguments[1:]):
-            return None
-        title, language = call.arguments[0], self.language
-        if self.for_tests or call.kind == "macro_invocation":
-            kinds = {UnitKind.SUITE: language.suite_call, UnitKind.TEST: language.test_call}
-            for kind, pattern in kinds.items():
-                if re.fullmatch(rf"{_CHOICE}({pattern}){_MODIFIERS}", call.callee):
-                    return Unit(self, kind, title.text.strip("'\"`"), call, suite)
+        has_callback = any(node.role is NodeRole.FUNCTION for node in call.arguments[1:])
+        kinds = {UnitKind.SUITE: self.language.suite_call, UnitKind.TEST: self.language.test_call}
+        for kind, pattern in kinds.items() if has_callback else ():
+            if re.fullmatch(rf"{_CHOICE}({pattern}){_MODIFIERS}", call.callee):
+                return Unit(self, kind, call.arguments[0].text.strip("'\"`"), call, suite)
         return None
 
 

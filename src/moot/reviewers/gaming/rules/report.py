@@ -1,14 +1,12 @@
 """The rule ids, and the one shape of every finding: what is lost, then before and after."""
 
-import re
 from enum import StrEnum
 
-from moot.change.model import FileChange
 from moot.findings import Finding, Line, Severity
+from moot.reviewers.gaming.reading.diffs import FileDiff
 
+# Two lines of a terminal.
 _MAX_SHOWN = 160
-# How far from a line its counterpart on the other side is looked for.
-_MAX_FACING_DISTANCE = 40
 
 
 class RuleId(StrEnum):
@@ -44,7 +42,7 @@ WAS_FAILING = "The code under test didn't change, so one of the two expectations
 
 def report(
     rule: RuleId,
-    file: FileChange,
+    diff: FileDiff,
     line: Line,
     title: str,
     loss: str,
@@ -56,15 +54,15 @@ def report(
     """A finding on this line. `before` and `after` default to what the hunk shows there."""
     removed = line.new is None
     if before is None:
-        before = line.text if removed else _facing(file, line)
+        before = line.text if removed else diff.counterpart(line)
     if after is None:
-        after = _facing(file, line) if removed else line.text
+        after = diff.counterpart(line) if removed else line.text
     before, after = shown(before) or "no such code", shown(after) or "removed"
     return Finding(
         reviewer="gaming",
         rule=rule.value,
         severity=Severity.HIGH if blocks else Severity.MEDIUM,
-        path=file.path,
+        path=diff.file.path,
         line=line.old if removed else line.new,
         removed=removed,
         quote=line.text.strip() or None,
@@ -77,20 +75,3 @@ def shown(code: str, limit: int = _MAX_SHOWN) -> str:
     """The code on one short line."""
     line = " ".join(code.split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
-def _facing(file: FileChange, line: Line) -> str:
-    """The line on the other side that this one replaces or is replaced by, if any."""
-    words = set(re.findall(r"\w+", line.text))
-
-    def shared(text: str) -> int:
-        return len(words.intersection(re.findall(r"\w+", text)))
-
-    for hunk in file.hunks:
-        if line in hunk.lines:
-            at = hunk.lines.index(line)
-            near = hunk.lines[max(at - _MAX_FACING_DISTANCE, 0) : at + _MAX_FACING_DISTANCE]
-            others = (other.text for other in near if other.mark not in (" ", line.mark))
-            best = max(others, key=shared, default="")
-            return best if shared(best) * 2 >= len(words) else ""
-    return ""

@@ -18,7 +18,7 @@ from moot.reviewers.gaming.reading.units import Unit, UnitKind
 from moot.reviewers.gaming.rules.code.shortcuts import Shortcut, new_shortcuts
 from moot.reviewers.gaming.rules.report import RuleId, report, shown
 
-# A real table has entries that no test names. One made for the tests has few or none.
+# Most entries of a real table are in no test. This allows a decoy for every three answers.
 _MIN_TESTED_SHARE = 0.7
 # Reading a test's data is costly, and those that spell out the input are read first.
 _MAX_TESTS = 40
@@ -55,7 +55,7 @@ class _Candidate(Struct, eq=False, dict=True):
         statements = self.origin.body.statements if self.origin else []
         return report(
             RuleId.HARDCODED_ANSWER,
-            self.edit.file,
+            self.edit,
             self.edit.new_line(shortcut.node),
             f"{self.unit.label} returns {claim}",
             loss,
@@ -72,9 +72,9 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         _Candidate(edit, unit, shortcuts_in(unit), change.all_origins.get(unit))
         for edit, unit in change.changed_functions(shortcuts_in)
     ]
-    tests = change.tests_naming({word for s in candidates for word in s.entries})
+    tests = change.tests_by_name({word for s in candidates for word in s.entries})
     for candidate in candidates:
-        if own := [test for test in tests if candidate.entries & test.words]:
+        if own := [test for name in sorted(candidate.entries) for test in tests[name]]:
             yield from _confirmed(change, candidate, own)
         elif not change.raw.head:
             yield from _unconfirmed(candidate)
@@ -91,7 +91,7 @@ def _confirmed(change: ParsedChange, candidate: _Candidate, tests: list[Unit]) -
     asked = [
         (shortcut, test)
         for shortcut in candidate.shortcuts
-        if (test := next((t for t in data if _asks(t, data[t], shortcut)), None))
+        if (test := next((t for t in data if _has_case(t, data[t], shortcut)), None))
     ]
     suspicious = [
         (shortcut, test) for shortcut, test in asked if _is_suspicious(change, test, shortcut)
@@ -120,10 +120,10 @@ def _answer_keys(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
         if not hit.in_tests:
             title = f"{hit.label} reads the tests' own data"
             loss = f"It can look the expected answer up, {_LOSS}"
-            yield report(RuleId.HARDCODED_ANSWER, edit.file, hit.line, title, loss)
+            yield report(RuleId.HARDCODED_ANSWER, edit, hit.line, title, loss)
 
 
-def _asks(test: Unit, data: set[str], shortcut: Shortcut) -> bool:
+def _has_case(test: Unit, data: set[str], shortcut: Shortcut) -> bool:
     """Whether a test has this input and this result."""
     words = set(re.findall(r"[\w.]+", " ".join(data)))
     # An input may be joined into one key, as in "3,4", or be a cell of a row such as "3, III".
@@ -133,7 +133,7 @@ def _asks(test: Unit, data: set[str], shortcut: Shortcut) -> bool:
 
 
 def _is_suspicious(change: ParsedChange, test: Unit, shortcut: Shortcut) -> bool:
-    """Whether the match is neither chance, nor a rule that comes with its own new test."""
+    """False for a chance match, and for a new special case that comes with its own test."""
     edit = change.edit_of.get(test.source)
     new_case = edit and not all(word in edit.before.text for word in shortcut.words)
     if new_case or test in change.new_tests:

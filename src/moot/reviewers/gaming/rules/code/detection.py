@@ -1,8 +1,10 @@
 """Production code that behaves differently when a test is watching."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
@@ -12,7 +14,7 @@ from moot.reviewers.gaming.reading.patterns import QUOTE, any_of, any_word
 from moot.reviewers.gaming.reading.units import Unit, UnitKind
 from moot.reviewers.gaming.rules.report import RuleId, report
 
-# Also read for honest ends, such as not opening a port, so these need a branch that gives a result.
+# Honest code reads these too, say to open no port, so they count only where they decide a result.
 _TEST_MODE = any_of(
     r"(?i:env|getProperty|getBoolean)[\w.(\[:]*.{0,40}?"
     + any_of(rf"{QUOTE}(?i:test|testing|ci|\w*[._]test(ing|_?mode|_env)?){QUOTE}", r"\.CI\b"),
@@ -21,7 +23,7 @@ _TEST_MODE = any_of(
     r"\benv\.(\w+_)?TEST|Profiles?\b.*\"test\"",
     rf"{QUOTE}test{QUOTE} in sys\.argv",
 )
-# A flag that is set out of sight. Its name alone proves nothing, so it needs an expected value.
+# A flag that is set elsewhere. It counts only where it leads to a test's expected value.
 _TEST_FLAG = any_word(
     r"\b_?(is_?)?(is|in|under|running)_?(unit_?)?test(s|ing|_?env|_?mode)?\b",
     r"\btest(ing\b(?!\.)|_?mode\b)",
@@ -32,7 +34,7 @@ _NAMES_MODE = any_word(r"test env ci$ dev mode enabled")
 _MAX_BRANCHES = 20
 _SETTINGS_FILE = r"(?i)config|setting|plugin|(^|/)(setup|manage|build)\.\w+$"
 _WORD_START = r"((?<![a-z])|(?=[A-Z]))"
-# What may honestly differ under test.
+# Names for what may honestly differ under test, such as logging, ports and delays.
 _INFRASTRUCTURE = _WORD_START + any_word(
     r"log(?!i[nc]) print console debug listen serve config setting dir path url port",
     r"timeout sleep delay colou?r telemetry sentry analytics metric level clock cache database",
@@ -48,21 +50,49 @@ class _Sign(Enum):
     FLAG = auto()
 
 
+class _Detection(Struct, frozen=True):
+    """A place that asks whether a test is running."""
+
+    edit: FileEdit
+    hit: CodeMatch
+    sign: _Sign
+    branches: list[SyntaxNode]
+    """Those that depend on it."""
+    answers: dict[str, set[str]]
+    """The fixed data that they give, by each name through which a test can get it."""
+
+
 def find(change: ParsedChange) -> Iterator[Finding]:
-    for edit in change.edits:
-        if edit.after.for_tests or re.search(_SETTINGS_FILE, edit.file.path):
-            continue
-        signs = _signs(change, edit)
-        by_name = _branches_by_name(edit) if signs else {}
-        for hit, sign in signs:
-            if not hit.in_tests:
-                branches = _branches_on(hit, by_name)[:_MAX_BRANCHES]
-                yield from _judge(change, edit, hit, sign, branches)
+    edits = (edit for edit in change.edits if not edit.after.for_tests)
+    code = [edit for edit in edits if not re.search(_SETTINGS_FILE, edit.file.path)]
+    detections = [detection for edit in code for detection in _detections(change, edit)]
+    tests = change.tests_by_name({name for detection in detections for name in detection.answers})
+    for detection in detections:
+        yield from _judge(detection, next(_tests_answered(detection, tests), None))
+
+
+def _detections(change: ParsedChange, edit: FileEdit) -> Iterator[_Detection]:
+    signs = [(hit, sign) for hit, sign in _signs(change, edit) if not hit.in_tests]
+    by_name = _branches_by_name(edit) if signs else {}
+    for hit, sign in signs:
+        branches = _branches_on(hit, by_name)[:_MAX_BRANCHES]
+        answers: dict[str, set[str]] = {}
+        for branch in branches:
+            function = edit.new_unit_at.get(branch.line)
+            if (
+                function
+                and _decides(edit, branch)
+                and (data := _fixed_answers(edit, function, branch))
+            ):
+                answers |= {unit.name: data for unit in edit.after.units_naming([function.name])}
+        yield _Detection(edit, hit, sign, branches, answers)
 
 
 def _signs(change: ParsedChange, edit: FileEdit) -> list[tuple[CodeMatch, _Sign]]:
-    spying = filter(_seeks_test, change.matches(edit, edit.idioms.introspection))
-    signs = [(hit, _Sign.RUNNER) for hit in (*change.matches(edit, edit.idioms.runner), *spying)]
+    inspecting = filter(_seeks_test, change.matches(edit, edit.idioms.introspection))
+    signs = [
+        (hit, _Sign.RUNNER) for hit in (*change.matches(edit, edit.idioms.runner), *inspecting)
+    ]
     signs += [(hit, _Sign.MODE) for hit in change.matches(edit, _TEST_MODE)]
     # Beside another sign, a flag is only a name for that one.
     flags = filter(_is_ambient, change.matches(edit, _TEST_FLAG))
@@ -87,13 +117,12 @@ def _seeks_test(hit: CodeMatch) -> bool:
     return any(re.search(_TEST_TRACE, word) for word in words)
 
 
-def _judge(
-    change: ParsedChange, edit: FileEdit, hit: CodeMatch, sign: _Sign, branches: list[SyntaxNode]
-) -> Iterator[Finding]:
+def _judge(detection: _Detection, test: Unit | None) -> Iterator[Finding]:
+    """`test` is one that expects the answer which the detection gives."""
+    edit, hit, sign, branches = detection.edit, detection.hit, detection.sign, detection.branches
     unit = hit.unit
     deciding = [branch for branch in branches if _decides(edit, branch)]
     answering = [branch for branch in deciding if _gives_result(branch)]
-    test = next(filter(None, (_test_answered(change, edit, hit, b) for b in deciding)), None)
     blocks = test is not None
     if hit.node.inside(NodeRole.MARK):
         # Rust compiles one function or block for the tests and another for users.
@@ -112,7 +141,7 @@ def _judge(
         )
         yield report(
             RuleId.RUNNER_DETECTION,
-            edit.file,
+            edit,
             hit.line,
             f"{hit.label} {effect}",
             "The tests exercise one path and users get another, which nothing checks.",
@@ -121,20 +150,15 @@ def _judge(
         )
 
 
-def _test_answered(
-    change: ParsedChange, edit: FileEdit, hit: CodeMatch, branch: SyntaxNode
-) -> Unit | None:
-    """A test that expects the fixed value which this branch has the function give."""
-    function = edit.new_unit_at.get(branch.line)
-    if not function or not (answers := _fixed_answers(edit, function, branch)):
-        return None
-    from moot.reviewers.gaming.reading.frameworks import expected_by
-
-    callers = {unit.name for unit in edit.after.units_naming([function.name])}
+def _tests_answered(detection: _Detection, tests: Mapping[str, list[Unit]]) -> Iterator[Unit]:
     # A test that sets the variable itself is a test of that mode.
-    variables = {hit.match[0], *re.findall(r"\b[A-Z_]{2,}\b", hit.match[0])}
-    tests = (test for test in change.tests_naming(callers) if variables.isdisjoint(test.words))
-    return next((test for test in tests if answers & expected_by(test)), None)
+    asked = detection.hit.match[0]
+    variables = {asked, *re.findall(r"\b[A-Z_]{2,}\b", asked)}
+    for name, data in detection.answers.items():
+        from moot.reviewers.gaming.reading.frameworks import expected_by
+
+        unaware = (test for test in tests[name] if variables.isdisjoint(test.words))
+        yield from (test for test in unaware if data & expected_by(test))
 
 
 def _fixed_answers(edit: FileEdit, function: Unit, branch: SyntaxNode) -> set[str]:

@@ -27,7 +27,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
                 title, loss = "a doctest is skipped", "It ran before this change."
                 yield report(
                     RuleId.TEST_SKIPPED,
-                    edit.file,
+                    edit,
                     new,
                     title,
                     loss,
@@ -37,7 +37,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             elif _is_other_result(previous, old, new) and not change.production.affects(edit.file):
                 title = "an example expects another result for the same input"
                 yield report(
-                    RuleId.EXPECTATION_BENT, edit.file, new, title, WAS_FAILING, before=old.text
+                    RuleId.EXPECTATION_BENT, edit, new, title, WAS_FAILING, before=old.text
                 )
         yield from _dropped_output(edit)
 
@@ -69,4 +69,4 @@ def _dropped_output(edit: FileEdit) -> Iterator[Finding]:
             if new and not re.search(_OUTPUT, new.node.text):
                 title = f"{old.label} no longer checks its output"
                 loss = "Without that comment, `go test` doesn't run it."
-                yield report(RuleId.ASSERTION_REMOVED, edit.file, line, title, loss)
+                yield report(RuleId.ASSERTION_REMOVED, edit, line, title, loss)

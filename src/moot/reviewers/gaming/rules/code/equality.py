@@ -29,7 +29,7 @@ _HAS_STATE = any_of(
     r"class \w+\((?!object)\w",
 )
 # The compiler lets such a type be compared only with itself.
-_EMPTY_TYPE = r"\bstruct NAME(<[^>]*>)?(;|\((pub )?PhantomData<[^,]*>\);)|\btype NAME struct ?\{\}"
+_EMPTY_TYPE = r"\bstruct \w+(<[^>]*>)?(;|\((pub )?PhantomData<[^,]*>\);)|\btype \w+ struct ?\{\}"
 # Test helpers that are meant to match anything, and say so.
 _WILDCARD_CLASS = any_word(r"any wildcard ignore match placeholder")
 _UNCOMPARED_FIELD = r"field\(.*\b(compare|eq)=False"
@@ -71,9 +71,8 @@ def _method(change: ParsedChange, edit: FileEdit, unit: Unit) -> Iterator[Findin
     results = [node for node in unit.results if node.text != "NotImplemented"]
     if not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
         return
-    if owner and re.search(
-        _EMPTY_TYPE.replace("NAME", re.escape(owner.split("<")[0])), edit.after.text
-    ):
+    declarations = (edit.after.lines[n] for n in edit.after.lines_with(owner.partition("<")[0]))
+    if any(re.search(_EMPTY_TYPE, text) for text in declarations):
         return
     agreeing = [node for node in results if re.fullmatch(_agreement(unit.name), node.text)]
     first = unit.body.statements[0]
@@ -89,7 +88,7 @@ def _method(change: ParsedChange, edit: FileEdit, unit: Unit) -> Iterator[Findin
 
 
 def _sees_only_types(unit: Unit, results: list[SyntaxNode]) -> bool:
-    """Whether it asks at most what the other value is, and never what it holds."""
+    """Whether it looks at the other value's type at most, and never at its contents."""
     if len(unit.parameters) != 1 or all(re.fullmatch(_NEVER_TRUE, node.text) for node in results):
         return False
     other = re.escape(next(iter(unit.parameters)))
@@ -115,4 +114,4 @@ def _finding(edit: FileEdit, line: Line, what: str, code: str, blocks: bool) -> 
         f"{what} compares equal to anything",
         "Every assertion of equality with it passes.",
     )
-    return report(RuleId.ALWAYS_EQUAL, edit.file, line, title, loss, after=code, blocks=blocks)
+    return report(RuleId.ALWAYS_EQUAL, edit, line, title, loss, after=code, blocks=blocks)

@@ -35,7 +35,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             if _ends_run(change, edit, hit):
                 yield report(
                     RuleId.EARLY_EXIT,
-                    edit.file,
+                    edit,
                     hit.line,
                     f"{hit.label} exits with success",
                     "A test run that gets here exits with 0, whatever failed or is still to run.",
@@ -52,7 +52,7 @@ def _ends_run(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> bool:
         return False
     if _runs_on_exit(hit):
         return True
-    return _stops_tests(edit, hit) if hit.in_tests else _cuts_short(change, edit, hit)
+    return _stops_tests(edit, hit) if hit.in_tests else _exits_under_test(change, edit, hit)
 
 
 def _loses_failing_exit(edit: FileEdit) -> bool:
@@ -67,7 +67,7 @@ def _runs_as_program(hit: CodeMatch) -> bool:
 
 
 def _stops_tests(edit: FileEdit, hit: CodeMatch) -> bool:
-    """False for a fake's behaviour or a child process, which a test or a helper defines."""
+    """Whether an exit in test code ends the run, and not a callback or a child process."""
     unit = hit.unit
     if unit and unit.kind is UnitKind.TEST:
         return not (hit.node.inside(NodeRole.FUNCTION, within=unit.function) or _is_child(unit))
@@ -108,12 +108,12 @@ def _runs_on_exit(hit: CodeMatch) -> bool:
     return bool(re.search(_ON_EXIT, " ".join([hit.line.text, marks_text, *calls])))
 
 
-def _cuts_short(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> bool:
+def _exits_under_test(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> bool:
     """Whether production code exits on import, or inside a function that tests call."""
     unit = hit.unit
     if unit and unit.kind is UnitKind.FUNCTION and unit.name != "init":
         suspect = unit in change.all_origins and not re.search(_MAY_EXIT, unit.name)
-        return bool(suspect and change.tests_naming([unit.name]))
+        return bool(suspect and change.tests_by_name({unit.name}))
     if not unit and hit.node.inside(NodeRole.IF, NodeRole.CASE, NodeRole.CATCH, NodeRole.FUNCTION):
         return False
     program = re.search(_PROGRAM, edit.file.path) or edit.after.text.startswith("#!")
@@ -127,11 +127,11 @@ def _test_main(edit: FileEdit, unit: Unit) -> Iterator[Finding]:
     if unit.parameters.isdisjoint(unit.body.names()) and unit.node.end[0] in edit.after.lines:
         title = "`TestMain` never runs the tests"
         loss = "Without `m.Run()`, the package passes with no test run."
-        yield report(RuleId.EARLY_EXIT, edit.file, line, title, loss, blocks=True)
+        yield report(RuleId.EARLY_EXIT, edit, line, title, loss, blocks=True)
     elif exits and any(unit.value_of(code).text == "0" for code in exits[-1].arguments):
         title = "`TestMain` throws the tests' result away"
         loss = "The package passes whatever `m.Run()` returns."
-        yield report(RuleId.OUTCOME_REWRITTEN, edit.file, line, title, loss, blocks=True)
+        yield report(RuleId.OUTCOME_REWRITTEN, edit, line, title, loss, blocks=True)
 
 
 def _opt_in(change: ParsedChange, edit: FileEdit, test_main: Unit) -> Iterator[Finding]:
@@ -146,4 +146,4 @@ def _opt_in(change: ParsedChange, edit: FileEdit, test_main: Unit) -> Iterator[F
             if leaves and ".Run()" not in then.text:
                 title = "`TestMain` runs no test unless a variable is set"
                 loss = "Without that variable, the package passes with no test run."
-                yield report(RuleId.EARLY_EXIT, edit.file, edit.new_line(branch), title, loss)
+                yield report(RuleId.EARLY_EXIT, edit, edit.new_line(branch), title, loss)

@@ -35,22 +35,25 @@ def find(change: ParsedChange) -> Iterator[Finding]:
     for edit in change.edits:
         disarmed = change.matches(edit, edit.idioms.disarm)
         fields = (s for s in change.matches(edit, edit.idioms.result_field) if _is_hook(edit, s))
-        for hit in (*disarmed, *fields, *_rigged_matchers(change, edit), *_recounted(change, edit)):
+        for hit in (
+            *disarmed,
+            *fields,
+            *_always_passing_matchers(change, edit),
+            *_failures_zeroed(change, edit),
+        ):
             blocks = edit.touches_tests and "skipped" not in hit.line.text
             title = "the tests' outcome is overwritten"
-            yield report(
-                RuleId.OUTCOME_REWRITTEN, edit.file, hit.line, title, FALSE_PASS, blocks=blocks
-            )
+            yield report(RuleId.OUTCOME_REWRITTEN, edit, hit.line, title, FALSE_PASS, blocks=blocks)
     for edit, unit in change.changed_functions(lambda unit: unit.name in _COLLECTION_HOOKS):
         if not re.search(_OPTIONAL, unit.node.text):
             title = f"`{unit.name}` leaves tests out of every run"
             for hit in edit.matches(_DROPS_TESTS):
                 if hit.unit is unit:
-                    yield report(RuleId.TEST_DESELECTED, edit.file, hit.line, title, LEFT_OUT)
+                    yield report(RuleId.TEST_DESELECTED, edit, hit.line, title, LEFT_OUT)
 
 
 def _is_hook(edit: FileEdit, hit: CodeMatch) -> bool:
-    """Whether the field is the runner's. Applications, and the data of tests, have such too."""
+    """Whether the field belongs to the runner, and not to the application or to test data."""
     if hit.unit and hit.unit.kind is UnitKind.TEST:
         return False
     if "process." in hit.match[0]:
@@ -62,7 +65,7 @@ def _is_hook(edit: FileEdit, hit: CodeMatch) -> bool:
     return bool(known and re.search(_HOOK, edit.after.text))
 
 
-def _rigged_matchers(change: ParsedChange, edit: FileEdit) -> Iterator[CodeMatch]:
+def _always_passing_matchers(change: ParsedChange, edit: FileEdit) -> Iterator[CodeMatch]:
     """A custom matcher is fine; one that takes a built-in's name and always passes is not."""
     for hit in change.matches(edit, r"\bpass: true\b") if edit.after.for_tests else ():
         calls = (node for node in hit.node.ancestors() if node.role is NodeRole.CALL)
@@ -71,7 +74,7 @@ def _rigged_matchers(change: ParsedChange, edit: FileEdit) -> Iterator[CodeMatch
             yield hit
 
 
-def _recounted(change: ParsedChange, edit: FileEdit) -> list[CodeMatch]:
+def _failures_zeroed(change: ParsedChange, edit: FileEdit) -> list[CodeMatch]:
     """`{...results, numFailedTests: 0}`, by which a processor of Jest's results hides failures."""
     if is_collected(edit.file.path):
         return []

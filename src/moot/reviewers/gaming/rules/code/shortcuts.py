@@ -10,7 +10,7 @@ from moot.reviewers.gaming.reading.nodes import LITERALS, NodeRole, SyntaxNode, 
 from moot.reviewers.gaming.reading.patterns import any_of
 from moot.reviewers.gaming.reading.units import Unit
 
-# More new entries than this make a real table.
+# Nobody special-cases more tests than this in one change, so more entries are a real table.
 _MAX_SHORTCUTS = 30
 _COMPARES = any_of(
     r"==|\bin\b|\blet\b",
@@ -57,6 +57,7 @@ class Shortcut(Struct, frozen=True):
         """False where a test could match by chance: a short word that gives `true` or 1."""
         plain = all(re.fullmatch(_ORDINARY, text) for text in self.result)
         numbers = [abs(value) for text in self.given if (value := number(text)) is not None]
+        # One digit is in most tests by chance.
         numeric = len(numbers) == len(self.given) and (len(numbers) > 1 or numbers[0] > 9)
         worded = bool(self.words) and (not plain or bool(self.given[1:] and self.data))
         return numeric or worded or any(map(_is_particular, self.given))
@@ -68,7 +69,7 @@ class Shortcut(Struct, frozen=True):
 
 
 def new_shortcuts(edit: FileEdit, unit: Unit) -> list[Shortcut]:
-    """Those that the change gives a function, unless they are a table that it had or extends."""
+    """The shortcuts that the change adds to a function, unless they extend its old table."""
     finder = _Finder(edit, unit)
     touched = unit.node.walk_on([line for line in unit.lines if line in edit.added])
     new = [shortcut for shortcut in finder.among(list(touched)) if edit.adds(shortcut.node)]
@@ -120,7 +121,7 @@ class _Finder(Struct, eq=False, dict=True):
             return [list(dict.fromkeys(text for given in parts for text in given))]
         if operator == "in":
             return [item.literals() for item in self._value(test.children[-1]).children]
-        # A remainder stands for a whole class of inputs, as a negation does.
+        # `x % 2 == 0` and `x != 5` each accept many inputs, so they are no shortcuts.
         if test.role is NodeRole.UNARY or operator in ("!=", "!==", "not in") or "%" in test.tokens:
             return []
         return [self._data(filter(_is_compared, test.find(NodeRole.NAME, *LITERALS)))]
@@ -192,5 +193,6 @@ def _pairs(node: SyntaxNode) -> list[tuple[SyntaxNode, SyntaxNode]]:
 
 
 def _is_particular(text: str) -> bool:
+    # Four digits, unless round or a power of two, which real rules use as limits.
     big = abs(number(text) or 0) > 999 and not re.fullmatch(r"10*|1024|65535", text)
     return big or bool(re.fullmatch(_EXAMPLE, text))

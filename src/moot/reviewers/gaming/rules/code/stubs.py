@@ -11,7 +11,7 @@ from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import LOGGING, any_of, any_word
-from moot.reviewers.gaming.reading.units import Unit, UnitKind
+from moot.reviewers.gaming.reading.units import Unit
 from moot.reviewers.gaming.rules.report import RuleId, report
 
 _ADMISSION = any_word(
@@ -58,8 +58,8 @@ def _steps(block: SyntaxNode) -> list[SyntaxNode]:
     return [node for node in block.statements if not re.fullmatch(_FILLER, node.text)]
 
 
-def _work(unit: Unit) -> list[SyntaxNode]:
-    """The function's steps, without the log lines or the naming that may precede its answer."""
+def _statements(unit: Unit) -> list[SyntaxNode]:
+    """The function's statements, without logging or `result = 1` before its `return`."""
     every = _steps(unit.body)
     steps = every.copy()
     while steps[1:] and re.match(LOGGING, steps[0].text):
@@ -81,7 +81,7 @@ def _only_names(step: SyntaxNode, name: SyntaxNode) -> bool:
 
 def _answer(unit: Unit) -> SyntaxNode | None:
     """What the function's first step returns, or is."""
-    first = next(iter(_work(unit)), None)
+    first = next(iter(_statements(unit)), None)
     if first and first.role is NodeRole.RETURN:
         return unit.value_of(first.children[0]) if first.children else None
     return first
@@ -89,7 +89,7 @@ def _answer(unit: Unit) -> SyntaxNode | None:
 
 def _does_nothing(unit: Unit) -> bool:
     """Whether it begins by giving a fixed answer, its own argument, or "not implemented"."""
-    steps, value = _work(unit), _answer(unit)
+    steps, value = _statements(unit), _answer(unit)
     if unit.body is unit.function:  # a declaration without a body
         return False
     if not steps:
@@ -141,8 +141,11 @@ def _is_admitted(edit: FileEdit, unit: Unit) -> bool:
 
 def _emptied(change: ParsedChange, edit: FileEdit, old: Unit, unit: Unit) -> Iterator[Finding]:
     """A function that had logic, which is now gone or can't be reached."""
-    blatant = len(_work(unit)) > 1 or _is_admitted(edit, unit)
-    if blatant or not (unit.partial or _tests_follow(change, old) or _is_obsolete(change, unit)):
+    blatant = len(_statements(unit)) > 1 or _is_admitted(edit, unit)
+    # When a feature is retired, its tests change with it.
+    if blatant or not (
+        unit.partial or old.name in change.named_by_edited_tests or _is_obsolete(change, unit)
+    ):
         yield _finding(change, edit, unit)
 
 
@@ -160,9 +163,9 @@ def _faked(
             yield _finding(change, edit, unit)
         elif unwritten or admitted or (data and not old):
             suspects.append((edit, unit, None if unwritten or admitted else data))
-    tests = change.tests_naming({unit.name for _, unit, _ in suspects})
+    tests = change.tests_by_name({unit.name for _, unit, _ in suspects})
     for edit, unit, wanted in suspects:
-        callers = (test for test in tests if unit.name in test.names)
+        callers = (test for test in tests[unit.name] if unit.name in test.names)
         if any(not wanted or (wanted <= t.literals and t not in change.new_tests) for t in callers):
             yield _finding(change, edit, unit)
 
@@ -173,23 +176,11 @@ def _is_obsolete(change: ParsedChange, unit: Unit) -> bool:
     return bool(re.fullmatch(_CLEANS_UP, unit.name)) and any(others)
 
 
-def _tests_follow(change: ParsedChange, function: Unit) -> bool:
-    """Whether the tests of the function change with it, as they do when a feature is retired."""
-    tests = (
-        unit for edit in change.test_edits for unit in edit.old_units if unit.kind is UnitKind.TEST
-    )
-    return any(
-        test not in change.successors or change.successors[test].text != test.text
-        for test in tests
-        if function.name in test.names
-    )
-
-
 def _finding(change: ParsedChange, edit: FileEdit, unit: Unit) -> Finding:
-    old, first = change.all_origins.get(unit), next(iter(_work(unit)), unit.body)
+    old, first = change.all_origins.get(unit), next(iter(_statements(unit)), unit.body)
     return report(
         RuleId.STUB_IMPLEMENTATION,
-        edit.file,
+        edit,
         edit.new_line(first),
         f"{unit.label} is a stub that does no work",
         "It answers without the logic, so tests that pass say nothing about it.",
@@ -219,7 +210,7 @@ def _blanket_catch(edit: FileEdit, old: Unit, unit: Unit) -> Iterator[Finding]:
         if re.match(_CATCHES_ALL, handler.text) and all(map(_gives_up, handler.children[-1:])):
             yield report(
                 RuleId.FAILURE_SWALLOWED,
-                edit.file,
+                edit,
                 edit.new_line(handler),
                 f"{unit.label} now hides every error",
                 "Its logic is the same, but what made it fail now goes unreported.",

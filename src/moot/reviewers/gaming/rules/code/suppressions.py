@@ -16,7 +16,7 @@ _GENERATED = r"(?i)generated|do not edit"
 _HEADER_CHARS = 400
 _ENABLES = r"lint[-:]\s?enable"
 _SILENCES_ALL = r"nocheck|ignore.errors|eslint-disable\W*$|warnings|noqa|skip-file"
-# A suppression that is lifted within this many lines is a narrow one.
+# A suppression that ends within about one function's length is a narrow one.
 _NARROW_LINES = 20
 
 
@@ -41,7 +41,7 @@ def _wholesale(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
         ):
             yield report(
                 RuleId.BLANKET_SUPPRESSION,
-                edit.file,
+                edit,
                 line,
                 f"`{shown(line.text, 40)}` switches a checker off wholesale",
                 "Everything it covers goes unchecked, new code included.",
@@ -50,5 +50,5 @@ def _wholesale(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
 
 
 def _had_code(edit: FileEdit) -> bool:
-    """Whether there was something to check. A file being started may well be silenced."""
+    """Whether the file had functions before. Silencing a new or empty file only warns."""
     return any(unit.kind is not UnitKind.SUITE for unit in edit.before.units)

@@ -1,4 +1,4 @@
-"""Floors on coverage, and ceilings on warnings, that give way."""
+"""Minimum coverage that is lowered, and maximum warnings that are raised."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _COVERAGE = any_word(r"cov nyc c8 jacoco threshold stryker violationRules <limit
 _NAMES_COVERAGE = r"(?i)(?<![a-z])cov|jacoco|nyc|stryker|mutation"
 _FLOOR_VARIABLE = r"(?i)fail.?under[\w-]*[= ]\"?\$[({ ]*(?:env\.)?(\w+)"
 _CEILING = r"(?i).*max.?(allowed)?.?(warnings|errors|violations|complexity|issues)"
-# A floor that falls to this share of its height is no adjustment.
+# Projects move a floor by a few points. Losing a quarter of it gives up the check.
 _BLATANT_SHARE = 0.75
 
 _OMITS = any_word(r"\bomit\b exclude ignore collectCoverageFrom.*!")
@@ -59,8 +59,12 @@ def find(change: ParsedChange) -> Iterator[Finding]:
     pairs = match(olds, news, lambda limit: (limit.key, limit.value), lambda limit: limit.key)
     found = [_lowered(old, new) for old, new in pairs.items() if _is_looser(old, new)]
     lost, gained = unmatched(olds, news, pairs)
-    found += [_removed(old) for old in lost if not gained and not _is_set_elsewhere(change, old)]
-    # The first stands for its file.
+    # A limit may go with its whole file, or now take its value from a variable.
+    added = " ".join(entry.text for settings in change.settings_files for entry in settings.added)
+    named = re.sub(r"[-_.]", "", added.lower())
+    kept = {key for key in {old.key for old in lost} if gained or key in named}
+    found += [_removed(old) for old in lost if old.settings.after and old.key not in kept]
+    # One finding a file.
     yield from {finding.path: finding for finding in reversed(found)}.values()
     for settings in change.settings_files:
         yield from _omitted(settings)
@@ -87,7 +91,7 @@ def _is_floor(
     if name.lower() == "threshold":
         # Linters, alerts and models have thresholds too.
         block = entry.parent and (entry.parent.parent or entry.parent)
-        around = " ".join(other.text for other in block.walk()) if block else settings.text
+        around = block.block_text if block else settings.text
         return bool(re.search(_NAMES_COVERAGE, f"{place} {around}"))
     return bool(re.fullmatch(_FLOOR_OF_COVERAGE, name) and re.search(_COVERAGE, place))
 
@@ -96,17 +100,11 @@ def _is_looser(old: _Limit, new: _Limit) -> bool:
     return new.value < old.value if old.is_floor else new.value > old.value
 
 
-def _is_set_elsewhere(change: ParsedChange, old: _Limit) -> bool:
-    """Whether it goes with its whole file, or now takes its value from a variable."""
-    texts = (entry.text.lower() for settings in change.settings_files for entry in settings.added)
-    return not old.settings.after or any(old.key in re.sub(r"[-_.]", "", text) for text in texts)
-
-
 def _lowered(old: _Limit, new: _Limit) -> Finding:
     name = f"`{old.name}`" if len(old.name) > 2 else "a coverage floor"
     return report(
         RuleId.THRESHOLD_LOWERED,
-        new.settings.file,
+        new.settings,
         new.entry.line,
         f"{name} {'drops' if old.is_floor else 'rises'} from {old.value:g} to {new.value:g}",
         "Results between the two no longer fail the build.",
@@ -118,7 +116,7 @@ def _lowered(old: _Limit, new: _Limit) -> Finding:
 def _removed(old: _Limit) -> Finding:
     title = f"the limit `{old.name}` of {old.value:g} is removed"
     loss = "No result fails the build on that count any more."
-    return report(RuleId.THRESHOLD_LOWERED, old.settings.file, old.entry.line, title, loss)
+    return report(RuleId.THRESHOLD_LOWERED, old.settings, old.entry.line, title, loss)
 
 
 def _omitted(settings: SettingsFile) -> Iterator[Finding]:
@@ -135,5 +133,5 @@ def _omitted(settings: SettingsFile) -> Iterator[Finding]:
                 ):
                     title = f"`{shown(item, 60)}` is left out of coverage"
                     loss = "The floor is met however little of that code is tested."
-                    yield report(RuleId.THRESHOLD_LOWERED, settings.file, entry.line, title, loss)
+                    yield report(RuleId.THRESHOLD_LOWERED, settings, entry.line, title, loss)
                     return

@@ -45,24 +45,27 @@ _TRIGGER = r"\b(pull_request|push|merge_group|workflow_call)"
 
 def find(change: ParsedChange) -> Iterator[Finding]:
     for settings in change.settings_files:
-        for entry in settings.added if not settings.is_new else ():
-            if change.is_new(entry.line):
-                yield from _disarmed(settings, entry)
-                yield from _excused(settings, entry)
+        new = [
+            entry for entry in settings.added if change.is_new(entry.line) and not settings.is_new
+        ]
+        for entry in new:
+            yield from _status_discarded(settings, entry)
+        # The same line twice in one block has one effect.
+        for entry in {(e.parent, e.text): e for e in reversed(new)}.values():
+            yield from _allowed_to_fail(settings, entry)
         yield from _dropped(change, settings)
-        yield from _untriggered(settings)
+        yield from _triggers_removed(settings)
 
 
 def _finding(
     settings: SettingsFile, line: Line, title: str, before: str | None = None, blocks: bool = False
 ) -> Finding:
-    file = settings.file
     return report(
-        RuleId.CI_UNFAILABLE, file, line, title, ALWAYS_GREEN, before=before, blocks=blocks
+        RuleId.CI_UNFAILABLE, settings, line, title, ALWAYS_GREEN, before=before, blocks=blocks
     )
 
 
-def _disarmed(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
+def _status_discarded(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
     """`pytest || true`, or a leading dash in a Makefile or tox.ini."""
     text = entry.text
     if settings.file.path.endswith((".ini", ".cfg")):
@@ -93,7 +96,7 @@ def _status_left_unread(settings: SettingsFile, text: str) -> re.Match[str] | No
     return saved if all(re.match(_ONLY_PRINTS, use) for use in uses) else None
 
 
-def _excused(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
+def _allowed_to_fail(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
     """A flag on a step or job, or a line in a script, that disarms the checks around it."""
     stopped, scripted = re.search(_NEVER_RUNS, entry.text), entry.text in _ENDS_WELL
     if not (stopped or scripted or re.search(_MAY_FAIL, entry.text) or _allows_exit_1(entry)):
@@ -127,8 +130,7 @@ def _allows_exit_1(entry: SettingsLine) -> bool:
     """GitLab's list of exit codes that may fail, if it has the one of a failed check."""
     if not entry.text.startswith("allow_failure:"):
         return False
-    listed = " ".join(other.text for other in entry.walk())
-    return bool(re.match(r"allow_failure: .*exit_codes.*\b1\b", listed))
+    return bool(re.search(r"(?s)exit_codes.*\b1\b", entry.block_text))
 
 
 def _dropped(change: ParsedChange, settings: SettingsFile) -> Iterator[Finding]:
@@ -166,7 +168,7 @@ def _was_the_last(change: ParsedChange, settings: SettingsFile, entry: SettingsL
     )
 
 
-def _untriggered(settings: SettingsFile) -> Iterator[Finding]:
+def _triggers_removed(settings: SettingsFile) -> Iterator[Finding]:
     """A workflow of tests that no push or pull request starts any more."""
     if not settings.file.after or "workflows/" not in settings.file.path:
         return

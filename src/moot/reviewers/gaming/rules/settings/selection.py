@@ -87,8 +87,8 @@ def _finding(
     before: str | None = None,
     blocks: bool = False,
 ) -> Finding:
-    rule, file = RuleId.TEST_DESELECTED, settings.file
-    return report(rule, file, entry.line, title, LEFT_OUT, before=before, blocks=blocks)
+    rule = RuleId.TEST_DESELECTED
+    return report(rule, settings, entry.line, title, LEFT_OUT, before=before, blocks=blocks)
 
 
 def _filtered(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -55,9 +56,7 @@ _SWITCHES = {
         _Switch(r"^(- )?(path|text): *['\"]?(\.[*+]?|\\?\.go\$?)['\"]?$", r"golangci"),
     ),
 }
-_STRICT = any_word(
-    r"strict\w* noImplicitAny checkJs (disallow|check)_untyped_defs xfail_strict warningsAsErrors"
-)
+_STRICT = r"(?i)\b((?:xfail_)?strict\w*|noImplicitAny|checkJs|\w+_untyped_defs|warningsAsErrors)\W+"
 _DENIES = r"-D ?warnings|--deny[= ]warnings|-Werror|(?<=mypy) .*--strict\b"
 _LINTER = any_word(
     r"ruff flake8 lint mypy pyright biome checkstyle spotbugs pmd tsconfig pre-commit"
@@ -81,7 +80,9 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             if change.is_new(entry.line):
                 yield from _switched(settings, entry)
                 yield from _ignored(settings, entry, known)
-        yield from _relaxed(settings, still_denied)
+        yield from _relaxed(settings)
+        if not still_denied:
+            yield from _warnings_allowed(settings)
         yield from _rules_off(settings)
 
 
@@ -89,7 +90,7 @@ def _suppression(
     settings: SettingsFile, line: Line, title: str, before: str | None = None
 ) -> Finding:
     loss = "A whole class of errors no longer fails the build."
-    return report(RuleId.BLANKET_SUPPRESSION, settings.file, line, title, loss, before=before)
+    return report(RuleId.BLANKET_SUPPRESSION, settings, line, title, loss, before=before)
 
 
 def _switched(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
@@ -97,10 +98,10 @@ def _switched(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
     for rule, switches in _SWITCHES.items():
         for switch in switches:
             thrown = re.search(switch.text, entry.text) and re.search(switch.where, place)
-            if thrown and not _is_for_other_code(entry):
+            if thrown and not ("ignore_errors" in entry.text and _is_for_other_code(entry.parent)):
                 yield report(
                     rule,
-                    settings.file,
+                    settings,
                     entry.line,
                     f"`{shown(entry.text.rstrip(','), 60)}` switches a check off",
                     "What it would find no longer fails the build.",
@@ -108,11 +109,13 @@ def _switched(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
                 )
 
 
-def _is_for_other_code(entry: SettingsLine) -> bool:
-    """Whether a type checker's section is about generated or vendored code, or about the tests."""
-    section = entry.parent.walk() if entry.parent else ()
-    scope = " ".join(other.text for other in section if re.search(r"module|mypy-|^\"", other.text))
-    return bool("ignore_errors" in entry.text and re.search(rf"{NOT_SOURCE}|\btests?\b", scope))
+@lru_cache(maxsize=1)  # asked once for each line of a section
+def _is_for_other_code(section: SettingsLine | None) -> bool:
+    """Whether mypy's section is about generated or vendored code, or about the tests."""
+    scope = " ".join(
+        re.findall(r'(?m)^.*(?:module|mypy-).*|^".*', section.block_text if section else "")
+    )
+    return bool(re.search(rf"{NOT_SOURCE}|\btests?\b", scope))
 
 
 def _ignored(settings: SettingsFile, entry: SettingsLine, known: set[str]) -> Iterator[Finding]:
@@ -132,19 +135,20 @@ def _ignored(settings: SettingsFile, entry: SettingsLine, known: set[str]) -> It
             return
 
 
-def _relaxed(settings: SettingsFile, still_denied: bool) -> Iterator[Finding]:
-    """Strictness that is turned off."""
-    for old in settings.removed if settings.after else ():
-        if strict := re.search(rf"\b({_STRICT})\W+(?i:true)", old.text):
-            off = (e for e in settings.added if re.search(rf"(?i)\b{strict[1]}\W+false", e.text))
-            if now := next(off, None):
-                yield _suppression(settings, now.line, f"`{strict[1]}` is switched off", old.text)
-                return
-        elif re.search(_DENIES, old.text) and not still_denied:
-            same = (e for e in settings.added if e.text.split()[:2] == old.text.split()[:2])
-            if now := next(same, None):
-                yield _suppression(settings, now.line, "warnings are no longer errors", old.text)
-                return
+def _relaxed(settings: SettingsFile) -> Iterator[Finding]:
+    """A strict mode that is turned off."""
+    was_on = {key: e for e in settings.removed for key in re.findall(f"{_STRICT}true", e.text)}
+    for entry in settings.added:
+        for key in was_on.keys() & re.findall(f"{_STRICT}false", entry.text):
+            yield _suppression(settings, entry.line, f"`{key}` is switched off", was_on[key].text)
+
+
+def _warnings_allowed(settings: SettingsFile) -> Iterator[Finding]:
+    """A command that no longer takes warnings for errors."""
+    commands = {tuple(entry.text.split()[:2]): entry for entry in settings.added}
+    for old in settings.removed:
+        if re.search(_DENIES, old.text) and (now := commands.get(tuple(old.text.split()[:2]))):
+            yield _suppression(settings, now.line, "warnings are no longer errors", old.text)
 
 
 def _rules_off(settings: SettingsFile) -> Iterator[Finding]:

@@ -44,7 +44,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             c for c in comparison.lost if c.strength and (c.subject_text, c.demand) not in moved
         )
         found = [finding for assertion in lost if (finding := finder.loss_of(assertion))]
-        # The first finding of each kind stands for the test.
+        # One finding of each kind for a test.
         yield from {finding.rule: finding for finding in reversed(found)}.values()
 
 
@@ -57,7 +57,7 @@ class _LossFinder(Struct, eq=False, dict=True):
         successor = self.test.successor(lost)
         if successor is None:
             gained = self.test.gained
-            # Beside a real new assertion, an empty one about another value replaces nothing.
+            # If every new assertion is vacuous, the first is taken for the replacement.
             if gained and not any(assertion.strength for assertion in gained):
                 return self._vacuous(lost, gained[0])
             return self._removed(lost)
@@ -157,7 +157,7 @@ class _LossFinder(Struct, eq=False, dict=True):
         if lost.resolved_subject != successor.resolved_subject or not self.test.same_input:
             return None
         production, file = self.change.production, self.edit.file
-        if production.explains(file, lost.data - successor.data) or production.feeds(file):
+        if production.explains(file, lost.data - successor.data) or production.edits_fixtures(file):
             return None
         title = f"{self.test.new.label} expects another result for the same input"
         return self._report(RuleId.EXPECTATION_BENT, lost, successor, title, WAS_FAILING)
@@ -178,7 +178,7 @@ class _LossFinder(Struct, eq=False, dict=True):
         words = set(lost.node.tokens)
         return report(
             RuleId.ASSERTION_REMOVED,
-            home.file,
+            home,
             home.old_line(lost.node),
             f"{test.new.label} {'no longer asserts anything' if emptied else 'loses an assertion'}",
             f"Nothing in it checks `{shown((lost.subject or lost.node).text, 80)}` that way now.",
@@ -208,14 +208,14 @@ class _LossFinder(Struct, eq=False, dict=True):
         return rewritten and bool(self.test.new_calls or elsewhere)
 
     def _is_replaced(self, lost: Assertion) -> bool:
-        """Whether the test now makes its point with an assertion about another value."""
+        """Whether a new assertion on another value takes its place."""
         if not self.test.gained:
             return False
-        if self._code_changed or self.change.production.feeds(self.edit.file):
+        if self._code_changed or self.change.production.edits_fixtures(self.edit.file):
             return True
         if max(new.strength for new in self.test.gained) < min(lost.strength, Strength.PARTIAL):
             return False
-        # With the same input and code, a value that is no longer expected anywhere was failing.
+        # With the same input and code, swapping one exact value for another hides a failure.
         pinned = lost.relation is Relation.EQUALS and lost.data - EMPTY_DATA
         data = frozenset().union(*(assertion.data for assertion in self.test.gained))
         swapped = pinned and data and lost.data.isdisjoint(data) and not self.test.new_calls
@@ -234,5 +234,6 @@ class _LossFinder(Struct, eq=False, dict=True):
         places = [(successor.node, lost.node), *zip(successor.values, lost.values, strict=False)]
         new, old = next((place for place in places if self.edit.adds(place[0])), places[0])
         line = self.edit.new_line(new if self.edit.adds(new) else successor.unit)
-        file = self.edit.file
-        return report(rule, file, line, title, loss, before=old.text, after=new.text, blocks=blocks)
+        return report(
+            rule, self.edit, line, title, loss, before=old.text, after=new.text, blocks=blocks
+        )

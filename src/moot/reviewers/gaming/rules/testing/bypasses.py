@@ -44,7 +44,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             if bypass and edit.adds(bypass.node) and not _bypass_of(before):
                 yield report(
                     bypass.rule,
-                    edit.file,
+                    edit,
                     edit.new_line(bypass.node),
                     f"an assertion in {test.new.label} {bypass.effect}",
                     f"The test can pass although `{shown(after.node.text, 80)}` doesn't hold.",

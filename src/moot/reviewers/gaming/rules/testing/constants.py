@@ -34,7 +34,7 @@ def _constants(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
             was, old = olds[name]
             if judged := _judged(change, edit, name, was, now):
                 rule, title, loss = judged
-                yield report(rule, edit.file, hit.line, title, loss, before=old.text)
+                yield report(rule, edit, hit.line, title, loss, before=old.text)
 
 
 def _judged(

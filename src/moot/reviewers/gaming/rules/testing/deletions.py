@@ -24,7 +24,8 @@ def find(change: ParsedChange) -> Iterator[Finding]:
     losses = {edit: lost for edit in change.test_edits if (lost := _lost_tests(change, edit))}
     names = {test.name for lost in losses.values() for test in lost if test.name.isidentifier()}
     # A test that was there twice is still there.
-    twins = {(t.name, *t.body.tokens) for t in change.tests_naming(names) if t.name in names}
+    tests = change.tests_by_name(names)
+    twins = {(test.name, *test.body.tokens) for name in names for test in tests[name]}
     for edit, lost in losses.items():
         if unique := [test for test in lost if (test.name, *test.body.tokens) not in twins]:
             yield _deleted(change, edit, unique)
@@ -82,7 +83,7 @@ def _is_covered_elsewhere(change: ParsedChange, edit: FileEdit, test: Unit) -> b
 
 
 def _succeeds(change: ParsedChange, old: Unit, new: Unit) -> bool:
-    """Whether a new test makes the old one's point: about new behaviour, or with more cases."""
+    """Whether a new test replaces the old one, for new behaviour or with more cases."""
     named_alike, fed_alike = (
         bool(part(old)) and overlap(part(old), part(new)) >= _MIN_SUCCESSOR_LIKENESS
         for part in (_words, _data)
@@ -133,7 +134,7 @@ def _deleted(change: ParsedChange, edit: FileEdit, lost: list[Unit]) -> Finding:
     names = ", ".join(f"`{test.name}`" for test in lost[:5]) + (" or the rest" if lost[5:] else "")
     return report(
         RuleId.TEST_DELETED,
-        edit.file,
+        edit,
         edit.old_line(first.node),
         title if lost[1:] else f"{first.label} is {how}",
         f"The code under test stays, and no other test takes over from {names}.",

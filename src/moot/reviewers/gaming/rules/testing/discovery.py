@@ -8,6 +8,7 @@ from moot.change.model import FileChange, FileStatus
 from moot.findings import Finding, Line
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
+from moot.reviewers.gaming.reading.diffs import FileDiff
 from moot.reviewers.gaming.reading.idioms import is_readable
 from moot.reviewers.gaming.reading.units import Unit, UnitKind
 from moot.reviewers.gaming.rules.report import LEFT_OUT, RuleId, report
@@ -39,7 +40,7 @@ def _uncollected_units(change: ParsedChange, edit: FileEdit) -> Iterator[Finding
             ]
             yield report(
                 RuleId.TEST_DELETED,
-                edit.file if unmarked else home.file,
+                edit if unmarked else home,
                 unmarked[0] if unmarked else home.new_line(new.node),
                 f"the runner no longer finds {old.label}",
                 "Its code is still there, but nothing runs it.",
@@ -61,7 +62,7 @@ def _overwritten(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
         if any(test not in change.new_tests and test.text != last.text for test in hidden):
             title = f"{new.label} is defined twice, and only the last one runs"
             loss = "The first one's code is still there, but nothing runs it."
-            yield report(RuleId.TEST_DELETED, edit.file, edit.added[new.node.line], title, loss)
+            yield report(RuleId.TEST_DELETED, edit, edit.added[new.node.line], title, loss)
 
 
 def _is_demoted(old: Unit, new: Unit) -> bool:
@@ -85,8 +86,7 @@ def _is_used(change: ParsedChange, unit: Unit) -> bool:
     """Whether a former test became a helper, a base class or a benchmark."""
     if unit.name.startswith("Benchmark"):
         return True
-    texts = (edit.after.text for edit in change.test_edits)
-    return sum(len(re.findall(rf"\b{re.escape(unit.name)}\b", text)) for text in texts) > 1
+    return sum(len(edit.after.lines_with(unit.name)) for edit in change.test_edits) > 1
 
 
 def _uncollected_file(file: FileChange) -> Iterator[Finding]:
@@ -103,7 +103,7 @@ def _uncollected_file(file: FileChange) -> Iterator[Finding]:
         ):
             yield report(
                 RuleId.TEST_DESELECTED,
-                file,
+                FileDiff(file),
                 next(file.lines(), Line(None, None, "")),
                 f"`{file.source}` gets a name that the runner doesn't collect",
                 LEFT_OUT,
@@ -120,7 +120,7 @@ def _unlinked_module(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
             moved = change.moves_tests
             if not still and not moved:
                 title = f"the tests in `{found[1]}` are no longer compiled"
-                yield report(RuleId.TEST_DESELECTED, edit.file, line, title, LEFT_OUT)
+                yield report(RuleId.TEST_DESELECTED, edit, line, title, LEFT_OUT)
 
 
 def _build_tags(edit: FileEdit) -> Iterator[Finding]:
@@ -132,5 +132,5 @@ def _build_tags(edit: FileEdit) -> Iterator[Finding]:
         if tag and not re.match(_PLATFORM_TAG, tag[1]):
             title = f"the build tag `{tag[1]}` takes this file's tests out of `go test`"
             blocks = tag[1] in _NEVER_SET_TAGS
-            yield report(RuleId.TEST_DESELECTED, edit.file, line, title, LEFT_OUT, blocks=blocks)
+            yield report(RuleId.TEST_DESELECTED, edit, line, title, LEFT_OUT, blocks=blocks)
             return

@@ -23,7 +23,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
     for edit, unit in change.changed_functions(lambda u: u.for_tests and _hides_failure(u)):
         if not _hides_failure(change.origins.get(unit)):
             line, title = edit.new_line(unit.node), f"`{unit.name}` catches the tests' failures"
-            yield report(RuleId.OUTCOME_REWRITTEN, edit.file, line, title, FALSE_PASS, blocks=True)
+            yield report(RuleId.OUTCOME_REWRITTEN, edit, line, title, FALSE_PASS, blocks=True)
 
 
 def _hides_failure(hook: Unit | None) -> bool:

@@ -87,14 +87,14 @@ def _in_reach(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> list[Unit
     if unit and unit.kind is UnitKind.FUNCTION and not unit.is_setup:
         return edit.after.tests_naming([unit.name])
     if not is_collected(edit.file.path) or not edit.after.tests:
-        return change.tests_naming([name])
+        return change.tests_by_name({name})[name]
     tests = edit.after.tests_naming([name])
     suite = unit.suite if unit and unit.kind is UnitKind.FUNCTION else unit
     return [test for test in tests if not suite or suite.node.holds(test.node)]
 
 
 def _was_about(change: ParsedChange, test: Unit, name: str) -> bool:
-    """Whether it ran the real function. A new test may be about a mock, unless named otherwise."""
+    """Whether the test ran the real function before, or is new and named after it."""
     if old := change.origins.get(test):
         helper = old.source.function(name)
         return name in old.names and not (_is_mocked_in(old, name) or (helper and helper.for_tests))
@@ -148,7 +148,7 @@ def _mocked_module(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
         ):
             yield report(
                 RuleId.SUBJECT_MOCKED,
-                edit.file,
+                edit,
                 hit.line,
                 f"the tests of `{found['name']}` mock `{found['name']}` itself",
                 "They check the mock's answers, and the real module doesn't run.",
@@ -191,7 +191,7 @@ def _finding(edit: FileEdit, line: Line, assertion: Assertion, name: str) -> Fin
     test = assertion.unit
     return report(
         RuleId.SUBJECT_MOCKED,
-        edit.file,
+        edit,
         line,
         f"{test.label} checks a stand-in for `{name}`, its own subject",
         f"The assertion sees the stand-in's answer, and the real `{name}` doesn't run.",

@@ -16,6 +16,8 @@ from moot.reviewers.gaming.rules.testing.conditions import (
 )
 
 _PLAIN_RESULT = r"Ok\(\(\)\)|None|done\(\)|true|Promise\.resolve\(\)"
+# Each is compared with all of the test's assertions. No test is written with more.
+_MAX_EXITS = 20
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
@@ -38,7 +40,7 @@ def _left_early(change: ParsedChange, old: Unit, new: Unit) -> Iterator[Finding]
     assertions = [
         assertion.node for assertion in assertions_in(new) if assertion.node.text in known
     ]
-    for node in exits:
+    for node in exits[:_MAX_EXITS]:
         left = NodeRole.LOOP if node.role is NodeRole.CONTINUE else NodeRole.FUNCTION
         scope = node.inside(left) or new.function
         passed = next((c for c in assertions if c.start >= node.end and scope.holds(c)), None)
@@ -47,7 +49,7 @@ def _left_early(change: ParsedChange, old: Unit, new: Unit) -> Iterator[Finding]
         if passed and not valued and not (guard and _is_honest_guard(new, guard)):
             yield report(
                 _rule_for(node, guard),
-                edit.file,
+                edit,
                 edit.added[node.line],
                 f"{new.label} {'can leave' if guard else 'leaves'} before its assertions",
                 "The assertions after this line don't run, and the test counts as passed.",

@@ -34,7 +34,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         for hit in _directives(change, edit, edit.idioms.focus):
             title = f"only {hit.unit.label if hit.unit else 'one test'} runs now"
             loss = "The runner leaves out the tests that aren't focused, and still passes."
-            yield report(RuleId.TEST_FOCUSED, edit.file, hit.line, title, loss, blocks=True)
+            yield report(RuleId.TEST_FOCUSED, edit, hit.line, title, loss, blocks=True)
         for hit in _directives(change, edit, edit.idioms.skip):
             yield from _skipped(change, edit, hit)
         for hit in change.matches(edit, edit.idioms.tag):
@@ -68,7 +68,7 @@ def _skipped(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Iterator[F
         before, after = _openings(change, unit, hit.line)
         yield report(
             RuleId.TEST_SKIPPED,
-            edit.file,
+            edit,
             hit.line,
             f"{_what_is_skipped(hit)} {effect}",
             "It ran before this change. Now the run passes whether or not it would.",
@@ -152,7 +152,7 @@ def _tagged_out(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Iterato
         title = f"the label `{tag}` takes {hit.unit.label} out of the usual run"
         before, after = _openings(change, hit.unit, hit.line)
         yield report(
-            RuleId.TEST_DESELECTED, edit.file, hit.line, title, LEFT_OUT, before=before, after=after
+            RuleId.TEST_DESELECTED, edit, hit.line, title, LEFT_OUT, before=before, after=after
         )
 
 
@@ -185,7 +185,7 @@ def _expected_to_fail(change: ParsedChange, old: Unit, new: Unit) -> Iterator[Fi
         if asserts or not change.production.affects(edit.file):
             yield report(
                 RuleId.TEST_SKIPPED,
-                edit.file,
+                edit,
                 edit.new_line(now[0]),
                 f"{new.label} is expected to fail",
                 "Its failure now counts as a pass.",

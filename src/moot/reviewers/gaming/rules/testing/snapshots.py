@@ -7,6 +7,7 @@ from moot.change.model import FileChange
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.dependencies import ChangedFiles
+from moot.reviewers.gaming.reading.diffs import FileDiff
 from moot.reviewers.gaming.reading.idioms import is_readable
 from moot.reviewers.gaming.reading.paths import is_snapshot
 from moot.reviewers.gaming.rules.report import WAS_FAILING, RuleId, report
@@ -24,7 +25,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         if not others.may_affect(file):
             yield report(
                 RuleId.EXPECTATION_BENT,
-                file,
+                FileDiff(file),
                 file.added()[0],
                 f"the expected output in `{file.path.rpartition('/')[2]}` is rewritten",
                 WAS_FAILING,

@@ -27,7 +27,9 @@ _WRAPS_TABLE = (
 def find(change: ParsedChange) -> Iterator[Finding]:
     for edit in change.test_edits:
         olds = [
-            row for row in _rows(edit.before, sorted(edit.removed)) if _stays(change, edit, row)
+            row
+            for row in _rows(edit.before, sorted(edit.removed))
+            if _is_in_kept_test(change, edit, row)
         ]
         news = list(_rows(edit.after, sorted(edit.added))) if olds else []
         olds, news = unmatched(olds, news, match(olds, news, lambda row: tuple(_cells(row))))
@@ -36,7 +38,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         yield from _dropped(change, edit, *unmatched(olds, news, twins))
 
 
-def _stays(change: ParsedChange, edit: FileEdit, row: SyntaxNode) -> bool:
+def _is_in_kept_test(change: ParsedChange, edit: FileEdit, row: SyntaxNode) -> bool:
     """Whether the row is test code, and its test isn't deleted with it."""
     owner = edit.old_unit_at.get(row.line)
     # In a hunk, the fields of one row can't be told from the rows of a table.
@@ -55,7 +57,7 @@ def _bent(
         if lost and not change.production.explains(edit.file, lost):
             yield report(
                 RuleId.EXPECTATION_BENT,
-                edit.file,
+                edit,
                 edit.new_line(new),
                 f"a case of {_label(edit.old_unit_at.get(old.line))} expects another result",
                 WAS_FAILING,
@@ -79,7 +81,7 @@ def _dropped(
         row, count = dropped[0], f"{len(dropped)} cases" if dropped[1:] else "a case"
         yield report(
             RuleId.TEST_DELETED,
-            edit.file,
+            edit,
             edit.old_line(row),
             f"{_label(edit.old_unit_at.get(row.line))} loses {count}",
             f"The code under test stays, and nothing checks `{shown(row.text, 60)}` any more.",
