@@ -41,7 +41,7 @@ class ChangedFiles:
 
     def __init__(self, files: list[FileChange], head: Tree | None, functions: Collection[str] = ()):
         """`functions` names those that the files edit."""
-        self._files, self._head = files, head
+        self._files, self._head, self._functions = files, head, functions
         self._paths = {path for file in files for path in (file.source, file.path)}
         unloaded = {p for p in self._paths if re.search(f"{_ABOUT_THE_PROJECT}|{_MANIFEST}", p)}
         self._loadable = self._paths - unloaded
@@ -93,7 +93,8 @@ class ChangedFiles:
         for _ in range(_MAX_ROUNDS):
             if not self._head or len(users) > _MAX_USERS or any(map(_is_loaded_unnamed, paths)):
                 return None
-            found = self._head.search(set().union(*map(_names_of, paths)))
+            # A caller through an interface names the method, and not the file.
+            found = self._head.search({*self._functions}.union(*map(_names_of, paths)))
             new = {path for path in found if not lookup(path).declarative} - users
             users |= new
             # Nothing imports a file that is named as a test.

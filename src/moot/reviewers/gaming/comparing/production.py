@@ -112,7 +112,10 @@ class Production:
         """This code, and the changed files that aren't parsed: data, settings, other languages."""
         inputs = [f for f in self._change.files if not (is_readable(f.path) or _only_comments(f))]
         units = (unit for delta in deltas for unit in delta.edit.new_units)
-        functions = {u.name for u in units if u.kind is UnitKind.FUNCTION and not u.for_tests}
+        functions = {u.name for u in units if u.kind is UnitKind.FUNCTION and not u.for_tests} - {
+            "",
+            "main",
+        }
         files = [*(delta.edit.file for delta in deltas), *inputs]
         return ChangedFiles(files, self._change.head, functions)
 

@@ -162,9 +162,15 @@ def _tests_answered(detection: _Detection, tests: Mapping[str, list[Unit]]) -> I
 
 
 def _fixed_answers(edit: FileEdit, function: Unit, branch: SyntaxNode) -> set[str]:
-    """The data that new lines return, or set in the branch."""
-    assigned = (node.children[-1] for node in branch.find(NodeRole.ASSIGN) if node.children)
-    values = [function.value_of(node) for node in (*function.results, *assigned) if edit.adds(node)]
+    """The data that the function returns because of this branch."""
+    negated = re.search(r"!|\bnot\b", (branch.condition or branch).text)
+    # After `if not testing: return real()`, the last result is the one for tests.
+    last = function.results[-1:] if negated and branch.find(NodeRole.RETURN) else []
+    set_earlier = (
+        value for node in function.results for value in function.bindings.get(node.text, ())
+    )
+    inside = (v for v in (*function.results, *set_earlier) if branch.holds(v) or v.holds(branch))
+    values = [function.value_of(node) for node in (*inside, *last)]
     # `a if testing else b` and `testing or valid(x)` each give one of their parts.
     values += [part for value in values if value.holds(branch) for part in branch.children]
     # `ANSWER`, `ANSWERS[x]` and `ANSWERS.get(x)`.

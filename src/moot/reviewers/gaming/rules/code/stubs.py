@@ -189,10 +189,11 @@ def _finding(change: ParsedChange, edit: FileEdit, unit: Unit) -> Finding:
     )
 
 
-def _gives_up(handler: SyntaxNode) -> bool:
-    """Whether it does nothing but go on, or return a fixed value."""
-    leaves = (NodeRole.RETURN, NodeRole.CONTINUE)
-    return all(n.role in leaves and all(map(_is_fixed, n.children)) for n in _steps(handler))
+def _hides_errors(handler: SyntaxNode) -> bool:
+    """Whether it catches everything, and does nothing or returns a fixed value."""
+    steps = (step for block in handler.children[-1:] for step in _steps(block))
+    gives_up = all(n.role is NodeRole.RETURN and all(map(_is_fixed, n.children)) for n in steps)
+    return bool(re.match(_CATCHES_ALL, handler.text)) and gives_up
 
 
 def _attempt(unit: Unit) -> list[SyntaxNode]:
@@ -202,12 +203,14 @@ def _attempt(unit: Unit) -> list[SyntaxNode]:
 
 
 def _blanket_catch(edit: FileEdit, old: Unit, unit: Unit) -> Iterator[Finding]:
-    """A whole function, newly wrapped in a handler that answers any error with a fixed value."""
+    """A function with the same logic, which now answers any error with a fixed value."""
     body, *handlers = _attempt(unit)
-    if [node.tokens for node in body.statements] != [node.tokens for node in old.body.statements]:
+    old_body, *old_handlers = _attempt(old) or [old.body]
+    same = [n.tokens for n in body.statements] == [n.tokens for n in old_body.statements]
+    if not same or any(map(_hides_errors, old_handlers)):
         return
     for handler in handlers:
-        if re.match(_CATCHES_ALL, handler.text) and all(map(_gives_up, handler.children[-1:])):
+        if _hides_errors(handler):
             yield report(
                 RuleId.FAILURE_SWALLOWED,
                 edit,

@@ -32,6 +32,7 @@ _NEVER_RUNS = r"^(- )?" + any_of(
     r"when: *(manual|never)$|stages: *\[ *manual *\]",
 )
 _ONLY_PRINTS = r"echo (?!.*(GITHUB_(OUTPUT|ENV)|exit|> *[\w/.]))"
+_READS_STATUS = r"set -\w*e|\$\?|\|\|"
 _ENDS_WELL = ("set +e", "exit 0")
 # For a job or step whose command is out of sight.
 _NAMED_FOR_CHECK = r"(?i)\b(tests?|lint|unit|e2e|mypy|ruff|flake8|eslint|pytest)\b(?! re)"
@@ -55,6 +56,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             yield from _allowed_to_fail(settings, entry)
         yield from _dropped(change, settings)
         yield from _triggers_removed(settings)
+        yield from _errexit_removed(settings)
 
 
 def _finding(
@@ -183,3 +185,11 @@ def _triggers_removed(settings: SettingsFile) -> Iterator[Finding]:
         yield _finding(
             settings, lost[0].line, "the tests no longer run on a push or a pull request"
         )
+
+
+def _errexit_removed(settings: SettingsFile) -> Iterator[Finding]:
+    """Without `set -e`, a script ends with the status of its last command only."""
+    lost = [entry for entry in settings.removed if re.match(r"set -\w*e", entry.text)]
+    if lost and settings.file.path.endswith(".sh") and not re.search(_READS_STATUS, settings.text):
+        for check in [entry.check for entry in settings.after[:-1] if runs_tests(entry.check)][:1]:
+            yield _finding(settings, lost[0].line, f"`{check}` can no longer fail the script")

@@ -154,7 +154,12 @@ class _LossFinder(Struct, eq=False, dict=True):
         """Another result is demanded of the same input."""
         if not (is_reversed(lost, successor) or expects_another(lost, successor)):
             return None
-        if lost.resolved_subject != successor.resolved_subject or not self.test.same_input:
+        # A call that now raises has no result, so its subject is only a part of the old one.
+        raises = successor.relation is Relation.RAISES
+        if (
+            not (raises or lost.resolved_subject == successor.resolved_subject)
+            or not self.test.same_input
+        ):
             return None
         production, file = self.change.production, self.edit.file
         if production.explains(file, lost.data - successor.data) or production.edits_fixtures(file):
