@@ -1,8 +1,14 @@
-"""Times a three-seat review against a server that answers at once, so only overhead shows.
+"""What the user waits for: the wall time of a review during which no model call is in flight.
 
-Usage: python benchmarks/review_speed.py [--star-chamber PROGRAM] [--runs N]
+    python benchmarks/review_speed.py REPOSITORY BASE..HEAD... [--peer OCR] [--runs N]
+    python benchmarks/review_speed.py REPOSITORY COMMIT... --hook
 
-The peer may call out, so run this where only loopback works: `.ci/offline python ...`.
+One seat reads each range, on a loopback server that takes 2 s and finds nothing. --peer is the
+program of Alibaba's Open Code Review, timed in the same run. It may call out, so run this where
+only loopback works: `.ci/offline python ...`.
+
+--hook stages each commit in a scratch clone, and times the pre-commit hook with no model, beside
+a Python that only imports four standard modules.
 """
 
 import argparse
@@ -16,114 +22,113 @@ from pathlib import Path
 from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.repo import Repo
 from support.server import Server, chat_completion
 
-SEATS = ("a", "b", "c")
-TITLE = "The loop in total_0 reads one past the end"
-OUR_REPLY = {
-    "findings": [
-        {
-            "path": "module_0.py",
-            "line": 3,
-            "quote": "for index in range(len(items) + 1):",
-            "severity": "medium",
-            "title": TITLE,
-            "detail": "The last index is len(items), which raises IndexError.",
-        }
-    ]
-}
-THEIR_REPLY = {
-    "quality_rating": "fair",
-    "issues": [
-        {
-            "severity": "medium",
-            "location": "module_0.py:3",
-            "category": "correctness",
-            "description": TITLE,
-            "suggestion": "Drop the + 1.",
-        }
-    ],
-}
+MODEL = "gpt-6.2-sol"
+MOOT = [str(Path(sys.executable).with_name("moot"))]
+BARE_PYTHON = [sys.executable, "-c", "import asyncio, json, sqlite3, subprocess"]
 
 
-def answer(request):
-    return chat_completion(THEIR_REPLY if b"quality_rating" in request.body else OUR_REPLY)
+class SlowModel:
+    def __init__(self, seconds):
+        self.seconds, self.calls = seconds, []
+        self.server = Server(self.answer)
+
+    def answer(self, request):
+        started = time.perf_counter()
+        time.sleep(self.seconds)
+        self.calls.append((started, time.perf_counter(), len(request.body)))
+        if b'"task_done"' not in request.body:
+            reply = chat_completion({"findings": [], "cleared": []})
+        else:  # The peer's way to end a conversation.
+            function = {"name": "task_done", "arguments": json.dumps({"state": "DONE"})}
+            calls = [{"id": "call_1", "type": "function", "function": function}]
+            reply = chat_completion(None, "tool_calls", tool_calls=calls)
+        return reply | {"usage": {"prompt_tokens": len(request.body) // 3, "completion_tokens": 9}}
+
+    def take(self):
+        """Seconds with a call in flight, and bytes received, since the last time."""
+        calls, self.calls = sorted(self.calls), []
+        busy = until = 0.0
+        for start, end, _ in calls:
+            busy += max(end - max(start, until), 0)
+            until = max(until, end)
+        return busy, sum(size for *_, size in calls)
 
 
-def module(number, bound):
-    return "\n\n".join(
-        f"def total_{number}{'_' * part}(items):\n    result = {part}\n"
-        f"    for index in range({bound}):\n        result += items[index].price\n"
-        "    return result\n"
-        for part in range(10)
-    )
-
-
-def changed_repository(folder, files):
-    repo = Repo(folder)
-    repo.commit({f"module_{n}.py": module(n, "len(items)") for n in range(files)})
-    repo.write({f"module_{n}.py": module(n, "len(items) + 1") for n in range(files)})
-    return folder
-
-
-def run_once(command, folder):
-    """Wall seconds and peak megabytes of a run that must show the scripted finding."""
+def run_once(command, folder, model):
+    """Overhead in seconds, kB sent, and peak MB."""
     with tempfile.TemporaryFile() as output:
         started = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, _, usage = os.wait4(process.pid, 0)
+        _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
-        output.seek(0)
-        if TITLE not in (printed := output.read().decode()):
-            sys.exit(f"{command[0]} did not review the change:\n{printed}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        busy, sent = model.take() if model else (0, 0)
+        if os.waitstatus_to_exitcode(status) not in (0, 1) or (model and not sent):
+            output.seek(0)
+            sys.exit(f"{command[0]} did not review the change:\n{output.read().decode()}")
+    return (
+        seconds - busy,
+        sent / 1e3,
+        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+    )
 
 
-def measure(jobs, runs):
-    """Medians, after one warm-up; the jobs take turns, so that load falls on all alike."""
-    rounds = [[run_once(*job) for job in jobs.values()] for _ in range(runs + 1)][1:]
-    samples = dict(zip(jobs, zip(*rounds, strict=True), strict=True))
-    return {name: tuple(map(median, zip(*taken, strict=True))) for name, taken in samples.items()}
+def compare(title, commands, folder, runs, model=None):
+    """Medians, after one warm-up. The commands take turns, so that load falls on all alike."""
+    rounds = [[run_once(it, folder, model) for it in commands.values()] for _ in range(runs + 1)]
+    results = [[*map(median, zip(*it, strict=True))] for it in zip(*rounds[1:], strict=True)]
+    ratio = f": {results[0][0] / results[1][0]:.2f} times the time" if len(results) > 1 else ""
+    print(title + ratio)
+    for name, (seconds, sent, memory) in zip(commands, results, strict=True):
+        print(f"  {name:8}{seconds:7.3f} s{sent:7.0f} kB sent{memory:6.0f} MB")
+
+
+def reviews(options):
+    model = SlowModel(options.delay)
+    url = f"{model.server.url}/v1"
+    os.environ.update(OPENAI_API_KEY="fake", OPENAI_BASE_URL=url, OCR_LLM_TOKEN="fake")
+    os.environ.update(OCR_LLM_URL=f"{url}/chat/completions", OCR_LLM_MODEL=MODEL)
+    os.environ.update(OCR_USE_ANTHROPIC="false")
+    for revisions in options.revisions:
+        base, _, head = revisions.partition("..")
+        ours = ["review", "--no-cache", "-m", f"openai:{MODEL}", "--base", base, "--head", head]
+        commands = {"moot": [*MOOT, *ours]}
+        if options.peer:
+            commands["peer"] = [options.peer.absolute(), "review", "--from", base, "--to", head]
+        compare(revisions, commands, options.repository, options.runs, model)
+    model.server.close()
+
+
+def hooks(options, clone):
+    def git(*arguments):
+        subprocess.run(["git", *arguments], cwd=clone, check=True)
+
+    git("clone", "-q", "--shared", "--no-checkout", options.repository.absolute(), ".")
+    for commit in options.revisions:
+        git("checkout", "-qfB", "timed", commit)
+        git("reset", "-q", "--soft", "HEAD^")
+        commands = {"moot": [*MOOT, "hook", "run", "pre-commit"], "python": BARE_PYTHON}
+        compare(commit, commands, clone, options.runs)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--star-chamber", type=Path, help="the peer's program")
-    parser.add_argument("--runs", type=int, default=7)
-    arguments = parser.parse_args()
-
-    server = Server(answer)
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        base_url = f"{server.url}/v1"
-        os.environ.update(HOME=name, OPENAI_API_KEY="fake", OPENAI_BASE_URL=base_url)
-        for role in ("AUTHOR", "COMMITTER"):
-            os.environ.update({f"GIT_{role}_NAME": "moot", f"GIT_{role}_EMAIL": "moot@example.com"})
-        ours = [sys.executable, "-m", "moot", "review", "--no-cache"]
-        ours += [f"--seat=openai:{seat}" for seat in SEATS]
-        jobs = {
-            f"moot, {files} files": (ours, changed_repository(scratch / str(files), files))
-            for files in (2, 20, 200)
-        }
-        if arguments.star_chamber:
-            common = {"provider": "openai", "api_key": "fake", "api_base": base_url}
-            providers = [{**common, "display_name": seat, "model": seat} for seat in SEATS]
-            (scratch / "peer.json").write_text(json.dumps({"providers": providers}))
-            theirs = [arguments.star_chamber.absolute(), "review", "--no-synthesis"]
-            theirs += ["--config", scratch / "peer.json", "module_0.py", "module_1.py"]
-            jobs["star-chamber, 2 files"] = (theirs, scratch / "2")
-        results = measure(jobs, arguments.runs)
-    server.close()
-
-    print(f"{'':24}{'seconds':>9}{'MB':>7}")
-    for job, (seconds, megabytes) in results.items():
-        print(f"{job:24}{seconds:9.2f}{megabytes:7.0f}")
-    pairs = [("moot, 20 files", "moot, 2 files"), ("moot, 200 files", "moot, 20 files")]
-    pairs += [("moot, 2 files", "star-chamber, 2 files")] if arguments.star_chamber else []
-    for top, bottom in pairs:
-        seconds, memory = (a / b for a, b in zip(results[top], results[bottom], strict=True))
-        print(f"{top} / {bottom}: {seconds:.3f} in time, {memory:.2f} in memory")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("repository", type=Path)
+    parser.add_argument("revisions", nargs="+")
+    parser.add_argument("--peer", type=Path)
+    parser.add_argument("--hook", action="store_true")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--delay", type=float, default=2.0, help="seconds for each model call")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as clone:
+        os.environ["HOME"] = home
+        if options.hook:
+            hooks(options, clone)
+        else:
+            reviews(options)
 
 
 if __name__ == "__main__":
