@@ -134,7 +134,10 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
         brief=brief,
         models=[*seated.values()],
         reserves=[reviewer(seats.model(name)) for name in roster.reserves],
-        checks=[*(map(linter, linters) if change.files else ()), *built_ins(config.run, cache)],
+        checks=[
+            *(map(linter, linters) if change.files else ()),
+            *built_ins(config.run, config.risky, cache),
+        ],
         chair=(seated.get(chair) or reviewer(seats.model(chair))) if chair else None,
         memory=memory,
         dismissals=[*in_force, *options.dismissals],

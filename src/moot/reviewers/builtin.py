@@ -1,7 +1,7 @@
 """The reviewers that need no model and no settings but `[run]`."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,19 +27,23 @@ class BuiltIn:
         return await self.check(change, workspace)
 
 
-def built_ins(run: RunSettings | None, cache: Cache | None) -> list[Reviewer]:
+def built_ins(run: RunSettings | None, risky: Sequence[str], cache: Cache | None) -> list[Reviewer]:
     """Each is imported only when it starts, so that no model's call waits for that."""
     seated: list[Reviewer] = [
         BuiltIn("gaming", lambda change, _: asyncio.to_thread(_gaming, change)),
         BuiltIn("secrets", lambda _, workspace: asyncio.to_thread(_secrets, workspace.unmasked)),
     ]
     if run and run.test:
-        seated.append(BuiltIn("tests", partial(_tests, run, cache)))
+        seated.append(BuiltIn("tests", partial(_tests, run, risky, cache)))
     return seated
 
 
 async def _tests(
-    run: RunSettings, cache: Cache | None, change: Change, workspace: Workspace
+    run: RunSettings,
+    risky: Sequence[str],
+    cache: Cache | None,
+    change: Change,
+    workspace: Workspace,
 ) -> Review:
     from moot.reviewers import tests
 
@@ -47,7 +51,8 @@ async def _tests(
         return Review()
     if workspace.runner is None:
         raise SeatError("there is no sandbox to run the tests in")
-    return mask_reply(await tests.review(workspace.unmasked, workspace.runner, run, cache), Review)
+    review = await tests.review(workspace.unmasked, workspace.runner, run, cache, risky)
+    return mask_reply(review, Review)
 
 
 def _gaming(change: Change) -> Review:
