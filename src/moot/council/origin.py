@@ -8,9 +8,11 @@ from pathlib import Path
 from moot.change.git_trees import CommitTree, IndexTree
 from moot.change.model import Change
 from moot.change.tree import Tree
+from moot.council.delta import digest
 from moot.council.options import Options
 from moot.errors import UsageError
 from moot.report.model import Report
+from moot.store.dismissals import FILE_NAME
 from moot.store.history import Origin
 from moot.store.ledger import Ledger
 from moot.workspace.files import Workspace
@@ -21,7 +23,6 @@ def origin_of(change: Change, options: Options, ledger: Ledger) -> Origin:
         branch=change.branch and change.branch.encode(errors="backslashreplace").decode(),
         base=None if change.is_patch else _id(change.base),
         head=_id(change.head),
-        main=_id(change.main),
         staged=isinstance(change.head, IndexTree),
         digest=digest_of(change),
         config=os.fsencode(options.config.absolute()) if options.config else None,
@@ -44,7 +45,7 @@ def texts_of(workspace: Workspace, report: Report) -> dict[str, str]:
 
 
 def digest_of(change: Change) -> str:
-    return sha256(ascii([(it.path, it.after) for it in change.files]).encode()).hexdigest()[:16]
+    return digest([(file.path, file.after) for file in change.files if file.path != FILE_NAME])
 
 
 def config_of(origin: Origin | None) -> Path | None:

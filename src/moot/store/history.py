@@ -56,7 +56,6 @@ class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Git's id for the old side. None for a patch."""
     head: str | None = None
     """The same for the new side, if it was a commit."""
-    main: str | None = None
     staged: bool = False
     digest: str = ""
     """Of the change, to tell whether uncommitted work is still the same."""
