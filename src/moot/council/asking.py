@@ -1,0 +1,135 @@
+"""`moot ask`: one question to the seat that found an issue, under the rules of its review."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from moot.change.git import Repository
+from moot.council.estimate import check_limits
+from moot.council.opinions import Panel, claim_text
+from moot.council.options import Options
+from moot.council.plan import Plan, make_plan
+from moot.council.proofs import start_sandbox
+from moot.council.revisit import revisit
+from moot.errors import UsageError, suggest
+from moot.findings import Finding, Issue, Role
+from moot.models.base import Request, SeatError, tokens
+from moot.reviewers.model.brief import Part
+from moot.reviewers.model.listing import fence, list_run
+from moot.reviewers.model.reviewer import ModelReviewer, Question
+from moot.secrets import mask
+from moot.store.history import BranchLedger, History, Origin, Past
+from moot.templating import templates
+from moot.text import printable
+
+_SCHEMA = {
+    "type": "object",
+    "properties": {"answer": {"type": "string"}},
+    "required": ["answer"],
+    "additionalProperties": False,
+}
+
+
+class Asked(NamedTuple):
+    seat: ModelReviewer
+    answer: str | SeatError
+
+
+async def ask(
+    root: Path,
+    past: Past,
+    issue: Issue,
+    question: str,
+    options: Options,
+    tell: Callable[[str], None],
+) -> Asked:
+    """`options.seats` may name which of its finders to ask. `tell` gets notes."""
+    finding = _finding(root, past, issue, next(iter(options.seats), None))
+    change, can_run, caveat = revisit(past, issue, History(root).texts(past), Repository.find(root))
+    origin = past.origin or Origin()
+    options = replace(
+        options,
+        seats=[finding.reviewer],
+        tools=options.tools and origin.tools,
+        run=options.run and origin.run and can_run,
+        max_cost=origin.max_cost if options.max_cost is None else options.max_cost,
+        max_tokens=options.max_tokens or origin.max_tokens,
+        cache=False,
+    )
+    plan = make_plan(change, root, options)
+    if not plan.models or (issue.path and plan.workspace.withheld(issue.path)):
+        raise UsageError(f"today's settings let {finding.reviewer} read none of this issue's code")
+    request = _request(plan, replace(issue, findings=(finding,)), question)
+    brief = plan.brief._replace(parts=[Part((), request)])
+    seat = ModelReviewer(plan.models[0].client, brief, None)
+    check_limits(dataclasses.replace(plan, models=[seat], brief=brief))
+    with ExitStack() as cleanup:
+        failures = await start_sandbox(plan.workspace, cleanup) if brief.tools else []
+        for note in filter(None, [caveat, *failures]):
+            tell(note)
+        workspace = plan.workspace if brief.tools else None
+        return Asked(seat, await seat.ask(Question(request, _read, str, workspace)))
+
+
+def _finding(root: Path, past: Past, issue: Issue, name: str | None) -> Finding:
+    """The first that a model made, of the named seat if there is one."""
+    if name and name not in issue.reviewers:
+        raise UsageError(f"{name} didn't find {issue.id}; {suggest(name, issue.reviewers)}")
+    roles = {seat.name: seat.role for seat in past.report.reviewers}
+    if past.origin and past.origin.branch:  # Its finder may not have sat in this review.
+        entries = BranchLedger(root, past.origin.branch).load().issues
+        roles |= {it.name: it.role for e in entries if e.issue.id == issue.id for it in e.seats}
+    if not (past.origin or any(seat.calls or seat.cached for seat in past.report.reviewers)):
+        roles = {name: role for name, role in roles.items() if role is not Role.MODEL}
+    findings = [it for it in issue.findings if name in (None, it.reviewer)]
+    for finding in findings:
+        if roles.get(finding.reviewer) is Role.MODEL:
+            return finding
+    who = findings[0].reviewer
+    kinds = {Role.BUILTIN: "a built-in check", Role.COMMAND: "a linter"}
+    kind = kinds.get(roles.get(who, Role.MODEL), "a recorded review")
+    raise UsageError(
+        f"{issue.id} was found by {who}, {kind}, which can't answer questions; "
+        f"`moot show {issue.id}` has all that it said"
+    )
+
+
+def _request(plan: Plan, issue: Issue, question: str) -> Request:
+    """With no other seat's words, so that the seat stays isolated."""
+    finding, proof = issue.findings[0], issue.proof
+    said = [f"## Your finding, rated {finding.severity}, {claim_text(issue)}"]
+    said += [f"## The fix that you suggested\n{finding.fix}"] * bool(finding.fix)
+    if proof and (own := finding.proof) and (own.command, own.text) == (proof.command, proof.text):
+        said.append(f"## Your script, run as: {proof.command}\n{proof.text or ''}")
+        said += [list_run("Before the change", proof.old), list_run("After it", proof.new)]
+    room = plan.brief.code_room - sum(map(tokens, [*said, question]))
+    code = []
+    for listing in Panel(plan, [], lambda *_: None).code_for(issue):
+        if tokens(listing) <= room:
+            code.append(listing)
+            room -= tokens(listing)
+    template = templates("moot.council", "moot.reviewers.model").get_template("ask.md")
+    body = fence([*code, *map(printable, said)])
+    return Request(
+        instructions=template.render(tools=plan.brief.tools),
+        body=f"{body}\nThe developer asks: {printable(mask(question))}\n",
+        schema=_SCHEMA,
+        change=plan.brief.change,
+    )
+
+
+def _read(text: str, _: str) -> str:
+    """A person reads the answer, so prose will do as well as JSON."""
+    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text).strip()
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        bare = text.removeprefix("```json").strip("`")
+        text = str(json.loads(bare, strict=False)["answer"] or "").strip()
+    if not text:
+        raise SeatError("the answer is empty")
+    return text
