@@ -36,7 +36,9 @@ class LazyGroup(click.Group):
         return command
 
 
-_COMMANDS = "review merge show dismiss confirm stats init doctor trust hook audit duck lab"
+_COMMANDS = (
+    "review merge show fix ask dismiss confirm stats init doctor trust hook mcp audit duck lab"
+)
 app = click.version_option(package_name="moot")(
     LazyGroup(
         "moot",

@@ -1,0 +1,1 @@
+"""`moot mcp`: reviews for a coding agent, over the Model Context Protocol."""
