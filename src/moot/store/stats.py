@@ -1,14 +1,32 @@
-"""What each seat has been worth, from the history."""
+"""What each seat has been worth, from what became of its issues."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from enum import StrEnum
 from statistics import median
 
 from msgspec import Struct
 
-from moot.findings import Role
-from moot.report.model import Report, SeatReport
-from moot.store.history import Label
+from moot.findings import ProofStatus, Role
+from moot.store.history import History, Label
+from moot.text import plural
+
+ENOUGH = 10
+"""A seat can't be judged on fewer reviews than this, or on reviews with fewer issues in all."""
+
+
+class Outcome(StrEnum):
+    OPEN = "open"
+    FIXED = "fixed"
+    DISMISSED = "dismissed"
+
+
+class LoneIssue(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    outcome: Outcome
+    real: bool
+    """Proved, fixed or confirmed."""
 
 
 class SeatStats(Struct, frozen=True, kw_only=True):
@@ -17,55 +35,161 @@ class SeatStats(Struct, frozen=True, kw_only=True):
     failures: int
     found: int
     """Distinct issues, however often their change was reviewed."""
+    proved: int
+    fixed: int
+    open: int
     confirmed: int
     dismissed: int
     alone: int
     """Issues that no other reviewer found."""
     alone_confirmed: int
+    lost: int
+    """Of those, the ones not dismissed: what would have been lost without it."""
+    lost_real: int
+    lost_issues: list[LoneIssue]
+    """Newest first."""
     overlap: dict[str, int]
     """How many of its issues each other reviewer found too, most first."""
     cost: float
     """In US dollars, over the reviews whose price is known."""
     unpriced: int
     """Reviews whose price is not."""
+    cost_per_lost: float | None
+    cost_per_lost_real: float | None
+    """Both are None if there is no such issue, or a price isn't known."""
     median_seconds: float | None
     """Over the reviews in which it really ran."""
+    too_little: str | None
+    """Why the figures can't tell yet whether it earns its cost."""
 
 
-def tally(reports: Iterable[Report], labels: Mapping[str, Label]) -> list[SeatStats]:
-    sittings: dict[str, list[SeatReport]] = defaultdict(list)
-    finders: dict[str, set[str]] = defaultdict(set)
-    committed: dict[str, Label] = {}
-    for report in reports:
-        for seat in report.reviewers:
-            sittings[seat.name].append(seat)
-        for issue in report.issues:
-            finders[issue.id].update(issue.reviewers)
-            if issue.dismissed:
-                committed[issue.id] = Label.DISMISSED
-    return [_stats(sittings[name], finders, committed | dict(labels)) for name in sorted(sittings)]
+# The few fields of a stored report that count. Decoding no others is several times quicker.
+class _Sitting(Struct, gc=False):
+    name: str
+    status: str = "ok"
+    role: Role = Role.MODEL
+    calls: int = 0
+    cached: int = 0
+    cost: float | None = 0.0
+    seconds: float = 0.0
+
+    @property
+    def ran(self) -> bool:
+        return bool(self.calls) or self.role is Role.BUILTIN
 
 
-def _stats(
-    sittings: Sequence[SeatReport], finders: Mapping[str, set[str]], labels: Mapping[str, Label]
-) -> SeatStats:
+class _Backing(Struct, gc=False):
+    """A dismissal or a proof."""
+
+    accepted: bool = True
+    status: str = ""
+
+
+class _Sighting(Struct, gc=False):
+    id: str
+    title: str
+    reviewers: tuple[str, ...]
+    dismissal: _Backing | None = None
+    proof: _Backing | None = None
+
+
+class _Review(Struct, gc=False):
+    reviewers: tuple[_Sitting, ...]
+    issues: tuple[_Sighting, ...]
+    fixed: tuple[_Sighting, ...] = ()
+
+
+class _Story(Struct):
+    """One issue, over all its ids."""
+
+    last: _Sighting
+    finders: set[str] = set()
+    outcome: Outcome = Outcome.OPEN
+    proved: bool = False
+    label: Label | None = None
+
+    @property
+    def real(self) -> bool:
+        return self.proved or self.outcome is Outcome.FIXED or self.label is Label.CONFIRMED
+
+
+def tally(history: History) -> list[SeatStats]:
+    sittings: dict[str, list[_Sitting]] = defaultdict(list)
+    chances: dict[str, set[str]] = defaultdict(set)
+    stories: dict[str, _Story] = {}
+    keys: dict[str, str] = {}
+    for _, review, origin in reversed([*history.read(_Review)]):
+        for issue_id, key in origin.keys.items() if origin else ():
+            keys[issue_id] = keys.get(key, key)
+        raised = [keys.get(issue.id, issue.id) for issue in review.issues]
+        for issue, key in zip(review.issues, raised, strict=True):
+            dismissed = issue.dismissal and issue.dismissal.accepted
+            _note(stories, key, issue, Outcome.DISMISSED if dismissed else Outcome.OPEN)
+        for issue in review.fixed:
+            _note(stories, keys.get(issue.id, issue.id), issue, Outcome.FIXED)
+        # In a follow-up with nothing new, no model is asked. `moot merge` has no origin.
+        for seat in review.reviewers:
+            if seat.ran or seat.cached or seat.status == "failed" or not origin:
+                sittings[seat.name].append(seat)
+                chances[seat.name].update(raised)
+    for issue_id, label in history.labels().items():
+        if story := stories.get(keys.get(issue_id, issue_id)):
+            story.label = label
+    for story in stories.values():
+        if story.label is Label.DISMISSED and story.outcome is Outcome.OPEN:
+            story.outcome = Outcome.DISMISSED
+    newest = [*stories.values()][::-1]
+    return [_stats(sittings[name], newest, len(chances[name])) for name in sorted(sittings)]
+
+
+def _note(stories: dict[str, _Story], key: str, issue: _Sighting, outcome: Outcome) -> None:
+    story = stories.get(key) or stories.setdefault(key, _Story(issue))
+    # A dismissal that lapses because its code was taken out mended nothing.
+    if (story.outcome, outcome) != (Outcome.DISMISSED, Outcome.FIXED):
+        story.outcome = outcome
+    story.last = issue
+    story.finders.update(issue.reviewers)
+    story.proved |= bool(issue.proof and issue.proof.status == ProofStatus.REGRESSION)
+
+
+def _stats(sittings: Sequence[_Sitting], stories: Sequence[_Story], chances: int) -> SeatStats:
     name = sittings[0].name
-    found = [issue for issue, names in finders.items() if name in names]
-    alone = [issue for issue in found if len(finders[issue]) == 1]
-    judged = Counter(labels.get(issue) for issue in found)
-    others = Counter(other for issue in found for other in sorted(finders[issue] - {name}))
-    times = [seat.seconds for seat in sittings if seat.calls or seat.role is Role.BUILTIN]
+    found = [story for story in stories if name in story.finders]
+    alone = [story for story in found if len(story.finders) == 1]
+    lost = [story for story in alone if story.outcome is not Outcome.DISMISSED]
+    real = sum(story.real for story in lost)
+    outcomes = Counter(story.outcome for story in found)
+    others = Counter(other for story in found for other in sorted(story.finders - {name}))
+    times = [seat.seconds for seat in sittings if seat.ran]
+    cost = sum(seat.cost or 0.0 for seat in sittings)
+    unpriced = sum(seat.cost is None for seat in sittings)
+    readings = sum(seat.status == "ok" and (seat.ran or not seat.cached) for seat in sittings)
+    too_little = None
+    if min(readings, chances) < ENOUGH:
+        too_little = f"it has read {plural(readings, 'change')}, with {plural(chances, 'issue')}"
     return SeatStats(
         name=name,
         reviews=len(sittings),
         failures=sum(seat.status == "failed" for seat in sittings),
         found=len(found),
-        confirmed=judged[Label.CONFIRMED],
-        dismissed=judged[Label.DISMISSED],
+        proved=sum(story.proved for story in found),
+        fixed=outcomes[Outcome.FIXED],
+        open=outcomes[Outcome.OPEN],
+        confirmed=sum(story.label is Label.CONFIRMED for story in found),
+        dismissed=outcomes[Outcome.DISMISSED],
         alone=len(alone),
-        alone_confirmed=sum(labels.get(issue) is Label.CONFIRMED for issue in alone),
+        alone_confirmed=sum(story.label is Label.CONFIRMED for story in alone),
+        lost=len(lost),
+        lost_real=real,
+        lost_issues=[
+            LoneIssue(id=it.last.id, title=it.last.title, outcome=it.outcome, real=it.real)
+            for it in lost
+        ],
         overlap=dict(others.most_common()),
-        cost=sum(seat.cost or 0.0 for seat in sittings),
-        unpriced=sum(seat.cost is None for seat in sittings),
+        cost=cost,
+        unpriced=unpriced,
+        cost_per_lost=cost / len(lost) if lost and not unpriced else None,
+        cost_per_lost_real=cost / real if real and not unpriced else None,
         median_seconds=median(times) if times else None,
+        too_little=too_little,
     )
