@@ -9,6 +9,7 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _CODE_SPAN = re.compile(r"(?<![`\\])`([^`\n|]+)`(?!`)")
+_FENCED = re.compile(r"^ *```[\w+#-]*\n((?:(?! *```).*\n)*) *``` *$", re.MULTILINE)
 _MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$!{}#]|^[-+=:]")
 _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 # Forges find mentions, references, emoji and bare links after they unescape, so a backslash
@@ -34,6 +35,15 @@ def one_line(text: str) -> str:
 def unbroken(text: str) -> str:
     """One line whose `commands` survive wrapping whole, so that they can be copied."""
     return _CODE_SPAN.sub(lambda span: span[0].replace(" ", UNBROKEN_SPACE), one_line(text))
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]} […]"
+
+
+def split_fenced(text: str) -> list[str]:
+    """A reviewer's prose and its fenced code, by turns."""
+    return _FENCED.split(text.replace("\r\n", "\n"))
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:

@@ -2,9 +2,12 @@
 
 import pytest
 
+from moot.change.model import Hunk
+from moot.findings import Line
 from moot.report import html
+from moot.report.model import FileReport
 from support.browser import DESKTOP, PHONE, browser, screenshot, scrolls_sideways, visit  # noqa: F401
-from support.reports import hostile, ordinary
+from support.reports import followed_up, hostile, ordinary
 
 # The least contrast of any text with what lies behind it, by WCAG's formula.
 LEAST_CONTRAST = """() => {
@@ -37,7 +40,7 @@ def open_page(browser, tmp_path):  # noqa: F811
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-@pytest.mark.parametrize("make", [ordinary, hostile])
+@pytest.mark.parametrize("make", [ordinary, followed_up, hostile])
 def test_it_is_legible_and_fits(open_page, make, viewport, scheme):
     with open_page(make(), viewport=viewport, scheme=scheme) as page:
         screenshot(page, f"review-{make.__name__}-{viewport['width']}-{scheme}")
@@ -63,9 +66,24 @@ def test_the_keyboard_reaches_an_issue_its_other_findings_and_the_list_again(ope
                 page.keyboard.press(key)
             return page.evaluate("document.activeElement.id")
 
-        assert press("Tab", "Tab", "Enter") == "issue-3fa9c1d2"
         second_opinion = page.locator("#issue-3fa9c1d2 details p")
         assert not second_opinion.is_visible()
         press("Tab", "Enter")
         assert second_opinion.is_visible()
         assert press("Tab", "Enter") == "row-3fa9c1d2"
+        assert press("Enter") == "issue-3fa9c1d2"
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_long_line_numbers_keep_apart(open_page, viewport):
+    hunk = Hunk.at(123_456, 123_457, [Line(123_456, 123_457, "x = 1")])
+    report = ordinary(issues=(), files=(FileReport(path="a.py", hunks=(hunk,)),))
+    with open_page(report, viewport=viewport) as page:
+        old, new = page.locator(
+            ".line span"
+        ).evaluate_all("""spans => spans.slice(0, 2).map((it) => {
+          const range = new Range();
+          range.selectNodeContents(it);
+          return range.getBoundingClientRect();
+        })""")
+        assert new["left"] - old["right"] >= 5

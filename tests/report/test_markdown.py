@@ -17,7 +17,7 @@ def test_a_review_reads_from_verdict_to_reviewers():
     text = markdown.render(ordinary())
     expected = [
         "## moot: block",
-        "### Found independently by several",
+        "### Blocking",
         "#### A refund can now exceed what was paid",
         "**high, blocks** · `shop/refunds.py:11` · 2 votes",
         "-    if amount > order.paid:",

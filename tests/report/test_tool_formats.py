@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from moot.findings import Verdict
 from moot.report import annotations, code_quality, sarif
-from support.reports import hostile, ordinary
+from support.reports import CLAUDE, hostile, ordinary
 
 INCOMPLETE = ordinary(verdict=Verdict.INCOMPLETE, complete=False, issues=())
 
@@ -62,7 +62,9 @@ def test_code_quality_has_the_fields_that_gitlab_requires():
     assert [it["severity"] for it in entries] == ["critical", "major", "minor"]
     assert len({it["fingerprint"] for it in entries}) == 3
     assert entries[0]["location"] == {"path": "shop/refunds.py", "lines": {"begin": 11}}
-    assert entries[0]["description"].startswith("A refund can now exceed what was paid · With")
+    assert entries[0]["description"].startswith(
+        f"A refund can now exceed what was paid · {CLAUDE}: With"
+    )
 
 
 def test_an_incomplete_review_never_looks_clean():

@@ -9,8 +9,13 @@ from moot.findings import (
     Finding,
     Issue,
     Line,
+    LookUp,
+    Proof,
+    ProofStatus,
     Role,
     Ruling,
+    Run,
+    Script,
     Severity,
     Stance,
     Verdict,
@@ -41,9 +46,11 @@ def issue(name, title, *reviewers, code=(), path="shop/refunds.py", detail="", *
     line = fields.pop("line", code[0].new or 11 if code else None)
     said = {key: fields.pop(key, None) for key in ("quote", "fix", "rule")}
     severity = Severity(fields.pop("severity", "medium"))
+    if proof := fields.get("proof"):
+        said["proof"] = Script(command=proof.command, path=proof.path, text=proof.text)
+    rated = Severity(fields.pop("rated", severity))
     findings = tuple(
-        Finding(reviewer=it, title=title, detail=detail, severity=severity, **said)
-        for it in reviewers
+        Finding(reviewer=it, title=title, detail=detail, severity=rated, **said) for it in reviewers
     )
     usual = {
         "status": Agreement.CONSENSUS if reviewers[1:] else Agreement.LONE,
@@ -123,6 +130,76 @@ def ordinary(**fields):
     return replace(report, **fields)
 
 
+SCRIPT = (
+    "from shop import Order, refund\n\n"
+    'print(refund(Order(id=7, paid=10, currency="EUR", refund_key="k"), amount=500) or "refused")\n'
+    "if True:\n\tassert Order.last.paid >= 0, 'overpaid'\n"
+)
+TRACEBACK = """sent 500
+Traceback (most recent call last):
+  File "/work/shop/probe.py", line 5, in <module>
+    assert Order.last.paid >= 0, 'overpaid'
+           ^^^^^^^^^^^^^^^^^^^^
+AssertionError: overpaid
+"""
+
+
+def proof(status="regression", **fields):
+    usual = {
+        "command": "python probe.py",
+        "path": "probe.py",
+        "text": SCRIPT,
+        "old": Run(0, "refused\n"),
+        "new": Run(1, TRACEBACK),
+        "reader": GPT,
+    }
+    return Proof(status=ProofStatus(status), **usual | fields)
+
+
+def followed_up():
+    """A later review of a branch, with proofs, look-ups and a fixed issue."""
+    agreed, disputed, *_ = ordinary().issues
+    issues = (
+        issue(
+            "9a0be11e",
+            "A refund can now exceed what was paid",
+            CLAUDE,
+            code=LINES[1:3],
+            severity="high",
+            rated="medium",
+            detail="Nothing bounds `amount`:\n```python\nrefund(order, 500)\n```",
+            proof=proof(summary="Before: a refund of 500 on 10 was refused. Now: it is sent."),
+            seen_before=True,
+            fix="    if amount > order.paid:\n        raise TooMuch()",
+            fix_trial="passed: its proof now passes; no test broke",
+        ),
+        issue(
+            "5a3ec0de",
+            "The balance goes below zero",
+            GPT,
+            code=LINES[4:5],
+            severity="low",
+            proof=proof(),
+            cause="9a0be11e",
+        ),
+        replace(agreed, title="The fee is taken from the customer's refund"),
+        replace(disputed, proof=proof("unproved", new=Run(0, "refused\n"), reader=None)),
+    )
+    passes = proof("unproved", new=Run(0, ""))
+    calls = (LookUp("read", "shop/orders.py:1-80"), LookUp("search", "refund(", failed=True))
+    return ordinary(
+        summary="2 issues block (at high or above); 2 others do not. 1 earlier issue is fixed.",
+        issues=issues,
+        fixed=(issue("f1bed000", "`order.id` is sent twice", GPT, code=LINES[5:], proof=passes),),
+        reviewers=(
+            seat(CLAUDE, look_ups=calls),
+            seat(GPT, usage=Usage(), cost=None),
+            SeatReport(name=GEMINI, family="gemini"),
+            SeatReport(name="secrets", family="secrets", role=Role.BUILTIN),
+        ),
+    )
+
+
 def hostile(text=HOSTILE):
     code = tuple(Line(None, n, line) for n, line in enumerate(text.split("\n"), 1))
     said = {
@@ -133,7 +210,11 @@ def hostile(text=HOSTILE):
         "cleared": (Finding(reviewer=text, title=text),),
         "rulings": (Ruling(text, Stance.REFUTE, text),),
         "dismissal": Dismissal(id="a", why=text, accepted=False),
+        "fix_trial": text,
     }
+    ran = {"command": text, "path": text, "text": text, "old": Run(0, text), "new": Run(1, text)}
+    proved = proof(**ran, summary=text, reader=text)
+    void = proof("unproved", **ran, note=text)
     return ordinary(
         summary=text,
         subject=text,
@@ -142,6 +223,10 @@ def hostile(text=HOSTILE):
             FileReport(path=text, old_path=text, hunks=(Hunk(code, 0, 1, text),)),
             FileReport(path=f"{text}.lock", skipped=text),
         ),
-        reviewers=(seat(text, status="failed", error=text),),
-        issues=(issue("a", text, text, GPT, code=code, **said), issue("b", text, text, **said)),
+        reviewers=(seat(text, status="failed", error=text, look_ups=(LookUp(text, text),)),),
+        issues=(
+            issue("a", text, text, GPT, code=code, proof=proved, **said),
+            issue("b", text, text, proof=void, **said),
+        ),
+        fixed=(issue("c", text, text, **said),),
     )

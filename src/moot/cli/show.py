@@ -1,22 +1,31 @@
 """`moot show`."""
 
+import sys
 from pathlib import Path
 
 import click
 from msgspec.structs import replace
 
-from moot.cli.output import choose_outputs, output_options, write_outputs
+from moot.cli.output import Output, choose_outputs, output_options, write_outputs
 from moot.cli.place import current_root
+from moot.errors import UsageError
+from moot.findings import Issue
 from moot.report.terminal import render_in_full, render_issue
 from moot.report.writers import FORMATS, render
 from moot.store.history import History
+from moot.text import one_line, printable
 
 
 @click.command("show")
 @click.argument("issue_id", metavar="[ID]", required=False)
+@click.option("--script", is_flag=True, help="Give only the script of the issue's proof.")
 @output_options(list(FORMATS))
-def command(issue_id: str | None, formats: tuple[str, ...], paths: tuple[Path, ...]) -> None:
+def command(
+    *, issue_id: str | None, script: bool, formats: tuple[str, ...], paths: tuple[Path, ...]
+) -> None:
     """Reopen the last review, or one issue, in each reviewer's words."""
+    if script and (issue_id is None or formats or paths[1:]):
+        raise UsageError("--script takes an ID, no --format, and one --output at most")
     outputs = choose_outputs(formats, paths)
     history = History(current_root())
     if issue_id is None:
@@ -24,6 +33,25 @@ def command(issue_id: str | None, formats: tuple[str, ...], paths: tuple[Path, .
         in_terminal = render_in_full(report)
     else:
         report, issue = history.find(issue_id)
-        report = replace(report, issues=(issue,))
+        if script:
+            _write_script(issue, outputs[0])
+            return
         in_terminal = render_issue(issue, report)
+        fixed = issue in report.fixed
+        report = replace(report, issues=() if fixed else (issue,), fixed=(issue,) if fixed else ())
     write_outputs(outputs, lambda name: in_terminal if name == "terminal" else render(report, name))
+
+
+def _write_script(issue: Issue, output: Output) -> None:
+    """Exactly as it ran, except that no control character goes to a screen."""
+    script = issue.proof or next((it.proof for it in issue.findings if it.proof), None)
+    if script is None:
+        raise UsageError(
+            f"issue {issue.id} has no script; `moot show {issue.id}` gives its reasons"
+        )
+    text = (script.text or "") if script.path else f"{script.command}\n"
+    to_screen = output.path is None and sys.stdout.isatty()
+    write_outputs([output], lambda _: printable(text) if to_screen else text)
+    how = f"moot ran it as {script.path}, with: {script.command}. " * bool(script.path)
+    how = how if issue.proof else "moot has not run it. "
+    click.echo(one_line(f"{how}Read it before you run it outside the sandbox."), err=True)

@@ -1,9 +1,11 @@
 """Issues as the formats for tools want them: a rule, a level, plain text and one place."""
 
+from collections.abc import Iterator
+from textwrap import indent
 from typing import Literal, NamedTuple
 
 from moot.findings import Issue
-from moot.report import words
+from moot.report import proofs, words
 from moot.report.model import Report
 from moot.text import one_line, printable
 
@@ -47,13 +49,36 @@ def _level(issue: Issue) -> Level:
 
 
 def _text(issue: Issue) -> str:
+    told, author, detail = proofs.account(issue), words.author(issue), issue.findings[0].detail
     paragraphs = [
         one_line(issue.title),
-        issue.findings[0].detail,
-        None if issue.grounded else f"{words.UNPLACED}.",
-        words.votes(issue),
+        told.contrast if told else None,
+        f"{author}: {detail}" if author and detail else detail,
+        *(_proof(told) if told else ()),
+        "; ".join([words.votes(issue), *words.tags(issue)]),
+        words.fix_trial(issue),
         words.severity_spread(issue),
         *(f"{it.reviewer} {it.verb}: {it.reason}" for it in words.remarks(issue)),
         words.waiver(issue),
     ]
     return printable("\n".join(filter(None, paragraphs)))
+
+
+def _proof(told: proofs.Account) -> Iterator[str]:
+    yield told.standing
+    if told.matters:
+        if told.script:
+            yield f"{told.path}:\n{indent(told.script, '    ')}"
+        yield f"$ {told.command}"
+        for side in told.sides:
+            yield f"{side.label}: {side.ending}"
+            yield indent(side.output, "    ")
+
+
+def asides(report: Report) -> Iterator[str]:
+    """What was fixed and looked up, for formats in which only an open issue is a result."""
+    for issue in report.fixed:
+        yield one_line(f"Fixed: {issue.title} {words.mended(issue)}")
+    for seat in report.reviewers:
+        if seat.look_ups:
+            yield f"{seat.name} made {words.look_ups(seat, most=300)}"

@@ -1,18 +1,25 @@
 """The review as one self-contained page, with no script."""
 
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from moot.findings import Issue, Line, Role, Stance
-from moot.report import words
+from moot.report import proofs, words
 from moot.report.model import Report, SeatReport
 from moot.templating import templates
-from moot.text import money, printable
+from moot.text import money, plural, printable, split_fenced
 
 _RULINGS = {Stance.REFUTE: "refuted", Stance.CONFIRM: "confirmed", Stance.UNSURE: "unsure"}
+_FIRST = (words.PROVED_BLOCKING, words.BLOCKING, words.PROVED)
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
 
 
 class _Layout(NamedTuple):
+    first: set[str]
+    """The ids of the issues at the top of the page, to which the diff only links."""
     after: dict[tuple[str, Line], list[Issue]]
     """The issues to show under each line of the diff."""
     marked: set[tuple[str, Line]]
@@ -22,24 +29,31 @@ class _Layout(NamedTuple):
 def render(report: Report) -> str:
     environment = templates("moot.report")
     environment.finalize = lambda value: printable(value) if type(value) is str else value
-    layout = _lay_out(report)
+    sections = words.sections(report)
+    top = [(heading, issues) for heading, issues in sections if heading in _FIRST]
+    layout = _lay_out(report, {issue.id for _, issues in top for issue in issues})
+    lines = [*(line for _, line in report.diff_lines), *(x for i in report.issues for x in i.code)]
     return environment.get_template("review.html").render(
         report=report,
+        sections=sections,
+        top=top,
         layout=layout,
+        digits=len(str(max((max(it.old or 0, it.new or 0) for it in lines), default=0))),
         paths_with_issues={path for path, _ in layout.after},
         voters=[seat for seat in report.reviewers if seat.role is not Role.CHAIR],
         position=_position,
+        prose=_prose,
+        account=proofs.account,
         words=words,
         money=money,
+        plural=plural,
     )
 
 
-def _lay_out(report: Report) -> _Layout:
-    shown = {
-        (file.path, line) for file in report.files for hunk in file.hunks for line in hunk.lines
-    }
+def _lay_out(report: Report, first: set[str]) -> _Layout:
+    shown = report.diff_lines
     numbered = {(path, line.new): line for path, line in shown if line.new}
-    layout = _Layout(defaultdict(list), set(), [])
+    layout = _Layout(first, defaultdict(list), set(), [])
     for issue in report.issues:
         path = issue.path or ""
         lines = issue.code or (numbered.get((path, issue.line or 0)),)
@@ -47,9 +61,23 @@ def _lay_out(report: Report) -> _Layout:
         if issue.grounded and places:
             layout.after[places[-1]].append(issue)
             layout.marked.update(places)
-        else:
+        elif issue.id not in first:
             layout.elsewhere.append(issue)
     return layout
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, with its code spans and fenced code set as code."""
+    pieces = []
+    for index, piece in enumerate(split_fenced(printable(text))):
+        if index % 2:
+            pieces.append(Markup('<code class="fenced">{}</code>').format(piece.rstrip("\n")))
+            continue
+        parts = _CODE_SPAN.split(piece.strip("\n"))
+        for plain, code in zip(parts[::3], parts[2::3], strict=False):
+            pieces.append(Markup("{}<code>{}</code>").format(plain, code))
+        pieces.append(Markup.escape(parts[-1]))
+    return Markup().join(pieces)
 
 
 def _position(seat: SeatReport, issue: Issue) -> str:
@@ -61,4 +89,6 @@ def _position(seat: SeatReport, issue: Issue) -> str:
     for ruling in issue.rulings:
         if ruling.reviewer == seat.name:
             return _RULINGS[ruling.stance]
+    if seat.idle or seat.role is Role.CHECKER:
+        return "unasked"
     return "failed" if seat.status == "failed" else "silent"

@@ -3,20 +3,19 @@
 It is built as a list of blocks, each whole in itself, so that a comment can leave some out.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 
 from moot.findings import Finding, Issue
-from moot.report import words
-from moot.report.model import Report
-from moot.text import markdown_block, markdown_code, markdown_text, money, plural
+from moot.report import proofs, words
+from moot.report.model import Report, SeatReport
+from moot.text import markdown_block, markdown_code, markdown_text, money, plural, split_fenced
 
-_FENCED = re.compile(r"^ *```[\w+#-]*\n((?:(?! *```).*\n)*) *``` *$", re.MULTILINE)
+_MOST_LOOK_UPS = 30
 
 
 def render(report: Report) -> str:
     body = sections(report, {issue.id: in_full(issue, report) for issue in report.issues})
-    return "\n\n".join([*opening(report), *body, *closing(report)]) + "\n"
+    return "\n\n".join([*opening(report), *body, *fixed(report), *closing(report)]) + "\n"
 
 
 def opening(report: Report) -> list[str]:
@@ -34,6 +33,11 @@ def sections(report: Report, texts: Mapping[str, list[str]]) -> list[str]:
     return blocks
 
 
+def fixed(report: Report) -> list[str]:
+    lines = [f"- {markdown_text(f'{it.title} {words.mended(it)}')}" for it in report.fixed]
+    return [f"### {words.FIXED}", "\n".join(lines)] if lines else []
+
+
 def closing(report: Report) -> list[str]:
     rows = [
         f"| {markdown_code(seat.name)} | {markdown_text(words.seat_outcome(seat, report))} "
@@ -43,6 +47,9 @@ def closing(report: Report) -> list[str]:
     table = "\n".join(["| Reviewer | Result | Cost | Time |", "| --- | --- | --: | --: |", *rows])
     blocks = ["### Reviewers", table] if rows else []
     blocks.append(markdown_text(words.totals(report)))
+    if looked := [block for seat in report.reviewers for block in _look_ups(seat)]:
+        count = sum(len(seat.look_ups) for seat in report.reviewers)
+        blocks.append(folded(plural(count, "look-up"), looked))
     skipped = [
         f"- {markdown_code(file.path)}: {markdown_text(file.skipped)}"
         for file in report.files
@@ -53,13 +60,14 @@ def closing(report: Report) -> list[str]:
     return blocks
 
 
-def in_full(issue: Issue, report: Report) -> list[str]:
+def in_full(issue: Issue, report: Report, hint: str = words.HINT) -> list[str]:
     code = "\n".join(line.mark + line.text for line in words.excerpt(issue, report))
     return [
         heading(issue),
         facts(issue),
+        *_contrast(issue),
         *([markdown_block(code, "diff")] if code else []),
-        *argument(issue, proposed_fix(issue.findings[0])),
+        *_case(issue, proposed_fix(issue.findings[0]), hint),
     ]
 
 
@@ -71,22 +79,79 @@ def facts(issue: Issue) -> str:
     """One line: how bad, where, and who says so."""
     weight = f"**{issue.severity}{', blocks' if issue.blocking else ''}**"
     place = markdown_code(issue.place) if issue.place else None
-    return " · ".join(filter(None, [weight, place, markdown_text(words.votes(issue))]))
+    more = map(markdown_text, [*words.tags(issue), words.votes(issue), f"id {issue.id}"])
+    return " · ".join(filter(None, [weight, place, *more]))
 
 
-def argument(issue: Issue, fix: list[str]) -> list[str]:
-    """The reason, the given blocks of a fix, the dissent, and the other reviewers' own words."""
-    shown, *others = issue.findings
-    blocks = [*_prose(shown.detail), *fix]
-    blocks += [
+def argument(issue: Issue, fix: list[str], hint: str = words.HINT) -> list[str]:
+    """All that follows the facts, for a comment that stands beside the code."""
+    return [*_contrast(issue), *_case(issue, fix, hint)]
+
+
+def claim(issue: Issue) -> list[str]:
+    """The blocks of an argument that stay the same when its proof is run again."""
+    return [*_reason(issue), *_debate(issue), *_other_findings(issue)]
+
+
+def _case(issue: Issue, fix: list[str], hint: str) -> list[str]:
+    trial, waiver = _line(words.fix_trial(issue)), _line(words.waiver(issue, hint))
+    return [
+        *_reason(issue),
+        *_proof(issue),
+        *fix,
+        *trial,
+        *_debate(issue),
+        *waiver,
+        *_other_findings(issue),
+    ]
+
+
+def _contrast(issue: Issue) -> list[str]:
+    told = proofs.account(issue)
+    return [f"> {markdown_text(told.contrast)}"] if told and told.contrast else []
+
+
+def _reason(issue: Issue) -> list[str]:
+    said, author = _prose(issue.findings[0].detail), words.author(issue)
+    return [f"In the words of {markdown_code(author)}:", *said] if said and author else said
+
+
+def _proof(issue: Issue) -> list[str]:
+    if not (told := proofs.account(issue)):
+        return []
+    runs = [markdown_block(f"$ {told.command}")]
+    if told.script:
+        runs = [f"{markdown_code(told.path)}:", markdown_block(told.script), *runs]
+    for side in told.sides:
+        runs.append(f"**{side.label}:** {side.ending}")
+        runs += [markdown_block(side.output)] if side.output else []
+    is_open = issue.proved and not (issue.cause or issue.dismissed)
+    return [markdown_text(told.standing), *(runs if is_open else [folded("The runs", runs)])]
+
+
+def _debate(issue: Issue) -> list[str]:
+    blocks = [
         f"> {markdown_code(remark.reviewer)} **{remark.verb}**: {markdown_text(remark.reason)}"
         for remark in words.remarks(issue)
     ]
-    blocks += map(markdown_text, filter(None, [words.severity_spread(issue), words.waiver(issue)]))
-    if others:
-        said = (block for finding in others for block in _own_words(finding))
-        blocks.append(folded(f"{plural(len(others), 'more finding')} of this issue", said))
-    return blocks
+    return [*blocks, *_line(words.severity_spread(issue))]
+
+
+def _line(text: str | None) -> list[str]:
+    return [markdown_text(text)] if text else []
+
+
+def _other_findings(issue: Issue) -> list[str]:
+    others = issue.findings[1:]
+    said = (block for finding in others for block in _own_words(finding))
+    return [folded(f"{plural(len(others), 'more finding')} of this issue", said)] if others else []
+
+
+def _look_ups(seat: SeatReport) -> list[str]:
+    calls = [f"- {markdown_code(words.look_up(it))}" for it in seat.look_ups[:_MOST_LOOK_UPS]]
+    if more := len(seat.look_ups) - len(calls):
+        calls.append(f"- and {more:,} more")
+    return [f"{markdown_code(seat.name)}:", "\n".join(calls)] if calls else []
 
 
 def proposed_fix(finding: Finding) -> list[str]:
@@ -106,7 +171,7 @@ def _own_words(finding: Finding) -> list[str]:
 def _prose(text: str) -> list[str]:
     """A reviewer's text, keeping its paragraphs, line breaks and fenced code."""
     blocks = []
-    for index, piece in enumerate(_FENCED.split(text.replace("\r\n", "\n"))):
+    for index, piece in enumerate(split_fenced(text)):
         if index % 2:
             blocks.append(markdown_block(piece.removesuffix("\n")))
         else:

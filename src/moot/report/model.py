@@ -1,11 +1,12 @@
 """The result of a review. Every writer, the history and the forges read this alone."""
 
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct, field
 
 from moot.change.model import FileStatus, Hunk
-from moot.findings import Issue, LookUp, Role, Severity, Verdict
+from moot.findings import Issue, Line, LookUp, Role, Severity, Verdict
 from moot.models.base import Usage
 
 
@@ -35,8 +36,25 @@ class SeatReport(Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
     look_ups: tuple[LookUp, ...] = ()
 
+    @property
+    def is_model(self) -> bool:
+        return self.role in (Role.MODEL, Role.CHAIR, Role.CHECKER)
 
-class Report(Struct, frozen=True, kw_only=True):
+    @property
+    def usage_known(self) -> bool:
+        """False if a model's work was not counted, so that its zeros mean nothing."""
+        counted = self.usage.input_tokens or self.usage.output_tokens
+        unused = self.cost == 0 and (not self.calls or self.status == "failed")
+        return bool(counted or unused or not self.is_model)
+
+    @property
+    def idle(self) -> bool:
+        """Whether it was given nothing to read. A reply given to `moot merge` has no price."""
+        reads = self.role in (Role.MODEL, Role.COMMAND) and self.status == "ok"
+        return reads and not (self.calls or self.cached) and self.cost == 0
+
+
+class Report(Struct, frozen=True, kw_only=True, dict=True):
     schema: int = 1
     verdict: Verdict
     summary: str
@@ -58,3 +76,13 @@ class Report(Struct, frozen=True, kw_only=True):
     fixed: tuple[Issue, ...] = ()
     """Issues that were open before this review, and are now shown fixed."""
     seconds: float = 0.0
+
+    @cached_property
+    def diff_lines(self) -> dict[tuple[str, Line], tuple[Hunk, int]]:
+        """Where each line of the diff stands, by its path."""
+        return {
+            (file.path, line): (hunk, index)
+            for file in self.files
+            for hunk in file.hunks
+            for index, line in enumerate(hunk.lines)
+        }

@@ -6,7 +6,9 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from moot.report.diagnostics import MODEL_RULE, Diagnostic, diagnose
+import msgspec
+
+from moot.report.diagnostics import MODEL_RULE, Diagnostic, asides, diagnose
 from moot.report.model import Report
 from moot.text import printable
 
@@ -23,12 +25,13 @@ def render(report: Report) -> str:
         for it in diagnostics
     }
     failures = [f"{seat.name} failed: {seat.error}" for seat in report.reviewers if seat.error]
+    notes = [*report.notes, *asides(report)]
     invocation = {
         "executionSuccessful": report.complete,
         "exitCode": report.verdict.exit_code,
         "toolExecutionNotifications": [
             *({"level": "error", "message": message(failure)} for failure in failures),
-            *({"level": "note", "message": message(note)} for note in report.notes),
+            *({"level": "note", "message": message(note)} for note in notes),
         ],
     }
     properties = {"verdict": report.verdict, "summary": report.summary}
@@ -44,6 +47,9 @@ def _result(diagnostic: Diagnostic) -> Json:
         "status": issue.status,
         "recommended": issue.recommended,
         "reviewers": issue.reviewers,
+        "proof": msgspec.to_builtins(issue.proof),
+        "cause": issue.cause,
+        "seen_before": issue.seen_before,
     }
     return found
 

@@ -17,12 +17,15 @@ def summarise(
     fail_on: Severity,
     gaps: Sequence[str] = (),
     why_no_model: str | None = None,
+    fixed: Sequence[Issue] = (),
 ) -> Report:
     """`gaps` are the reasons for which the review is incomplete."""
     models = [seat for seat in seats if seat.role is Role.MODEL]
     answered = [seat for seat in models if seat.status == "ok"]
     families = tuple(sorted({seat.family for seat in answered}))
     sentences = [_count(issues, fail_on, complete=not gaps)]
+    mended = f"{plural(len(fixed), 'earlier issue is', 'earlier issues are')} fixed."
+    sentences += [mended] if fixed else []
     if gaps:
         sentences.append(f"The review is incomplete: {'; '.join(gaps)}.")
     elif failed := len(models) - len(answered):
@@ -30,7 +33,7 @@ def summarise(
     if why_no_model and not models:
         sentences.append(f"No model read this change: {why_no_model}.")
     if why_no_model and not (change.files or issues or gaps):
-        sentences = ["Nothing to review."]
+        sentences = ["Nothing to review.", mended if fixed else ""]
     return Report(
         verdict=decide(issues, complete=not gaps),
         summary=" ".join(filter(None, sentences)),
@@ -42,6 +45,7 @@ def summarise(
         files=tuple(map(_file, change.files)),
         reviewers=tuple(seats),
         issues=tuple(issues),
+        fixed=tuple(fixed),
     )
 
 

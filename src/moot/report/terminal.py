@@ -1,19 +1,13 @@
-"""The review in a terminal. Untrusted text only ever goes into a Text, never into markup."""
+"""The review in a terminal. Untrusted text only ever goes into a Row, which prints it as text."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from textwrap import dedent
 
-from rich.console import Console, ConsoleOptions, Group, RenderableType
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
-
-from moot.findings import Finding, Issue, Line, Role, Severity, Verdict
-from moot.report import words
+from moot.findings import Finding, Issue, Role, Severity, Verdict
+from moot.report import proofs, words
 from moot.report.model import Report
-from moot.syntax.trees import language_of
-from moot.text import money, one_line, plural, printable, unbroken
+from moot.report.page import Page, Row, indented
+from moot.text import clipped, money, one_line, plural, printable, unbroken
 
 _SEVERITY_STYLES = {
     Severity.CRITICAL: "bold red reverse",
@@ -27,160 +21,176 @@ _VERDICT_STYLES = {
     Verdict.BLOCK: "bold red",
     Verdict.INCOMPLETE: "bold magenta",
 }
-_MARK_STYLES = {"+": "green", "-": "red", " ": "dim"}
+_MARK_STYLES = {"+": "green", "-": "red", " ": ""}
 # In the list. `moot show ID` prints an issue whole.
 _MOST_CHARACTERS = 600
 _MOST_LINES = 8
+_WIDEST_NAME = 36
 
 
-def render(report: Report) -> RenderableType:
-    return _review(report, _issue)
+def render(report: Report) -> Page:
+    return _review(report, whole=False)
 
 
-def render_in_full(report: Report) -> RenderableType:
-    return _review(report, render_issue)
+def render_in_full(report: Report) -> Page:
+    return _review(report, whole=True)
 
 
-def render_issue(issue: Issue, report: Report) -> RenderableType:
+def render_issue(issue: Issue, report: Report) -> Page:
     """One issue whole, with every reviewer's own words."""
-    code = _Code(words.excerpt(issue, report, context=3), issue)
-    body = Group(code, *map(_own_words, issue.findings), *_debate(issue, str))
-    return Group(_headline(issue), _indented(body))
+    fixed = [Row(words.FIXED, "bold green"), Row()] if issue in report.fixed else []
+    return Page([*fixed, *_in_full(issue, report)])
 
 
-def _review(report: Report, draw: Callable[[Issue, Report], RenderableType]) -> RenderableType:
-    blocks: list[RenderableType] = [_subject(report)]
+def _review(report: Report, whole: bool) -> Page:
+    blocks: list[Iterable[Row]] = [[_subject(report)]]
     for heading, issues in words.sections(report):
-        blocks.append(Text(heading, "bold underline"))
-        blocks += [draw(issue, report) for issue in issues]
-    if skipped := [(file.path, file.skipped) for file in report.files if file.skipped]:
-        lines = (one_line(f"Skipped {path}: {why}") for path, why in skipped)
-        blocks.append(Text("\n".join(lines), "dim"))
+        blocks.append([Row(heading, "bold underline")])
+        by_id: dict[str | None, Issue] = {issue.id: issue for issue in issues}
+        blocks += [
+            _in_full(issue, report) if whole else _in_brief(issue, report, by_id.get(issue.cause))
+            for issue in issues
+        ]
+    if report.fixed:
+        blocks += [[Row(words.FIXED, "bold underline")], map(_fixed, report.fixed)]
+    skipped = (f"Skipped {file.path}: {file.skipped}" for file in report.files if file.skipped)
+    blocks.append([Row(one_line(line), "dim") for line in skipped])
     if report.files or report.issues:
-        blocks.append(_seats(report))
-    if notes := [*report.notes, *words.how_to_dismiss(report.issues)]:
-        blocks.append(Text("\n".join(map(unbroken, notes))))
-    verdict = Text(report.verdict.upper(), _VERDICT_STYLES[report.verdict])
-    summary = Group(Text(unbroken(report.summary)), Text(words.totals(report), "dim"))
-    return _spaced([*blocks, _hanging(verdict, summary)])
+        blocks.append(_seats(report, whole))
+    blocks.append([Row(unbroken(note)) for note in report.notes])
+    label, style = f"{report.verdict.upper()} ", _VERDICT_STYLES[report.verdict]
+    verdict = Row(unbroken(report.summary), "", label, style, fit="hang")
+    blocks.append([verdict, Row(words.totals(report), "dim", indent=len(label))])
+    return Page([row for block in map(list, blocks) if block for row in (Row(), *block)][1:])
 
 
-def _subject(report: Report) -> Text:
+def _subject(report: Report) -> Row:
     added = sum(last - first + 1 for file in report.files for first, last in file.added)
     size = f": {plural(len(report.files), 'file')}, {plural(added, 'line')} added"
-    return Text(one_line(f"Review of {report.subject}{size if report.files else ''}"), "bold")
+    return Row(one_line(f"Review of {report.subject}{size if report.files else ''}"), "bold")
 
 
-def _issue(issue: Issue, report: Report) -> RenderableType:
-    body: list[RenderableType] = []
+def _in_brief(issue: Issue, report: Report, cause: Issue | None) -> Iterator[Row]:
+    lead, told, author = issue.findings[0], proofs.account(issue), words.author(issue)
+    body: list[Row] = []
     if not issue.dismissed:
-        lead = issue.findings[0]
-        body.append(_Code(words.excerpt(issue, report)[:_MOST_LINES], issue, clip=True))
-        body += [Text(_clipped(lead.detail))] if lead.detail else []
+        body += _code(issue, report, whole=False)
+        if lead.detail:
+            body.append(
+                Row(_clipped(lead.detail), "", f"{one_line(author)}: " if author else "", "dim")
+            )
+        if told:
+            body.append(Row(_clipped(told.standing), "dim" if issue.proved else "yellow"))
+        if told and told.matters and not (cause and _script(cause) == _script(issue)):
+            if told.script:
+                body.append(Row(f"{one_line(told.path)}:", "dim", indent=2))
+                body.append(Row(told.script, "cyan", indent=4, fit="fold"))
+            body += _runs(told)
         body += [_fix(_clipped(lead.fix))] if lead.fix else []
-    return Group(_headline(issue, _clipped), _indented(Group(*body, *_debate(issue, _clipped))))
+    rows = [*_headline(issue, told, _clipped), *indented([*body, *_debate(issue, _clipped)])]
+    return indented(rows, 2 if cause else 0)
 
 
-def _headline(issue: Issue, shorten: Callable[[str], str] = str) -> RenderableType:
+def _script(issue: Issue) -> object:
+    return issue.proof and (issue.proof.command, issue.proof.text)
+
+
+def _in_full(issue: Issue, report: Report) -> Iterator[Row]:
+    told = proofs.account(issue, brief=False)
+    yield from _headline(issue, told, str)
+    yield from indented(_code(issue, report, whole=True))
+    for finding in issue.findings:
+        yield from indented(_own_words(finding))
+    if told:
+        yield from indented([Row(told.standing, "bold"), *_runs(told)])
+    yield from indented(_debate(issue, str))
+    if told and told.script:
+        saving = f"`moot show {issue.id} --script > FILE` saves it"
+        yield from [Row(), Row(unbroken(f"({saving}):"), "dim", f"{one_line(told.path)} ", "bold")]
+        yield from [Row(), Row(told.script.removesuffix("\n"), fit="exact")]
+
+
+def _headline(
+    issue: Issue, told: proofs.Account | None, shorten: Callable[[str], str]
+) -> Iterator[Row]:
     style = "dim" if issue.dismissed else _SEVERITY_STYLES[issue.severity]
-    title = _hanging(
-        Text(issue.severity.upper(), style), Text(shorten(one_line(issue.title)), "bold")
+    yield Row(
+        shorten(one_line(issue.title)), "bold", f"{issue.severity.upper()} ", style, 0, "hang"
     )
     tags = [f"id {issue.id}", issue.findings[0].rule, "blocks" if issue.blocking else None]
+    facts = ", ".join(filter(None, [*tags, *words.tags(issue)]))
     where = one_line(issue.place or "no place given")
-    place = Text.assemble(
-        (where, "cyan"), " ", (one_line(f"({', '.join(filter(None, tags))})"), "dim")
-    )
-    return Group(title, _indented(Group(place, Text(one_line(words.votes(issue)), "dim"))))
+    yield Row(one_line(f"({facts})"), "dim", f"{where} ", "cyan", indent=2)
+    yield Row(one_line(words.votes(issue)), "dim", indent=2)
+    if told and told.contrast and not issue.dismissed:
+        yield Row(told.contrast, "bold yellow", indent=2)
 
 
-def _debate(issue: Issue, shorten: Callable[[str], str]) -> Iterator[Text]:
+def _code(issue: Issue, report: Report, whole: bool) -> Iterator[Row]:
+    lines = words.excerpt(issue, report, context=3 if whole else 1)[
+        : None if whole else _MOST_LINES
+    ]
+    code = dedent("\n".join(printable(line.text[:2000]).expandtabs(4) for line in lines))
+    digits = max((len(str(line.new or "")) for line in lines), default=0)
+    at_fault = set(issue.code)
+    for line, text in zip(lines, code.split("\n"), strict=False):
+        gutter = f"{'>' if line in at_fault else ' '} {line.new or '':>{digits}} {line.mark} "
+        style = f"{'bold' if line in at_fault else 'dim'} {_MARK_STYLES[line.mark]}"
+        yield Row(text if whole else clipped(text, 200), style, gutter, style, fit="fold")
+
+
+def _runs(told: proofs.Account) -> Iterator[Row]:
+    yield Row(told.command, "cyan", "$ ", "dim", indent=2, fit="fold")
+    for side in told.sides:
+        yield Row(f"{side.label}: {side.ending}", "green" if side.passed else "red", indent=2)
+        if side.output:
+            yield Row(side.output, "dim", indent=4, fit="fold")
+
+
+def _debate(issue: Issue, shorten: Callable[[str], str]) -> Iterator[Row]:
+    if trial := words.fix_trial(issue):
+        yield Row(shorten(one_line(trial)), "bold")
     if spread := words.severity_spread(issue):
-        yield Text(one_line(spread), "yellow")
+        yield Row(one_line(spread), "yellow")
     for remark in words.remarks(issue):
         who = one_line(f"{remark.reviewer} {remark.verb}:")
         style = "magenta" if remark.against else "bold"
-        yield Text.assemble((who, style), " ", shorten(one_line(remark.reason)))
-    if issue.dismissal and (waiver := words.waiver(issue)):
-        yield Text(unbroken(waiver), "dim")
+        yield Row(shorten(one_line(remark.reason)), "", f"{who} ", style)
+    if waiver := words.waiver(issue):
+        yield Row(unbroken(waiver), "dim")
 
 
-def _own_words(finding: Finding) -> RenderableType:
-    said = [Text(printable(text)) for text in (finding.title, finding.detail) if text]
-    said += [Text(f"Quote: {printable(finding.quote)}", "dim")] if finding.quote else []
-    fix = [_fix(printable(finding.fix))] if finding.fix else []
-    who = Text(one_line(f"{finding.reviewer} ({finding.severity})"), "bold")
-    return Group(who, _indented(Group(*said, *fix)))
+def _own_words(finding: Finding) -> Iterator[Row]:
+    yield Row(one_line(f"{finding.reviewer} ({finding.severity})"), "bold")
+    said = [Row(text) for text in (finding.title, finding.detail) if text]
+    said += [Row(f"Quote: {finding.quote}", "dim")] if finding.quote else []
+    yield from indented([*said, _fix(finding.fix)] if finding.fix else said)
 
 
-def _fix(code: str) -> RenderableType:
-    return _hanging(Text("Fix:", "green"), Text(dedent(code).strip("\n")))
+def _fix(code: str) -> Row:
+    return Row(dedent(printable(code)).strip("\n"), "", "Fix: ", "green", fit="fold")
 
 
-def _seats(report: Report) -> RenderableType:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(overflow="fold", max_width=36)
-    table.add_column(overflow="fold")
-    for seat in report.reviewers:
-        outcome = Text(one_line(words.seat_outcome(seat, report)), "red" if seat.error else "")
+def _fixed(issue: Issue) -> Row:
+    said = f"{_clipped(issue.title)} {words.mended(issue)}"
+    return Row(one_line(said), "", "FIXED ", "bold green", fit="hang")
+
+
+def _seats(report: Report, whole: bool) -> Iterator[Row]:
+    names = [one_line(seat.name) for seat in report.reviewers]
+    column = min(max(map(len, names), default=0), _WIDEST_NAME)
+    for name, seat in zip(names, report.reviewers, strict=True):
+        outcome = one_line(words.seat_outcome(seat, report))
         if seat.calls and not seat.error:
             price = "" if seat.role is Role.COMMAND else f", {money(seat.cost)}"
-            outcome.append(f"  ({seat.seconds:.1f} s{price})", "dim")
-        table.add_row(Text(one_line(seat.name)), outcome)
-    return table
-
-
-@dataclass(frozen=True)
-class _Code:
-    lines: Sequence[Line]
-    issue: Issue
-    clip: bool = False
-
-    def __rich_console__(self, console: Console, _: ConsoleOptions) -> Iterator[RenderableType]:
-        if not self.lines:
-            return
-        code = dedent("\n".join(printable(line.text[:2000]).expandtabs(4) for line in self.lines))
-        table = Table.grid(padding=(0, 1))
-        table.add_column(no_wrap=True)
-        table.add_column(no_wrap=True)
-        table.add_column(overflow="fold")
-        digits = max(len(str(line.new or "")) for line in self.lines)
-        texts = self._coloured(code, console).split("\n", allow_blank=True)
-        for line, text in zip(self.lines, texts, strict=False):
-            at_fault = line in self.issue.code
-            text.stylize("bold" if at_fault else "dim")
-            if self.clip:
-                text.truncate(200, overflow="ellipsis")
-            gutter = Text(f"{line.new or '':>{digits}} {line.mark}", _MARK_STYLES[line.mark])
-            table.add_row(Text(">" if at_fault else " ", "bold"), gutter, text)
-        yield table
-
-    def _coloured(self, code: str, console: Console) -> Text:
-        language = language_of(self.issue.path or "")
-        if not language or not console.color_system or console.no_color:
-            return Text(code)
-        from rich.syntax import Syntax
-
-        return Syntax(code, language, theme="ansi_dark").highlight(code)
+            outcome += f"  ({seat.seconds:.1f} s{price})"
+        yield Row(outcome, "red" if seat.error else "", f"{name:<{column}}  ", fit="hang")
+        if seat.look_ups:
+            calls = map(words.look_up, seat.look_ups) if whole else [words.look_ups(seat, most=100)]
+            yield from (Row(call, "dim", indent=column + 2) for call in calls)
 
 
 def _clipped(text: str) -> str:
     text = printable(text)
     shown = "\n".join(text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES])
-    return text if shown == text.rstrip("\n") else f"{shown} […]"
-
-
-def _hanging(label: Text, content: RenderableType) -> RenderableType:
-    table = Table.grid(padding=(0, 1))
-    table.add_column(no_wrap=True)
-    table.add_column(overflow="fold")
-    table.add_row(label, content)
-    return table
-
-
-def _indented(content: RenderableType) -> RenderableType:
-    return Padding(content, (0, 0, 0, 2), expand=False)
-
-
-def _spaced(blocks: Sequence[RenderableType]) -> RenderableType:
-    return Group(*[item for block in blocks for item in (Text(), block)][1:])
+    return shown if shown.rstrip("\n") == text.rstrip("\n") else f"{shown} […]"

@@ -1,17 +1,22 @@
 """What every writer says, so that all say the same. The results are plain, untrusted text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from moot.findings import Agreement, Issue, Line, Role, Stance
+from moot.findings import Agreement, Issue, Line, LookUp, Role, Stance
 from moot.report.model import Report, SeatReport
-from moot.text import money, plural
+from moot.text import clipped, money, one_line, plural
 
+PROVED_BLOCKING = "Blocking, and proved"
+BLOCKING = "Blocking"
+PROVED = "Proved, but not blocking"
 AGREED = "Found independently by several"
 LONE = "Found by one"
 DISPUTED = "Disputed"
 UNPLACED = "Not found in the change"
 DISMISSED = "Dismissed"
+FIXED = "Fixed since an earlier review"
+HINT = 'If this is intended, a person can run `moot dismiss {id} --why "..."`.'
 
 _STANCE_VERBS = {Stance.CONFIRM: "confirms", Stance.REFUTE: "refutes", Stance.UNSURE: "is unsure"}
 
@@ -26,21 +31,54 @@ class Remark(NamedTuple):
 
 
 def sections(report: Report) -> list[tuple[str, list[Issue]]]:
-    """Every issue once, under its heading, best first."""
-    grouped: dict[str, list[Issue]] = {
-        heading: [] for heading in (AGREED, LONE, DISPUTED, UNPLACED, DISMISSED)
-    }
+    """Every issue once, under its heading, best first. Those with one cause stay together."""
+    order = (PROVED_BLOCKING, BLOCKING, PROVED, AGREED, LONE, DISPUTED, UNPLACED, DISMISSED)
+    grouped: dict[str, list[Issue]] = {heading: [] for heading in order}
+    headings: dict[str | None, str] = {}
     for issue in report.issues:
-        grouped[_heading(issue)].append(issue)
+        headings[issue.id] = headings.get(issue.cause) or _heading(issue)
+        grouped[headings[issue.id]].append(issue)
     return [(heading, issues) for heading, issues in grouped.items() if issues]
 
 
 def _heading(issue: Issue) -> str:
     if issue.dismissed:
         return DISMISSED
+    if issue.proved:
+        return PROVED_BLOCKING if issue.blocking else PROVED
+    if issue.blocking:
+        return BLOCKING
     if not issue.grounded:
         return UNPLACED
     return {Agreement.CONSENSUS: AGREED, Agreement.LONE: LONE}.get(issue.status, DISPUTED)
+
+
+def tags(issue: Issue) -> list[str]:
+    """What a reader must know of an issue, wherever it is shown."""
+    holds = {
+        "proved": issue.proved,
+        "disputed": issue.status is Agreement.DISPUTED,
+        UNPLACED.lower(): not (issue.grounded or issue.proved),
+        "seen before": issue.seen_before,
+        f"same cause as {issue.cause}": bool(issue.cause),
+    }
+    return [tag for tag, true in holds.items() if true]
+
+
+def author(issue: Issue) -> str | None:
+    """Whose words are shown, where the votes leave that open."""
+    return issue.findings[0].reviewer if issue.reviewers[1:] else None
+
+
+def fix_trial(issue: Issue) -> str | None:
+    return f"Fix tried, {issue.fix_trial}" if issue.fix_trial else None
+
+
+def mended(issue: Issue) -> str:
+    """What follows the title of a fixed issue."""
+    passes = issue.proof and issue.proof.new.exit == 0 and not issue.proof.note
+    facts = [issue.path, f"id {issue.id}", "its script passes" if passes else None]
+    return f"({', '.join(filter(None, facts))})"
 
 
 def votes(issue: Issue) -> str:
@@ -73,7 +111,7 @@ def remarks(issue: Issue) -> list[Remark]:
     ]
 
 
-def waiver(issue: Issue) -> str | None:
+def waiver(issue: Issue, hint: str = HINT) -> str | None:
     """The state of the issue's dismissal or, if it blocks, how a person can dismiss it."""
     if issue.dismissal and issue.dismissed:
         return f"Dismissed: {issue.dismissal.why}"
@@ -82,23 +120,16 @@ def waiver(issue: Issue) -> str | None:
             f'This change adds its own waiver ("{issue.dismissal.why}"). It counts once a person '
             f"accepts it, with `moot dismiss {issue.id}` in a terminal or `--accept-waivers`."
         )
-    return next(how_to_dismiss([issue]), None)
-
-
-def how_to_dismiss(issues: Iterable[Issue]) -> Iterator[str]:
-    """One hint for all the issues that block, if any do."""
-    if ids := [issue.id for issue in issues if issue.blocking and not issue.dismissal]:
-        which, name = ("this", ids[0]) if len(ids) == 1 else ("one", "ID")
-        yield f'If {which} is intended, a person can run `moot dismiss {name} --why "..."`.'
+    return hint.replace("{id}", issue.id) if issue.blocking else None
 
 
 def excerpt(issue: Issue, report: Report, context: int = 1) -> list[Line]:
     """The issue's code with the lines of the diff around it."""
-    hunks = (hunk for file in report.files if file.path == issue.path for hunk in file.hunks)
-    for hunk in hunks if issue.code else ():
-        if issue.code[0] in hunk.lines and issue.code[-1] in hunk.lines:
-            first, last = hunk.lines.index(issue.code[0]), hunk.lines.index(issue.code[-1])
-            return list(hunk.lines[max(first - context, 0) : last + context + 1])
+    if not (issue.code and issue.path):
+        return list(issue.code)
+    first, last = (report.diff_lines.get((issue.path, issue.code[end])) for end in (0, -1))
+    if first and last and first[0] is last[0]:
+        return list(first[0].lines[max(first[1] - context, 0) : last[1] + context + 1])
     return list(issue.code)
 
 
@@ -119,18 +150,33 @@ def seat_outcome(seat: SeatReport, report: Report) -> str:
     if seat.role is Role.CHECKER:
         return "gave second opinions"
     count = sum(seat.name in issue.reviewers for issue in report.issues)
+    if seat.idle:
+        idle = "nothing new to read" if seat.role is Role.MODEL else "no file to read"
+        return f"{idle}; {plural(count, 'earlier issue')}" if count else idle
     found = plural(count, "issue") if count else "nothing found"
     return f"{found} (cached)" if seat.cached and not seat.calls else found
 
 
+def look_up(call: LookUp) -> str:
+    return one_line(f"{call.tool} {call.subject}{' (failed)' * call.failed}")
+
+
+def look_ups(seat: SeatReport, most: int | None = None) -> str:
+    """Such as "2 look-ups: read a.py; search total"."""
+    shown = "; ".join(map(look_up, seat.look_ups))
+    return f"{plural(len(seat.look_ups), 'look-up')}: {clipped(shown, most or len(shown))}"
+
+
 def totals(report: Report) -> str:
     """Tokens, cost and time."""
-    models = [
-        seat for seat in report.reviewers if seat.role in (Role.MODEL, Role.CHAIR, Role.CHECKER)
-    ]
+    models = [seat for seat in report.reviewers if seat.is_model]
     time = f"{report.seconds:.1f} s"
-    if not any(seat.calls or seat.cached for seat in models):
-        return time
+    if not any(seat.calls for seat in models):
+        return f"From the cache, {time}" if any(seat.cached for seat in models) else time
     read = sum(seat.usage.input_tokens for seat in models)
     written = sum(seat.usage.output_tokens for seat in models)
-    return f"{read:,} tokens in, {written:,} out, {total_cost(s.cost for s in models)}, {time}"
+    tokens = f"{read:,} tokens in, {written:,} out"
+    if unknown := sum(not seat.usage_known for seat in models):
+        partly = f"{tokens} + unknown for {plural(unknown, 'seat')}"
+        tokens = partly if read or written else "Tokens unknown"
+    return f"{tokens}, {total_cost(seat.cost for seat in models)}, {time}"

@@ -4,9 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
     from moot.report.model import Report
+    from moot.report.page import Page
 
 FORMATS = {
     "terminal": "terminal",
@@ -19,6 +18,6 @@ FORMATS = {
 }
 
 
-def render(report: "Report", format_name: str) -> "RenderableType":
-    content: RenderableType = import_module(f"moot.report.{FORMATS[format_name]}").render(report)
+def render(report: "Report", format_name: str) -> "str | Page":
+    content: str | Page = import_module(f"moot.report.{FORMATS[format_name]}").render(report)
     return content
