@@ -1,5 +1,8 @@
 """A branch's issues from one review to the next."""
 
+import json
+import sys
+
 import pytest
 
 from support.council import AFTER, BEFORE, INJECTION, OFF_BY_ONE, found, ruled, text_of
@@ -190,3 +193,13 @@ def test_taking_code_back_has_the_rest_read_again(topic, models, review):
     review()
     assert "use.py (added)\n@@" in text_of(models.asked()[-1])
     assert "def helper" not in text_of(models.asked()[-1])
+
+
+def test_a_command_reads_the_whole_brief_every_time(cli, topic, models, tmp_path):
+    script = "import sys, json; bad = '+ 1' in sys.stdin.read()\n"
+    script += f"print(json.dumps({{'findings': [{OFF_BY_ONE!r}] * bad}}))"
+    settings = tmp_path / "moot.toml"
+    settings.write_text(f"[seats.tool]\ncommand = {json.dumps([sys.executable, '-c', script])}")
+    for files in ({"shop.py": BUGGY}, {"other.py": "y = 1\n"}):
+        topic.commit(files)
+        assert cli("review", *TWO, "-m", "tool", "--config", settings).code == 1

@@ -31,7 +31,7 @@ def find_gaps(plan: Plan, sittings: Sequence[Sitting], issues: Sequence[Issue]) 
         if sitting.review.error and sitting.seat.role is not Role.MODEL:
             yield f"{sitting.seat.name} failed"
     hidden = sum(file.unreviewed for file in plan.change.files)
-    if count := hidden + len(plan.brief.too_long) * bool(plan.models):
+    if count := hidden + len(plan.brief.too_long):
         yield f"{plural(count, 'file')} of code could not be read"
     if count := sum(is_unsettled(issue, plan.policy) for issue in issues):
         yield (
@@ -99,12 +99,12 @@ def _seat_report(sitting: Sitting) -> SeatReport:
 
 def _answers(plan: Plan, sittings: Sequence[Sitting]) -> list[int]:
     """For each part, how many models answered."""
-    parts = range(len(plan.brief.parts) if plan.models else 0)
+    parts = range(len(plan.brief.parts))
     return [sum(part in sitting.review.answered for sitting in sittings) for part in parts]
 
 
 def _unread(plan: Plan, answers: Sequence[int]) -> Mapping[str, str]:
-    too_long = plan.brief.too_long if plan.models else ()
+    too_long = plan.brief.too_long
     unread = dict.fromkeys(
         too_long, "not reviewed: a line is too long for a model; split it, or `ignore` the file"
     )
@@ -116,7 +116,7 @@ def _unread(plan: Plan, answers: Sequence[int]) -> Mapping[str, str]:
 
 
 def _asides(plan: Plan, sittings: Sequence[Sitting]) -> Iterator[str]:
-    if len(plan.brief.parts) > 1 and plan.models:
+    if len(plan.brief.parts) > 1:
         yield f"The change was read in {len(plan.brief.parts)} parts."
     for reviewer, _, _, replaces in sittings:
         name = reviewer.seat.name

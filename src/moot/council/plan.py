@@ -17,7 +17,7 @@ from moot.council.roster import Roster, choose_seats, is_due_a_council
 from moot.council.seating import Seats, Unavailable
 from moot.errors import UsageError
 from moot.findings import Dismissal
-from moot.models.base import Model
+from moot.models.base import Model, tokens
 from moot.models.budget import Budget
 from moot.models.client import Client
 from moot.models.prices import ASSUMED_WINDOW, window_of
@@ -26,6 +26,7 @@ from moot.reviewers.builtin import built_ins
 from moot.reviewers.linter import Linter
 from moot.reviewers.model.brief import MAX_PART_TOKENS, Brief, Briefing, write_brief
 from moot.reviewers.model.conventions import load_conventions
+from moot.reviewers.model.listing import list_file
 from moot.reviewers.model.reviewer import ModelReviewer
 from moot.secrets import mask
 from moot.store import dismissals
@@ -34,6 +35,7 @@ from moot.synthesis.evidence import Policy
 from moot.text import plural
 from moot.workspace.files import Workspace
 
+_SMALL_TOKENS = 2_000
 _UNTRUSTED = (
     f"{FILE_NAME} names a council, but isn't trusted as it is now; read it, then run `moot trust` "
     "(in CI, give the main branch's copy with --config)"
@@ -98,14 +100,20 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     basis = delta.digest(council, config, options.intent, [it.text for it in briefing.conventions])
     memory = recall(change, root, options.ledger, basis)
     brief = Brief(change)
-    if models or linters:
+    if models:
         shown: Sequence[FileChange] = change.files
         reuse = options.cache and not options.full and memory.ledger.basis == basis
-        if reuse and models and memory.new is not None:
+        if reuse and memory.new is not None:
             shown = memory.new
             notes.append(_follow_up_note(shown))
-        room = min(map(_room, models), default=2 * MAX_PART_TOKENS)
+        room = min(_room(model, shown) for model in models)
         brief = write_brief(workspace.change, shown, briefing, room)
+
+    def whole_brief() -> str:
+        """A linter reads all of the change every time, or it would seem to find less."""
+        return write_brief(
+            change, change.files, briefing._replace(tools=False), 2 * MAX_PART_TOKENS
+        ).text
 
     cache = ReplyCache() if options.cache else None
     budget = Budget(config.max_cost, config.max_tokens)
@@ -117,7 +125,7 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
         return ModelReviewer(Client(model, timeout(model.settings.timeout), budget), brief, cache)
 
     def linter(name: str) -> Linter:
-        return Linter(seats.seating(name), timeout(config.seats[name].timeout), lambda: brief.text)
+        return Linter(seats.seating(name), timeout(config.seats[name].timeout), whole_brief)
 
     seated = {model.seat.name: reviewer(model) for model in models}
     chair = config.chair if roster.names else None
@@ -206,8 +214,11 @@ def _follow_up_note(new: Sequence[FileChange]) -> str:
     return f"Since the last complete review, models read {what}. --full reads it all."
 
 
-def _room(model: Model) -> int:
+def _room(model: Model, files: Sequence[FileChange]) -> int:
     """The tokens that a seat can read and still have room to reply."""
     reply = model.settings.max_output_tokens
-    window = window_of(model, enough=MAX_PART_TOKENS * 4 // 3 + (reply or 0)) or ASSUMED_WINDOW
+    # A small change fits any hosted model, which spares loading the price list to ask.
+    small = sum(tokens(list_file(file)) for file in files if not file.skipped) < _SMALL_TOKENS
+    enough = 0 if small else MAX_PART_TOKENS * 4 // 3 + (reply or 0)
+    window = window_of(model, enough) or ASSUMED_WINDOW
     return window - min(reply or window, window // 2)
