@@ -8,7 +8,7 @@ inputs:
       none, the council in `config` sits.
     default: ""
   config:
-    description: The path of a settings file to trust. It is read from the base branch.
+    description: The path of a settings file to trust. It is read from the target branch.
     default: ""
   fail-on:
     description: The least severity that fails the job. By default, what the settings say.
@@ -25,8 +25,15 @@ inputs:
       head at that moment.
     default: moot:accept-waivers
   token:
-    description: "Posts the comments. It needs `pull-requests: write`."
+    description: >-
+      Reads and posts the comments. It needs `pull-requests: write` and, to resolve threads,
+      `contents: write`.
     default: ${{ github.token }}
+  rerun:
+    description: >-
+      For a workflow that comments start: the file name of the review's workflow. The action then
+      reviews nothing, and reruns that workflow on `/moot dismiss`. It needs `actions: write`.
+    default: ""
 
 outputs:
   reports:
@@ -51,13 +58,27 @@ runs:
         "$PYTHON" -I -m venv "$RUNNER_TEMP/moot"
         "$RUNNER_TEMP/moot/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
 
+    - name: Rerun the review
+      if: inputs.rerun
+      shell: bash
+      env:
+        WORKFLOW: ${{ inputs.rerun }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: |
+        "$RUNNER_TEMP/moot/bin/python" -I -m moot.forges.rerun "$WORKFLOW"
+
     - name: Read the trusted settings, and set up the sandbox if they need it
+      if: ${{ !inputs.rerun }}
       shell: bash
       env:
         CONFIG: ${{ inputs.config }}
         BASE: ${{ github.event.pull_request.base.sha }}
       run: |
         if [[ -z $CONFIG || -z $BASE ]]; then exit 0; fi
+        # The event's base may be long past. It does only where the checkout kept no credentials.
+        if [[ -n $GITHUB_BASE_REF ]] && git fetch --quiet --no-tags origin "refs/heads/$GITHUB_BASE_REF"; then
+          BASE=$(git rev-parse FETCH_HEAD)
+        fi
         git cat-file -e "$BASE" || git fetch --quiet --no-tags origin "$BASE"
         git cat-file blob "$BASE:$CONFIG" > "$RUNNER_TEMP/moot.toml"
         needs_sandbox='import sys, tomllib
@@ -73,6 +94,7 @@ runs:
 
     - id: review
       name: Review
+      if: ${{ !inputs.rerun }}
       shell: bash
       env:
         SEATS: ${{ inputs.seats }}

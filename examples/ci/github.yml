@@ -1,4 +1,5 @@
 # Save as .github/workflows/moot.yml, and put your copy of moot in place of OWNER/moot@COMMIT.
+# Add github-replies.yml too, so that `/moot dismiss` reruns this.
 name: moot
 
 on:
@@ -7,7 +8,7 @@ on:
     types: [opened, synchronize, reopened, labeled]
 
 permissions:
-  contents: read
+  contents: write # only to resolve threads; with `read`, they are marked and left open
   pull-requests: write
 
 concurrency:

@@ -1,9 +1,12 @@
 # Add to .gitlab-ci.yml, point MOOT_SOURCE at your copy of moot, and set these CI/CD variables.
 # Clear "Protect variable" on each, or a merge request's pipeline won't get it.
 #   MOOT_SEATS     seats, separated by spaces; and a masked variable for each one's key
-#   GITLAB_TOKEN   masked, to post comments; with the api scope and the Developer role. Use a project
-#                  access token or, on GitLab.com's free tier, a bot account's personal access token
-#   MOOT_CONFIG    optional; a settings file to trust, such as moot.toml, read from the base
+#   GITLAB_TOKEN   masked, for the comments that keep issues open; with the api scope and the
+#                  Developer role. Use a project access token or, on GitLab.com's free tier, a bot
+#                  account's personal access token
+#   MOOT_CONFIG    optional; a settings file to trust, such as moot.toml, read from the target
+#
+# No comment starts a pipeline, so after a reply of `/moot dismiss`, retry this job.
 #
 # A fork's pipeline runs in the fork, without them. The built-in reviewers still sit, and the
 # review arrives as a Code Quality report.
@@ -31,9 +34,10 @@ moot:
         fi
         set -- "$@" --post
         if [ -n "$MOOT_CONFIG" ]; then
-          base=$CI_MERGE_REQUEST_DIFF_BASE_SHA settings=$(mktemp)
-          git cat-file -e "$base" || git fetch --quiet --no-tags origin "$base"
-          git cat-file blob "$base:$MOOT_CONFIG" > "$settings"
+          # Not the merge base, which the author chooses.
+          git fetch --quiet --no-tags origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+          settings=$(mktemp)
+          git cat-file blob "FETCH_HEAD:$MOOT_CONFIG" > "$settings"
           set -- "$@" --config "$settings"
           # The sandbox for [run]. Under Docker, it also needs a privileged runner.
           if python -I -c "$needs_sandbox" < "$settings"; then

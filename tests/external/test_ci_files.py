@@ -18,12 +18,14 @@ EXAMPLES = ROOT / "examples/ci"
 
 
 def test_actionlint_accepts_the_example_and_the_actions_steps(repo):
-    workflow = (EXAMPLES / "github.yml").read_text().replace("OWNER/moot@COMMIT", "./")
+    for example in EXAMPLES.glob("github*.yml"):
+        workflow = example.read_text().replace("OWNER/moot@COMMIT", "./")
+        repo.write({f".github/workflows/{example.name}": workflow})
     # actionlint reads an action's inputs but not its steps, so they go in a workflow too.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
     steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
-    repo.write({".github/workflows/a.yml": workflow, ".github/workflows/b.yml": yaml.dump(steps)})
+    repo.write({".github/workflows/steps.yml": yaml.dump(steps)})
     shutil.copy(ROOT / "action.yml", repo.root)
     assert shutil.which("shellcheck")
     subprocess.run(["actionlint"], check=True)
@@ -61,7 +63,7 @@ def review_step(job, **given):
         "WAIVER_LABEL": ACTION["inputs"]["waiver-label"]["default"],
         "POST": "true",
     }
-    environ = dict.fromkeys(step["env"], "") | job.forge.ci(job.folder) | runner | given
+    environ = dict.fromkeys(step["env"], "") | job.environ() | runner | given
     prepared = bash(settings["run"], environ)
     assert prepared.returncode == 0, prepared.stderr
     return bash(step["run"], environ)
@@ -81,8 +83,7 @@ def installed(tmp_path, monkeypatch):
 
 
 def on_main(job, files):
-    job.upstream.git("switch", "-q", "main")
-    job.upstream.commit(files)
+    job.on_main(files)
     job.upstream.git("rebase", "-q", "main", "feature")
 
 
@@ -103,7 +104,7 @@ def test_the_action_posts_annotates_and_keeps_quoted_commands_from_the_runner(jo
 
 
 def test_the_label_accepts_a_waiver_but_a_later_push_does_not_ride_on_it(job):
-    review_step(job)
+    review_step(job, HOME=os.environ["HOME"])
     [issue] = json.loads((reports(job) / "review.json").read_text())["issues"]
     job.clone.git("switch", "-q", "--detach", job.forge.commit_of("feature"))
     assert job.cli("dismiss", issue["id"], "--why", "Intended.").code == 0
@@ -116,11 +117,23 @@ def test_the_label_accepts_a_waiver_but_a_later_push_does_not_ride_on_it(job):
     assert review_step(job, ACTION="synchronize", **label).returncode == 1
 
 
-def test_the_trusted_settings_come_from_the_base(job):
-    job.upstream.git("switch", "-q", "main")
-    job.upstream.commit({"ci.toml": 'fail_on = "critical"\n'})
+def test_a_reply_reruns_the_review_which_then_passes(job):
+    assert review_step(job).returncode == 1
+    job.forge.reply(job.forge.inline[0], reply := "/moot dismiss Callers catch it.")
+    example = yaml.safe_load((EXAMPLES / "github-replies.yml").read_text())
+    given = {"WORKFLOW": example["jobs"]["rerun"]["steps"][0]["with"]["rerun"]}
+    [step] = [it for it in ACTION["runs"]["steps"] if it.get("if") == "inputs.rerun"]
+    environ = job.forge.on_comment(job.folder, reply) | {"RUNNER_TEMP": str(job.folder)}
+    done = bash(step["run"], environ | given)
+    assert (done.returncode, done.stderr, job.forge.runs[0]["run_attempt"]) == (0, "", 2)
+    assert review_step(job).returncode == 0
+
+
+def test_the_trusted_settings_come_from_the_targets_tip(job):
+    old = job.forge.commit_of("main")
+    job.on_main({"ci.toml": 'fail_on = "critical"\n'})
     job.clone.write({"ci.toml": 'fail_on = "low"\n'})
-    assert review_step(job, CONFIG="ci.toml").returncode == 0
+    assert review_step(job, CONFIG="ci.toml", BASE=old).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -166,7 +179,7 @@ def gitlab_job(job, name="moot", **given):
     """The finished script, and its Code Quality report if there is one."""
     definition = yaml.safe_load((EXAMPLES / "gitlab.yml").read_text())[name]
     variables = {"CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "42", "MOOT_SEATS": "openai:one openai:two"}
-    done = bash(definition["script"][-1], job.forge.ci(job.folder) | variables | given)
+    done = bash(definition["script"][-1], job.environ() | variables | given)
     report = Path(definition["artifacts"]["reports"]["codequality"])
     return done, json.loads(report.read_text()) if report.exists() else None
 
@@ -191,8 +204,8 @@ def test_the_gitlab_job_fails_when_protected_variables_are_withheld(gitlab, seat
 
 
 @pytest.mark.parametrize("run", ["", "[run]"])
-def test_the_gitlab_job_trusts_the_bases_settings(gitlab, installed, run):
-    on_main(gitlab, {"ci.toml": f'fail_on = "critical"\n{run}'})
+def test_the_gitlab_job_trusts_the_targets_settings(gitlab, installed, run):
+    gitlab.on_main({"ci.toml": f'fail_on = "critical"\n{run}'})
     gitlab.clone.write({"ci.toml": 'fail_on = "low"\n'})
     done, entries = gitlab_job(gitlab, MOOT_CONFIG="ci.toml")
     assert (done.returncode in (0, 3), bool(entries)) == (True, True), done.stderr

@@ -9,11 +9,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import cmarkgfm
 import comrak
+import graphql
 import jsonschema
 import pytest
 import yaml
 from hypothesis import example, given, settings
 
+from moot.forges.rerun import rerun
 from moot.report import markdown, sarif
 from support.forges import BUGGY, MENDED, OFF_BY_ONE, GitHub, GitLab, Job
 from support.markup import assert_inert, tricky_text
@@ -66,16 +68,41 @@ def test_every_request_is_in_the_api_description(kind, tmp_path, serve, cli, mon
     job.findings = [OFF_BY_ONE | pair, {"path": "a.py", "quote": "SETTING_2 = 2", "title": "Gone"}]
     job.forge.faults["POST reviews"] = [Response({}, 422)]
     job.run()
-    job.upstream.commit({"a.py": MENDED})
-    job.findings = []
+    job.forge.reply(job.forge.inline[1], "/moot dismiss It is unused.")
+    job.push({"a.py": MENDED}, stance="refute")
     job.run()
+    if kind is GitHub:
+        rerun("moot.yml", job.forge.on_comment(job.folder, "/moot dismiss Yes."))
 
     assert len(job.forge.inline) == 2
     rest = [it for it in job.forge.server.received if it.path != "/api/graphql"]
-    assert len({check(request, spec) for request in rest}) == {GitHub: 9, GitLab: 7}[kind]
-    edit = replace(rest[-1], body=b'{"body": "x", "unheard_of": 1}')
+    assert len({check(request, spec) for request in rest}) == {GitHub: 13, GitLab: 9}[kind]
+    edit = next(it for it in rest if it.method in ("PATCH", "PUT"))
     with pytest.raises(jsonschema.ValidationError):
-        check(edit, spec)
+        check(replace(edit, body=b'{"body": "x", "unheard_of": 1}'), spec)
+
+
+def test_graphql_requests_and_the_stand_ins_replies_fit_the_schema(
+    tmp_path, serve, cli, monkeypatch
+):
+    text = (SPECS / "schema.graphql").read_text(encoding="utf-8")
+    schema = graphql.build_schema(text, assume_valid=True)
+    job = Job(GitHub, tmp_path, serve, cli, monkeypatch)
+    stand_in, asked = job.forge.graphql, set()
+
+    def by_the_schema(query, variables):
+        data = stand_in(query, variables)["data"]
+        asked.update(data)
+        return graphql.graphql_sync(schema, query, data, variable_values=variables).formatted
+
+    job.forge.graphql = by_the_schema
+    job.run()
+    for code, resolved in ((MENDED, True), (BUGGY, False)):
+        job.push({"a.py": code}, stance="refute")
+        assert "GitHub" not in job.run().err
+        assert job.forge.inline[0]["resolved"] == resolved
+    assert asked == {"viewer", "repository", "resolveReviewThread", "unresolveReviewThread"}
+    assert "errors" in by_the_schema("{ viewer { unheardOf } }", {})
 
 
 @pytest.mark.parametrize("report", [ordinary(), ordinary(issues=(), files=()), hostile()])

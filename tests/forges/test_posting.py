@@ -2,7 +2,7 @@
 
 import json
 
-from support.forges import BEFORE, BUGGY, MENDED, OFF_BY_ONE, GitHub, GitLab
+from support.forges import BEFORE, BUGGY, MENDED, OFF_BY_ONE, GitHub, state_of
 from support.server import Response
 
 
@@ -20,44 +20,87 @@ def test_a_rerun_changes_nothing_and_a_fix_is_marked(job):
     job.run()
     assert [it["body"] for it in job.forge.inline] == [original]
 
-    job.upstream.commit({"a.py": MENDED})
-    job.findings = []
+    job.push({"a.py": MENDED}, stance="refute")
     assert job.run().code == 0
-    assert "**Fixed:**" in thread["body"]
-    assert thread.get("resolved", False) == isinstance(job.forge, GitLab)
+    assert ("**Fixed:**" in thread["body"], thread["resolved"]) == (True, True)
+    assert job.forge.summary.count("last() reads past the end") == 1
     assert "### Fixed\n\n- last() reads past the end" in job.forge.summary
 
-    job.upstream.commit({"a.py": BUGGY})
-    job.findings = [OFF_BY_ONE]
-    job.run()
+    job.push({"a.py": BUGGY})
+    assert job.run().code == 1
     assert [it["body"] for it in job.forge.inline] == [original]
-    assert not thread.get("resolved")
+    assert not thread["resolved"]
     assert "Fixed" not in job.forge.summary
 
 
 def test_an_incomplete_review_marks_nothing_as_fixed(github):
     github.run()
-    github.upstream.commit({"a.py": MENDED})
+    github.push({"a.py": MENDED}, stance="refute")
     github.findings = None
-    assert github.run().code == 3
+    assert github.run().code == 1
     assert "Fixed" not in github.forge.summary + github.forge.inline[0]["body"]
-    assert "not checked by this run\n\n- last() reads" in github.forge.summary
 
     github.findings = []
     github.run()
     assert "**Fixed:**" in github.forge.inline[0]["body"]
 
 
+def test_a_thread_is_found_on_any_page_and_resolved_after_an_outage(github):
+    for _ in range(120):
+        github.forge.write("Nit.", "maintainer", path="a.py", line=21)
+    github.run()
+    github.push({"a.py": MENDED}, stance="refute")
+    answer = github.forge.graphql
+    broken = {"errors": [{"message": "Something went wrong"}]}
+    github.forge.graphql = lambda query, **it: (
+        broken if "mutation" in query else answer(query, **it)
+    )
+    assert "Something went wrong" in github.run().err
+    del github.forge.graphql
+    github.run()
+    assert github.forge.inline[0]["resolved"]
+
+
+def test_a_token_that_cannot_resolve_still_marks_the_thread_and_names_the_cure(github):
+    github.forge.may_resolve = False
+    github.run()
+    github.push({"a.py": MENDED}, stance="refute")
+    assert "`contents: write`" in github.run().err
+    assert "**Fixed:**" in github.forge.inline[0]["body"]
+
+
 def test_a_wider_quote_in_other_words_is_no_new_comment(github):
     github.run()
     quote = "    size = len(items)\n    return items[size]"
-    github.findings = [
-        OFF_BY_ONE | {"line": 22, "quote": quote, "detail": "Off by one.", "title": "Bad index"}
-    ]
+    words = {"title": "last() indexes past the end", "detail": "IndexError is raised for any list."}
+    github.findings = [OFF_BY_ONE | {"line": 22, "quote": quote} | words]
     github.run()
     assert len(github.forge.inline) == 1
-    assert "Off by one." in github.forge.summary
-    assert "Not reported again" not in github.forge.summary
+    assert words["detail"] in github.forge.summary
+
+
+def test_a_paraphrased_quote_gets_its_comment_but_no_suggestion(github):
+    github.findings = [OFF_BY_ONE | {"quote": "    return items[len(items)]"}]
+    github.run()
+    [thread] = github.forge.inline
+    assert ("Proposed fix" in thread["body"], "```suggestion" in thread["body"]) == (True, False)
+
+
+def test_the_rules_come_from_the_targets_tip_however_old_the_named_base(job):
+    started_with = job.forge.ci(job.folder)
+    job.forge.ci = lambda folder: started_with
+    [issue] = job.run().json["issues"]
+    job.on_main({".moot-dismissals.jsonl": json.dumps({"id": issue["id"], "why": "Known."})})
+    assert job.run().code == 0
+
+
+def test_a_secret_that_a_later_commit_removes_still_blocks(github):
+    token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3kL6"
+    github.push({"b.py": f'TOKEN = "{token}"\n'})
+    github.push({"b.py": None})
+    result = github.run()
+    assert (result.code, result.json["issues"][0]["reviewers"]) == (1, ["secrets"])
+    assert token not in str(github.forge.comments) + str(state_of(github.forge))
 
 
 def test_each_kind_of_line_gets_its_comment_or_goes_to_the_summary(job):

@@ -3,10 +3,13 @@
 import json
 import re
 from itertools import count
-from urllib.parse import parse_qs, urlsplit
+from tempfile import mkdtemp
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from unidiff import PatchSet
 
+from moot.forges.state import unpack
+from support.council import kind_of, text_of
 from support.repo import Repo
 from support.server import Response, chat_completion
 
@@ -24,11 +27,24 @@ OFF_BY_ONE = {
     "fix": "    return items[size - 1]",
 }
 
+# By name: an id, the role on GitHub, and the access level on GitLab. Anyone else is a stranger.
+PEOPLE = {
+    "moot": (1, "write", 30),
+    "maintainer": (2, "write", 30),
+    "triager": (3, "read", 20),
+    "helper[bot]": (4, "write", 40),
+}
+
+
+def state_of(forge):
+    return unpack(forge.summary.split()[2])
+
 
 class Forge:
     """Pull request 7 of acme/shop, from `feature` into `main` of a real repository.
 
-    `comments` holds dicts with id, author, body and, for an inline one, its place.
+    `comments` holds dicts with id, author, body and, for an inline one, its place; a reply has
+    `in_reply_to_id`.
     `faults` maps "METHOD last-part-of-path" to responses to give first.
     """
 
@@ -50,6 +66,10 @@ class Forge:
         self.comments.append({"id": next(self.ids), "author": author, "body": body, **place})
         return Response({}, 201)
 
+    def reply(self, thread, body, author="maintainer"):
+        place = {"path": thread["path"]} if "path" in thread else {}
+        self.write(body, author, in_reply_to_id=thread["id"], **place)
+
     def rewrite(self, number, **fields):
         [comment] = [it for it in self.comments if it["id"] == int(number)]
         if comment["author"] != "moot":
@@ -57,13 +77,17 @@ class Forge:
         comment.update(fields)
         return {}
 
+    def own(self, kind):
+        mine = (it for it in self.comments if it["author"] == "moot")
+        return [it for it in mine if it["body"].startswith(f"<!-- moot:{kind}")]
+
     @property
     def inline(self):
-        return [it for it in self.comments if it["author"] == "moot" and "path" in it]
+        return self.own("issue")
 
     @property
     def summary(self):
-        [only] = [it for it in self.comments if it["author"] == "moot" and "path" not in it]
+        [only] = self.own("summary")
         return only["body"]
 
     def answer(self, request):
@@ -87,7 +111,12 @@ class Forge:
 
 
 class GitHub(Forge):
-    """GitHub Enterprise, as a workflow's token sees it."""
+    """GitHub Enterprise, as a workflow's token sees it.
+
+    `runs` holds the workflow's runs, and `may_resolve` says whether it has `contents: write`.
+    """
+
+    runs, may_resolve = (), True
 
     def ci(self, folder):
         event = folder / "event.json"
@@ -97,11 +126,21 @@ class GitHub(Forge):
             "GITHUB_REPOSITORY": "acme/shop",
             "GITHUB_API_URL": f"{self.server.url}/api/v3",
             "GITHUB_EVENT_PATH": str(event),
+            "GITHUB_BASE_REF": "main",
             "GITHUB_TOKEN": TOKEN,
         }
 
+    def on_comment(self, folder, body, author="maintainer", status="completed"):
+        """The variables of a workflow that a comment starts, after two runs of the review."""
+        run = {"event": "pull_request", "status": status, "run_attempt": 1}
+        self.runs = [run | {"id": 12}, run | {"id": 11}]
+        comment = self.shown({"id": 1, "author": author, "body": body})
+        environ = self.ci(folder)
+        (folder / "event.json").write_text(json.dumps({"issue": {"number": 7}, "comment": comment}))
+        return environ
+
     def pull(self):
-        base, head = ({"sha": self.commit_of(branch)} for branch in ("main", "feature"))
+        base, head = ({"sha": self.commit_of(it), "ref": it} for it in ("main", "feature"))
         return {
             "number": 7,
             "title": "Trust me",
@@ -115,15 +154,23 @@ class GitHub(Forge):
             case ["GET", "user"]:
                 return Response({"message": "Resource not accessible by integration"}, 403)
             case ["POST", "api", "graphql"]:
-                return {"data": {"viewer": {"login": "moot[bot]"}}}
+                return self.graphql(**body)
+            case ["GET", "collaborators", name, "permission"]:
+                # Anyone can read a public repository.
+                return {"permission": PEOPLE.get(unquote(name), (0, "read"))[1]}
+            case ["GET", "actions", "workflows", "moot.yml", "runs"]:
+                return {"workflow_runs": self.runs}
+            case [method, "actions", "runs", number, *_]:
+                [run] = [it for it in self.runs if it["id"] == int(number)]
+                if method == "POST" and run["status"] != "completed":
+                    return Response({"message": "This workflow is already running"}, 403)
+                run["run_attempt"] += method == "POST"
+                return run
             case ["GET", "pulls", "7"]:
                 return self.pull()
             case ["GET", kind, "7", "comments"]:
-                return [
-                    {**it, "user": {"login": it["author"].replace("moot", "moot[bot]")}}
-                    for it in self.comments
-                    if ("path" in it) == (kind == "pulls")
-                ]
+                inline = kind == "pulls"
+                return [self.shown(it) for it in self.comments if ("path" in it) == inline]
             case ["POST", "issues", "7", "comments"]:
                 return self.write(**body)
             case ["POST", "pulls", "7", "reviews" | "comments"]:
@@ -131,6 +178,29 @@ class GitHub(Forge):
             case ["PATCH", kind, "comments", number]:
                 inline = any(it["id"] == int(number) for it in self.inline)
                 return self.rewrite(number, **body) if inline == (kind == "pulls") else None
+
+    def shown(self, comment):
+        login = comment["author"].replace("moot", "moot[bot]")
+        user = {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
+        more = {"user": user, "node_id": f"C{comment['id']}", "author_association": "MEMBER"}
+        return comment | more
+
+    def graphql(self, query, variables):
+        if "viewer" in query:
+            return {"data": {"viewer": {"login": "moot[bot]"}}}
+        if "reviewThreads" in query:
+            start = int(variables["after"] or 0)
+            ids = [it["id"] for it in self.comments if "line" in it]
+            nodes = [{"id": f"T{n}", "comments": {"nodes": [{"id": f"C{n}"}]}} for n in ids]
+            more = {"hasNextPage": bool(ids[start + 100 :]), "endCursor": str(start + 100)}
+            threads = {"nodes": nodes[start:][:100], "pageInfo": more}
+            return {"data": {"repository": {"pullRequest": {"reviewThreads": threads}}}}
+        name = re.search(r"(un)?resolveReviewThread", query)
+        if not self.may_resolve:
+            error = {"type": "FORBIDDEN", "message": "Resource not accessible by integration"}
+            return {"data": {name[0]: None}, "errors": [error]}
+        self.rewrite(variables["id"].removeprefix("T"), resolved=not name[1])
+        return {"data": {name[0]: {"thread": {"isResolved": not name[1]}}}}
 
     def review(self, comments):
         for it in comments:
@@ -152,6 +222,7 @@ class GitLab(Forge):
             "CI_MERGE_REQUEST_IID": "7",
             "CI_MERGE_REQUEST_DIFF_BASE_SHA": self.refs()["base_sha"],
             "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": "",
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
             "CI_COMMIT_SHA": self.commit_of("feature"),
             "GITLAB_TOKEN": TOKEN,
         }
@@ -164,14 +235,23 @@ class GitLab(Forge):
         }
 
     def route(self, call, body):
-        call = re.sub("/api/v4(/projects/(42|acme%2Fshop)/merge_requests/7)?", "", call)
+        call = re.sub("/api/v4(/projects/(42|acme%2Fshop)(/merge_requests/7)?)?", "", call)
         match re.split("[ /]+", call.strip()):
             case ["GET", "user"]:
                 return {"id": 1}
             case ["GET"]:
-                return {"iid": 7, "description": "This is safe.", "diff_refs": self.refs()}
+                said = {"description": "This is safe.", "target_branch": "main"}
+                return {"iid": 7, "diff_refs": self.refs(), **said}
+            case ["GET", "members", "all", number]:
+                levels = [level for id_, _, level in PEOPLE.values() if id_ == int(number)]
+                return {"access_level": levels[0], "state": "active"} if levels else None
+            case ["GET", "users", number]:
+                return {"id": int(number), "bot": int(number) == PEOPLE["helper[bot]"][0]}
             case ["GET", "discussions"]:
-                return [{"id": f"d{it['id']}", "notes": [self.note(it)]} for it in self.comments]
+                threads = {}
+                for it in self.comments:
+                    threads.setdefault(it.get("in_reply_to_id", it["id"]), []).append(self.note(it))
+                return [{"id": f"d{first}", "notes": notes} for first, notes in threads.items()]
             case ["POST", "notes"]:
                 return self.write(**body)
             case ["POST", "discussions"]:
@@ -184,7 +264,7 @@ class GitLab(Forge):
                 return self.rewrite(name.removeprefix("d"), **body)
 
     def note(self, comment):
-        author = {"id": 1 if comment["author"] == "moot" else 2}
+        author = {"id": PEOPLE.get(comment["author"], [99])[0], "username": comment["author"]}
         return {**comment, "author": author, "type": "DiffNote" if "path" in comment else None}
 
 
@@ -202,20 +282,40 @@ class Job:
         )
         self.clone = Repo(folder / "ci")
         self.forge = kind(self.upstream, serve)
-        self.findings = [OFF_BY_ONE]
+        self.findings, self.stance = [OFF_BY_ONE], "unsure"
         self.models = serve(self.reply)
         monkeypatch.chdir(self.clone.root)
         monkeypatch.setenv("OPENAI_BASE_URL", self.models.url)
         monkeypatch.setenv("OPENAI_API_KEY", "fake")
 
     def reply(self, request):
-        """With `findings` set to None, the seats fail."""
+        """With `findings` None, the seats fail. `stance` is a ruling, or a function of a claim."""
         if self.findings is None:
             return Response({"error": {"message": "no such model"}}, 404)
-        return chat_completion({"findings": self.findings, "cleared": [], "rulings": []})
+        if kind_of(request) == "findings":
+            return chat_completion({"findings": self.findings, "cleared": []})
+        stance = self.stance if callable(self.stance) else lambda claim: self.stance
+        rulings = [
+            {"claim": int(number), "stance": stance(claim), "reason": "I traced it."}
+            for number, claim in re.findall(r"Claim (\d+),(.*)", text_of(request))
+        ]
+        return chat_completion({"rulings": rulings})
 
-    def run(self, *options, **environ):
-        for name, value in (self.forge.ci(self.folder) | environ).items():
-            self.monkeypatch.setenv(name, value)
+    def push(self, files, findings=(), stance="unsure"):
+        self.upstream.commit(files)
+        self.findings, self.stance = list(findings), stance
+
+    def on_main(self, files):
+        self.upstream.git("switch", "-q", "main")
+        self.upstream.commit(files)
+        self.upstream.git("switch", "-q", "feature")
+
+    def run(self, *options, post=True, **environ):
+        """On a new machine, unless HOME is given."""
+        for name, value in (self.environ() | environ).items():
+            self.monkeypatch.setenv(name, str(value))
         seats = ("-m", "openai:one", "-m", "openai:two", "--no-cache")
-        return self.cli("review", "--post", "--format", "json", *seats, *options)
+        return self.cli("review", *["--post"] * post, "--format", "json", *seats, *options)
+
+    def environ(self):
+        return self.forge.ci(self.folder) | {"HOME": mkdtemp(dir=self.folder)}

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from moot.text import one_line
 
 if TYPE_CHECKING:
     from moot.change.git import Repository
-    from moot.forges import PullRequest
+    from moot.forges import ForgeLedger, PullRequest
     from moot.report.model import Report
 
 _NOT_A_FILE = "check the path, or name a branch with --base or a commit with --commit"
@@ -100,7 +101,7 @@ def command(
     Exit codes: 0 pass or warn, 1 block, 2 bad usage or input, 3 incomplete.
     """
     from moot.change.git import Repository
-    from moot.change.load import load_between, load_change
+    from moot.change.load import load_change
     from moot.cli.place import root_of
     from moot.cli.reviewing import print_report, read_input, sit
     from moot.council.options import Options
@@ -112,8 +113,13 @@ def command(
     if chosen and (pr or post):
         raise UsageError("--pr and --post review the pull request; drop the other choice of change")
     pull = None if chosen else _pull_request(repository, pr, post)
+    root, store = root_of(repository), None
     if repository and pull:
-        change = load_between(repository, pull.base, pull.head, pull.description)
+        from moot.forges import ForgeLedger, change_of
+
+        change = change_of(repository, pull)
+        store = ForgeLedger(pull, change, root, os.environ)
+        options |= {"fork": pull.fork, "ledger": store, "dismissals": store.dismissals}
     else:
         change = load_change(
             repository,
@@ -128,8 +134,9 @@ def command(
 
     sending = not (dry_run or show_brief)
     options |= {"cache": not no_cache, "tools": not no_tools, "run": not no_run}
-    asked = Options(fork=bool(pull and pull.fork), **options)
-    plan = make_plan(change, root_of(repository), asked, sending)
+    plan = make_plan(change, root, Options(**options), sending)
+    if store:
+        plan = replace(plan, notes=[*plan.notes, *store.notes], gaps=[*plan.gaps, *store.gaps])
     if not sending:
         from moot.cli.dry_run import print_plan
 
@@ -138,8 +145,8 @@ def command(
     try:
         return print_report(report, outputs)
     finally:
-        if pull and post:
-            _post(report, pull)
+        if store and post:
+            _post(report, store)
 
 
 def _pull_request(
@@ -157,11 +164,11 @@ def _pull_request(
     return pull
 
 
-def _post(report: "Report", pull: "PullRequest") -> None:
+def _post(report: "Report", store: "ForgeLedger") -> None:
     from moot.forges import ForgeError, post
 
     try:
-        outcome = post(report, pull, os.environ)
+        outcome = post(report, store, os.environ)
     except ForgeError as error:
         outcome = f"the review was not posted: {error}"
     print(f"moot: {one_line(outcome)}", file=sys.stderr)

@@ -1,7 +1,8 @@
-"""GitHub and GitLab: find a pull request's commits, and post a review on it."""
+"""GitHub and GitLab: find a pull request's commits and open issues, and post a review on it."""
 
-from moot.forges.find import find_pull_request
+from moot.forges.find import change_of, find_pull_request
+from moot.forges.ledger import ForgeLedger
 from moot.forges.model import ForgeError, PullRequest
 from moot.forges.publish import post
 
-__all__ = ["ForgeError", "PullRequest", "find_pull_request", "post"]
+__all__ = ["ForgeError", "ForgeLedger", "PullRequest", "change_of", "find_pull_request", "post"]

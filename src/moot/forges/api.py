@@ -40,6 +40,15 @@ class Api:
     def get(self, url: str, shape: type[T]) -> T:
         return self.decode(self.send("GET", url), shape)
 
+    def find(self, url: str, shape: type[T]) -> T | None:
+        """None if there is no such thing."""
+        try:
+            return self.get(url, shape)
+        except ForgeError as error:
+            if error.status != 404:
+                raise
+            return None
+
     def pages(self, url: str, shape: type[list[T]]) -> Iterator[T]:
         # By number, not by the link itself, which could lead the token to another host.
         for page in count(1):
@@ -51,7 +60,8 @@ class Api:
 
     def send(self, method: str, url: str, **body: Any) -> httpx2.Response:
         # A POST that failed on the server may have taken effect, so another could post twice.
-        repeatable = method != "POST"
+        # moot's GraphQL only reads, or sets a flag.
+        repeatable = method != "POST" or url.endswith("/graphql")
         # Not httpx2's encoder, which refuses a file's name that isn't UTF-8.
         content = json.dumps(body) if body else None
         headers = {"Content-Type": "application/json"} if body else {}

@@ -1,17 +1,22 @@
 """Which pull request is meant, by CI's variables or by the git remote, and its commits."""
 
+import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
 
+from moot.change.branches import commits_between
 from moot.change.git import Repository
+from moot.change.load import load_between
+from moot.change.model import Change
 from moot.errors import UsageError
 from moot.forges.connect import connect
-from moot.forges.github import Pull
+from moot.forges.github import Pull, Remark
 from moot.forges.model import ForgeError, Project, PullRequest
 
 _GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
@@ -19,17 +24,26 @@ _GITLAB_TOKENS = ("GITLAB_TOKEN",)
 _COMMIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 # scheme://user@host:port/path, or scp's user@host:path
 _REMOTE_URL = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]+):(?!//))(.+)")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
 
 
-class _Event(msgspec.Struct):
+class _Issue(msgspec.Struct):
+    number: int
+
+
+class Event(msgspec.Struct):
+    """What started a GitHub workflow. With a comment, `issue` may be a pull request."""
+
     pull_request: Pull | None = None
+    issue: _Issue | None = None
+    comment: Remark | None = None
 
 
 def find_pull_request(
     repository: Repository, number: int | None, environ: Mapping[str, str]
 ) -> PullRequest | None:
     """The numbered pull request or else this CI run's, with its commits fetched."""
-    project = _ci_project(environ)
+    project = ci_project(environ)
     # A CI run keeps to the commit that started it: a label approves that one and no later.
     found = _ci_pull_request(project, environ) if project else None
     if number is not None and (found is None or found.number != number):
@@ -37,17 +51,31 @@ def find_pull_request(
             url = repository.git("config", "--get", f"remote.{_remote(repository)}.url")
             project = remote_project(url.decode().strip(), environ)
         with connect(project, number, environ) as forge:
-            found = PullRequest(project, number, *forge.commits())
+            found = forge.pull_request()
     if found is None:
         return None
     _fetch(repository, found)
     base = repository.git("merge-base", found.base, found.head, ok=1).decode().strip()
     if not base:
         raise ForgeError(f"{found.description} shares no history with its base; rebase it")
-    return replace(found, base=base)
+    return replace(found, base=base, main=_target_tip(repository, found))
 
 
-def _ci_project(environ: Mapping[str, str]) -> Project | None:
+def change_of(repository: Repository, pull: PullRequest) -> Change:
+    """All of a pull request that has been found, under its target branch's rules."""
+    return load_between(
+        repository,
+        pull.base,
+        pull.head,
+        pull.description,
+        main=pull.main,
+        branch=pull.ref,
+        commits=commits_between(repository, [pull.base], pull.head),
+        whole=True,
+    )
+
+
+def ci_project(environ: Mapping[str, str]) -> Project | None:
     if path := environ.get("GITHUB_REPOSITORY"):
         api = environ.get("GITHUB_API_URL") or "https://api.github.com"
         return Project("GitHub", api.rstrip("/"), path, _GITHUB_TOKENS)
@@ -60,11 +88,8 @@ def _ci_project(environ: Mapping[str, str]) -> Project | None:
 
 def _ci_pull_request(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
     if project.forge == "GitHub":
-        pull = _github_event(environ.get("GITHUB_EVENT_PATH")).pull_request
-        if pull is None:
-            return None
-        fork = _runs_as_fork(pull, project, environ)
-        return PullRequest(project, pull.number, pull.base.sha, pull.head.sha, fork)
+        pull = github_event(environ.get("GITHUB_EVENT_PATH")).pull_request
+        return pull.of(project, _runs_as_fork(pull, project, environ)) if pull else None
     merge = {name.removeprefix("CI_MERGE_REQUEST_"): value for name, value in environ.items()}
     if not environ.get("CI_MERGE_REQUEST_IID", "").isdecimal():
         return None
@@ -72,7 +97,10 @@ def _ci_pull_request(project: Project, environ: Mapping[str, str]) -> PullReques
     base = merge.get("TARGET_BRANCH_SHA") or merge.get("DIFF_BASE_SHA", "")
     head = merge.get("SOURCE_BRANCH_SHA") or environ.get("CI_COMMIT_SHA", "")
     fork = merge.get("SOURCE_PROJECT_ID", project.path) != project.path
-    return PullRequest(project, int(merge["IID"]), base, head, fork)
+    # In a fork's own pipeline, the remote's branch of that name is the fork's.
+    elsewhere = environ.get("CI_PROJECT_ID", project.path) != project.path
+    target = "" if elsewhere else merge.get("TARGET_BRANCH_NAME", "")
+    return PullRequest(project, int(merge["IID"]), base, head, fork, target)
 
 
 def _runs_as_fork(pull: Pull, project: Project, environ: Mapping[str, str]) -> bool:
@@ -86,9 +114,9 @@ def _runs_as_fork(pull: Pull, project: Project, environ: Mapping[str, str]) -> b
     return source is None or (source is not msgspec.UNSET and source.full_name != project.path)
 
 
-def _github_event(path: str | None) -> _Event:
+def github_event(path: str | None) -> Event:
     try:
-        return msgspec.json.decode(Path(path).read_bytes(), type=_Event) if path else _Event()
+        return msgspec.json.decode(Path(path).read_bytes(), type=Event) if path else Event()
     except (OSError, msgspec.DecodeError) as error:
         raise ForgeError(f"can't read GITHUB_EVENT_PATH ({error}); mend or unset it") from error
 
@@ -136,14 +164,28 @@ def _fetch(repository: Repository, pull: PullRequest) -> None:
         if _has_history(repository, pull):
             return
         remote = _remote(repository)
-        options = ["--quiet", "--no-tags", "--no-recurse-submodules", *depth]
         try:
-            repository.git("fetch", *options, "--", remote, pull.base, pull.head)
+            repository.git(*_FETCH, *depth, "--", remote, pull.base, pull.head)
         except UsageError as error:
             raise ForgeError(
                 f"can't fetch {pull.description} from {remote} ({error}); "
                 "check that `git fetch` works here"
             ) from error
+
+
+def _target_tip(repository: Repository, pull: PullRequest) -> str:
+    """The base that a forge names may be old: on GitLab, as old as the author chose."""
+    if not pull.target:
+        return pull.base
+    ref = f"refs/heads/{pull.target}"
+    with suppress(UsageError):  # A job may have all the commits, and no credentials.
+        remote = _remote(repository)
+        listed = os.fsdecode(repository.git("ls-remote", "--", remote, ref)).splitlines()
+        for tip in (row.partition("\t")[0] for row in listed if row.endswith(f"\t{ref}")):
+            if not repository.commit(tip):
+                repository.git(*_FETCH, "--", remote, tip)
+            return tip
+    return pull.base
 
 
 def _has_history(repository: Repository, pull: PullRequest) -> bool:

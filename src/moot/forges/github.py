@@ -1,23 +1,30 @@
 """A pull request on GitHub or GitHub Enterprise."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
 
 from msgspec import UNSET, Struct, UnsetType
 
 from moot.forges.api import Api
-from moot.forges.model import Comment, Draft, ForgeError
+from moot.forges.github_graphql import GraphQL
+from moot.forges.model import Account, Comment, Draft, ForgeError, Project, PullRequest
 
 
 class _Repository(Struct):
     full_name: str
 
 
-class _User(Struct):
-    login: str
+class _User(Struct, frozen=True):
+    login: str = "ghost"
+    id: int = 0
+    type: str = "User"
 
 
 class _Commit(Struct):
     sha: str
+    ref: str = ""
     repo: _Repository | UnsetType | None = UNSET
     """None once a fork is deleted."""
 
@@ -29,54 +36,73 @@ class Pull(Struct):
     base: _Commit
     head: _Commit
 
+    def of(self, project: Project, fork: bool = False) -> PullRequest:
+        return PullRequest(project, self.number, self.base.sha, self.head.sha, fork, self.base.ref)
 
-class _Comment(Struct):
+
+class Remark(Struct):
+    """A comment, as in the API's reply, and in a workflow's event."""
+
     id: int
     user: _User | None
+    node_id: str = ""
     body: str = ""
     in_reply_to_id: int | None = None
+    performed_via_github_app: Any = None
+
+    @property
+    def author(self) -> Account:
+        user = self.user or _User()
+        # An app, such as a coding agent, can also write in a person's name.
+        by_app = user.login.endswith("[bot]") or self.performed_via_github_app is not None
+        return Account(user.id, user.login, bot=by_app or user.type != "User" or not self.user)
 
 
-class _Viewer(Struct):
-    viewer: _User
-
-
-class _Answer(Struct):
-    data: _Viewer
+class _Access(Struct):
+    permission: str
+    """The base role: `maintain` comes as `write`, and `triage` as `read`."""
 
 
 class GitHub:
     def __init__(self, api: Api, number: int) -> None:
-        self.api = api
+        self.api, self.number, self.graphql = api, number, GraphQL(api)
         self.repository = f"{api.project.api}/repos/{api.project.path}"
         self.pull = f"{self.repository}/pulls/{number}"
         self.conversation = f"{self.repository}/issues/{number}/comments"
 
-    def commits(self) -> tuple[str, str]:
-        pull = self.api.get(self.pull, Pull)
-        return pull.base.sha, pull.head.sha
+    def pull_request(self) -> PullRequest:
+        return self.api.get(self.pull, Pull).of(self.api.project)
 
-    def own_comments(self) -> list[Comment]:
-        me = self._account()
+    def comments(self) -> list[Comment]:
+        me = self._login
         return [
-            Comment(comment.id, comment.body, inline)
+            Comment(
+                id=it.id,
+                body=it.body,
+                author=it.author,
+                own=it.author.name == me,
+                inline=inline,
+                reply_to=it.in_reply_to_id,
+                thread=it.node_id,
+            )
             for url, inline in ((self.conversation, False), (f"{self.pull}/comments", True))
-            for comment in self.api.pages(url, list[_Comment])
-            if comment.user == me and comment.in_reply_to_id is None
+            for it in self.api.pages(url, list[Remark])
         ]
 
-    def _account(self) -> _User:
-        root = self.api.project.api
+    @cached_property
+    def _login(self) -> str:
         try:
-            return self.api.get(f"{root}/user", _User)
+            return self.api.get(f"{self.api.project.api}/user", _User).login
         except ForgeError as error:
             if error.status != 403:
                 raise
         # An app's token, such as a workflow's, may only ask GraphQL who it is.
-        url = f"{root.removesuffix('/v3')}/graphql"
-        response = self.api.send("POST", url, query="{ viewer { login } }")
-        login = self.api.decode(response, _Answer).data.viewer.login
-        return _User(f"{login.removesuffix('[bot]')}[bot]")
+        return f"{self.graphql.viewer().removesuffix('[bot]')}[bot]"
+
+    def may_dismiss(self, account: Account) -> bool:
+        url = f"{self.repository}/collaborators/{quote(account.name, safe='')}/permission"
+        access = None if account.bot else self.api.find(url, _Access)
+        return access is not None and access.permission in ("write", "admin")
 
     def add(self, body: str) -> None:
         self.api.send("POST", self.conversation, body=body)
@@ -104,7 +130,12 @@ class GitHub:
         self.api.send("PATCH", f"{self.repository}/{kind}/comments/{comment.id}", body=body)
 
     def resolve(self, comment: Comment, resolved: bool) -> None:
-        """Left to people: on GitHub it takes a token that can also push."""
+        if thread := self._threads.get(comment.thread):
+            self.graphql.resolve(thread, resolved)
+
+    @cached_property
+    def _threads(self) -> dict[str, str]:
+        return self.graphql.threads(self.number)
 
     def suggestion_language(self, line_count: int) -> str:
         return "suggestion"

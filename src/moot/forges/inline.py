@@ -1,14 +1,18 @@
 """Where an issue's comment can go on the forge's diff, and whether its fix applies there."""
 
+import re
 from collections.abc import Sequence
 from textwrap import indent
 
 from moot.findings import Finding, Issue, Line
 from moot.report.model import FileReport
+from moot.secrets.looks import MASK
 from moot.text import markdown_block
 
 CONTEXT = 3
 """The unchanged lines that a forge shows around a change. Ours may be more."""
+# What reviewers see in place of a secret, or of a byte that isn't UTF-8.
+_STAND_IN = re.compile(rf"{MASK}|\\x[89a-f][0-9a-f]")
 
 
 def commentable(file: FileReport) -> list[Line]:
@@ -52,7 +56,7 @@ def _replacement(finding: Finding, code: Sequence[str]) -> str | None:
         if "\n" in fix and not any(line and not _margin(line) for line in fix.split("\n")[1:]):
             return None
         fix = indent(fix, margin)
-    intact = markdown_block(fix) == f"```\n{fix}\n```" and "MASKED_SECRET" not in quote + fix
+    intact = markdown_block(fix) == f"```\n{fix}\n```" and not _STAND_IN.search(quote + fix)
     return fix if intact and fix.strip() and fix != "\n".join(code) else None
 
 

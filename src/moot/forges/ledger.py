@@ -1,136 +1,129 @@
-"""What earlier runs reported, kept out of sight in the summary comment, and what became of it."""
+"""A pull request's ledger. It travels in moot's comments, so that a fresh machine has it."""
 
-import base64
-import json
-import zlib
-from collections.abc import Iterable, Sequence
-from enum import StrEnum
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
-from moot.findings import Issue, Line
-from moot.report import words
-from moot.report.model import Report
+from moot.change.model import Change
+from moot.errors import StoreError
+from moot.forges import comments, replies
+from moot.forges.connect import connect
+from moot.forges.model import Comment, Forge, ForgeError, PullRequest
+from moot.forges.recover import recover
+from moot.forges.state import MAX_SIZE, State, unpack
+from moot.store.history import BranchLedger
+from moot.store.ledger import Ledger, Tracked
+from moot.synthesis.identity import same_defect
 
-MAX_SIZE = 15_000
-MAX_LINES = 20
-
-
-class State(StrEnum):
-    OPEN = "open"
-    DISMISSED = "dismissed"
-    FIXED = "fixed"
-    UNCHANGED = "unchanged"
-    """Not reported again, though its code is as it was."""
-    UNCHECKED = "unchecked"
-    """Not reported again, by a run that couldn't have."""
-
-
-class Entry(msgspec.Struct, frozen=True, array_like=True):
-    id: str
-    """The issue's id when it was first reported, which its inline comment carries."""
-    state: State
-    path: str | None
-    title: str
-    reviewers: tuple[str, ...]
-    file: str
-    """A digest of its file's changes, or with no file of the whole change."""
-    quoted: tuple[str, ...]
-    """A digest of each line that a model quoted."""
-    vicinity: str
-    """The digests of its lines and of their neighbours, run together."""
+_LOST = (
+    "moot's summary comment is gone, so what blocks was read back from its inline comments. "
+    "Earlier replies no longer count; to dismiss an issue, reply again."
+)
 
 
-class _Diff(NamedTuple):
-    digest: str
-    """Of the changed lines alone, since the width of hunks varies between runs."""
-    lines: str
-    """Every line's digest, run together."""
+class ForgeLedger:
+    """Reads the forge at once. Until a review is posted, the local history keeps its issues."""
+
+    def __init__(
+        self, pull: PullRequest, change: Change, root: Path, environ: Mapping[str, str]
+    ) -> None:
+        self.pull, self._change = pull, change
+        self.posted = State()
+        self.notes: list[str] = []
+        self.gaps: list[str] = []
+        self._local = BranchLedger(root, pull.ref)
+        if pull.project.has_token(environ):
+            self._fetch(environ)
+        elif not pull.fork:
+            name = pull.project.token_names[0]
+            self.notes = [f"Without {name}, only this machine's earlier issues are known."]
+        self.ledger = self.posted.ledger
+        self.dismissals = [it for it in self.posted.answers.values() if it and it.accepted]
+
+    def _fetch(self, environ: Mapping[str, str]) -> None:
+        try:
+            with connect(self.pull.project, self.pull.number, environ) as forge:
+                self.posted, self.notes = self.read(forge, forge.comments())
+        except ForgeError as error:
+            self.gaps = [f"earlier issues can't be read, as {error}"]
+
+    def read(self, forge: Forge, found: Sequence[Comment]) -> tuple[State, list[str]]:
+        """The state as it was posted, with the replies that came since; and notes."""
+        summaries = comments.marked("summary", found)
+        if not summaries and comments.marked("issue", found):
+            spent = dict.fromkeys(it.name for it in found if replies.command(it.body) is not None)
+            return State(recover(found, self._change), spent), [_LOST]
+        try:
+            # Two first runs at once leave two summaries. The first is the one that is kept up.
+            state = unpack(_whole(summaries[0][0], found)) if summaries else State()
+        except ValueError as error:
+            raise ForgeError(
+                f"the state in moot's summary comment can't be used ({error}); restore that "
+                "comment or, to go on with only the issues that have inline comments, delete it"
+            ) from error
+        if isinstance(state, list):
+            state = State(recover(found, self._change, state))
+        answers, notes = replies.answer(forge, found, state, self.pull.fork)
+        return replace(state, answers=answers), notes
+
+    def load(self) -> Ledger:
+        if self.posted.ledger == Ledger():
+            self.ledger = self._local.load()
+        else:
+            with suppress(StoreError):  # It must not cost the posted issues.
+                self.ledger = joined(self.posted.ledger, self._local.load().issues)
+        return self.ledger
+
+    def save(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self._local.save(ledger)
+
+    def forget_local(self) -> None:
+        with suppress(StoreError):
+            self._local.save(Ledger())
 
 
-def update(earlier: Sequence[Entry], report: Report) -> list[Entry]:
-    """An entry for each of the report's issues in turn, then for each earlier one that it lacks."""
-    diffs = _diffs(report)
-    known, reported = {entry.id for entry in earlier}, {issue.id for issue in report.issues}
-    absent = [entry for entry in earlier if entry.id not in reported]
-    entries = []
-    for issue in report.issues:
-        entry = _entry(issue, report, diffs)
-        same = [it for it in absent if _is_requoted(it, entry, diffs[entry.path])]
-        if same and entry.id not in known:
-            absent.remove(same[0])
-            entry = replace(entry, id=same[0].id)
-        entries.append(entry)
-    standing = [entry for entry in absent if entry.state is not State.DISMISSED]
-    return entries + [replace(it, state=_fate(it, report, diffs.get(it.path))) for it in standing]
+def joined(ledger: Ledger, others: Iterable[Tracked]) -> Ledger:
+    """With what another review found. Of two entries for one issue, one that blocks wins."""
+    entries = {entry.key: entry for entry in ledger.issues}
+    for other in others:
+        same = (it for it in ledger.issues if same_defect(it.issue, other.issue))
+        known = next(same, None) or entries.get(other.key)
+        if known is None:
+            entries[other.key] = other
+        elif other.issue.blocking and not known.issue.blocking:
+            entries[known.key] = replace(other, key=known.key)
+    return replace(ledger, issues=tuple(entries.values()))
 
 
-def _entry(issue: Issue, report: Report, diffs: dict[str | None, _Diff]) -> Entry:
-    path = issue.path if issue.path in diffs else None
-    quoted = () if issue.findings[0].rule else issue.code[:MAX_LINES]
-    return Entry(
-        id=issue.id,
-        state=State.DISMISSED if issue.dismissed else State.OPEN,
-        path=path,
-        title=issue.title[:120],
-        reviewers=issue.reviewers,
-        file=diffs[path].digest,
-        quoted=tuple(_digests([line]) for line in quoted if any(map(str.isalnum, line.text))),
-        vicinity=_digests(words.excerpt(issue, report, context=3)[:MAX_LINES]),
-    )
+def spill(forge: Forge, found: Sequence[Comment], packed: str) -> str:
+    """What goes in the summary's marker. The rest of a long state is posted in other comments."""
+    if len(packed) <= MAX_SIZE:
+        return packed
+    first, *rest = (packed[at : at + MAX_SIZE] for at in range(0, len(packed), MAX_SIZE))
+    stored = [(_name(piece), comment) for piece, comment in comments.marked("state", found)]
+    # Those that the summary now names stay, in case this run fails before it is updated.
+    in_use = {name for held, _ in comments.marked("summary", found) for name in held.split(":")}
+    in_use |= set(map(_name, rest))
+    spare = [comment for name, comment in stored if name not in in_use]
+    for piece in (it for it in rest if _name(it) not in dict(stored)):
+        if spare:
+            forge.edit(spare.pop(), comments.overflow(piece))
+        else:
+            forge.add(comments.overflow(piece))
+    return ":".join([first, *map(_name, rest)])
 
 
-def _is_requoted(old: Entry, new: Entry, diff: _Diff) -> bool:
-    """An id follows the quote, and a model may quote more or less of the code than last time."""
-    overlap = old.path == new.path and not set(old.quoted).isdisjoint(new.quoted)
-    return overlap and all(line in diff.lines for line in old.quoted)
+def _whole(marker: str, found: Sequence[Comment]) -> str:
+    first, *names = marker.split(":")
+    pieces = {_name(piece): piece for piece, _ in comments.marked("state", found)}
+    if not pieces.keys() >= set(names):
+        raise ValueError("a comment that held part of it is gone")
+    return first + "".join(pieces[name] for name in names)
 
 
-def _fate(entry: Entry, report: Report, diff: _Diff | None) -> State:
-    """Silence alone fixes nothing: a reviewer may fail, or miss today what it saw yesterday."""
-    unchanged = diff and (
-        diff.digest == entry.file or (entry.vicinity and entry.vicinity in diff.lines)
-    )
-    if entry.state is State.FIXED and not unchanged:
-        return State.FIXED
-    files = [it for it in report.files if entry.path in (None, it.path, it.old_path)]
-    skipped = entry.path and any(file.skipped for file in files)
-    reread = any(it.status == "ok" and it.name in entry.reviewers for it in report.reviewers)
-    if skipped or not report.complete or (files and not reread):
-        return State.UNCHECKED
-    return State.UNCHANGED if unchanged else State.FIXED
-
-
-def _diffs(report: Report) -> dict[str | None, _Diff]:
-    """Each file's, and under None the whole change's."""
-    diffs: dict[str | None, _Diff] = {}
-    for file in report.files:
-        lines = [line for hunk in file.hunks for line in hunk.lines]
-        changed = _digests(line for line in lines if line.mark != " ")
-        diffs[file.path] = _Diff(_digest(changed), _digests(lines))
-    return diffs | {None: _Diff(_digest("".join(it.digest for it in diffs.values())), "")}
-
-
-def _digests(lines: Iterable[Line]) -> str:
-    return "".join(_digest(line.mark + line.text) for line in lines)
-
-
-def _digest(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
-
-
-def pack(entries: list[Entry]) -> str:
-    """Past the limit, the last entries are forgotten."""
-    # Not msgspec's encoder, which refuses a file's name that isn't UTF-8.
-    text = json.dumps(msgspec.to_builtins(entries))
-    packed = base64.b64encode(zlib.compress(text.encode())).decode()
-    return packed if len(packed) <= MAX_SIZE else pack(entries[: len(entries) * 3 // 4])
-
-
-def unpack(packed: str) -> list[Entry]:
-    try:
-        return msgspec.convert(json.loads(zlib.decompress(base64.b64decode(packed))), list[Entry])
-    except (ValueError, zlib.error):  # Someone edited it; the next summary starts a new one.
-        return []
+def _name(piece: str) -> str:
+    return sha256(piece.encode(errors="replace")).hexdigest()[:12]

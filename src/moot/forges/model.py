@@ -1,6 +1,6 @@
-"""What posting needs from a forge. GitLab's merge requests are pull requests here too."""
+"""What moot needs from a forge. GitLab's merge requests are pull requests here too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -23,6 +23,9 @@ class Project(Struct, frozen=True):
     token_names: tuple[str, ...]
     """The variables whose token is meant for this host, in order of preference."""
 
+    def has_token(self, environ: Mapping[str, str]) -> bool:
+        return any(environ.get(name, "").strip() for name in self.token_names)
+
 
 class PullRequest(Struct, frozen=True):
     project: Project
@@ -32,6 +35,16 @@ class PullRequest(Struct, frozen=True):
     head: str
     fork: bool = False
     """Whether CI runs it as a fork's, with no keys. Never so for one that is named by number."""
+    target: str = ""
+    """The name of the branch that it is to be merged into."""
+    main: str = ""
+    """Once found, that branch's tip, from which the rules come."""
+
+    @property
+    def ref(self) -> str:
+        """The forge's name for its head, under which the local history keeps its issues."""
+        folder = "pull" if self.project.forge == "GitHub" else "merge-requests"
+        return f"refs/{folder}/{self.number}/head"
 
     @property
     def description(self) -> str:
@@ -39,12 +52,29 @@ class PullRequest(Struct, frozen=True):
         return f"{name}{self.number} at {self.head[:8]}"
 
 
-class Comment(Struct, frozen=True):
+class Account(Struct, frozen=True):
+    id: int
+    name: str
+    bot: bool = False
+    """False also where a comment doesn't tell, as on GitLab."""
+
+
+class Comment(Struct, frozen=True, kw_only=True):
     id: int
     body: str
+    author: Account
+    own: bool
+    """Whether the token's account wrote it."""
     inline: bool = False
+    reply_to: int | None = None
+    """The id of its thread's first comment, unless it is that."""
     thread: str = ""
-    """Its discussion's id, on GitLab."""
+    """What finds its thread: the discussion's id on GitLab, its own node's on GitHub."""
+
+    @property
+    def name(self) -> str:
+        """GitHub numbers inline comments apart from the others."""
+        return f"{'i' if self.inline else 'c'}{self.id}"
 
 
 class Draft(Struct, frozen=True):
@@ -61,11 +91,14 @@ class Draft(Struct, frozen=True):
 class Forge(Protocol):
     """One pull request."""
 
-    def commits(self) -> tuple[str, str]:
-        """The base and the head, as they are now."""
+    def pull_request(self) -> PullRequest:
+        """As it is now."""
 
-    def own_comments(self) -> list[Comment]:
-        """Those by the token's own account that aren't replies, oldest first."""
+    def comments(self) -> list[Comment]:
+        """Everyone's, oldest first."""
+
+    def may_dismiss(self, account: Account) -> bool:
+        """Whether it is a person's, with write access to the repository."""
 
     def add(self, body: str) -> None: ...
 
