@@ -60,7 +60,7 @@ def test_hints_name_the_reply_and_the_summary_gives_each_id():
     thread = comments.inline(report.issues[0], "a", None)
     summary = comments.summary(report, "x", (), ["77b0e4aa"])
     assert "`/moot dismiss REASON`" in thread
-    assert "`/moot dismiss ID REASON`" in summary
+    assert "`/moot dismiss 3fa9c1d2 REASON`" in summary
     assert all(issue.id in summary for issue in report.issues)
     assert "--why" not in thread + summary
 

@@ -24,7 +24,7 @@ def test_a_rerun_changes_nothing_and_a_fix_is_marked(job):
     assert job.run().code == 0
     assert ("**Fixed:**" in thread["body"], thread["resolved"]) == (True, True)
     assert job.forge.summary.count("last() reads past the end") == 1
-    assert "### Fixed\n\n- last() reads past the end" in job.forge.summary
+    assert "### Fixed since an earlier review\n\n- last() reads past the end" in job.forge.summary
 
     job.push({"a.py": BUGGY})
     assert job.run().code == 1

@@ -10,20 +10,17 @@ from moot.forges.model import Comment
 from moot.report import markdown, words
 from moot.report.model import Report
 from moot.store.ledger import Tracked
-from moot.text import markdown_code, markdown_text, plural
+from moot.text import markdown_text
 
 MAX_BYTES = 65_000
 """GitHub takes 65,536 characters and GitLab a million. The rest is room for a status line."""
-MAX_FIXED = 20
 
 _MARKER = re.compile(r"<!-- moot:(summary|issue|state)\b ?(\S*)")
 _FIXED, _DISMISSED = "**Fixed:**", "**Dismissed**"
 _CUT = "*Some of this didn't fit in a comment. moot's own output has all of it.*"
-_HOW = "If {} is intended, someone with write access can {}. It counts from moot's next run."
-_HOW_INLINE = _HOW.format("this", "reply `/moot dismiss REASON`")
-_HOW_BY_ID = _HOW.format(
-    "an issue", "comment `/moot dismiss ID REASON`, or reply `/moot dismiss REASON` on its thread"
-)
+_HOW = "If this is intended, someone with write access can %s. It counts from moot's next run."
+_BY_REPLY = _HOW % "reply `/moot dismiss REASON`"
+_BY_ID = _HOW % "comment `/moot dismiss {id} REASON`"
 
 
 def marked(kind: str, comments: Iterable[Comment]) -> list[tuple[str, Comment]]:
@@ -35,8 +32,8 @@ def marked(kind: str, comments: Iterable[Comment]) -> list[tuple[str, Comment]]:
 
 def inline(issue: Issue, key: str, suggestion: str | None) -> str:
     fix = [suggestion] if suggestion else markdown.proposed_fix(issue.findings[0])
-    blocks = [markdown.heading(issue), markdown.facts(issue), *markdown.argument(issue, fix)]
-    return _fit([f"<!-- moot:issue {key} -->", *_without_hint(blocks, issue), _HOW_INLINE])
+    top = [f"<!-- moot:issue {key} -->", markdown.heading(issue), markdown.facts(issue)]
+    return _fit([*top, *markdown.argument(issue, fix, _BY_REPLY)])
 
 
 def overflow(piece: str) -> str:
@@ -46,8 +43,8 @@ def overflow(piece: str) -> str:
 
 def tells(body: str, issue: Issue) -> bool:
     """Whether an older comment still says it all. It may be in other words, or lack new dissent."""
-    blocks = [markdown.heading(issue), *markdown.argument(issue, [])]
-    return all(block in body for block in _without_hint(blocks, issue))
+    blocks = [markdown.heading(issue), *markdown.claim(issue), *[" · proved"] * issue.proved]
+    return all(block in body for block in blocks)
 
 
 def is_settled(body: str) -> bool:
@@ -69,18 +66,16 @@ def summary(
     report: Report, state: str, fixed: Sequence[Issue], told_inline: Collection[str]
 ) -> str:
     """Every issue gets a line and then, best first and while there is room, its whole text."""
-    report = replace(report, fixed=())  # `fixed` has those of earlier reviews too.
-    hint = [_HOW_BY_ID] if any(not issue.dismissed for issue in report.issues) else []
-    top = [f"<!-- moot:summary {state} -->", *markdown.opening(report), *hint]
-    bottom = [*_fixed(fixed), *markdown.closing(report)]
+    top = [f"<!-- moot:summary {state} -->", *markdown.opening(report)]
+    mended = markdown.fixed(replace(report, fixed=tuple(fixed[::-1])))
+    bottom = [*mended, *markdown.closing(report)]
     texts = {issue.id: [_brief(issue, issue.id in told_inline)] for issue in report.issues}
     room = MAX_BYTES - _size([*top, *markdown.sections(report, texts), _CUT])
     room -= min(_size(bottom), MAX_BYTES // 8)  # Issues come before a long list of skipped files.
     cut = []
     for issue in report.issues:
         if issue.id not in told_inline and not issue.dismissed:
-            whole = _without_hint(markdown.in_full(issue, report), issue)
-            whole = [_facts(issue) if it == markdown.facts(issue) else it for it in whole]
+            whole = markdown.in_full(issue, report, _BY_ID)
             if (extra := _size(whole) - _size(texts[issue.id])) <= room:
                 texts[issue.id], room = whole, room - extra
             else:
@@ -92,36 +87,13 @@ def _blocks(body: str) -> list[str]:
     return f"{body.rstrip()}\n\n".replace("\r\n", "\n").split("\n\n")
 
 
-def _without_hint(blocks: Iterable[str], issue: Issue) -> list[str]:
-    """The usual hint is for a terminal."""
-    hints = [*map(markdown_text, words.how_to_dismiss([issue]))]
-    return [block for block in blocks if block not in hints]
-
-
-def _facts(issue: Issue) -> str:
-    facts, name = markdown.facts(issue), markdown_code(issue.id)
-    return facts if name in facts else f"{facts} · {name}"
-
-
 def _brief(issue: Issue, told_inline: bool) -> str:
-    lines = [f"**{markdown_text(issue.title)}**", _facts(issue)]
-    if issue.dismissal:
-        lines.append(markdown_text(words.waiver(issue) or ""))
-    elif told_inline:
+    lines = [f"**{markdown_text(issue.title)}**", markdown.facts(issue)]
+    if told_inline and not issue.dismissal:
         lines[-1] += " · see the inline comment"
+    elif waiver := words.waiver(issue, _BY_ID):
+        lines.append(markdown_text(waiver))
     return "  \n".join(lines)
-
-
-def _fixed(issues: Sequence[Issue]) -> list[str]:
-    """The latest first."""
-    lines = [_mention(issue) for issue in issues[::-1][:MAX_FIXED]]
-    more = [f"- and {plural(len(issues) - MAX_FIXED, 'other')}"] if issues[MAX_FIXED:] else []
-    return ["\n".join(["### Fixed\n", *lines, *more])] if lines else []
-
-
-def _mention(issue: Issue) -> str:
-    place = f" ({markdown_code(issue.path)})" if issue.path else ""
-    return f"- {markdown_text(issue.title)}{place}"
 
 
 def _fit(blocks: Iterable[str]) -> str:

@@ -23,6 +23,7 @@ _ISSUE = re.compile(
     r"(?: · (?:`+|<code>) ?(?P<path>.+?)(?::(?P<line>\d+))? ?(?:`+|</code>))?"
     r".*? · \d+ votes?[^:\n]*: (?P<reviewers>[^·\n]+).*"
     r"(?:\n\n(?s:(?P<fence>```+)diff\n.*?\n(?P=fence)))?"
+    r"(?:\n\n> .*)?(?:\n\nIn the words of .*)?"
     r"(?:\n\n(?P<detail>(?![#*<>]|```|Proposed fix:|If this is intended).+(?:\n.+)*))?",
     re.MULTILINE,
 )
