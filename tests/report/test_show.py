@@ -1,7 +1,12 @@
 """`moot show ID`, on a review in the history."""
 
+from pathlib import Path
+
+import msgspec
 import pytest
 
+from moot.report.model import Report
+from moot.report.writers import FORMATS
 from moot.store.history import History
 from support.reports import GPT, SCRIPT, followed_up, issue, ordinary, proof
 
@@ -44,3 +49,10 @@ def test_a_fixed_issue_is_not_shown_as_open(cli, record):
     shown = cli("show", "f1be", "-f", "json").json
     assert (shown["issues"], len(shown["fixed"])) == ([], 1)
     assert cli("show", "9a0b", "-f", "json").json["fixed"] == []
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_report_of_the_first_release_still_renders(cli, record, name):
+    written = Path(__file__).with_name("first_release.json").read_bytes()
+    record(msgspec.json.decode(written, type=Report))
+    assert "refund accepts negative cents" in cli("show", "-f", name).out

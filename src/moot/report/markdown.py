@@ -125,7 +125,7 @@ def _proof(issue: Issue) -> list[str]:
     for side in told.sides:
         runs.append(f"**{side.label}:** {side.ending}")
         runs += [markdown_block(side.output)] if side.output else []
-    is_open = issue.proved and not (issue.cause or issue.dismissed)
+    is_open = told.matters and (issue.proved or issue.blocking) and not issue.cause
     return [markdown_text(told.standing), *(runs if is_open else [folded("The runs", runs)])]
 
 

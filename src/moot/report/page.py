@@ -83,4 +83,5 @@ def _wrap(text: str, room: int, anywhere: bool) -> list[str]:
 
 def _styled(text: str, style: str, codes: dict[str, int]) -> str:
     numbers = ";".join(str(codes[name]) for name in style.split() if name in codes)
-    return f"\x1b[{numbers}m{text}\x1b[0m" if numbers and text.strip() else text
+    shown = text.rstrip(" ")
+    return f"\x1b[{numbers}m{shown}\x1b[0m{text[len(shown) :]}" if numbers and shown else text

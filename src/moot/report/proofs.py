@@ -10,6 +10,7 @@ _SCRIPT_LINES = 12
 _OUTPUT_LINES = 4
 _LINE_CHARS = 200
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_RULE = re.compile(r"([=_-])\1{7,}")
 _ERROR = re.compile(r"(?:Error|Exception)(?: \[\w+\])?:")
 # These checks compare mixtures of the two sides.
 _SIDES = {
@@ -121,7 +122,9 @@ def _gist(run: Run) -> str:
 
 
 def _lines(run: Run) -> list[str]:
-    return [line.rstrip() for line in _COLOUR.sub("", run.output).split("\n") if line.strip()]
+    """Without the rules that test runners draw across the screen."""
+    output = _RULE.sub(r"\1\1\1", _COLOUR.sub("", run.output))
+    return [line.rstrip() for line in output.split("\n") if line.strip()]
 
 
 def _telling(run: Run, lines: list[str]) -> int:
