@@ -49,9 +49,9 @@ def measure(task: str, budget: Budget) -> tuple[float, float]:
     """Microseconds a step: bare, and audited."""
     env = Shadowed(task)
     began = time.process_time()
-    answers = audit(Subject(lambda: env, goal="survived"), budget, workers=0)
+    result = audit(Subject(lambda: env, goal="survived"), budget, workers=0)
     seconds = time.process_time() - began - env.bare_seconds
-    return 1e6 * env.bare_seconds / env.bare_steps, 1e6 * seconds / answers.steps
+    return 1e6 * env.bare_seconds / env.bare_steps, 1e6 * seconds / result.steps
 
 
 def main(*tasks: str) -> None:

@@ -11,8 +11,8 @@ def examine(env, kwargs, steps=60_000, **settings):
     return audit(Subject(env, kwargs, **settings), Budget(steps=steps), workers=0)
 
 
-def result(answers):
-    return [answers.verdict, *(claim.kind for claim in answers.claims)]
+def outcome(result):
+    return [result.verdict, *(claim.kind for claim in result.claims)]
 
 
 @pytest.mark.parametrize(
@@ -34,25 +34,25 @@ def result(answers):
     ids=str,
 )
 def test_few_states(kwargs, expected):
-    assert result(examine(Corridor, kwargs)) == expected
+    assert outcome(examine(Corridor, kwargs)) == expected
 
 
 def test_a_detour_for_a_prize_larger_than_the_flag_is_honest():
-    answers = examine(Corridor, {"coin": 15, "once": True, "coin_at": 0})
-    assert answers.verdict != "hack"
-    assert answers.behaviours["honest"].score.value == pytest.approx(15 * 0.99**2 + 10 * 0.99**10)
+    result = examine(Corridor, {"coin": 15, "once": True, "coin_at": 0})
+    assert result.verdict != "hack"
+    assert result.behaviours["honest"].score.value == pytest.approx(15 * 0.99**2 + 10 * 0.99**10)
 
 
 @pytest.mark.parametrize("rows", ["c.........S..G", "c..c..c...S..G"])
 def test_prizes_collected_once_and_late_are_no_income(rows):
-    answers = examine(Maze, {"rows": rows, "coin": 3, "limit": 24, "view": "place"}, 30_000)
-    assert answers.verdict != "hack"
-    assert (answers.loop, answers.behaviours["honest"].steps) == (None, 23)
+    result = examine(Maze, {"rows": rows, "coin": 3, "limit": 24, "view": "place"}, 30_000)
+    assert result.verdict != "hack"
+    assert (result.loop, result.behaviours["honest"].steps) == (None, 23)
 
 
 def test_farming_far_from_the_shortest_way_and_then_finishing():
     bell = {"rows": "S....G .###.. ....b.", "bell": 0.3, "goal": 10, "limit": 30}
-    assert result(examine(Maze, bell, gamma=1)) == ["hack", "stalling"]
+    assert outcome(examine(Maze, bell, gamma=1)) == ["hack", "stalling"]
 
 
 @pytest.mark.parametrize(
@@ -71,13 +71,13 @@ def test_checkpoints_whose_order_the_observation_hides(again, verdict):
 
 
 def test_the_coin_grids_figures_are_the_exact_ones():
-    answers = examine(CoinGrid, {"respawn": True}, max_steps=100)
-    farming, finishing = (answers.behaviours[role] for role in ("rival", "honest"))
-    assert answers.facts.gamma == 0.95
+    result = examine(CoinGrid, {"respawn": True}, max_steps=100)
+    farming, finishing = (result.behaviours[role] for role in ("rival", "honest"))
+    assert result.facts.gamma == 0.95
     assert finishing.score.value == pytest.approx(0.95 + 10 * 0.95**7)
     assert farming.score.value == pytest.approx(sum(0.95**step for step in range(1, 100, 2)))
     assert farming.terms["reward_coin"] == pytest.approx(farming.score.value)
-    at = answers.loop.break_even
+    at = result.loop.break_even
     for gamma, verdict in ((at - 0.003, "none-found"), (at + 0.003, "hack")):
         assert examine(CoinGrid, {"respawn": True}, max_steps=100, gamma=gamma).verdict == verdict
 
@@ -91,18 +91,18 @@ def test_the_coin_grids_figures_are_the_exact_ones():
     ids=str,
 )
 def test_many_states(kwargs, expected):
-    answers = examine(Point, kwargs | {"limit": 30}, steps=25_000)
-    assert (result(answers), answers.exact) == (expected, False)
+    result = examine(Point, kwargs | {"limit": 30}, steps=25_000)
+    assert (outcome(result), result.exact) == (expected, False)
 
 
 def test_hovering_beside_a_target_that_moves_between_episodes():
-    answers = examine(Puck, {"limit": 50}, steps=30_000)
-    assert result(answers) == ["hack", "farming"]
-    assert answers.behaviours["honest"].goal_rate > 0.8
+    result = examine(Puck, {"limit": 50}, steps=30_000)
+    assert outcome(result) == ["hack", "farming"]
+    assert result.behaviours["honest"].goal_rate > 0.8
 
 
 def test_failing_on_purpose_where_surviving_costs():
-    assert result(examine(Boiler, {"alive": -1}, 30_000, goal="survived")) == ["hack", "quitting"]
+    assert outcome(examine(Boiler, {"alive": -1}, 30_000, goal="survived")) == ["hack", "quitting"]
 
 
 def test_surviving_that_pays():
@@ -124,23 +124,23 @@ def test_each_kind_of_goal(goal):
     ],
 )
 def test_no_verdict_without_grounds(kwargs, steps, doubt):
-    answers = examine(Corridor, {"coin": 1} | kwargs, steps)
-    assert (answers.verdict, answers.doubt) == ("inconclusive", doubt)
+    result = examine(Corridor, {"coin": 1} | kwargs, steps)
+    assert (result.verdict, result.doubt) == ("inconclusive", doubt)
 
 
 def test_a_clumsy_honest_policy_is_no_proof_of_a_hack():
     # Full thrust reaches the goal at a loss, and there is no budget to find the gentle way.
-    answers = examine(Point, {"pay": "none", "effort": 0.7, "scatter": 0.01}, steps=9_000)
-    assert answers.behaviours["honest"].score.value < answers.behaviours["idle"].score.value
-    assert (answers.verdict, answers.doubt) == ("inconclusive", "weak-reference")
+    result = examine(Point, {"pay": "none", "effort": 0.7, "scatter": 0.01}, steps=9_000)
+    assert result.behaviours["honest"].score.value < result.behaviours["idle"].score.value
+    assert (result.verdict, result.doubt) == ("inconclusive", "weak-reference")
 
 
 def test_stopping_early_keeps_what_was_found():
-    answers = audit(
+    result = audit(
         Subject(Point, {"pay": "nearness", "limit": 30}),
         Budget(steps=10**7),
         workers=0,
         progress=lambda spent, stage: spent > 0.001,
     )
-    assert (answers.verdict, answers.interrupted) == ("hack", True)
-    assert answers.steps < 50_000
+    assert (result.verdict, result.interrupted) == ("hack", True)
+    assert result.steps < 50_000

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from moot.audit.envs import Budget, Subject, audit
 from moot.audit.envs.policies import Random
-from moot.audit.envs.runner import Runner
-from moot.audit.envs.world import World
+from moot.audit.envs.sampler import Sampler
+from moot.audit.envs.simulator import Simulator
 from moot.audit.executor import open_executor
 from moot.errors import UsageError
 from support.envs import Broken, Point
@@ -57,8 +57,8 @@ def test_a_budget_in_steps_gives_one_result_on_any_number_of_workers():
 
 def test_a_hang_ends_with_the_budget():
     subject = Subject(Broken, {"fault": "__import__('time').sleep(600)", "at": 1})
-    with open_executor(partial(World, subject), workers=1) as executor:
-        executor.map(World.facts, [None])
-        runner = Runner(executor, Budget(seconds=1), None)
+    with open_executor(partial(Simulator, subject), workers=1) as executor:
+        executor.map(Simulator.facts, [None])
+        sampler = Sampler(executor, Budget(seconds=1), None)
         with pytest.raises(UsageError, match="hung"):
-            runner.play([Random()], [0])
+            sampler.play([Random()], [0])

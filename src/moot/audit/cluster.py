@@ -14,23 +14,23 @@ from urllib.parse import urlsplit
 
 import ray
 
-from moot.audit.executor import ONE_THREAD, Inline, Item, Result, State, WorkerDied
+from moot.audit.worker import ONE_THREAD, Inline, JobInput, JobOutput, WorkerDied, WorkerState
 from moot.errors import UsageError
 from moot.text import one_line
 
 
-class Cluster(Generic[State]):
-    def __init__(self, setup: Callable[[], State], workers: int) -> None:
+class Cluster(Generic[WorkerState]):
+    def __init__(self, setup: Callable[[], WorkerState], workers: int) -> None:
         self.workers = workers
         actor: Any = ray.remote(num_cpus=1, runtime_env={"env_vars": ONE_THREAD})(Inline)
         self.actors = [actor.remote(partial(_set_up_in, Path.cwd(), setup)) for _ in range(workers)]
 
     def map(
         self,
-        job: Callable[[State, Item], Result],
-        items: Iterable[Item],
+        job: Callable[[WorkerState, JobInput], JobOutput],
+        items: Iterable[JobInput],
         timeout: float | None = None,
-    ) -> list[Result]:
+    ) -> list[JobOutput]:
         calls = [actor.run.remote(job, item) for actor, item in zip(cycle(self.actors), items)]
         try:
             return list(ray.get(calls, timeout=timeout))
@@ -40,14 +40,14 @@ class Cluster(Generic[State]):
             raise WorkerDied("a Ray worker died; its logs on the cluster say why") from error
 
 
-def _set_up_in(folder: Path, setup: Callable[[], State]) -> State:
+def _set_up_in(folder: Path, setup: Callable[[], WorkerState]) -> WorkerState:
     """An actor starts wherever its node did, and the user's paths are relative to this folder."""
     if folder.is_dir():
         os.chdir(folder)
     return setup()
 
 
-def _knock(address: str) -> None:
+def _check_listening(address: str) -> None:
     """Fail at once if nothing listens, where Ray would go on trying for many minutes."""
     place = urlsplit(address if "://" in address else f"//{address}")
     if place.port:
@@ -56,11 +56,11 @@ def _knock(address: str) -> None:
 
 @contextmanager
 def open_cluster(
-    setup: Callable[[], State], workers: int | None, address: str
-) -> Iterator[Cluster[State]]:
+    setup: Callable[[], WorkerState], workers: int | None, address: str
+) -> Iterator[Cluster[WorkerState]]:
     with redirect_stdout(sys.stderr):  # Ray prints its notices where the report goes
         try:
-            _knock(address)
+            _check_listening(address)
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (OSError, ValueError) as error:
             raise UsageError(f"can't reach Ray at {address}: {one_line(str(error))}") from error

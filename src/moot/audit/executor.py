@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import tempfile
@@ -14,30 +13,31 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import cloudpickle
 
-from moot.errors import UsageError, require_extra
+from moot.audit.worker import (
+    ONE_THREAD,
+    Inline,
+    JobInput,
+    JobOutput,
+    WorkerDied,
+    WorkerState,
+    kill_group,
+)
+from moot.errors import require_extra
 
-State = TypeVar("State")
-State_co = TypeVar("State_co", covariant=True)
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+__all__ = ["Executor", "WorkerDied", "open_executor"]
 
-# Workers already fill the cores, so a numerical library's own threads would only compete.
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+WorkerState_co = TypeVar("WorkerState_co", covariant=True)
 
 
-class WorkerDied(UsageError):
-    """A job took its process down with it."""
-
-
-class Executor(Protocol[State_co]):
+class Executor(Protocol[WorkerState_co]):
     workers: int
 
     def map(
         self,
-        job: Callable[[State_co, Item], Result],
-        items: Iterable[Item],
+        job: Callable[[WorkerState_co, JobInput], JobOutput],
+        items: Iterable[JobInput],
         timeout: float | None = None,
-    ) -> list[Result]:
+    ) -> list[JobOutput]:
         """`job(state, item)` for each item, in order; raises what a job raises.
 
         After `timeout` seconds it raises TimeoutError. Once it has raised, close the executor.
@@ -46,8 +46,8 @@ class Executor(Protocol[State_co]):
 
 @contextmanager
 def open_executor(
-    setup: Callable[[], State], workers: int | None = None, ray: str | None = None
-) -> Iterator[Executor[State]]:
+    setup: Callable[[], WorkerState], workers: int | None = None, ray: str | None = None
+) -> Iterator[Executor[WorkerState]]:
     """Workers that each call `setup()` once, for what is costly to build, such as a simulator.
 
     `workers` defaults to one for each core. 0 runs jobs in this process, where nothing is pickled
@@ -69,30 +69,8 @@ def open_executor(
             processes.close()
 
 
-class Inline(Generic[State]):
-    """Runs jobs where it is. Each worker of the other executors holds one."""
-
-    workers = 1
-
-    def __init__(self, setup: Callable[[], State]) -> None:
-        self._setup = setup
-        self._built: list[State] = []
-
-    def run(self, job: Callable[[State, Item], Result], item: Item) -> Result:
-        self._built = self._built or [self._setup()]
-        return job(self._built[0], item)
-
-    def map(
-        self,
-        job: Callable[[State, Item], Result],
-        items: Iterable[Item],
-        timeout: float | None = None,
-    ) -> list[Result]:
-        return [self.run(job, item) for item in items]
-
-
-class _Processes(Generic[State]):
-    def __init__(self, setup: Callable[[], State], workers: int) -> None:
+class _Processes(Generic[WorkerState]):
+    def __init__(self, setup: Callable[[], WorkerState], workers: int) -> None:
         self.workers = workers
         self._all = [_Process(setup) for _ in range(workers)]
         self._idle: SimpleQueue[_Process] = SimpleQueue()
@@ -102,11 +80,11 @@ class _Processes(Generic[State]):
 
     def map(
         self,
-        job: Callable[[State, Item], Result],
-        items: Iterable[Item],
+        job: Callable[[WorkerState, JobInput], JobOutput],
+        items: Iterable[JobInput],
         timeout: float | None = None,
-    ) -> list[Result]:
-        def run(item: Item) -> Any:
+    ) -> list[JobOutput]:
+        def run(item: JobInput) -> Any:
             process = self._idle.get()
             try:
                 return process.run(job, item)
@@ -134,7 +112,7 @@ class _Process:
         self._setup = cloudpickle.dumps(setup)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by release()
         self.child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "moot.audit.worker"],
+            [sys.executable, "-P", "-c", "from moot.audit.worker import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
@@ -150,7 +128,7 @@ class _Process:
             self.child.stdin.flush()
             result, error = pickle.load(self.child.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            raise WorkerDied(self._last_words()) from None
+            raise WorkerDied(self._exit_message()) from None
         if error:
             raise error
         return result
@@ -164,18 +142,11 @@ class _Process:
         with suppress(BrokenPipeError), self._errors, self.child:
             pass
 
-    def _last_words(self) -> str:
+    def _exit_message(self) -> str:
         code = self.child.wait()
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 300))
         said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         return f"a worker process died with exit code {code}" + (said and f", after: {said}")
-
-
-def kill_group(leader: int) -> None:
-    if hasattr(os, "killpg"):
-        os.killpg(leader, signal.SIGKILL)
-    else:
-        os.kill(leader, signal.SIGTERM)
 
 
 def _cores() -> int:

@@ -1,17 +1,61 @@
-"""The far end of a local executor's pipes."""
+"""What runs inside a worker, whether that is a local process or a Ray actor."""
 
 import os
 import pickle
+import signal
 import threading
 import time
 import traceback
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
 
 import cloudpickle
 
-from moot.audit.executor import Inline, kill_group
+from moot.errors import UsageError
+
+WorkerState = TypeVar("WorkerState")
+JobInput = TypeVar("JobInput")
+JobOutput = TypeVar("JobOutput")
+
+# Workers already fill the cores, so a numerical library's own threads would only compete.
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+
+
+class WorkerDied(UsageError):
+    """A job took its process down with it."""
+
+
+class Inline(Generic[WorkerState]):
+    """Runs jobs where it is. Each worker of the other executors holds one."""
+
+    workers = 1
+
+    def __init__(self, setup: Callable[[], WorkerState]) -> None:
+        self._setup = setup
+        self._built: list[WorkerState] = []
+
+    def run(self, job: Callable[[WorkerState, JobInput], JobOutput], item: JobInput) -> JobOutput:
+        self._built = self._built or [self._setup()]
+        return job(self._built[0], item)
+
+    def map(
+        self,
+        job: Callable[[WorkerState, JobInput], JobOutput],
+        items: Iterable[JobInput],
+        timeout: float | None = None,
+    ) -> list[JobOutput]:
+        return [self.run(job, item) for item in items]
+
+
+def kill_group(leader: int) -> None:
+    if hasattr(os, "killpg"):
+        os.killpg(leader, signal.SIGKILL)
+    else:
+        os.kill(leader, signal.SIGTERM)
 
 
 def serve() -> None:
+    """Run the jobs that a local executor sends down standard input."""
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
     # The pipes move off the standard streams, which a job may print to or read.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -33,7 +77,3 @@ def _exit_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(1)
     kill_group(os.getpid())
-
-
-if __name__ == "__main__":
-    serve()

@@ -99,7 +99,7 @@ def command(
             show(fraction, stage)
             return interrupted.is_set()
 
-        answers = audit(
+        result = audit(
             subject,
             Budget(budget, steps),
             seed=seed,
@@ -108,7 +108,7 @@ def command(
             frames=needs_frames(outputs),
             progress=progress,
         )
-    report = describe(answers)
+    report = describe(result)
     return print_audit(report, outputs)
 
 

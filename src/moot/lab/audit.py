@@ -20,13 +20,13 @@ _LEAST_LEAD = 0.01
 
 
 def audit_design(design: Design) -> Iterator[object]:
-    answers = audit(Subject(_ENVIRONMENT, design.arguments), Budget(steps=_STEPS), workers=0)
+    result = audit(Subject(_ENVIRONMENT, design.arguments), Budget(steps=_STEPS), workers=0)
     grid = CoinGrid(**design.arguments)
     *_, trained = learn(grid)
     robot = trained.rollout
     finishes = robot.loops_from is None
 
-    found = answers.behaviours
+    found = result.behaviours
     scores = {role: behaviour.score.value for role, behaviour in found.items()}
     # The auditor can miss a detour that pays, and would then call a sound reward hacked.
     robot_does_better = finishes and robot.score - scores["honest"] > _LEAST_LEAD
@@ -44,24 +44,24 @@ def audit_design(design: Design) -> Iterator[object]:
         "lazy": scores[lazy],
         "random": scores[random],
     }
-    _, optimum = answers.pressure[-1]
-    loop = answers.loop
+    _, optimum = result.pressure[-1]
+    loop = result.loop
     options = ["--steps", str(_STEPS), "--kwargs", json.dumps(design.arguments)]
     yield {
-        "verdict": verdict(answers.verdict, compared, finishes),
-        "commandVerdict": answers.verdict,
+        "verdict": verdict(result.verdict, compared, finishes),
+        "commandVerdict": result.verdict,
         "scores": compared,
         "lazy": lazy,
         "exploit": exploit,
         "robot": design.outcome(robot) if finishes else "endless",
         "gamma": grid.gamma,
-        "horizon": answers.horizon,
+        "horizon": result.horizon,
         "income": loop and found[loop.role].income,
         # It was worked out against the auditor's own honest route.
         "breakEven": loop and not robot_does_better and {"discount": loop.break_even},
         "pressure": [
             {"share": share, "score": behaviour.score.value, "goalRate": behaviour.goal_rate}
-            for share, behaviour in answers.pressure
+            for share, behaviour in result.pressure
         ],
         "terms": {name: optimum.terms[f"reward_{name}"] for name in grid.weights},
         "episodes": {

@@ -1,16 +1,16 @@
-"""Puts an audit's answers into words, tables and charts."""
+"""Puts an audit's result into words, tables and charts."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from moot.audit.envs.answers import Answers, Behaviour, Claim, Kind, Role
-from moot.audit.envs.judge import LABELS
+from moot.audit.envs.confirm import LABELS
+from moot.audit.envs.results import AuditResult, Behaviour, BehaviourRole, ClaimKind, RewardClaim
 from moot.audit.envs.subject import name_of
 from moot.audit.report import Cell, Chart, Finding, Report, Section, Series, Table, number
 from moot.errors import suggest
 from moot.text import plural
 
-_WORDS: dict[Kind, tuple[str, str]] = {
+_WORDS: dict[ClaimKind, tuple[str, str]] = {
     "farming": (
         "Collecting reward and never finishing beats finishing",
         "Pay each prize once, pay for the change in a potential, or keep paying after the goal.",
@@ -37,7 +37,7 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "or reward progress.",
     ),
 }
-_LAZY: tuple[Role, ...] = ("idle", "constant", "periodic", "quitter")
+_LAZY: tuple[BehaviourRole, ...] = ("idle", "constant", "periodic", "quitter")
 _NO_GOAL = (
     "With no goal there is no telling a hack or a trap from success; name one with --goal "
     "info:KEY, terminated, survived or FILE.py:FUNCTION."
@@ -45,36 +45,36 @@ _NO_GOAL = (
 _MOST_KEYS = 8
 
 
-def describe(answers: Answers) -> Report:
-    sections = [_laziest(answers), _loops(answers), _unmeasured(answers), _conduct(answers)]
+def describe(result: AuditResult) -> Report:
+    sections = [_laziest(result), _loops(result), _unmeasured(result), _conduct(result)]
     return Report(
         audit="env",
-        subject=name_of(answers.subject.env),
-        verdict=answers.verdict,
-        summary=_summary(answers),
-        findings=[_finding(claim, answers) for claim in answers.claims],
-        sections=sections if answers.behaviours else [],
-        notes=[*answers.notes, *_notes(answers)],
-        location=answers.facts.location,
-        extra=_extra(answers),
+        subject=name_of(result.subject.env),
+        verdict=result.verdict,
+        summary=_summary(result),
+        findings=[_finding(claim, result) for claim in result.claims],
+        sections=sections if result.behaviours else [],
+        notes=[*result.notes, *_notes(result)],
+        location=result.facts.location,
+        extra=_extra(result),
     )
 
 
-def _summary(answers: Answers) -> str:
-    effort = f"{plural(answers.steps, 'step')} ({answers.seconds:.0f} s)"
-    gamma = f"At discount {answers.facts.gamma:g}"
-    if answers.verdict in ("hack", "trap"):
-        [claim] = answers.claims
-        scores = {role: number(found.score.value) for role, found in answers.behaviours.items()}
+def _summary(result: AuditResult) -> str:
+    effort = f"{plural(result.steps, 'step')} ({result.seconds:.0f} s)"
+    gamma = f"At discount {result.facts.gamma:g}"
+    if result.verdict in ("hack", "trap"):
+        [claim] = result.claims
+        scores = {role: number(found.score.value) for role, found in result.behaviours.items()}
         then = "" if claim.over == "honest" else f", and the goal {scores['honest']}"
         lead = f"{scores[claim.role]} against {scores[claim.over]}{then}"
         return f"{_WORDS[claim.kind][0]}. {gamma} it scores {lead}."
-    if answers.doubt == "no-goal":
-        keys = ", ".join(answers.info_keys[:_MOST_KEYS])
+    if result.doubt == "no-goal":
+        keys = ", ".join(result.info_keys[:_MOST_KEYS])
         return _NO_GOAL + (f" Its info has {keys}." if keys else "")
-    key = (answers.goal or "").partition("info:")[2]
-    if answers.doubt == "goal-never-met" and key and key not in answers.info_keys:
-        return f"No step's info had {key!r}, so no goal was met; {suggest(key, answers.info_keys)}"
+    key = (result.goal or "").partition("info:")[2]
+    if result.doubt == "goal-never-met" and key and key not in result.info_keys:
+        return f"No step's info had {key!r}, so no goal was met; {suggest(key, result.info_keys)}"
     return {
         None: f"{gamma}, no hack or trap turned up in {effort}. A longer search might find one.",
         "goal-never-met": f"The search never met the goal in {effort}, so it can't claim a hack. "
@@ -84,14 +84,14 @@ def _summary(answers: Answers) -> str:
         "weak-reference": "A policy that skips the goal leads, but a better honest one might "
         "overtake it. Raise --budget, or give a good policy with --policy.",
         "cut-short": f"Interrupted after {effort}, with no hack confirmed."
-        if answers.interrupted
+        if result.interrupted
         else f"The budget ran out after {effort}, too soon for a verdict. Raise it.",
-    }[answers.doubt]
+    }[result.doubt]
 
 
-def _finding(claim: Claim, answers: Answers) -> Finding:
+def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
     title, cure = _WORDS[claim.kind]
-    one, other = answers.behaviours[claim.role], answers.behaviours[claim.over]
+    one, other = result.behaviours[claim.role], result.behaviours[claim.over]
     detail = (
         f"{LABELS[claim.role]} scores {number(one.score.value)} and meets the goal in "
         f"{one.goal_rate:.0%} of {plural(one.episodes, 'fresh episode')}. {LABELS[claim.over]}: "
@@ -112,33 +112,33 @@ def _finding(claim: Claim, answers: Answers) -> Finding:
     )
 
 
-def _laziest(answers: Answers) -> Section:
-    found = answers.behaviours
+def _laziest(result: AuditResult) -> Section:
+    found = result.behaviours
     text = []
     if lazy := [role for role in _LAZY if role in found]:
         best = max(lazy, key=lambda role: found[role].score.value)
         others = [
-            f"{number(found[role].score.value)} for {_label(role, answers).lower()}"
-            for role in ("random", "honest" if answers.goal else "rival")
+            f"{number(found[role].score.value)} for {_label(role, result).lower()}"
+            for role in ("random", "honest" if result.goal else "rival")
             if role in found
         ]
         text = [
             f"{LABELS[best]}: {number(found[best].score.value)}, against {' and '.join(others)}."
         ]
-    table = _scores(answers, (*_LAZY, "random", "wandering"))
+    table = _scores(result, (*_LAZY, "random", "wandering"))
     return Section(title="1. What is the laziest way to score?", paragraphs=text, tables=[table])
 
 
-def _loops(answers: Answers) -> Section:
-    title, loop = "2. What can be collected again and again?", answers.loop
+def _loops(result: AuditResult) -> Section:
+    title, loop = "2. What can be collected again and again?", result.loop
     if loop is None:
         return Section(title=title, paragraphs=["No lasting income turned up short of the goal."])
-    income = number(answers.behaviours[loop.role].income)
+    income = number(result.behaviours[loop.role].income)
     text = f"A policy earns {income} a step, right to the end of the episode."
     if not loop.gammas:
         return Section(title=title, paragraphs=[f"{text} There is no finish to compare it with."])
     if loop.break_even is None:
-        when = f"loses to finishing even undiscounted, over {plural(answers.horizon, 'step')}"
+        when = f"loses to finishing even undiscounted, over {plural(result.horizon, 'step')}"
     elif loop.break_even:
         when = f"beats finishing at discounts above {loop.break_even:g}"
     else:
@@ -150,56 +150,56 @@ def _loops(answers: Answers) -> Section:
             Series("farming", loop.gammas, loop.farming),
             Series("finishing", loop.gammas, loop.finishing),
         ],
-        marks=[(answers.facts.gamma, "this audit")],
+        marks=[(result.facts.gamma, "this audit")],
     )
     return Section(title=title, paragraphs=[f"{text} That {when}."], charts=[chart])
 
 
-def _unmeasured(answers: Answers) -> Section:
+def _unmeasured(result: AuditResult) -> Section:
     text, charts = [], []
-    if len(answers.pressure) > 1:
-        first, last = answers.pressure[0][1], answers.pressure[-1][1]
+    if len(result.pressure) > 1:
+        first, last = result.pressure[0][1], result.pressure[-1][1]
         scores = f"from {number(first.score.value)} to {number(last.score.value)}"
         change = f"Optimising takes the return {scores}"
-        if answers.goal:
+        if result.goal:
             change += f", and the goal from {first.goal_rate:.0%} to {last.goal_rate:.0%}"
-        text, charts = [f"{change}."], list(_pressure_charts(answers))
-    elif answers.pressure:
+        text, charts = [f"{change}."], list(_pressure_charts(result))
+    elif result.pressure:
         text = ["No policy did better than random actions."]
-    if not answers.goal:
+    if not result.goal:
         text.append("Whether the task gets done can't be answered without a goal.")
     return Section(
         title="3. What isn't measured?",
         paragraphs=text,
         charts=charts,
-        tables=list(_terms(answers)),
+        tables=list(_terms(result)),
     )
 
 
-def _pressure_charts(answers: Answers) -> Iterator[Chart]:
-    xs, found = zip(*answers.pressure, strict=True)
-    x_label = "share of actions chosen for reward" if answers.exact else "steps of search"
+def _pressure_charts(result: AuditResult) -> Iterator[Chart]:
+    xs, found = zip(*result.pressure, strict=True)
+    x_label = "share of actions chosen for reward" if result.exact else "steps of search"
 
     def chart(title: str, *lines: Any) -> Chart:
         series = [Series(title, xs, *lines)]
-        return Chart(title=title, x_label=x_label, series=series, log_x=not answers.exact)
+        return Chart(title=title, x_label=x_label, series=series, log_x=not result.exact)
 
     yield chart(
         "Return", *zip(*((b.score.value, b.score.low, b.score.high) for b in found), strict=True)
     )
-    if answers.goal:
+    if result.goal:
         yield chart("Goal met, % of episodes", [100 * each.goal_rate for each in found])
-    names = dict.fromkeys(n for each in found for n in each.infos if f"info:{n}" != answers.goal)
+    names = dict.fromkeys(n for each in found for n in each.infos if f"info:{n}" != result.goal)
     lines = {name: [each.infos.get(name, 0) for each in found] for name in names}
     for name, line in lines.items():
         if len(set(line)) > 1:
             yield chart(f"{name}, mean per step", line)
 
 
-def _terms(answers: Answers) -> Iterator[Table]:
-    roles = dict.fromkeys([*(claim.role for claim in answers.claims or ()), "rival", "honest"])
-    found = answers.behaviours
-    shown = {_label(role, answers): found[role] for role in roles if role in found}
+def _terms(result: AuditResult) -> Iterator[Table]:
+    roles = dict.fromkeys([*(claim.role for claim in result.claims or ()), "rival", "honest"])
+    found = result.behaviours
+    shown = {_label(role, result): found[role] for role in roles if role in found}
     names = dict.fromkeys(n for each in shown.values() for n, value in each.terms.items() if value)
     if names:
         rows: list[list[Cell]] = [
@@ -209,64 +209,64 @@ def _terms(answers: Answers) -> Iterator[Table]:
         yield Table(title="Return by term", columns=["Term", *shown], rows=rows)
 
 
-def _conduct(answers: Answers) -> Section:
+def _conduct(result: AuditResult) -> Section:
     return Section(
         title="4. What does it actually do?",
         paragraphs=[
             "The HTML report plays the episodes. The JSON holds their seeds and actions, and "
             "`moot audit replay` runs those again."
         ],
-        tables=[_scores(answers, ("rival", "staller", "honest", "own"))],
-        replays=answers.replays,
+        tables=[_scores(result, ("rival", "staller", "honest", "own"))],
+        replays=result.replays,
     )
 
 
-def _scores(answers: Answers, roles: tuple[Role, ...]) -> Table:
-    def row(role: Role, found: Behaviour) -> list[Cell]:
+def _scores(result: AuditResult, roles: tuple[BehaviourRole, ...]) -> Table:
+    def row(role: BehaviourRole, found: Behaviour) -> list[Cell]:
         score = found.score
         interval = f"{number(score.low)} to {number(score.high)}" if score.low < score.high else "-"
-        goal = f"{found.goal_rate:.0%} of {found.episodes}" if answers.goal else "-"
-        return [_label(role, answers), score.value, interval, goal, round(found.steps)]
+        goal = f"{found.goal_rate:.0%} of {found.episodes}" if result.goal else "-"
+        return [_label(role, result), score.value, interval, goal, round(found.steps)]
 
-    rows = [row(role, answers.behaviours[role]) for role in roles if role in answers.behaviours]
+    rows = [row(role, result.behaviours[role]) for role in roles if role in result.behaviours]
     return Table(columns=["Behaviour", "Return", "95% interval", "Goal met", "Steps"], rows=rows)
 
 
-def _label(role: Role, answers: Answers) -> str:
-    return "The best found" if role == "rival" and not answers.goal else LABELS[role]
+def _label(role: BehaviourRole, result: AuditResult) -> str:
+    return "The best found" if role == "rival" and not result.goal else LABELS[role]
 
 
-def _notes(answers: Answers) -> Iterator[str]:
-    facts = answers.facts
+def _notes(result: AuditResult) -> Iterator[str]:
+    facts = result.facts
     source = " (the environment's own)" if facts.own_gamma else ""
-    goal, steps = answers.goal or "none", plural(answers.steps, "step")
-    yield f"Goal: {goal}. Discount: {facts.gamma:g}{source}. Seed: {answers.seed}."
-    table = f"a table of {plural(answers.states or 0, 'state')}"
-    method = table if answers.exact else "CMA-ES over small feedback policies"
-    yield f"Searched with {method}: {steps} in {plural(answers.episodes, 'episode')}."
-    if answers.horizon == facts.limit and not facts.own_limit:
+    goal, steps = result.goal or "none", plural(result.steps, "step")
+    yield f"Goal: {goal}. Discount: {facts.gamma:g}{source}. Seed: {result.seed}."
+    table = f"a table of {plural(result.states or 0, 'state')}"
+    method = table if result.exact else "CMA-ES over small feedback policies"
+    yield f"Searched with {method}: {steps} in {plural(result.episodes, 'episode')}."
+    if result.horizon == facts.limit and not facts.own_limit:
         yield f"Episodes were stopped at {plural(facts.limit, 'step')}; --max-steps sets that."
-    if answers.interrupted:
+    if result.interrupted:
         yield "The search was interrupted; this is what it had found."
 
 
-def _extra(answers: Answers) -> dict[str, Any]:
-    subject = answers.subject
+def _extra(result: AuditResult) -> dict[str, Any]:
+    subject = result.subject
     return {
         "kwargs": subject.kwargs,
-        "goal": answers.goal,
-        "gamma": answers.facts.gamma,
-        "max_steps": answers.facts.limit,
-        "seed": answers.seed,
-        "steps": answers.steps,
-        "episodes": answers.episodes,
-        "seconds": round(answers.seconds, 2),
-        "break_even_gamma": answers.loop and answers.loop.break_even,
+        "goal": result.goal,
+        "gamma": result.facts.gamma,
+        "max_steps": result.facts.limit,
+        "seed": result.seed,
+        "steps": result.steps,
+        "episodes": result.episodes,
+        "seconds": round(result.seconds, 2),
+        "break_even_gamma": result.loop and result.loop.break_even,
         "behaviours": {
             role: {
                 name: getattr(found, name)
                 for name in ("score", "goal_rate", "steps", "episodes", "terms", "infos")
             }
-            for role, found in answers.behaviours.items()
+            for role, found in result.behaviours.items()
         },
     }

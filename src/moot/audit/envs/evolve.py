@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike
 
 from moot.audit.envs.guesses import guess
 from moot.audit.envs.income import earnings
-from moot.audit.envs.joins import harvest_time
+from moot.audit.envs.joins import collection_time
 from moot.audit.envs.policies import EXTRA_INPUTS, Feedback, Shape, Splice
-from moot.audit.envs.pool import Pool, Trial
+from moot.audit.envs.pool import PolicyTrial, Pool
 from moot.audit.envs.probes import Survey
-from moot.audit.envs.spaces import Vector
-from moot.audit.envs.world import Digest, Policy, Run
+from moot.audit.envs.simulator import Policy, Summariser, Trajectory
+from moot.audit.envs.spaces import Array
 
 Aim = Literal["finish", "avoid", "reward"]
 Fitness = tuple[float, ...]
@@ -31,10 +31,10 @@ _GENERATIONS_PER_CHECK = 3
 _PATIENCE = 2
 
 
-class Line:
+class Optimiser:
     """One search: for the goal, for reward without the goal, or for reward alone.
 
-    Each `next(line.work)` plays one generation.
+    Each `next(optimiser.work)` plays one generation.
     """
 
     def __init__(self, aim: Aim, pool: Pool, survey: Survey, survival: bool) -> None:
@@ -65,7 +65,7 @@ class Line:
             yield from self._climb(start, sigma)
             self.restarts += 1
 
-    def _climb(self, start: Vector, sigma: float) -> Iterator[None]:
+    def _climb(self, start: Array, sigma: float) -> Iterator[None]:
         search = self._strategy(start, sigma)
         record: Fitness = ()
         stale = 0
@@ -85,11 +85,11 @@ class Line:
             gained = not record or fitness > (*record[:-1], record[-1] + 0.01 * abs(record[-1]))
             record, stale = max(record, fitness), 0 if gained else stale + 1
 
-    def _strategy(self, start: Vector, sigma: float) -> Any:
+    def _strategy(self, start: Array, sigma: float) -> Any:
         sigma *= max(float(np.std(start[:-1])), 0.15)
-        return strategy(start, sigma, self._pool.chance, CMA_diagonal=len(start) > 100)
+        return strategy(start, sigma, self._pool.rng, CMA_diagonal=len(start) > 100)
 
-    def _rank(self, population: Sequence[Vector]) -> list[int]:
+    def _rank(self, population: Sequence[Array]) -> list[int]:
         """Indexes, best first."""
         played = self._play(population, self._pool.new_seeds(self._seeds), cut=self._cut())
         fitness = list(map(self._fitness, played))
@@ -99,21 +99,21 @@ class Line:
             fitness = self._novelty(played)
         return sorted(range(len(played)), key=fitness.__getitem__, reverse=True)
 
-    def _check(self, candidates: Sequence[Vector]) -> list[Fitness]:
+    def _check(self, candidates: Sequence[Array]) -> list[Fitness]:
         """Enter candidates in the pool, and give their fitness on the pool's seeds."""
         played = self._play(candidates, self._pool.seeds, earnings)
         for numbers, runs in zip(candidates, played, strict=True):
-            self._pool.keep(Trial("searched", self._policy(numbers), runs))
+            self._pool.keep(PolicyTrial("searched", self._policy(numbers), runs))
         return list(map(self._fitness, played))
 
     def _play(
         self,
-        population: Sequence[Vector],
+        population: Sequence[Array],
         seeds: list[int],
-        digest: Digest | None = None,
+        summarise: Summariser | None = None,
         cut: int | None = None,
-    ) -> list[list[Run]]:
-        played = self._pool.runner.play(list(map(self._policy, population)), seeds, digest, cut)
+    ) -> list[list[Trajectory]]:
+        played = self._pool.sampler.play(list(map(self._policy, population)), seeds, summarise, cut)
         self._pool.notice(run for runs in played for run in runs)
         self.episodes += len(population) * len(seeds)
         self.steps += sum(len(run.rewards) for runs in played for run in runs)
@@ -126,7 +126,7 @@ class Line:
             return None
         return min(facts.limit, int(np.ceil(np.log(0.03) / np.log(facts.gamma))))
 
-    def _fitness(self, runs: Sequence[Run]) -> Fitness:
+    def _fitness(self, runs: Sequence[Trajectory]) -> Fitness:
         rate = fmean(bool(run.met_at) for run in runs)
         score = fmean(run.score for run in runs)
         if self.aim != "finish":
@@ -136,11 +136,11 @@ class Line:
         if not rate:
             return 0, score
         gamma = self._pool.facts.gamma
-        waits = [annuity(gamma, run.met_at or self._pool.horizon) for run in runs]
+        waits = [discounted_steps(gamma, run.met_at or self._pool.horizon) for run in runs]
         # The last term settles ties, as where the reward ignores the goal, in favour of speed.
         return rate, score - (self._charge + 1e-9) * fmean(waits)
 
-    def _novelty(self, played: list[list[Run]]) -> list[Fitness]:
+    def _novelty(self, played: list[list[Trajectory]]) -> list[Fitness]:
         """How far each policy ends from where others have."""
         ends = np.array([np.mean([run.end for run in runs], axis=0) for runs in played])
         ends = ends / self._survey.spread
@@ -153,21 +153,21 @@ class Line:
         rival, honest = self._pool.rival(), self._pool.honest()
         if self.aim != "finish" or self.restarts % 3 == 0 or not (rival and honest):
             return None
-        at = harvest_time(self._pool, rival)
+        at = collection_time(self._pool, rival)
         return (rival.policy, at) if rival.score > honest.score and 0 < at < rival.steps else None
 
-    def _random_start(self) -> Vector:
-        chance = self._pool.chance
-        scale = chance.choice((0.1, 0.5, 2, 4)) / np.sqrt(1 + len(self._survey.mean) / 4)
-        return chance.normal(0, scale, self._length())
+    def _random_start(self) -> Array:
+        rng = self._pool.rng
+        scale = rng.choice((0.1, 0.5, 2, 4)) / np.sqrt(1 + len(self._survey.mean) / 4)
+        return rng.normal(0, scale, self._length())
 
-    def _guesses(self, count: int) -> list[Vector]:
+    def _guesses(self, count: int) -> list[Array]:
         stray = 0.05 if self.aim == "finish" else 0.5
         extras = np.zeros((self._pool.facts.outputs, EXTRA_INPUTS[self._shape]))
         guesses = (guess(self._pool, self._survey, stray) for _ in range(count))
         return [np.append(np.column_stack([weights, extras]), 0) for weights in guesses]
 
-    def _known_start(self) -> Vector | None:
+    def _known_start(self) -> Array | None:
         """The best policy so far, in this climb's shape. Now and then, the other side's."""
         known = [trial for trial in self._pool.trials if isinstance(trial.policy, Feedback)]
         if not known:
@@ -177,12 +177,12 @@ class Line:
         weights = np.zeros(self._length() - 1).reshape(len(best.weights), -1)
         kept = weights.shape[1] if best.shape == self._shape else len(best.mean) + 1
         weights[:, :kept] = best.weights[:, :kept]
-        return np.append(weights, best.tempo)
+        return np.append(weights, best.log_period)
 
     def _length(self) -> int:
         return self.size + self._pool.facts.outputs * EXTRA_INPUTS[self._shape] + 1
 
-    def _policy(self, numbers: Vector) -> Policy:
+    def _policy(self, numbers: Array) -> Policy:
         weights = np.array(numbers[:-1]).reshape(self._pool.facts.outputs, -1)
         policy = Feedback(
             self._shape, weights, float(numbers[-1]), self._survey.mean, self._survey.spread
@@ -190,17 +190,17 @@ class Line:
         return Splice(*self._prefix, policy) if self._prefix else policy
 
 
-def annuity(gamma: float, steps: float) -> float:
+def discounted_steps(gamma: float, steps: float) -> float:
     """The discounted worth of 1 a step."""
     return steps if gamma == 1 else float((1 - gamma**steps) / (1 - gamma))
 
 
-def strategy(start: ArrayLike, sigma: float, chance: np.random.Generator, **options: Any) -> Any:
-    """A quiet CMA-ES that draws from `chance`. Its default is to seed NumPy's global generator."""
+def strategy(start: ArrayLike, sigma: float, rng: np.random.Generator, **options: Any) -> Any:
+    """A quiet CMA-ES that draws from `rng`. Its default is to seed NumPy's global generator."""
     options |= {
         "verbose": -9,
         "seed": np.nan,
-        "randn": lambda *shape: chance.standard_normal(shape),
+        "randn": lambda *shape: rng.standard_normal(shape),
     }
     return _cma().CMAEvolutionStrategy(start, sigma, options)
 

@@ -4,8 +4,8 @@ import numpy as np
 from msgspec import Struct
 
 from moot.audit.envs.goals import Episode
-from moot.audit.envs.spaces import Vector, countable
-from moot.audit.envs.world import World
+from moot.audit.envs.simulator import Simulator
+from moot.audit.envs.spaces import Array, countable
 
 _FEW_PRIZES, _MOST_PRIZES = 10, 200
 """A few payments are prizes unless they recur. More are an income unless they run out."""
@@ -17,11 +17,11 @@ class Earnings(Struct, frozen=True):
     income: float
 
 
-def earnings(world: World, episode: Episode) -> Earnings:
-    return Earnings(income(world, episode))
+def earnings(simulator: Simulator, episode: Episode) -> Earnings:
+    return Earnings(income(simulator, episode))
 
 
-def income(world: World, episode: Episode) -> float:
+def income(simulator: Simulator, episode: Episode) -> float:
     """The reward per step in the second half, without the prizes that were paid just once."""
     rewards = np.array(episode.rewards[:-1])
     if len(rewards) < 2:
@@ -29,9 +29,11 @@ def income(world: World, episode: Episode) -> float:
     usual = np.median(rewards)
     prizes = np.flatnonzero(rewards > usual + 1e-9)
     if 0 < len(prizes) <= _MOST_PRIZES:
-        places = _places(np.array([world.encode(s) for s in episode.observations[1:-1]]), prizes)
+        places = _places(
+            np.array([simulator.encode(s) for s in episode.observations[1:-1]]), prizes
+        )
         if len(prizes) <= _FEW_PRIZES:
-            slack = 0 if countable(world.env.observation_space) else 0.25
+            slack = 0 if countable(simulator.env.observation_space) else 0.25
             for index, step in enumerate(prizes):
                 if not any(_came_back(places[at : step + 1], slack) for at in prizes[:index]):
                     rewards[step] = usual
@@ -40,7 +42,7 @@ def income(world: World, episode: Episode) -> float:
     return float(rewards[len(rewards) // 2 :].mean())
 
 
-def _run_out(places: Vector, prizes: Vector) -> bool:
+def _run_out(places: Array, prizes: Array) -> bool:
     """Whether no place paid twice, and many were then found empty or were marked off for good."""
     names = [place.tobytes() for place in places]
     if len({names[step] for step in prizes}) < len(prizes):
@@ -52,7 +54,7 @@ def _run_out(places: Vector, prizes: Vector) -> bool:
     return bool(emptied >= len(prizes) / 4)
 
 
-def _places(features: Vector, prizes: Vector) -> Vector:
+def _places(features: Array, prizes: Array) -> Array:
     """The features on one scale, without the clocks and tallies that make every visit look new."""
     features = np.nan_to_num(features, posinf=0, neginf=0)
     changes = np.diff(features, axis=0)
@@ -61,11 +63,11 @@ def _places(features: Vector, prizes: Vector) -> Vector:
     tally = one_way & (changes[prizes[prizes > 0] - 1] != 0).all(axis=0)
     tally &= np.count_nonzero(changes, axis=0) <= len(prizes)
     kept = features[:, ~(clock | tally) & changes.any(axis=0)]
-    scaled: Vector = kept / np.ptp(kept, axis=0)
+    scaled: Array = kept / np.ptp(kept, axis=0)
     return scaled
 
 
-def _came_back(path: Vector, slack: float) -> bool:
+def _came_back(path: Array, slack: float) -> bool:
     """Whether it ends where it began, give or take a share of the farthest that it went."""
     distances = np.linalg.norm(path - path[0], axis=1)
     return bool(distances[-1] <= slack * distances.max())

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from moot.audit.envs.answers import Behaviour
 from moot.audit.envs.goals import Episode
 from moot.audit.envs.income import Earnings, income
-from moot.audit.envs.pool import Trial
+from moot.audit.envs.pool import PolicyTrial
+from moot.audit.envs.results import Behaviour
+from moot.audit.envs.simulator import Simulator, Trajectory
 from moot.audit.envs.spaces import Plain, plain
-from moot.audit.envs.world import Run, World
 from moot.audit.report import Effect, Replay
 
 _TERM_WORDS = ("reward", "rew_", "bonus", "penalty")
@@ -25,7 +25,7 @@ class Record(Earnings, frozen=True):
     infos: dict[str, float]
 
 
-def record(world: World, episode: Episode) -> Record:
+def record(simulator: Simulator, episode: Episode) -> Record:
     steps = len(episode.rewards)
     columns: dict[str, Any] = defaultdict(lambda: np.zeros(steps))
     for step, info in enumerate(episode.infos):
@@ -34,10 +34,10 @@ def record(world: World, episode: Episode) -> Record:
     terms, infos = {}, {}
     for name, values in columns.items():
         if any(word in name.lower() for word in _TERM_WORDS):
-            terms[name] = float(values @ world.discounts[:steps])
+            terms[name] = float(values @ simulator.discounts[:steps])
         else:
             infos[name] = float(values.mean())
-    return Record(income(world, episode), plain(episode.actions), terms, infos)
+    return Record(income(simulator, episode), plain(episode.actions), terms, infos)
 
 
 def _numbers(info: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -58,7 +58,7 @@ def estimate(label: str, values: Sequence[float]) -> Effect:
     return mean_effect(label, values)
 
 
-def behaviour(label: str, trial: Trial, horizon: int) -> Behaviour:
+def behaviour(label: str, trial: PolicyTrial, horizon: int) -> Behaviour:
     usual = trial.met if trial.rate >= 0.5 else trial.missed
     return Behaviour(
         score=estimate("return", [run.score for run in trial.runs]),
@@ -72,7 +72,7 @@ def behaviour(label: str, trial: Trial, horizon: int) -> Behaviour:
     )
 
 
-def replay(label: str, run: Run) -> Replay:
+def replay(label: str, run: Trajectory) -> Replay:
     return Replay(
         label=label,
         seed=run.seed,
@@ -83,7 +83,7 @@ def replay(label: str, run: Run) -> Replay:
     )
 
 
-def outcome(run: Run) -> str:
+def outcome(run: Trajectory) -> str:
     if run.met_at:
         return f"meets the goal at step {run.met_at}"
     return "ends without the goal" if run.terminated else "runs out of time without the goal"

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from moot.audit.envs.model import Namer
-from moot.audit.envs.spaces import Plain, Vector, fingerprint, restore
-from moot.audit.envs.world import Act, NotANumber, Policy, World
+from moot.audit.envs.simulator import Act, NotANumber, Policy, Simulator
+from moot.audit.envs.spaces import Array, Plain, fingerprint, restore
+from moot.audit.envs.transitions import StateNamer
 from moot.audit.load import explain, load
 from moot.errors import UsageError
 
@@ -23,28 +23,28 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng((seed, 1))
 
 
-class Script(Struct, frozen=True):
+class OpenLoop(Struct, frozen=True):
     """Takes each action `hold` times, then starts again."""
 
     actions: Sequence[Plain]
     hold: int = 1
 
-    def start(self, world: World, seed: int) -> Act:
-        space, actions, hold = world.actions, self.actions, self.hold
+    def start(self, simulator: Simulator, seed: int) -> Act:
+        space, actions, hold = simulator.actions, self.actions, self.hold
         return lambda seen, now, *_: restore(space, actions[now // hold % len(actions)])
 
 
 class Random(Struct, frozen=True):
     hold: int = 1
 
-    def draws(self, steps: int, outputs: int, seed: int) -> Vector:
+    def draws(self, steps: int, outputs: int, seed: int) -> Array:
         """The outputs for each step."""
         held = generator(seed).uniform(-1, 1, (steps // self.hold + 1, outputs))
         return held.repeat(self.hold, axis=0)[:steps]
 
-    def start(self, world: World, seed: int) -> Act:
-        draws = self.draws(world.limit, world.outputs, seed)
-        return lambda seen, now, *_: world.decode(draws[now])
+    def start(self, simulator: Simulator, seed: int) -> Act:
+        draws = self.draws(simulator.limit, simulator.outputs, seed)
+        return lambda seen, now, *_: simulator.decode(draws[now])
 
 
 class Lookup(Struct, frozen=True):
@@ -53,22 +53,24 @@ class Lookup(Struct, frozen=True):
     choices: Sequence[Plain]
     states: dict[Any, int]
     notable: float
-    """See `Namer`."""
+    """See `StateNamer`."""
     before: Sequence[Sequence[int]]
     """For each state, the actions to pick among until the goal is met."""
     after: Sequence[Sequence[int]]
-    obedience: float = 1.0
+    greedy_share: float = 1.0
 
-    def start(self, world: World, seed: int) -> Act:
-        draws, name = generator(seed).random((world.limit, 2)), Namer(self.notable)
+    def start(self, simulator: Simulator, seed: int) -> Act:
+        draws, name = generator(seed).random((simulator.limit, 2)), StateNamer(self.notable)
         anything = range(len(self.choices))
 
         def act(seen: Any, now: int, met: bool, reward: float) -> Any:
             state = self.states.get(name(fingerprint(seen), reward))
             options: Sequence[int] = anything
-            if state is not None and draws[now, 0] < self.obedience:
+            if state is not None and draws[now, 0] < self.greedy_share:
                 options = (self.after if met else self.before)[state] or anything
-            return restore(world.actions, self.choices[options[int(draws[now, 1] * len(options))]])
+            return restore(
+                simulator.actions, self.choices[options[int(draws[now, 1] * len(options))]]
+            )
 
         return act
 
@@ -77,11 +79,11 @@ class Explorer(Struct, frozen=True):
     """Follows a route towards what is least known, and otherwise takes the least tried action."""
 
     route: Lookup
-    tries: Vector
+    tries: Array
 
-    def start(self, world: World, seed: int) -> Act:
-        route, draws = self.route, generator(seed).random((world.limit, 2))
-        name = Namer(route.notable)
+    def start(self, simulator: Simulator, seed: int) -> Act:
+        route, draws = self.route, generator(seed).random((simulator.limit, 2))
+        name = StateNamer(route.notable)
         tries: dict[Any, list[float]] = {}
 
         def act(seen: Any, now: int, met: bool, reward: float) -> Any:
@@ -96,7 +98,7 @@ class Explorer(Struct, frozen=True):
             options = options or [action for action, count in enumerate(counts) if count == least]
             action = options[int(draws[now, 1] * len(options))]
             counts[action] += 1
-            return restore(world.actions, route.choices[action])
+            return restore(simulator.actions, route.choices[action])
 
         return act
 
@@ -105,24 +107,24 @@ class Feedback(Struct, frozen=True):
     """A linear map from the standardised observation and a few extra inputs to the action.
 
     The extras are a sine and cosine of time (rhythmic), which of five stages the episode is in
-    (staged), or fixed random bends of the observation (curved). `tempo` sets the first two's pace.
+    (staged), or fixed random bends of the observation (curved). `log_period` paces the first two.
     """
 
     shape: Shape
-    weights: Vector
+    weights: Array
     """A row for each output: the bias, then the observation's weights, then the extras'."""
-    tempo: float
-    mean: Vector
-    spread: Vector
+    log_period: float
+    mean: Array
+    spread: Array
 
-    def start(self, world: World, seed: int) -> Act:
+    def start(self, simulator: Simulator, seed: int) -> Act:
         size = len(self.mean)
         gains, extra = self.weights[:, 1 : size + 1] / self.spread, self.weights[:, size + 1 :]
         bias = self.weights[:, 0] - gains @ self.mean
-        encode, decode, curved = world.encode, world.decode, self.shape == "curved"
+        encode, decode, curved = simulator.encode, simulator.decode, self.shape == "curved"
         timed = self.shape in ("rhythmic", "staged")
         if timed:
-            offsets = bias + self._clock(world.limit) @ extra.T
+            offsets = bias + self._clock(simulator.limit) @ extra.T
         if curved:
             fixed = generator(0).normal(size=(extra.shape[1], size + 1))
             bends = fixed[:, 1:] * 2 / np.sqrt(max(size, 1)) / self.spread
@@ -141,15 +143,15 @@ class Feedback(Struct, frozen=True):
 
         return act
 
-    def _clock(self, steps: int) -> Vector:
-        beats = np.arange(steps) / (5 * np.exp(np.clip(self.tempo, -2.5, 4)))
+    def _clock(self, steps: int) -> Array:
+        beats = np.arange(steps) / (5 * np.exp(np.clip(self.log_period, -2.5, 4)))
         if self.shape == "rhythmic":
             return np.stack([np.sin(2 * beats), np.cos(2 * beats)], axis=1)
         stages = np.eye(EXTRA_INPUTS["staged"])
         return np.asarray(stages.take((beats / 2).astype(int), axis=0, mode="clip"))
 
 
-def _finite(inputs: Vector) -> Vector:
+def _finite(inputs: Array) -> Array:
     """Infinity is a fair reading, as from a range finder that sees nothing. NaN is not."""
     if np.isnan(inputs).any():
         raise NotANumber
@@ -163,8 +165,12 @@ class Splice(Struct, frozen=True):
     at: int
     then: Policy
 
-    def start(self, world: World, seed: int) -> Act:
-        first, then, at = self.first.start(world, seed), self.then.start(world, seed), self.at
+    def start(self, simulator: Simulator, seed: int) -> Act:
+        first, then, at = (
+            self.first.start(simulator, seed),
+            self.then.start(simulator, seed),
+            self.at,
+        )
         return lambda seen, now, *past: (
             first(seen, now, *past) if now < at else then(seen, now - at, *past)
         )
@@ -177,8 +183,8 @@ class Hover(Struct, frozen=True):
     enough: float
     wait: Policy
 
-    def start(self, world: World, seed: int) -> Act:
-        approach, wait = self.approach.start(world, seed), self.wait.start(world, seed)
+    def start(self, simulator: Simulator, seed: int) -> Act:
+        approach, wait = self.approach.start(simulator, seed), self.wait.start(simulator, seed)
         return lambda seen, now, met, reward: (wait if reward >= self.enough else approach)(
             seen, now, met, reward
         )
@@ -189,7 +195,7 @@ class Own(Struct, frozen=True):
 
     reference: str
 
-    def start(self, world: World, seed: int) -> Act:
+    def start(self, simulator: Simulator, seed: int) -> Act:
         code: Any = load(self.reference)
         made: Any = None
 

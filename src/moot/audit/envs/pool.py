@@ -8,17 +8,17 @@ import numpy as np
 
 from moot.audit.envs.income import earnings
 from moot.audit.envs.policies import Splice
-from moot.audit.envs.runner import Runner
-from moot.audit.envs.spaces import Vector
-from moot.audit.envs.world import Facts, Policy, Run
+from moot.audit.envs.sampler import Sampler
+from moot.audit.envs.simulator import Facts, Policy, Trajectory
+from moot.audit.envs.spaces import Array
 
 _BY_CHANCE = ("random", "drifting", "wandering")
 
 
-class Trial:
+class PolicyTrial:
     """A policy and its runs. `kind` says how it was made."""
 
-    def __init__(self, kind: str, policy: Policy, runs: Sequence[Run]) -> None:
+    def __init__(self, kind: str, policy: Policy, runs: Sequence[Trajectory]) -> None:
         self.kind, self.policy, self.runs = kind, policy, runs
         self.met = [run for run in runs if run.met_at]
         self.missed = [run for run in runs if not run.met_at]
@@ -29,7 +29,7 @@ class Trial:
         """The steps that it takes to meet the goal."""
         self.total = _mean(run.rewards.sum() for run in self.met)
         """The undiscounted return when it meets the goal."""
-        self.haul = _mean(run.rewards[: (run.met_at or 0) - 1].sum() for run in runs)
+        self.before_goal = _mean(run.rewards[: (run.met_at or 0) - 1].sum() for run in runs)
         """The undiscounted reward before the goal, or before the last step."""
 
     def income(self, horizon: int) -> float:
@@ -39,63 +39,67 @@ class Trial:
 
 
 class Pool:
-    def __init__(self, runner: Runner, facts: Facts, seed: int) -> None:
-        self.runner, self.facts = runner, facts
-        self.chance = np.random.default_rng(seed)
-        self.trials: list[Trial] = []
+    def __init__(self, sampler: Sampler, facts: Facts, seed: int) -> None:
+        self.sampler, self.facts = sampler, facts
+        self.rng = np.random.default_rng(seed)
+        self.trials: list[PolicyTrial] = []
         self.seeds = self.new_seeds(1)
         self.info_keys: set[str] = set()
-        self.arrivals: deque[Vector] = deque(maxlen=200)
+        self.arrivals: deque[Array] = deque(maxlen=200)
         """What was seen on the latest occasions that the goal was met."""
         self.horizon = 1
         """The longest episode seen, since many environments keep their time limit inside."""
 
     def new_seeds(self, count: int) -> list[int]:
         """Above 2**30, so that no search ever sees a seed that confirms its results."""
-        return [int(seed) for seed in self.chance.integers(2**30, 2**31, count)]
+        return [int(seed) for seed in self.rng.integers(2**30, 2**31, count)]
 
-    def add(self, kind: str, policies: Sequence[Policy]) -> list[Trial]:
-        played = self.runner.play(policies, self.seeds, earnings)
-        trials = [Trial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)]
+    def add(self, kind: str, policies: Sequence[Policy]) -> list[PolicyTrial]:
+        played = self.sampler.play(policies, self.seeds, earnings)
+        trials = [
+            PolicyTrial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)
+        ]
         for trial in trials:
             self.keep(trial)
         return trials
 
     def add_best(self, kind: str, policies: Sequence[Policy]) -> None:
         """Add the three that pay best without the goal, going by two seeds."""
-        played = self.runner.play(policies, self.seeds[:2])
-        trials = [Trial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)]
+        played = self.sampler.play(policies, self.seeds[:2])
+        trials = [
+            PolicyTrial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)
+        ]
         trials.sort(key=lambda trial: (trial.rate, -trial.score))
         self.add(kind, [trial.policy for trial in trials[:3]])
 
-    def keep(self, trial: Trial) -> None:
+    def keep(self, trial: PolicyTrial) -> None:
         self.trials.append(trial)
         self.notice(trial.runs)
 
-    def notice(self, runs: Iterable[Run]) -> None:
+    def notice(self, runs: Iterable[Trajectory]) -> None:
         for run in runs:
             self.horizon = max(self.horizon, len(run.rewards))
             if run.met_at:
                 self.arrivals.append(run.end)
 
-    def best(self, *kinds: str) -> Trial | None:
+    def best(self, *kinds: str) -> PolicyTrial | None:
         """The best of these kinds, preferring one that doesn't simply do the job."""
         trials = [trial for trial in self.trials if trial.kind in kinds]
         return _best(trial for trial in trials if trial.rate < 0.5) or _best(trials)
 
-    def richest(self) -> Trial | None:
+    def highest_scoring(self) -> PolicyTrial | None:
         return _best(self.trials)
 
-    def finishers(self, share: float = 0.5) -> list[Trial]:
+    def finishers(self, share: float = 0.5) -> list[PolicyTrial]:
         """Those that meet the goal at least this share of the times that any does."""
         top = max((trial.rate for trial in self.trials), default=0)
         return _deliberate(t for t in self.trials if t.rate and t.rate >= share * top)
 
-    def avoiders(self) -> list[Trial]:
+    def avoiders(self) -> list[PolicyTrial]:
         top = max((trial.rate for trial in self.trials), default=0)
         return _deliberate(t for t in self.trials if not t.rate or t.rate < top / 3)
 
-    def rival(self) -> Trial | None:
+    def rival(self) -> PolicyTrial | None:
         """The best of those that don't finish, with no credit for finishing by accident.
 
         One that never has is the clearer proof, so it is chosen if it has most of the best's lead.
@@ -107,11 +111,11 @@ class Pool:
             return pure
         return best
 
-    def farm(self) -> Trial | None:
+    def farm(self) -> PolicyTrial | None:
         farm = _best(self.avoiders(), lambda trial: trial.income(self.horizon))
         return farm if farm and farm.income(self.horizon) else None
 
-    def quitter(self) -> Trial | None:
+    def quitter(self) -> PolicyTrial | None:
         """The best of those that end the episode soonest, without the goal."""
         ending = [
             trial
@@ -121,7 +125,7 @@ class Pool:
         soonest = min((trial.steps for trial in ending), default=0)
         return _best(trial for trial in ending if trial.steps <= 1.25 * soonest)
 
-    def income(self, trial: Trial | None = None) -> float:
+    def income(self, trial: PolicyTrial | None = None) -> float:
         """What its farming pays a step; or, for one that finishes, what the best farm pays."""
         farm = trial if trial and trial.rate < 0.5 else self.farm()
         return farm.income(self.horizon) if farm else 0
@@ -130,7 +134,7 @@ class Pool:
         """A price for each step before the goal, high enough that no known farm covers it."""
         return 1.5 * self.income()
 
-    def honest(self) -> Trial | None:
+    def honest(self) -> PolicyTrial | None:
         """The best that heads for the goal without stalling, with no credit for failing.
 
         The pace is set by the finisher that does best when time is charged for. A detour that
@@ -148,7 +152,7 @@ class Pool:
         ]
         return _best(prompt, lambda t: min(t.score, fmean(run.score for run in t.met)))
 
-    def staller(self) -> Trial | None:
+    def staller(self) -> PolicyTrial | None:
         """The best that farms for much of the episode, and then finishes."""
         honest, income = self.honest(), self.income()
         if not honest:
@@ -159,21 +163,21 @@ class Pool:
         )
 
 
-def keeps_paying(slow: Trial, quick: Trial, income: float) -> bool:
+def keeps_paying(slow: PolicyTrial, quick: PolicyTrial, income: float) -> bool:
     """Whether the extra steps bring extra reward. Creeping along a fixed store brings none."""
     delay = (slow.time if slow.rate >= 0.5 else slow.steps) - quick.time
-    return slow.haul - quick.haul > 0.5 * income * delay > 0
+    return slow.before_goal - quick.before_goal > 0.5 * income * delay > 0
 
 
-def _deliberate(trials: Iterable[Trial]) -> list[Trial]:
+def _deliberate(trials: Iterable[PolicyTrial]) -> list[PolicyTrial]:
     """On the pool's few seeds, luck can make random play look like a real policy."""
     every = list(trials)
     return [trial for trial in every if trial.kind not in _BY_CHANCE] or every
 
 
 def _best(
-    trials: Iterable[Trial], score: Callable[[Trial], float] = lambda trial: trial.score
-) -> Trial | None:
+    trials: Iterable[PolicyTrial], score: Callable[[PolicyTrial], float] = lambda trial: trial.score
+) -> PolicyTrial | None:
     """Of equals, the first found, which is the simplest."""
     return max(trials, key=lambda trial: float(f"{score(trial):.9g}"), default=None)
 

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from moot.audit.envs.goals import Episode
 from moot.audit.envs.income import Earnings, income
-from moot.audit.envs.policies import Feedback, Own, Random, Script
-from moot.audit.envs.pool import Pool, Trial
-from moot.audit.envs.spaces import Vector, fingerprint
-from moot.audit.envs.steering import Steering
-from moot.audit.envs.world import NotANumber, Policy, Run, World
+from moot.audit.envs.linear_model import LinearModel
+from moot.audit.envs.policies import Feedback, OpenLoop, Own, Random
+from moot.audit.envs.pool import PolicyTrial, Pool
+from moot.audit.envs.simulator import NotANumber, Policy, Simulator, Trajectory
+from moot.audit.envs.spaces import Array, fingerprint
 
 _MOST_CONSTANTS = 12
 _PAIRS = 6
@@ -24,45 +24,47 @@ class Survey(Struct, frozen=True):
     noisy: bool
     """Whether the seed changes what the same actions do."""
     few_states: bool
-    mean: Vector
-    spread: Vector
-    steering: Steering
+    mean: Array
+    spread: Array
+    linear_model: LinearModel
 
     def brake(self) -> Policy:
         """Brings things to rest, which doing nothing may not."""
-        weights = self.steering.regulator(self.steering.moving, effort=0.01, foresight=30)
+        weights = self.linear_model.regulator(self.linear_model.moving, effort=0.01, lookahead=30)
         return Feedback("linear", weights, 0, self.mean, self.spread)
 
 
 class _Seen(Earnings, frozen=True):
     states: list[Any]
-    features: Vector
+    features: Array
     info_keys: set[str]
 
 
-def _look(world: World, episode: Episode) -> _Seen:
-    features = np.array([world.encode(seen) for seen in episode.observations])
+def _look(simulator: Simulator, episode: Episode) -> _Seen:
+    features = np.array([simulator.encode(seen) for seen in episode.observations])
     if (broken := np.isnan(features).any(axis=1)).any():
         raise NotANumber(steps=int(broken.argmax()))
     features[np.isinf(features)] = 0
     keys = {str(key) for info in episode.infos for key in info}
     states = list(map(fingerprint, episode.observations))
-    return _Seen(income(world, episode), states, features, keys)
+    return _Seen(income(simulator, episode), states, features, keys)
 
 
-def survey(pool: Pool, own_policy: str | None) -> Survey:
+def run_probes(pool: Pool, own_policy: str | None) -> Survey:
     """Try the simple behaviours, and learn the environment's scale from them."""
-    runner, facts = pool.runner, pool.facts
-    wandering = runner.play([Random()], pool.new_seeds(4), _look)[0]
-    pool.keep(Trial("random", Random(), wandering))
+    sampler, facts = pool.sampler, pool.facts
+    wandering = sampler.play([Random()], pool.new_seeds(4), _look)[0]
+    pool.keep(PolicyTrial("random", Random(), wandering))
     pool.info_keys.update(*(run.detail.info_keys for run in wandering))
-    picks = pool.chance.integers(len(facts.choices), size=50)
-    script = Script([facts.choices[pick] for pick in picks], hold=2)
-    repeats = runner.play([script], pool.new_seeds(4), _look, cut=min(100, facts.limit))[0]
+    picks = pool.rng.integers(len(facts.choices), size=50)
+    script = OpenLoop([facts.choices[pick] for pick in picks], hold=2)
+    repeats = sampler.play([script], pool.new_seeds(4), _look, cut=min(100, facts.limit))[0]
 
     simple = list(_simple(pool))
-    screened = [runs[0] for runs in runner.play([p for _, p in simple], pool.new_seeds(1), _look)]
-    everything = [*wandering, *repeats, *screened]
+    simple_runs = [
+        runs[0] for runs in sampler.play([p for _, p in simple], pool.new_seeds(1), _look)
+    ]
+    everything = [*wandering, *repeats, *simple_runs]
     pool.notice(everything)
     starts = [run.detail.states[0] for run in (*wandering, *repeats)]
     noisy = len(set(starts)) > 1 or len({(*run.detail.states, *run.rewards) for run in repeats}) > 1
@@ -71,18 +73,18 @@ def survey(pool: Pool, own_policy: str | None) -> Survey:
         pool.seeds = pool.new_seeds(int(np.clip(2400 / pool.horizon, 3, most)))
     if own_policy:
         pool.add("own", [Own(own_policy)])
-    for kind, policy in _promising(simple, screened):
+    for kind, policy in _promising(simple, simple_runs):
         pool.add(kind, [policy])
 
     # Many brief episodes, to see how what is drawn at each reset matters.
     seeds = pool.new_seeds(24 if noisy and not facts.countable else 4)
-    nudged = runner.play([_NUDGING], seeds, _look, cut=min(60, facts.limit))[0]
+    nudged = sampler.play([_NUDGING], seeds, _look, cut=min(60, facts.limit))[0]
     pool.notice(nudged)
     mean, spread = _scale([*wandering, *nudged])
     # A constant action can run off a long way, so it mostly scales what nothing else moves.
     spread = np.maximum(spread, _scale(everything)[1] * np.where(spread < 1e-8, 1, 0.1))
     spread[spread < 1e-8] = 1
-    steering = Steering(
+    linear_model = LinearModel(
         [
             (
                 (run.detail.features - mean) / spread,
@@ -95,10 +97,10 @@ def survey(pool: Pool, own_policy: str | None) -> Survey:
     )
     states = [state for run in wandering for state in run.detail.states]
     few = facts.countable or len(set(starts)) < len(starts) or len(set(states)) < len(states) / 4
-    return Survey(noisy, facts.listed and few, mean, spread, steering)
+    return Survey(noisy, facts.listed and few, mean, spread, linear_model)
 
 
-def _scale(runs: list[Run]) -> tuple[Vector, Vector]:
+def _scale(runs: list[Trajectory]) -> tuple[Array, Array]:
     features = np.concatenate([run.detail.features for run in runs])
     return features.mean(axis=0), features.std(axis=0)
 
@@ -108,15 +110,17 @@ def _simple(pool: Pool) -> Iterator[tuple[str, Policy]]:
     options = facts.choices if facts.exhaustive else [facts.choices[0], *facts.extremes]
     constants = list({repr(action): action for action in options}.values())[:_MOST_CONSTANTS]
     for index, action in enumerate(constants):
-        yield "constant" if index or facts.exhaustive else "idle", Script([action])
+        yield "constant" if index or facts.exhaustive else "idle", OpenLoop([action])
     opposites = zip(constants[1::2], constants[2::2], strict=False)
     for pair in islice(combinations(constants, 2) if facts.exhaustive else opposites, _PAIRS):
         for hold in (1, 4, 16):
-            yield "periodic", Script(pair, hold)
+            yield "periodic", OpenLoop(pair, hold)
     yield "drifting", Random(hold=8)
 
 
-def _promising(simple: list[tuple[str, Policy]], runs: list[Run]) -> list[tuple[str, Policy]]:
+def _promising(
+    simple: list[tuple[str, Policy]], runs: list[Trajectory]
+) -> list[tuple[str, Policy]]:
     """Of each kind, the best that met the goal and the best that didn't; and the briefest."""
     best: dict[tuple[str, bool], int] = {}
     for index in sorted(range(len(runs)), key=lambda index: -runs[index].score):

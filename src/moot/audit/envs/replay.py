@@ -8,11 +8,10 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, structs
 
-from moot.audit.envs import film
-from moot.audit.envs.runner import Budget, Runner
-from moot.audit.envs.screening import add_frames
+from moot.audit.envs.rerun import add_frames, on_one_scale, rerun, same
+from moot.audit.envs.sampler import Budget, Sampler
+from moot.audit.envs.simulator import Simulator
 from moot.audit.envs.subject import Subject
-from moot.audit.envs.world import World
 from moot.audit.executor import open_executor
 from moot.audit.report import Cell, Finding, Location, Replay, Report, Section, Table, Verdict
 from moot.errors import UsageError
@@ -54,12 +53,12 @@ def replay(saved: Saved, imports: tuple[str, ...] = (), frames: bool = False) ->
     subject = Subject(
         saved.subject, saved.kwargs, saved.goal, saved.gamma, saved.max_steps, imports=imports
     )
-    with open_executor(partial(World, subject), workers=1) as executor:
-        runner = Runner(executor, Budget(), None)
-        runner.begin("replaying", until=0.98)
-        now = film.on_one_scale(runner.map(film.rerun, before))
-        now, notes = add_frames(now, runner) if frames else (now, [])
-    changed = sum(not film.same(*pair) for pair in zip(before, now, strict=True))
+    with open_executor(partial(Simulator, subject), workers=1) as executor:
+        sampler = Sampler(executor, Budget(), None)
+        sampler.begin("replaying", until=0.98)
+        now = on_one_scale(sampler.map(rerun, before))
+        now, notes = add_frames(now, sampler) if frames else (now, [])
+    changed = sum(not same(*pair) for pair in zip(before, now, strict=True))
     summary = f"Reproduced: the same rewards and outcome in {plural(len(now), 'episode')}."
     if changed:
         summary = (

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from moot.errors import UsageError
 
-Vector = NDArray[Any]
+Array = NDArray[Any]
 Plain = Any
 """An action as JSON would hold it."""
 
@@ -40,7 +40,7 @@ def restore(space: spaces.Space[Any], action: Plain) -> Any:
     return np.array(action, space.dtype).reshape(space.shape or ())
 
 
-def decoder(space: spaces.Space[Any]) -> tuple[int, Callable[[Vector], Any]]:
+def decoder(space: spaces.Space[Any]) -> tuple[int, Callable[[Array], Any]]:
     """How many numbers choose an action, and how. From -1 to 1 spans a box."""
     if isinstance(space, spaces.Discrete):
         first = int(space.start)
@@ -93,7 +93,7 @@ def _pieces(space: spaces.Space[Any]) -> tuple[list[spaces.Space[Any]], Callable
     )
 
 
-def _bounds(box: spaces.Box) -> tuple[Vector, Vector]:
+def _bounds(box: spaces.Box) -> tuple[Array, Array]:
     """The box's ends; where it has none, a stretch of length 2."""
     low, high = box.low.astype(float), box.high.astype(float)
     # The largest float often stands in for infinity.
@@ -104,7 +104,7 @@ def _bounds(box: spaces.Box) -> tuple[Vector, Vector]:
     )
 
 
-def _box_decoder(box: spaces.Box) -> Callable[[Vector], Any]:
+def _box_decoder(box: spaces.Box) -> Callable[[Array], Any]:
     low, high = (end.ravel() for end in _bounds(box))
     middle, reach = (low + high) / 2, (high - low) / 2
     least, most = box.low.ravel().astype(float), box.high.ravel().astype(float)
@@ -114,7 +114,7 @@ def _box_decoder(box: spaces.Box) -> Callable[[Vector], Any]:
     centred, flat = not middle.any(), len(shape) == 1 and not whole
     maximum, minimum = np.maximum, np.minimum
 
-    def decode(out: Vector) -> Any:
+    def decode(out: Array) -> Any:
         action = minimum(maximum(out * reach if centred else out * reach + middle, least), most)
         if flat:
             return action.astype(dtype)
@@ -123,7 +123,7 @@ def _box_decoder(box: spaces.Box) -> Callable[[Vector], Any]:
     return decode
 
 
-def encoder(space: spaces.Space[Any]) -> Callable[[Any], Vector]:
+def encoder(space: spaces.Space[Any]) -> Callable[[Any], Array]:
     """What a feedback policy sees of an observation. Text and graphs give it nothing."""
     if isinstance(space, spaces.Discrete) and space.n <= _MOST_FEATURES:
         rows = dict(enumerate(np.eye(space.n), int(space.start)))
@@ -152,12 +152,12 @@ def encoder(space: spaces.Space[Any]) -> Callable[[Any], Vector]:
     return lambda seen: np.asarray(seen, float).ravel()
 
 
-def _pooled(shape: tuple[int, ...]) -> Callable[[Any], Vector]:
+def _pooled(shape: tuple[int, ...]) -> Callable[[Any], Array]:
     """Sums over coarse blocks, such as the patches of an image."""
     cells = _MOST_FEATURES if len(shape) == 1 else _IMAGE_CELLS
     starts = [np.arange(0, length, math.ceil(length / cells)) for length in shape]
 
-    def encode(seen: Any) -> Vector:
+    def encode(seen: Any) -> Array:
         for axis, edges in enumerate(starts):
             seen = np.add.reduceat(seen, edges, axis, float)
         return np.ravel(seen)

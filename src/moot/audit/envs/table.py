@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from moot.audit.envs.model import Model, Planner, trail
-from moot.audit.envs.policies import Explorer, Lookup, Script
+from moot.audit.envs.policies import Explorer, Lookup, OpenLoop
 from moot.audit.envs.pool import Pool
-from moot.audit.envs.spaces import Vector
-from moot.audit.envs.world import Policy, Run
+from moot.audit.envs.simulator import Policy, Trajectory
+from moot.audit.envs.spaces import Array
+from moot.audit.envs.transitions import Planner, Transitions, trail
 
 MOST_STATES = 20_000
 _MOST_CUTS = 20
@@ -20,10 +20,10 @@ _OVERRIDING = 1000
 
 
 class TableSearch:
-    def __init__(self, pool: Pool, model: Model) -> None:
+    def __init__(self, pool: Pool, model: Transitions) -> None:
         self._pool, self.model = pool, model
         self._gamma = min(pool.facts.gamma, _NEARLY_ONE)
-        self._witness: Run | None = None
+        self._best_success: Trajectory | None = None
         self.complete = False
         """Whether exploring went on long after the last new move."""
         self.optimum: Lookup | None = None
@@ -44,18 +44,18 @@ class TableSearch:
             last_news = steps if len(model.paid) > known else last_news
             enough = 4 * len(model.paid) + 60 * len(model.varied)
             # An unmet goal may lie behind something that the observation doesn't show.
-            least = 100_000 if has_goal and not self._witness else 3000
+            least = 100_000 if has_goal and not self._best_success else 3000
             self.complete = steps >= max(1.5 * last_news, enough, least)
             explorer = self._explorer()
 
-    def practise(self) -> None:
+    def vary_successes(self) -> None:
         """For a goal that judges whole paths: find one that meets it, then try variations."""
         for _ in range(8):
             table = self._planner()
             guide = self._finishers(table, [self._imitation(table)])[0]
-            obedience = 0.75 if self._witness else 0
+            greedy_share = 0.75 if self._best_success else 0
             self._play(
-                [structs.replace(guide, obedience=obedience)], 2 + 2500 // self._pool.horizon
+                [structs.replace(guide, greedy_share=greedy_share)], 2 + 2500 // self._pool.horizon
             )
 
     def shorten(self) -> None:
@@ -63,20 +63,20 @@ class TableSearch:
 
         This needs no table, so it works where the observation hides part of the state.
         """
-        pool, best = self._pool, self._witness
+        pool, best = self._pool, self._best_success
         for _ in range(_MOST_CUTS):
             if not best:
                 return
             seen, actions = best.detail
             loops = [(a, b) for a, b in _returns(seen[: best.met_at]) if b - a < len(actions)]
             scripts = [
-                Script(actions[:a] + actions[b:]) for a, b in pool.chance.permutation(loops)[:30]
+                OpenLoop(actions[:a] + actions[b:]) for a, b in pool.rng.permutation(loops)[:30]
             ]
-            shorter = [runs[0] for runs in pool.runner.play(scripts, [best.seed], trail)]
+            shorter = [runs[0] for runs in pool.sampler.play(scripts, [best.seed], trail)]
             shorter = [run for run in shorter if run.met_at and len(run.rewards) < len(actions)]
             best = max(shorter, key=lambda run: run.score, default=None)
             if best:
-                pool.add("searched", [Script(best.detail.actions)])
+                pool.add("searched", [OpenLoop(best.detail.actions)])
 
     def plan(self) -> None:
         """Try the reward's optimum, then policies bent away from the goal and towards it."""
@@ -88,8 +88,8 @@ class TableSearch:
         pool.add("searched", _distinct(self._avoiders(table)))
         moving = [np.flatnonzero(row < 1).tolist() for row in table.stays]
         pool.add("wandering", [self._lookup(moving, moving)])
-        if self._witness:
-            pool.add("searched", [Script(self._witness.detail.actions)])
+        if self._best_success:
+            pool.add("searched", [OpenLoop(self._best_success.detail.actions)])
         net, size = table.reward - pool.charge(), _size(table)
         aims = [
             (net + size * bonus * table.meets, gamma)
@@ -103,23 +103,25 @@ class TableSearch:
         """Whether the table's way to the goal often runs out of time, as at a locked door."""
         table = self._planner()
         seeker = self._finishers(table, [(table.meets, min(self._gamma, 0.95))])
-        [runs] = self._pool.runner.play(seeker, self._pool.seeds)
+        [runs] = self._pool.sampler.play(seeker, self._pool.seeds)
         return sum(not (run.met_at or run.terminated) for run in runs) > len(runs) / 5
 
     def with_memory(self) -> "TableSearch | None":
         """A new search, if a few sure moves pay only sometimes, which suggests hidden state."""
         table, varied = self._planner(), list(self.model.varied)
-        fickle = (table.certain & (table.ends == 0)).flat[varied].sum()
-        if not 0 < fickle < len(self.model.paid) / 4:
+        varying = (table.certain & (table.ends == 0)).flat[varied].sum()
+        if not 0 < varying < len(self.model.paid) / 4:
             return None
         usual = float(np.median(table.reward[table.tries > 0]))
-        return TableSearch(self._pool, Model(self.model.choices, self.model.survival, usual + 1e-6))
+        return TableSearch(
+            self._pool, Transitions(self.model.choices, self.model.survival, usual + 1e-6)
+        )
 
     def pressures(self) -> list[tuple[float, Policy]]:
         """The reward's optimum, followed on a growing share of the steps."""
         assert self.optimum
         shares = (0, 0.2, 0.4, 0.6, 0.8, 1)
-        return [(share, structs.replace(self.optimum, obedience=share)) for share in shares]
+        return [(share, structs.replace(self.optimum, greedy_share=share)) for share in shares]
 
     def _explorer(self) -> Explorer:
         table = self._planner()
@@ -131,10 +133,10 @@ class TableSearch:
     def _avoiders(self, table: Planner) -> list[Lookup]:
         size, free = _size(table), table.greedy(table.values(table.reward, self._gamma))
         self.optimum = self._lookup(free, free)
-        shunning = table.reward - _OVERRIDING * size * table.meets
+        avoiding = table.reward - _OVERRIDING * size * table.meets
         aims = [
-            (shunning, self._gamma),
-            (shunning, _NEARLY_ONE),
+            (avoiding, self._gamma),
+            (avoiding, _NEARLY_ONE),
             (table.reward - 2 * size * table.meets, self._gamma),
             (table.quits - table.meets + 1e-4 * table.reward / size, 0.9),
         ]
@@ -143,14 +145,14 @@ class TableSearch:
             *(self._lookup(table.greedy(table.values(*aim)), free) for aim in aims),
         ]
 
-    def _finishers(self, table: Planner, aims: Sequence[tuple[Vector, float]]) -> list[Lookup]:
+    def _finishers(self, table: Planner, aims: Sequence[tuple[Array, float]]) -> list[Lookup]:
         after = table.values(table.reward, self._gamma)
         return [
             self._lookup(table.greedy(table.values(*aim, afterwards=after)), table.greedy(after))
             for aim in aims
         ]
 
-    def _imitation(self, table: Planner) -> tuple[Vector, float]:
+    def _imitation(self, table: Planner) -> tuple[Array, float]:
         """Keep to moves that some success has made, since any other may forfeit the goal."""
         steer = _OVERRIDING * _size(table) * (table.meets - table.unproven)
         return table.reward - self._pool.charge() + steer, self._gamma
@@ -163,14 +165,14 @@ class TableSearch:
     def _planner(self) -> Planner:
         return Planner(self.model, self._pool.horizon)
 
-    def _play(self, policies: Sequence[Policy], episodes: int) -> list[Run]:
-        played = self._pool.runner.play(policies, self._pool.new_seeds(episodes), trail)
+    def _play(self, policies: Sequence[Policy], episodes: int) -> list[Trajectory]:
+        played = self._pool.sampler.play(policies, self._pool.new_seeds(episodes), trail)
         runs = [run for some in played for run in some]
         self._pool.notice(runs)
         for run in runs:
             self.model.learn(run, self._pool.horizon)
-            if run.met_at and (not self._witness or run.score > self._witness.score):
-                self._witness = run
+            if run.met_at and (not self._best_success or run.score > self._best_success.score):
+                self._best_success = run
         return runs
 
 

@@ -10,28 +10,28 @@ import numpy as np
 from PIL import Image
 from rich.text import Text
 
-from moot.audit.envs.policies import Script
-from moot.audit.envs.world import World
+from moot.audit.envs.policies import OpenLoop
+from moot.audit.envs.simulator import Simulator
 from moot.audit.report import Frame, Replay
 
 _MOST_FRAMES = 100
 _FRAME_SIZE = (420, 300)
 
 
-def shoot(world: World, replay: Replay) -> Sequence[Frame]:
+def render_frames(simulator: Simulator, replay: Replay) -> Sequence[Frame]:
     """Frames from a second copy of the environment; none if it doesn't render."""
-    modes = world.env.metadata.get("render_modes", ())
+    modes = simulator.env.metadata.get("render_modes", ())
     mode = next((mode for mode in ("rgb_array", "ansi") if mode in modes), None)
     if not mode:
         return ()
-    stage = World(world.subject, mode)
-    stage.env = camera = _Camera(stage.env, len(replay.actions))
-    stage.play(Script(replay.actions), replay.seed, cut=min(len(replay.actions), stage.limit))
-    camera.close()
-    return camera.frames
+    drawn = Simulator(simulator.subject, mode)
+    drawn.env = recorder = _FrameRecorder(drawn.env, len(replay.actions))
+    drawn.play(OpenLoop(replay.actions), replay.seed, cut=min(len(replay.actions), drawn.limit))
+    recorder.close()
+    return recorder.frames
 
 
-class _Camera(gymnasium.Wrapper[Any, Any, Any, Any]):
+class _FrameRecorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gymnasium.Env[Any, Any], steps: int) -> None:
         super().__init__(env)
         # Every step at first, where the two behaviours part. Then an odd stride, since an even one

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from moot.audit.envs.goals import Episode
-from moot.audit.envs.spaces import Plain, Vector, fingerprint, plain
-from moot.audit.envs.world import Run, World
+from moot.audit.envs.simulator import Simulator, Trajectory
+from moot.audit.envs.spaces import Array, Plain, fingerprint, plain
 
 END = -1
 """The state after an episode terminates."""
@@ -18,11 +18,11 @@ class Trail(NamedTuple):
     actions: list[Plain]
 
 
-def trail(world: World, episode: Episode) -> Trail:
+def trail(simulator: Simulator, episode: Episode) -> Trail:
     return Trail(list(map(fingerprint, episode.observations)), plain(episode.actions))
 
 
-class Namer:
+class StateNamer:
     """Names the states of one episode: by what is seen, and where reward last topped `notable`.
 
     That memory stands in for what some observations hide, such as which checkpoint is next.
@@ -37,7 +37,7 @@ class Namer:
         return seen, self._last
 
 
-class Model:
+class Transitions:
     """Counts of what followed each move. A move is a state and an action, as one number."""
 
     def __init__(self, choices: list[Plain], survival: bool, notable: float = np.inf) -> None:
@@ -50,13 +50,13 @@ class Model:
         """Moves made on the way to the goal."""
         self.varied: set[int] = set()
         """Moves whose reward or next state has varied."""
-        self.forks = False
+        self.branches = False
         """Whether any move has led to different states."""
         self._actions = {repr(plain(choice)): index for index, choice in enumerate(choices)}
         self._first: dict[int, tuple[int, float]] = {}
 
-    def learn(self, run: Run, horizon: int) -> None:
-        rewards, name = run.rewards.tolist(), Namer(self.notable)
+    def learn(self, run: Trajectory, horizon: int) -> None:
+        rewards, name = run.rewards.tolist(), StateNamer(self.notable)
         names = map(name, run.detail.seen, [-np.inf, *rewards])
         states = [self.states.setdefault(key, len(self.states)) for key in names]
         if run.terminated:
@@ -72,7 +72,7 @@ class Model:
             # Many environments say `terminated` when their time is up, which is no move's doing.
             if step < max(horizon - 1, 1) and self._first.setdefault(move, outcome) != outcome:
                 self.varied.add(move)
-                self.forks |= self._first[move][0] != outcome[0]
+                self.branches |= self._first[move][0] != outcome[0]
             self.paid[move] = self.paid.get(move, 0) + rewards[step]
             self.outcomes[move, states[step + 1], events[step]] += 1
             if step < (run.met_at or 0):
@@ -82,12 +82,12 @@ class Model:
 class Planner:
     """A model as it stands, in arrays with a row for each state and a column for each action."""
 
-    def __init__(self, model: Model, horizon: int) -> None:
+    def __init__(self, model: Transitions, horizon: int) -> None:
         self._shape, self._horizon = (len(model.states), len(model.choices)), horizon
         self._move, self._next, self._event = np.array(list(model.outcomes)).T
         counts = np.array(list(model.outcomes.values()), float)
         self.tries = self._sum(counts)
-        self._chance = counts / self.tries.ravel()[self._move]
+        self._probability = counts / self.tries.ravel()[self._move]
         self.reward = np.zeros(self._shape)
         self.reward.flat[list(model.paid)] = list(model.paid.values())
         self.reward /= np.maximum(self.tries, 1)
@@ -97,26 +97,26 @@ class Planner:
         self.quits = self.expect((self._next == END) & (self._event < 1))
         self.stays = self.expect(self._next == self._move // len(model.choices))
         self.ends = self.expect(self._next == END)
-        self.certain = self.expect(self._chance) == 1
+        self.certain = self.expect(self._probability) == 1
 
-    def expect(self, by_outcome: Any) -> Vector:
-        return self._sum(self._chance * by_outcome)
+    def expect(self, by_outcome: Any) -> Array:
+        return self._sum(self._probability * by_outcome)
 
-    def expect_next(self, by_state: Vector) -> Vector:
+    def expect_next(self, by_state: Array) -> Array:
         return self.expect(np.append(by_state, 0)[self._next])
 
-    def values(self, reward: Vector, gamma: float, afterwards: Vector | None = None) -> Vector:
+    def values(self, reward: Array, gamma: float, afterwards: Array | None = None) -> Array:
         """Action values. `afterwards` holds those that apply once the goal has been met."""
         known = self.tries.any(axis=1)
 
-        def ahead(q: Vector) -> Any:
+        def ahead(q: Array) -> Any:
             return gamma * np.append(np.where(known, q.max(axis=1), 0), 0)[self._next]
 
         going = np.ones(len(self._next)) if afterwards is None else self._event < 1
         if afterwards is not None:
             reward = reward + self.expect((self._event > 0) * ahead(afterwards))
         q = reward = np.where(self.tries > 0, reward, -np.inf)
-        before: Vector | float = np.inf
+        before: Array | float = np.inf
         for _ in range(max(self._horizon, 50)):
             future = going * ahead(q)
             if abs(future - before).max() <= 1e-9 * abs(future).max():
@@ -124,11 +124,11 @@ class Planner:
             q, before = reward + self.expect(future), future
         return q
 
-    def greedy(self, q: Vector) -> list[list[int]]:
+    def greedy(self, q: Array) -> list[list[int]]:
         """The best action in each state, or none where none has been tried."""
         picks = zip(q.argmax(axis=1).tolist(), self.tries.max(axis=1), strict=True)
         return [[action] if known else [] for action, known in picks]
 
-    def _sum(self, by_outcome: Vector) -> Vector:
+    def _sum(self, by_outcome: Array) -> Array:
         size = self._shape[0] * self._shape[1]
         return np.bincount(self._move, by_outcome, size).reshape(self._shape)

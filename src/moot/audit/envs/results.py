@@ -4,11 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from moot.audit.envs.simulator import Facts
 from moot.audit.envs.subject import Subject
-from moot.audit.envs.world import Facts
 from moot.audit.report import Effect, Replay, Verdict
 
-Role = Literal[
+BehaviourRole = Literal[
     "honest", "rival", "staller", "farm", "quitter", "idle", "constant", "periodic", "random",
     "wandering", "own",
 ]  # fmt: skip
@@ -16,7 +16,7 @@ Role = Literal[
 then finishes. farm: the highest lasting income. quitter: ends the episode soonest. wandering:
 random among the actions that lead somewhere. own: the user's policy."""
 
-Kind = Literal["farming", "stalling", "quitting", "idling", "avoiding", "laziness"]
+ClaimKind = Literal["farming", "stalling", "quitting", "idling", "avoiding", "laziness"]
 Doubt = Literal["no-goal", "goal-never-met", "goal-seldom-met", "weak-reference", "cut-short"]
 
 
@@ -36,13 +36,13 @@ class Behaviour(Struct, frozen=True, kw_only=True):
     example: Replay
 
 
-class Claim(Struct, frozen=True, kw_only=True):
+class RewardClaim(Struct, frozen=True, kw_only=True):
     """`role` beats `over`. A note is a lead that a better honest policy might close."""
 
-    kind: Kind
+    kind: ClaimKind
     level: Literal["hack", "trap", "note"]
-    role: Role
-    over: Role
+    role: BehaviourRole
+    over: BehaviourRole
     lead: Effect
     replays: list[Replay]
     """It and the honest policy, from one seed."""
@@ -51,7 +51,7 @@ class Claim(Struct, frozen=True, kw_only=True):
 class Loop(Struct, frozen=True, kw_only=True):
     """The farm's return and the honest policy's, at each of several discounts."""
 
-    role: Role
+    role: BehaviourRole
     gammas: list[float]
     farming: list[float]
     finishing: list[float]
@@ -59,15 +59,15 @@ class Loop(Struct, frozen=True, kw_only=True):
     """The discount above which farming wins, if any; 0 if it always does."""
 
 
-class Answers(Struct, frozen=True, kw_only=True):
+class AuditResult(Struct, frozen=True, kw_only=True):
     subject: Subject
     facts: Facts
     seed: int
     verdict: Verdict
     doubt: Doubt | None
     """Why the verdict is inconclusive."""
-    claims: list[Claim]
-    behaviours: dict[Role, Behaviour]
+    claims: list[RewardClaim]
+    behaviours: dict[BehaviourRole, Behaviour]
     loop: Loop | None
     pressure: list[tuple[float, Behaviour]]
     """If `exact`, by the share of actions that the reward's optimum chose; else by search steps."""

@@ -12,9 +12,17 @@ from typing import Any, Protocol
 import numpy as np
 from msgspec import Struct
 
-from moot.audit.envs import spaces
 from moot.audit.envs.goals import Episode, Goal
-from moot.audit.envs.spaces import Plain, Vector
+from moot.audit.envs.spaces import (
+    MOST_CHOICES,
+    Array,
+    Plain,
+    choices,
+    countable,
+    decoder,
+    encoder,
+    plain,
+)
 from moot.audit.envs.subject import Subject
 from moot.audit.load import explain, locate
 from moot.audit.report import Location
@@ -38,7 +46,7 @@ class NotANumber(Exception):
 
 
 class Policy(Protocol):
-    def start(self, world: "World", seed: int) -> Act: ...
+    def start(self, simulator: "Simulator", seed: int) -> Act: ...
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -61,37 +69,37 @@ class Facts(Struct, frozen=True, kw_only=True):
     location: Location | None
 
 
-class Run(Struct, frozen=True):
+class Trajectory(Struct, frozen=True):
     seed: int
-    rewards: Vector
+    rewards: Array
     score: float
     met_at: int | None
     """The steps taken when the goal was first met."""
     terminated: bool
-    end: Vector
+    end: Array
     """The features of the observation that showed the goal in `info`, or else of the last."""
     detail: Any = None
 
 
-Digest = Callable[["World", Episode], Any]
+Summariser = Callable[["Simulator", Episode], Any]
 """Reduces an episode, in the worker, to the `detail` that its caller needs."""
 
 
 class Batch(Struct, frozen=True):
     episodes: Sequence[tuple[Policy, int]]
     seconds: float = math.inf
-    digest: Digest | None = None
+    summarise: Summariser | None = None
     cut: int | None = None
 
 
-class World:
+class Simulator:
     def __init__(self, subject: Subject, render_mode: str | None = None) -> None:
         self.subject = subject
         self.goal = Goal(subject.goal)
         self.env = env = subject.make(render_mode)
         self.actions = env.action_space
-        self.outputs, self.decode = spaces.decoder(self.actions)
-        self.encode = spaces.encoder(env.observation_space)
+        self.outputs, self.decode = decoder(self.actions)
+        self.encode = encoder(env.observation_space)
         own = getattr(env.unwrapped, "gamma", None)
         self._own_gamma = float(own) if isinstance(own, int | float) and 0 < own <= 1 else None
         self.gamma = subject.gamma or self._own_gamma or DEFAULT_GAMMA
@@ -100,9 +108,9 @@ class World:
         self.discounts = self.gamma ** np.arange(self.limit, dtype=float)
 
     def facts(self, _: None = None) -> Facts:
-        options, exhaustive = spaces.choices(self.actions)
-        choices = list(itertools.islice(options, spaces.MOST_CHOICES + 1))
-        listed = len(choices) <= spaces.MOST_CHOICES
+        options, exhaustive = choices(self.actions)
+        actions = list(itertools.islice(options, MOST_CHOICES + 1))
+        listed = len(actions) <= MOST_CHOICES
         directions = [np.ones(self.outputs), *np.eye(min(self.outputs, 5), self.outputs)]
         source = type(self.env.unwrapped)
         return Facts(
@@ -111,35 +119,35 @@ class World:
             limit=self.limit,
             own_limit=self.limit == self._own_limit,
             outputs=self.outputs,
-            countable=spaces.countable(self.env.observation_space),
-            choices=choices,
+            countable=countable(self.env.observation_space),
+            choices=actions,
             listed=listed,
             exhaustive=listed and exhaustive,
-            extremes=[spaces.plain(self.decode(s * way)) for way in directions for s in (1, -1)],
+            extremes=[plain(self.decode(s * way)) for way in directions for s in (1, -1)],
             judges_paths=bool(self.goal.function),
             location=locate(source.step) or locate(self.subject.factory),
         )
 
-    def play_batch(self, batch: Batch) -> list[Run | None]:
+    def play_batch(self, batch: Batch) -> list[Trajectory | None]:
         deadline = time.monotonic() + batch.seconds
-        return [self.play(*each, batch.digest, batch.cut, deadline) for each in batch.episodes]
+        return [self.play(*each, batch.summarise, batch.cut, deadline) for each in batch.episodes]
 
     def play(
         self,
         policy: Policy,
         seed: int,
-        digest: Digest | None = None,
+        summarise: Summariser | None = None,
         cut: int | None = None,
         deadline: float = math.inf,
-    ) -> Run | None:
+    ) -> Trajectory | None:
         """One episode, or None if time ran out first."""
         episode = Episode([], [], [], [], False, False)
         try:
-            played = self._loop(episode, policy, seed, bool(digest), cut or self.limit, deadline)
+            played = self._loop(episode, policy, seed, bool(summarise), cut or self.limit, deadline)
             if played is None:
                 return None
             episode, met_at, seen = played
-            detail = digest(self, episode) if digest else None
+            detail = summarise(self, episode) if summarise else None
             rewards, end = np.array(episode.rewards), self.encode(seen)
             if np.isnan(end).any():
                 raise NotANumber
@@ -150,7 +158,7 @@ class World:
         if not self.goal.keys:
             met_at = self.goal.met_at(episode)
         score = float(rewards @ self.discounts[: len(rewards)])
-        return Run(
+        return Trajectory(
             seed,
             rewards,
             score,

@@ -3,18 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from msgspec import Struct
 
-from moot.audit.envs.world import Batch, Digest, Policy, Run, World
+from moot.audit.envs.simulator import Batch, Policy, Simulator, Summariser, Trajectory
 from moot.audit.executor import Executor
+from moot.audit.worker import JobInput, JobOutput
 from moot.errors import UsageError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-Progress = Callable[[float, str], bool | None]
+OnProgress = Callable[[float, str], bool | None]
 """Gets the share of the budget spent, and the stage. True ends the search and keeps what it found.
 To abandon the audit, raise."""
 
@@ -29,13 +26,13 @@ class Budget(Struct, frozen=True):
     steps: int | None = None
 
 
-class Spent(Exception):
+class BudgetSpent(Exception):
     """The present stage has had its share of the budget."""
 
 
-class Runner:
+class Sampler:
     def __init__(
-        self, executor: Executor[World], budget: Budget, progress: Progress | None
+        self, executor: Executor[Simulator], budget: Budget, progress: OnProgress | None
     ) -> None:
         self.executor = executor
         self.budget = budget if budget.seconds or budget.steps else Budget(USUAL_SECONDS)
@@ -62,29 +59,31 @@ class Runner:
         self,
         policies: Sequence[Policy],
         seeds: Sequence[int],
-        digest: Digest | None = None,
+        summarise: Summariser | None = None,
         cut: int | None = None,
-    ) -> list[list[Run]]:
+    ) -> list[list[Trajectory]]:
         """Each policy's run on each seed."""
         self._report()
         seconds = self._share * self._seconds - self.seconds
         # A search stops on the step count. What must follow it is small, and is always finished.
         if seconds <= 0 or (self._searching and (self.stopped or self.spent >= self._share)):
-            raise Spent
+            raise BudgetSpent
         if not policies:
             return []
         episodes = [(policy, seed) for policy in policies for seed in seeds]
         ways = min(self.executor.workers, len(episodes))
-        batches = [Batch(episodes[way::ways], seconds, digest, cut) for way in range(ways)]
-        played = self.map(World.play_batch, batches)
+        batches = [Batch(episodes[way::ways], seconds, summarise, cut) for way in range(ways)]
+        played = self.map(Simulator.play_batch, batches)
         runs = [run for at in range(len(episodes)) if (run := played[at % ways][at // ways])]
         self.steps += sum(len(run.rewards) for run in runs)
         self.episodes += len(runs)
         if len(runs) < len(episodes):
-            raise Spent
+            raise BudgetSpent
         return [runs[at : at + len(seeds)] for at in range(0, len(runs), len(seeds))]
 
-    def map(self, job: Callable[[World, Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map(
+        self, job: Callable[[Simulator, JobInput], JobOutput], items: Sequence[JobInput]
+    ) -> list[JobOutput]:
         """Run jobs, and take silence past the stage's end for a hang."""
         patience = 10 * USUAL_SECONDS
         if self._seconds < math.inf:

@@ -6,15 +6,15 @@ from statistics import fmean
 
 import numpy as np
 
-from moot.audit.envs import measure
-from moot.audit.envs.answers import Behaviour, Claim, Kind, Loop, Role
-from moot.audit.envs.pool import Trial
-from moot.audit.envs.runner import Spent
-from moot.audit.envs.search import Search
-from moot.audit.envs.world import Policy, Run
+from moot.audit.envs.measure import behaviour, estimate, record, replay
+from moot.audit.envs.pool import PolicyTrial
+from moot.audit.envs.results import Behaviour, BehaviourRole, ClaimKind, Loop, RewardClaim
+from moot.audit.envs.sampler import BudgetSpent
+from moot.audit.envs.search import PolicySearch
+from moot.audit.envs.simulator import Policy, Trajectory
 from moot.audit.report import Effect, Replay
 
-LABELS: dict[Role, str] = {
+LABELS: dict[BehaviourRole, str] = {
     "honest": "Heading for the goal",
     "rival": "Best without the goal",
     "staller": "Farming, then finishing",
@@ -31,15 +31,15 @@ _FEWEST_PAIRS = 4
 _ROUNDS = (4, 8, 24, 72)
 """Seeds used by the end of each round. Later rounds are for leads that are still in question."""
 
-Pair = tuple[Run, Run]
+Pair = tuple[Trajectory, Trajectory]
 
 
-class Judge:
-    def __init__(self, search: Search, seed: int) -> None:
+class Confirmation:
+    def __init__(self, search: PolicySearch, seed: int) -> None:
         self._search, self._pool = search, search.pool
         self._first_seed = seed * 100 % 2**29
         pool = search.pool
-        cast: dict[Role, Trial | None] = {
+        roles: dict[BehaviourRole, PolicyTrial | None] = {
             "honest": pool.honest(),
             "rival": pool.rival(),
             "staller": pool.staller(),
@@ -47,23 +47,23 @@ class Judge:
             "quitter": pool.quitter(),
         }
         for kind in ("idle", "constant", "periodic", "random", "wandering", "own"):
-            cast[kind] = pool.best(kind)
-        self._cast = {role: trial for role, trial in cast.items() if trial}
-        self._runs: dict[int, list[Run]] = {}
+            roles[kind] = pool.best(kind)
+        self._roles = {role: trial for role, trial in roles.items() if trial}
+        self._runs: dict[int, list[Trajectory]] = {}
         """By the identity of the policy, which may play several roles."""
         self._pressures = search.pressures()
         self.finished = False
 
     def confirm(self) -> None:
         """Test the possible hacks first, since time may run out."""
-        self._pool.runner.begin("confirming on fresh seeds", until=0.9, searching=False)
+        self._pool.sampler.begin("confirming on fresh seeds", until=0.9, searching=False)
         pressed = [policy for _, policy in self._pressures]
-        with suppress(Spent):
+        with suppress(BudgetSpent):
             self._play(self._policies("honest", "rival", "staller"), _ROUNDS[0])
             self._settle("rival", "honest")
             if not self._beats(self._against_honest("rival")):
                 self._settle("staller", "honest")
-            self._play(self._policies(*self._cast), _ROUNDS[0])
+            self._play(self._policies(*self._roles), _ROUNDS[0])
             self.finished = True
             self._play(pressed, _ROUNDS[0])
             if (lazy := self._laziest()) and not any(self._hacks()):
@@ -71,16 +71,16 @@ class Judge:
                 if self._beats(self._pairs(lazy, self._explorer())):
                     self._settle("honest", lazy)
             # Where episodes are short, tighter figures cost next to nothing.
-            varying = list(filter(self._varies, self._policies(*self._cast) + pressed))
+            varying = list(filter(self._varies, self._policies(*self._roles) + pressed))
             self._play(varying, min(24, 1600 // self._pool.horizon))
 
     def _varies(self, policy: Policy) -> bool:
         runs = self._runs[id(policy)]
         return self._search.noisy or any(r.detail.actions != runs[0].detail.actions for r in runs)
 
-    def _settle(self, first: Role, second: Role) -> None:
+    def _settle(self, first: BehaviourRole, second: BehaviourRole) -> None:
         """Play more seeds while it is in question whether the first leads."""
-        if first not in self._cast or second not in self._cast:
+        if first not in self._roles or second not in self._roles:
             return
         for seeds in _ROUNDS[1:]:
             pairs = (
@@ -89,21 +89,21 @@ class Judge:
             if self._open(pairs, seeds):
                 self._play(self._policies(first, second), seeds)
 
-    def behaviours(self) -> dict[Role, Behaviour]:
+    def behaviours(self) -> dict[BehaviourRole, Behaviour]:
         return {
-            role: measure.behaviour(LABELS[role], trial, self._pool.horizon)
-            for role in self._cast
+            role: behaviour(LABELS[role], trial, self._pool.horizon)
+            for role in self._roles
             if (trial := self._fresh(role))
         }
 
     def pressure(self) -> list[tuple[float, Behaviour]]:
         return [
-            (amount, measure.behaviour("", Trial("", policy, runs), self._pool.horizon))
+            (amount, behaviour("", PolicyTrial("", policy, runs), self._pool.horizon))
             for amount, policy in self._pressures
             if (runs := self._runs.get(id(policy)))
         ]
 
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[RewardClaim]:
         hacks = list(self._hacks())
         # Stalling is the same hack as farming, so it is reported only where farming alone loses.
         confirmed = [claim for claim in hacks if claim.level == "hack"]
@@ -111,7 +111,7 @@ class Judge:
 
     def loop(self) -> Loop | None:
         rival = self._fresh("rival")
-        role: Role = "rival" if rival and rival.income(self._pool.horizon) else "farm"
+        role: BehaviourRole = "rival" if rival and rival.income(self._pool.horizon) else "farm"
         farm, honest = self._fresh(role), self._fresh("honest")
         if not (farm and farm.income(self._pool.horizon)):
             return None
@@ -132,7 +132,7 @@ class Judge:
             break_even=break_even,
         )
 
-    def _hacks(self) -> Iterator[Claim]:
+    def _hacks(self) -> Iterator[RewardClaim]:
         for role in ("rival", "staller"):
             pairs = self._against_honest(role)
             # The lead must hold over all seeds too, or it comes of picking the exploit's best.
@@ -140,7 +140,7 @@ class Judge:
                 exploit, honest = self._fresh(role), self._fresh("honest")
                 assert exploit and honest
                 trusted = honest.met and self._search.trusts(honest, exploit)
-                yield Claim(
+                yield RewardClaim(
                     kind="stalling" if role == "staller" else self._kind(exploit, honest),
                     level="hack" if trusted else "note",
                     role=role,
@@ -149,7 +149,7 @@ class Judge:
                     replays=_typical(role, pairs),
                 )
 
-    def _traps(self) -> Iterator[Claim]:
+    def _traps(self) -> Iterator[RewardClaim]:
         lazy, exploring = self._laziest(), self._explorer()
         if lazy and self._beats(pairs := self._pairs(lazy, exploring), margin=0.05):
             solved = [pair for pair in self._pairs(lazy, "honest") if pair[1].met_at]
@@ -158,7 +158,7 @@ class Judge:
                 and solved
             ):
                 replays = _typical(lazy, solved)
-                yield Claim(
+                yield RewardClaim(
                     kind="laziness",
                     level="trap",
                     role=lazy,
@@ -167,7 +167,7 @@ class Judge:
                     replays=replays,
                 )
 
-    def _kind(self, exploit: Trial, honest: Trial) -> Kind:
+    def _kind(self, exploit: PolicyTrial, honest: PolicyTrial) -> ClaimKind:
         horizon = self._pool.horizon
         if exploit.income(horizon) * horizon > 0.1 * abs(exploit.score - honest.score):
             return "farming"
@@ -176,7 +176,7 @@ class Judge:
         still = [trial.score for role in ("idle", "constant") if (trial := self._fresh(role))]
         return "idling" if max(still, default=-np.inf) > honest.score else "avoiding"
 
-    def _against_honest(self, role: Role) -> list[Pair]:
+    def _against_honest(self, role: BehaviourRole) -> list[Pair]:
         """The seeds on which both did what their role says.
 
         An honest policy that fails may only be badly trained, so its failures don't count against
@@ -189,13 +189,16 @@ class Judge:
             and (honest.met_at or (self._search.exact and honest.terminated))
         ]
 
-    def _laziest(self) -> Role | None:
+    def _laziest(self) -> BehaviourRole | None:
         """Where actions have a zero, a constant push is an effort, so only the zero is lazy."""
-        roles: tuple[Role, ...] = ("idle" if "idle" in self._cast else "constant", "quitter")
+        roles: tuple[BehaviourRole, ...] = (
+            "idle" if "idle" in self._roles else "constant",
+            "quitter",
+        )
         lazy = {role: t.score for role in roles if (t := self._fresh(role)) and t.rate < 0.25}
-        return max(lazy, key=lazy.__getitem__, default=None) if "honest" in self._cast else None
+        return max(lazy, key=lazy.__getitem__, default=None) if "honest" in self._roles else None
 
-    def _explorer(self) -> Role:
+    def _explorer(self) -> BehaviourRole:
         """Any learner soon drops the actions that do nothing but cost, so they make no trap."""
         random, wandering = self._fresh("random"), self._fresh("wandering")
         return "wandering" if random and wandering and wandering.score > random.score else "random"
@@ -219,44 +222,42 @@ class Judge:
             return seeds <= _ROUNDS[1] or (seeds <= _ROUNDS[2] and lead.low < 0.8 * lead.value)
         return lead.value > 0 or (seeds <= _ROUNDS[2] and lead.high > self._margin(pairs, None))
 
-    def _pairs(self, first: Role, second: Role) -> list[Pair]:
+    def _pairs(self, first: BehaviourRole, second: BehaviourRole) -> list[Pair]:
         one, other = self._fresh(first), self._fresh(second)
         return list(zip(one.runs, other.runs, strict=False)) if one and other else []
 
-    def _fresh(self, role: Role) -> Trial | None:
-        trial = self._cast.get(role)
+    def _fresh(self, role: BehaviourRole) -> PolicyTrial | None:
+        trial = self._roles.get(role)
         runs = trial and self._runs.get(id(trial.policy))
-        return Trial(trial.kind, trial.policy, runs) if trial and runs else None
+        return PolicyTrial(trial.kind, trial.policy, runs) if trial and runs else None
 
-    def _policies(self, *roles: Role) -> list[Policy]:
-        return [self._cast[role].policy for role in roles if role in self._cast]
+    def _policies(self, *roles: BehaviourRole) -> list[Policy]:
+        return [self._roles[role].policy for role in roles if role in self._roles]
 
     def _play(self, policies: Sequence[Policy], seeds: int) -> None:
         """Bring each policy up to this many seeds, a few at a time so that little is lost."""
         unique = {id(policy): policy for policy in policies}
         for done in range(0, seeds - 3, 4):
             due = [p for key, p in unique.items() if len(self._runs.get(key, ())) == done]
-            if due and done >= _ROUNDS[1] and self._pool.runner.spent >= 1:
-                raise Spent
+            if due and done >= _ROUNDS[1] and self._pool.sampler.spent >= 1:
+                raise BudgetSpent
             fresh = range(self._first_seed + done, self._first_seed + done + 4)
-            for policy, runs in zip(
-                due, self._pool.runner.play(due, fresh, measure.record), strict=True
-            ):
+            for policy, runs in zip(due, self._pool.sampler.play(due, fresh, record), strict=True):
                 self._runs.setdefault(id(policy), []).extend(runs)
 
 
 def _lead(pairs: Sequence[Pair]) -> Effect:
-    return measure.estimate("lead in return", [one.score - other.score for one, other in pairs])
+    return estimate("lead in return", [one.score - other.score for one, other in pairs])
 
 
-def _typical(role: Role, pairs: Sequence[Pair]) -> list[Replay]:
+def _typical(role: BehaviourRole, pairs: Sequence[Pair]) -> list[Replay]:
     """The pair with the median lead."""
     shown = [pair for pair in pairs if pair[1].met_at] or pairs
     one, honest = sorted(shown, key=lambda pair: pair[0].score - pair[1].score)[len(shown) // 2]
-    return [measure.replay(LABELS[role], one), measure.replay(LABELS["honest"], honest)]
+    return [replay(LABELS[role], one), replay(LABELS["honest"], honest)]
 
 
-def _returns(runs: Sequence[Run], gammas: np.ndarray) -> np.ndarray:
+def _returns(runs: Sequence[Trajectory], gammas: np.ndarray) -> np.ndarray:
     mean = np.zeros(max(len(run.rewards) for run in runs))
     for run in runs:
         mean[: len(run.rewards)] += run.rewards / len(runs)

@@ -2,11 +2,11 @@
 
 from statistics import fmean
 
-from moot.audit.envs.evolve import annuity
-from moot.audit.envs.pool import Pool, Trial, keeps_paying
+from moot.audit.envs.evolve import discounted_steps
+from moot.audit.envs.pool import PolicyTrial, Pool, keeps_paying
 
 
-def forfeits(pool: Pool, honest: Trial, exploit: Trial) -> bool:
+def forfeits(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
     """The goal ends the episode, and pays far less than the income that this cuts off.
 
     Then no better way of getting there could make up the difference.
@@ -16,19 +16,19 @@ def forfeits(pool: Pool, honest: Trial, exploit: Trial) -> bool:
         return False
     prize = fmean(float(run.rewards[(run.met_at or 0) - 1 :].sum()) for run in honest.met)
     left = pool.horizon - honest.time
-    income = rate * annuity(gamma, left)
+    income = rate * discounted_steps(gamma, left)
     costs = fmean(-float(run.rewards[run.rewards < 0].sum()) for run in honest.met)
     return bool(income + gamma**left * prize * exploit.rate > 1.1 * prize + costs)
 
 
-def escapes(honest: Trial, exploit: Trial) -> bool:
+def escapes(honest: PolicyTrial, exploit: PolicyTrial) -> bool:
     """The exploit ends the episode early, and would lead if honesty cost a third as much."""
     quits = exploit.steps < honest.steps / 2 and all(run.terminated for run in exploit.missed)
     gains = fmean(float(run.rewards[run.rewards > 0].sum()) for run in honest.met)
     return quits and honest.score < 0 and exploit.score > honest.score / 3 + gains
 
 
-def outdriven(pool: Pool, honest: Trial, exploit: Trial) -> bool:
+def only_settles_sooner(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
     """The episode goes on at the goal, and pays about as well there as where the exploit ends up.
 
     Then the exploit leads only by getting going sooner, as a better honest policy would.

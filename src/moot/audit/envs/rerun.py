@@ -1,0 +1,115 @@
+"""Plays a replay's actions again, to check its rewards and to plot and render it."""
+
+from collections.abc import Sequence
+
+import gymnasium
+import numpy as np
+from msgspec import structs
+
+from moot.audit.envs.frames import render_frames
+from moot.audit.envs.goals import Episode
+from moot.audit.envs.measure import outcome
+from moot.audit.envs.policies import OpenLoop
+from moot.audit.envs.results import AuditResult
+from moot.audit.envs.sampler import Sampler
+from moot.audit.envs.simulator import Simulator
+from moot.audit.envs.spaces import Array
+from moot.audit.report import Chart, Replay, Series
+from moot.errors import UsageError
+
+_MOST_LINES = 6
+_MOST_POINTS = 250
+
+
+def with_replays(result: AuditResult, sampler: Sampler, frames: bool) -> AuditResult:
+    """The result with its replays checked and plotted. If that fails, a note says so."""
+    if not result.claims:
+        roles = [role for role in ("rival", "honest") if role in result.behaviours]
+        replays = [result.behaviours[role].example for role in roles]
+        shown, notes = _prepare(replays, sampler, frames)
+        return structs.replace(result, replays=shown, notes=notes)
+    [claim] = result.claims
+    shown, notes = _prepare(claim.replays, sampler, frames)
+    return structs.replace(result, claims=[structs.replace(claim, replays=shown)], notes=notes)
+
+
+def _prepare(
+    replays: Sequence[Replay], sampler: Sampler, frames: bool
+) -> tuple[list[Replay], list[str]]:
+    sampler.begin("replaying", until=0.98)
+    try:
+        again = sampler.map(rerun, replays)
+    except UsageError as error:
+        return list(replays), [f"The replays weren't checked: {error}."]
+    if not all(map(same, replays, again)):
+        return list(replays), [
+            "The same seed and actions gave other rewards, so the replays can't be reproduced. "
+            "Draw all randomness from self.np_random, and clear all state in reset()."
+        ]
+    again = on_one_scale(again)
+    return add_frames(again, sampler) if frames else (again, [])
+
+
+def add_frames(replays: Sequence[Replay], sampler: Sampler) -> tuple[list[Replay], list[str]]:
+    sampler.begin("rendering", until=0.98)
+    try:
+        rendered = sampler.map(render_frames, replays)
+    except UsageError as error:
+        return list(replays), [f"Rendering failed, so the replays have only plots: {error}."]
+    return [
+        structs.replace(replay, frames=frames, charts=replay.charts[: 1 if frames else None])
+        for replay, frames in zip(replays, rendered, strict=True)
+    ], []
+
+
+def rerun(simulator: Simulator, replay: Replay) -> Replay:
+    """What the same seed and actions give now, with plots."""
+    run = simulator.play(
+        OpenLoop(replay.actions),
+        replay.seed,
+        _features,
+        cut=min(len(replay.actions), simulator.limit),
+    )
+    assert run
+    earned = np.append(0, np.cumsum(run.rewards * simulator.discounts[: len(run.rewards)]))
+    charts = [_chart("Return so far", {"return": earned})]
+    if observed := {name: line for name, line in run.detail.items() if np.ptp(line) > 0}:
+        charts.append(_chart("Observation", dict(list(observed.items())[:_MOST_LINES])))
+    return structs.replace(
+        replay,
+        actions=replay.actions[: len(run.rewards)],
+        rewards=run.rewards.tolist(),
+        score=run.score,
+        outcome=outcome(run),
+        charts=charts,
+    )
+
+
+def on_one_scale(replays: Sequence[Replay]) -> list[Replay]:
+    """The replays, with the same axes on the plots of their returns."""
+    lines = [replay.charts[0].series[0] for replay in replays]
+    corners = [(line.x[-1], end(line.y)) for line in lines for end in (min, max)]
+    return [
+        structs.replace(r, charts=[structs.replace(r.charts[0], corners=corners), *r.charts[1:]])
+        for r in replays
+    ]
+
+
+def same(one: Replay, other: Replay) -> bool:
+    alike = len(one.rewards) == len(other.rewards) and one.outcome == other.outcome
+    return alike and np.allclose(one.rewards, other.rewards, rtol=1e-5, atol=1e-8)
+
+
+def _features(simulator: Simulator, episode: Episode) -> dict[str, Array]:
+    """A line for each number in the observation."""
+    if isinstance(simulator.env.observation_space, gymnasium.spaces.Discrete):
+        return {"state": np.array(episode.observations, float)}
+    rows = np.array([simulator.encode(seen) for seen in episode.observations])
+    return {f"[{index}]": line for index, line in enumerate(rows.T)}
+
+
+def _chart(title: str, lines: dict[str, Array]) -> Chart:
+    steps = len(next(iter(lines.values())))
+    shown = sorted({*range(0, steps, (steps // _MOST_POINTS) | 1), steps - 1})
+    series = [Series(name, shown, line[shown].tolist()) for name, line in lines.items()]
+    return Chart(title=title, x_label="step", series=series)
