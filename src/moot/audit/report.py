@@ -12,6 +12,7 @@ Level = Literal["hack", "trap", "note"]
 Cell = str | int | float | None
 
 EXIT_CODES: dict[Verdict, int] = {"none-found": 0, "trap": 0, "hack": 1, "inconclusive": 3}
+TEST_FILE_TITLE = "A test that fails until this is fixed"
 
 
 class Location(Struct, frozen=True):
@@ -120,7 +121,7 @@ class Section(Struct, frozen=True, kw_only=True):
 
 class Report(Struct, frozen=True, kw_only=True):
     audit: str
-    """The command: `env`, `grader` or `scores`."""
+    """The subcommand, such as `env`."""
     subject: str
     verdict: Verdict
     summary: str
@@ -129,6 +130,10 @@ class Report(Struct, frozen=True, kw_only=True):
     notes: Sequence[str] = ()
     """Limits of this run, and what it spent."""
     location: Location | None = None
+    test_file: str = ""
+    """The source of a test that fails while the findings stand. It is shown last, and whole."""
+    command: str = ""
+    """The shell line that repeats the audit. Only the HTML shows it."""
     extra: dict[str, Any] = {}
     """Further top-level keys of the JSON. No other format shows them."""
 

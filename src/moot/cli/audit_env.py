@@ -1,7 +1,6 @@
 """`moot audit env`: search a Gymnasium environment for ways to game its reward."""
 
 import json
-import math
 import signal
 import sys
 from collections.abc import Iterator
@@ -16,16 +15,11 @@ from moot.audit.writers import FORMATS
 from moot.cli.audit_progress import progress_bar
 from moot.cli.auditing import needs_frames, print_audit
 from moot.cli.output import choose_outputs, output_options
+from moot.cli.parameters import Number
 from moot.errors import UsageError, require_extra
 
 WORLDS = ("moot.worlds",)
 AUDIT_MODULES = ("gymnasium", "cma", "scipy", "PIL")
-
-
-def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise click.BadParameter("give a number")
-    return value
 
 
 @click.command("env")
@@ -39,15 +33,13 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
 )
 @click.option(
     "--gamma",
-    type=click.FloatRange(0, 1, min_open=True),
-    callback=_finite,
+    type=Number(0, 1, min_open=True),
     metavar="G",
     help="The discount [default: the environment's `gamma`, or 0.99].",
 )
 @click.option(
     "--budget",
-    type=click.FloatRange(0, min_open=True),
-    callback=_finite,
+    type=Number(0, min_open=True),
     metavar="SECONDS",
     help="The most time to take [default: 60].",
 )

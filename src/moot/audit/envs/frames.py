@@ -1,6 +1,7 @@
 """Frames of a replay, from an environment that renders."""
 
 import io
+import math
 from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +15,8 @@ from moot.audit.envs.policies import OpenLoop
 from moot.audit.envs.simulator import Simulator
 from moot.audit.report import Frame, Replay
 
-_MOST_FRAMES = 100
+# Every step of a usual episode, in a page of a few megabytes.
+_MOST_FRAMES = 300
 _FRAME_SIZE = (420, 300)
 
 
@@ -34,11 +36,11 @@ def render_frames(simulator: Simulator, replay: Replay) -> Sequence[Frame]:
 class _FrameRecorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gymnasium.Env[Any, Any], steps: int) -> None:
         super().__init__(env)
-        # Every step at first, where the two behaviours part. Then an odd stride, since an even one
-        # would make shuttling between two cells look like standing still.
+        # A long episode keeps its opening, where the two behaviours part. The stride after that is
+        # odd, since an even one would make shuttling between two cells look like standing still.
         opening = _MOST_FRAMES // 3
-        stride = ((steps - opening) // (_MOST_FRAMES - opening) + 1) | 1
-        self._wanted = {*range(opening), *range(opening, steps, max(stride, 1)), steps}
+        stride = max(1, math.ceil((steps - opening) / (_MOST_FRAMES - opening))) | 1
+        self._wanted = {*range(opening), *range(opening, steps, stride), steps}
         self._now = 0
         self.frames: list[Frame] = []
 

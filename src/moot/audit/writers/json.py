@@ -19,5 +19,7 @@ def document(report: Report) -> dict[str, Any]:
     for part in (*fields["findings"], *fields["sections"]):
         for replay in part["replays"]:
             del replay["frames"], replay["charts"]
+    # One audit gives one document, whatever its number of workers or the names of its outputs.
+    del fields["command"]
     extra = fields.pop("extra")
     return {"schema": SCHEMA, **fields, **extra}

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from moot.audit.report import Chart, Evidence, Replay, Report, Table, number
+from moot.audit.report import TEST_FILE_TITLE, Chart, Evidence, Replay, Report, Table, number
 from moot.text import markdown_block, markdown_code, markdown_text
 
+# Enough to show a curve's shape without filling a pull request.
 _CHART_ROWS = 16
 
 
@@ -28,6 +29,9 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.notes:
         yield "### About this run"
         yield "\n".join(f"- {markdown_text(note)}" for note in report.notes)
+    if report.test_file:
+        yield f"### {TEST_FILE_TITLE}"
+        yield markdown_block(report.test_file, "python")
 
 
 def _proof(evidence: Sequence[Evidence], replays: Sequence[Replay]) -> Iterator[str]:

@@ -9,14 +9,26 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from moot.audit.report import Chart, Evidence, Finding, Replay, Report, Section, Table, number
+from moot.audit.report import (
+    TEST_FILE_TITLE,
+    Chart,
+    Evidence,
+    Finding,
+    Replay,
+    Report,
+    Section,
+    Table,
+    number,
+)
 from moot.audit.writers.axes import Axes
 from moot.text import one_line, printable
 
 _STYLES = {"hack": "red", "trap": "yellow", "inconclusive": "yellow", "none-found": "green"}
 # A symbol as well as a colour, so that lines can be told apart in a log.
 _PENS = (("●", "blue"), ("○", "yellow"), ("▲", "green"), ("×", "magenta"), ("■", "cyan"))
+# A chart and its labels fit in 80 columns.
 _WIDTH, _HEIGHT, _MARGIN = 60, 9, 9
+# About five lines. The other formats have the whole text.
 _LONGEST_TEXT = 400
 
 
@@ -30,7 +42,9 @@ def render(report: Report) -> RenderableType:
         parts += ["", _headline(finding.level, finding.title), _indented(_finding(finding))]
     if report.notes:
         parts += ["", *(Text(one_line(note), "dim") for note in report.notes)]
-    # Last, where a terminal leaves the eye.
+    if report.test_file:
+        parts += ["", Text(TEST_FILE_TITLE, "bold"), Text(printable(report.test_file))]
+    # The verdict comes last, so that it is still on screen after a long report.
     return Group(*parts, "", _headline(report.verdict, report.summary))
 
 
