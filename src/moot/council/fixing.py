@@ -1,6 +1,6 @@
 """`moot fix`: puts suggested fixes in the work tree, once they fit and have passed their trial."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -45,6 +45,9 @@ class Attempt:
     trial: Trial | None = None
 
 
+Group = Sequence[tuple[Attempt, Offer]]
+
+
 async def apply_fixes(
     root: Path,
     wanted: Sequence[tuple[Past, Issue]],
@@ -54,23 +57,27 @@ async def apply_fixes(
 ) -> list[Attempt]:
     """Nothing is written until every trial is over. `tell` gets notes and progress."""
     repository = Repository.find(root)
+    if repository and not repository.has_work_tree:
+        raise UsageError("there is no work tree here; run moot fix in one")
     drafts: dict[str, Draft] = {}
+    pasts = {past.number: past for past, _ in wanted}
+    kept = {number: History(root).texts(past) for number, past in pasts.items()}
+
+    def reviewed(past: Past, path: str) -> str | None:
+        if path not in kept[past.number] and repository and past.origin and past.origin.head:
+            kept[past.number] |= CommitTree(repository, past.origin.head).read([path])
+        return kept[past.number].get(path)
+
     attempts = [Attempt(past, issue) for past, issue in wanted]
     for attempt in attempts:
         try:
-            attempt.offers = _offers(attempt, root, repository, drafts)
+            text = reviewed(attempt.past, attempt.issue.path or "")
+            attempt.offers = _offers(attempt, root, text, drafts)
         except NoFix as refusal:
             attempt.refusal = refusal
     ready = [attempt for attempt in attempts if attempt.offers]
     async with _trials(repository if run and ready else None, config, tell) as trials:
-        for attempt in ready:
-            for offer in attempt.offers:
-                if await _accept([(attempt, offer)], drafts, trials, tell):
-                    break
-        # One proof or test may need two fixes.
-        failed = [(it, it.offers[0]) for it in ready if it.trial and not it.applied]
-        if len(failed) > 1:
-            await _accept(failed, drafts, trials, tell)
+        await _choose(ready, partial(_accept, drafts=drafts, trials=trials, tell=tell))
     for draft in (draft for draft in drafts.values() if draft.edits):
         try:
             draft.save()
@@ -81,7 +88,7 @@ async def apply_fixes(
 
 
 def _offers(
-    attempt: Attempt, root: Path, repository: Repository | None, drafts: dict[str, Draft]
+    attempt: Attempt, root: Path, reviewed: str | None, drafts: dict[str, Draft]
 ) -> list[Offer]:
     """The lead's first. If there is none, raises the first reason."""
     issue, path = attempt.issue, attempt.issue.path or ""
@@ -95,7 +102,7 @@ def _offers(
         try:
             fix = replacement(issue, finding)
             draft = drafts[path] = drafts.get(path) or Draft(root, path)
-            edit = draft.edit(issue.code, fix, _reviewed(attempt.past, path, root, repository))
+            edit = draft.edit(issue.code, fix, reviewed)
             offers.setdefault(edit, Offer(finding.reviewer, draft, edit))
         except AlreadyApplied:
             raise
@@ -106,15 +113,19 @@ def _offers(
     return [*offers.values()]
 
 
-def _reviewed(past: Past, path: str, root: Path, repository: Repository | None) -> str | None:
-    text = History(root).texts(past).get(path)
-    if text is None and repository and past.origin and past.origin.head:
-        return CommitTree(repository, past.origin.head).read([path]).get(path)
-    return text
+async def _choose(ready: Sequence[Attempt], accept: Callable[[Group], Awaitable[bool]]) -> None:
+    for attempt in ready:
+        for offer in attempt.offers:
+            if await accept([(attempt, offer)]):
+                break
+    # One proof or test may need two fixes.
+    failed = [(it, it.offers[0]) for it in ready if it.trial and not it.applied]
+    if len(failed) > 1:
+        await accept(failed)
 
 
 async def _accept(
-    group: Sequence[tuple[Attempt, Offer]],
+    group: Group,
     drafts: dict[str, Draft],
     trials: Trials | None,
     tell: Callable[[str], None],

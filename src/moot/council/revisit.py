@@ -16,7 +16,6 @@ from moot.change.status import read_status
 from moot.council.origin import digest_of
 from moot.errors import UsageError
 from moot.findings import Issue
-from moot.report.model import Report
 from moot.secrets import mask_change
 from moot.store.history import Origin, Past
 
@@ -39,11 +38,11 @@ def revisit(
     )
     main = _main(repository) if repository else None
     if repository and (base := _tree(repository, origin.base)):
-        if change := _from_git(base, origin, past.report):
+        if change := _from_git(base, origin, {*texts, *(it.path for it in past.report.files)}):
             return Revisited(replace(change, main=main), can_run=True)
         if files and texts:
             files = tuple(replace(file, after=texts.get(file.path)) for file in files)
-            head = _Kept(base, files)
+            head = _Kept(base, files, texts)
             return Revisited(Change(files=files, base=base, head=head, main=main))
     files = files or (FileChange(path=issue.path or "(no file)", hunks=hunks_of(issue.code)),)
     cause = "The reviewed revisions can't be had"
@@ -66,14 +65,15 @@ def _tree(repository: Repository, name: str | None) -> CommitTree | None:
     return CommitTree(repository, name) if held else None
 
 
-def _from_git(base: CommitTree, origin: Origin, report: Report) -> Change | None:
+def _from_git(base: CommitTree, origin: Origin, reviewed: Collection[str]) -> Change | None:
+    """`reviewed` has the paths that were in the change, if they are known."""
     repository = base.repository
     if origin.head:
         head = _tree(repository, origin.head)
         return mark_skips(diff.between(base, head)) if head else None
     with suppress(UsageError):  # Today's work may be past a limit.
         status = read_status(repository, ())
-        if reviewed := {file.path for file in report.files}:
+        if reviewed:
             untracked = {path: size for path, size in status.untracked.items() if path in reviewed}
             status = replace(status, untracked=untracked)
         change = mark_skips(diff.staged(base) if origin.staged else diff.uncommitted(base, status))
@@ -85,13 +85,13 @@ def _from_git(base: CommitTree, origin: Origin, report: Report) -> Change | None
 class _Kept(CommitTree):
     """A commit under the kept text of the files that were changed."""
 
-    def __init__(self, base: CommitTree, files: Sequence[FileChange]) -> None:
+    def __init__(
+        self, base: CommitTree, files: Sequence[FileChange], texts: Mapping[str, str]
+    ) -> None:
         super().__init__(base.repository, base.id)
         left = (FileStatus.DELETED, FileStatus.RENAMED)
         self._gone = {file.source for file in files if file.status in left}
-        self._texts = {
-            it.path: it.after or "" for it in files if it.status is not FileStatus.DELETED
-        }
+        self._texts = {path: text for path, text in texts.items() if text or path not in self._gone}
 
     def paths(self) -> Sequence[str]:
         return sorted({*super().paths()} - self._gone | self._texts.keys())
