@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Seat the real agent programs, against a loopback server and with no network or login.
+# Seat the real agent programs, and let one call `moot mcp`: on loopback, with no network or login.
 set -euo pipefail
 tools=$PWD/.tools/agents
 pytest=$(command -v pytest)
@@ -11,4 +11,4 @@ npm install --prefix "$tools" --no-audit --no-fund --save-exact \
   @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 \
   @qwen-code/qwen-code@0.24.4 opencode-ai@1.19.5
 
-.ci/offline MOOT_TEST_AGENTS="$tools/node_modules/.bin" "$pytest" tests/external/test_agents.py "$@"
+.ci/offline MOOT_TEST_AGENTS="$tools/node_modules/.bin" "$pytest" tests/external/test_agent*.py "$@"
