@@ -193,6 +193,11 @@ def test_a_flaky_test_doesnt_block(repo, tmp_path, monkeypatch):
     assert review.notes == ("Flaky, so not held against the change: shaky.",)
 
 
+def test_no_test_is_expected_to_notice_a_docstring(repo):
+    after = {"calc.py": CALC.replace(":\n", ':\n    """Twice x."""\n')}
+    assert reviewed(repo, SHELL | PYTHON, after, ALL).findings == ()
+
+
 def test_hunks_that_no_test_notices_are_one_low_issue_riskiest_first(repo):
     gap = ":\n" * 8
     before = SHELL | {"lib.sh": f"a=1\n{gap}b=1\n{gap}# c\n{gap}d=1\n{gap}{LIB}"}

@@ -113,8 +113,7 @@ class Checks:
     async def _report_broken(self, broken: set[str]) -> None:
         suspects = [file.path for file in self.change.files if file.path in self.roles.source]
         place: Place = (suspects[0] if len(suspects) == 1 else None, None)
-        detail = f"Passing before the change and failing after it, {ATTEMPTS} times each: "
-        detail += f"{_names(broken)}."
+        detail = f"It was so in each of {ATTEMPTS} runs on both sides{_such_as(broken)}."
         async for edit, outcome in self.search.outcomes(self.suite, self.new, self.settings):
             if mended := broken & outcome.passing:
                 some = "that" if mended == broken else _names(mended)
@@ -216,7 +215,7 @@ class Checks:
         if fresh := failing - self.old.failing:
             self.notes.append(
                 f"The old tests fail on the new code, and the change edits them "
-                f"({_listed(file.path for file in files)}): {_names(fresh)}."
+                f"({_listed(file.path for file in files)}){_such_as(fresh)}."
             )
         status = ProofStatus.UNPROVED if fresh else ProofStatus.FAILURE
         note = "These are the tests as they were before the change, which edits them."
@@ -323,6 +322,10 @@ def _listed(items: Iterable[str]) -> str:
 
 def _names(tests: Collection[str]) -> str:
     return _listed(filter(None, tests)) or "the test command"
+
+
+def _such_as(tests: set[str]) -> str:
+    return f": {_names(tests)}" if tests - {WHOLE} else ""
 
 
 def _subject(tests: set[str]) -> str:

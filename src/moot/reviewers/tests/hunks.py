@@ -1,5 +1,7 @@
 """Undoes one source hunk at a time, to see which tests notice."""
 
+import ast
+import warnings
 from collections.abc import AsyncIterator, Collection, Sequence
 from typing import NamedTuple
 
@@ -43,6 +45,25 @@ class Edit(NamedTuple):
         return replace(self.file, before="\n".join(lines), hunks=(hunk,))
 
 
+def _only_docstrings(file: FileChange) -> bool:
+    def program(text: str | None) -> str:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text or "")
+        for node in ast.walk(tree):
+            if isinstance(body := getattr(node, "body", None), list):
+                body[:] = [it for it in body if not _is_lone_constant(it)]
+        return ast.dump(tree)
+
+    try:
+        return file.path.endswith(".py") and program(file.before) == program(file.after)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+
+
+def _is_lone_constant(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
 class Search:
     """Tries the riskiest hunks first, for as long as the budget lasts."""
 
@@ -65,7 +86,7 @@ class Search:
         while self.left and spent + new.seconds <= settings.undo_seconds:
             edit = self.left.pop(0)
             path, undone = edit.file.path, edit.undone()
-            if triviality(undone):
+            if triviality(undone) or _only_docstrings(undone):
                 continue
             other = {}
             if edit.file.status is not FileStatus.ADDED:
