@@ -1,4 +1,4 @@
-"""The sandbox on Linux. It uses no option that bubblewrap 0.4 lacks."""
+"""The sandbox on Linux. It keeps to the options of bubblewrap 0.6, which Ubuntu 22.04 has."""
 
 import json
 import os

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import threading
+import weakref
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from hashlib import sha256
@@ -69,6 +70,7 @@ class Runner:
         self._starting: asyncio.Future[None] | None = None
         self._masking: asyncio.Future[dict[Side, Snapshot]] | None = None
         self._cleanup = ExitStack()
+        weakref.finalize(self, self._cleanup.close)
         self._closed = False
         self._disk = threading.Lock()
 
