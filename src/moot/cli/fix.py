@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from moot.cli.place import current_root
-from moot.errors import UsageError
+from moot.errors import StoreError, UsageError
 from moot.findings import Issue, Stance
 from moot.text import one_line
 
@@ -57,9 +57,11 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
         click.echo(one_line(_account(attempt)))
     if any(attempt.applied for attempt in attempts):
         click.echo("Read the edits with `git diff`. An issue stays open until the next review.")
-    for attempt in attempts:
-        if attempt.trial:
+    try:
+        for attempt in (attempt for attempt in attempts if attempt.trial):
             history.record_trial(attempt.past, attempt.issue, str(attempt.trial))
+    except StoreError as error:
+        _tell(f"the trial was not saved: {error}")
     done = (it.applied or (every and isinstance(it.refusal, AlreadyApplied)) for it in attempts)
     return 0 if all(done) else 1
 

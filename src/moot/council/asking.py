@@ -82,7 +82,8 @@ def _finding(root: Path, past: Past, issue: Issue, name: str | None) -> Finding:
     if name and name not in issue.reviewers:
         raise UsageError(f"{name} didn't find {issue.id}; {suggest(name, issue.reviewers)}")
     roles = {seat.name: seat.role for seat in past.report.reviewers}
-    if past.origin and past.origin.branch:  # Its finder may not have sat in this review.
+    # A finder of an issue that has stayed open may not have sat in this review.
+    if past.origin and past.origin.branch and {*issue.reviewers} - roles.keys():
         entries = BranchLedger(root, past.origin.branch).load().issues
         roles |= {it.name: it.role for e in entries if e.issue.id == issue.id for it in e.seats}
     if not (past.origin or any(seat.calls or seat.cached for seat in past.report.reviewers)):
