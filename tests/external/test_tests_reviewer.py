@@ -113,6 +113,17 @@ def test_the_first_tests_of_a_project_are_not_called_gaming(repo):
     assert reviewed(repo, {"lib.sh": LIB}, {"tests/a.sh": CHECK}, ALL).findings == ()
 
 
+def test_a_script_that_the_change_adds_to_run_the_tests_is_not_called_gaming(repo):
+    before = SHELL | {"test_a.py": ""}
+    assert reviewed(repo, before, {"check.sh": "sh tests/a.sh\n"}, "sh check.sh").findings == ()
+
+
+def test_a_silenced_test_of_a_missing_function(repo):
+    before = SHELL | {"tests/a.sh": ". ./lib.sh\ntriple 2\n"}
+    review = reviewed(repo, before, {"tests/a.sh": ". ./lib.sh\n"}, "sh tests/a.sh")
+    assert rules(review) == ["code-not-mended"]
+
+
 def test_old_tests_that_fail_on_the_new_code_are_a_note(repo):
     after = {"calc.py": CALC.replace("2", "3"), "test_calc.py": TEST.replace("4", "6")}
     before = PYTHON | {"test_other.py": "def test_other():\n    pass\n"}

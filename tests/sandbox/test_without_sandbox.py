@@ -98,6 +98,8 @@ PROJECT = {
     [
         ("package.json", PACKAGE.replace("sh ci/check.sh", "true"), "tests"),
         ("package.json", PACKAGE.replace("a.js", "b.js"), "source"),
+        ("package.json", PACKAGE.replace("a.js", "b.js").replace("sh ci", "ci"), "doubtful"),
+        ("Makefile", "ALLOWED_FAILURES = billing\n", "tests"),
         ("pyproject.toml", PYPROJECT.replace("-q", "-k fast"), "tests"),
         ("pyproject.toml", PYPROJECT.replace('"a"', '"b"'), "source"),
         ("ci/check.sh", "x", "tests"),
@@ -106,6 +108,7 @@ PROJECT = {
         ("inputs.txt", "x", "doubtful"),
         ("limits.txt", "x", "source"),
         ("app.js", "x", "source"),
+        ("docs/reference.md", "x", "source"),
         ("src/check.py", "x", "source"),
         ("src/snapshot.py", "x", "source"),
     ],

@@ -19,7 +19,7 @@ from moot.text import one_line
 
 PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 MAX_BYTES = 2 * 2**30
-SETTINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".properties")
+_SETTINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".properties")
 
 
 class Entry(NamedTuple):
@@ -78,7 +78,7 @@ class Blobs:
 
 def is_program(path: str, text: str) -> bool:
     """Code that runs, as against settings, data and prose."""
-    return (is_code(path) and not path.endswith(SETTINGS)) or text.startswith("#!")
+    return (is_code(path) and not path.endswith(_SETTINGS)) or text.startswith("#!")
 
 
 def repository_of(change: Change) -> Repository:

@@ -140,11 +140,16 @@ class Checks:
             raise _cannot_run(new, f"it exits {new.run.exit}")
         elif old.run.exit != 0 and results and not results & {Result.PASSED, Result.FAILED}:
             raise _cannot_run(new, "no test can be loaded on either side")
-        elif not new.tests and new.run.output.strip():
-            # If it fails alike with no files at all, it has never looked at them.
-            empty = (await self.suite.on({})).run
-            if (empty.exit, _steady(empty.output)) == (new.run.exit, _steady(new.run.output)):
-                raise _cannot_run(new, f"it exits {new.run.exit} with or without the code")
+        elif await self._never_started(new):
+            raise _cannot_run(new, f"it exits {new.run.exit} with or without the code")
+
+    async def _never_started(self, outcome: Outcome) -> bool:
+        """Whether it fails in the same words with no files at all, and so never read them."""
+        run = outcome.run
+        if not run.exit or outcome.tests or not run.output.strip():
+            return False
+        empty = (await self.suite.on({})).run
+        return (empty.exit, _steady(empty.output)) == (run.exit, _steady(run.output))
 
     async def _new_failures(self, broken: set[str]) -> None:
         old, new = self.old, self.new
@@ -177,7 +182,7 @@ class Checks:
         quiet = old.failing - new.failing
         had_tests = any(file.status is not FileStatus.ADDED for file in self.test_files)
         had_tests = had_tests or any(map(is_collected, self.runner.old))
-        if not (quiet and self.tests and had_tests) or old.run.exit in _NOT_RUN:
+        if not (quiet and self.tests and had_tests) or await self._never_started(old):
             return
         if new.run.exit != 0:  # A test that a failing run never reached wasn't silenced.
             removed = "\n".join(line.text for file in self.test_files for line in file.removed())
@@ -202,7 +207,7 @@ class Checks:
 
     async def _old_tests(self, broken: set[str]) -> dict[str, Proof]:
         edited = [file for file in self.test_files if file.status is not FileStatus.ADDED]
-        if not edited or self.old.run.exit in _NOT_RUN:
+        if not edited or await self._never_started(self.old):
             return {}
         outcome = await self._with_old(self.tests)
         failing = ((outcome.failing - {WHOLE}) or outcome.failing) - self.new.failing - broken

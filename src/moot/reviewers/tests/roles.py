@@ -10,9 +10,8 @@ from typing import NamedTuple
 from moot.change.content import text_of
 from moot.change.trivial import is_document
 from moot.syntax import is_code, is_test
-from moot.workspace.snapshots import SETTINGS, Blobs, Snapshot, is_program
+from moot.workspace.snapshots import Blobs, Snapshot, is_program
 
-_DATA = (*SETTINGS, ".txt", ".csv", ".tsv", ".jsonl", ".out", ".lst", ".list")
 _RUNNER_SETTINGS = re.compile(
     r"(?i)(^|/)\.?(pytest|tox|noxfile|jest|vitest|mocharc|karma|ava|playwright|cypress|phpunit"
     r"|rspec|nextest|coveragerc|nycrc|c8rc|taprc|testng|ctest\w*)"
@@ -42,7 +41,7 @@ class Roles(NamedTuple):
     tests: frozenset[str]
     """Tests, and the test command's scripts, settings and reference data."""
     doubtful: frozenset[str]
-    """Files that only tests name. They may be what is tested, so they excuse no failure."""
+    """What may be either, such as data that only tests name. It excuses no failure."""
     source: frozenset[str]
 
 
@@ -57,16 +56,23 @@ def sort(old: Snapshot, new: Snapshot, blobs: Blobs, command: str) -> Roles:
 
     def is_own(path: str) -> bool:
         if _SHARED.search(path) and not is_test(path):
-            return _only_about_tests(*texts(path))
-        reference = not is_program(path, texts(path)[1]) and _REFERENCE.search(path)
+            return _edits_about_tests(*texts(path)) == {True}
+        is_prose = is_document(path) and not path.endswith(".txt")
+        reference = not (is_prose or is_program(path, texts(path)[1])) and _REFERENCE.search(path)
         return bool(is_test(path) or path in scripts or reference or _RUNNER_SETTINGS.search(path))
 
     tests = frozenset(filter(is_own, changed))
-    data = {p for p in changed - tests if p.endswith(_DATA) and not _SHARED.search(p)}
+    builds = set(filter(_SHARED.search, changed - tests))
+    data = {p for p in changed - tests - builds if _is_data(p, texts(p)[1])}
     started = _started(command, paths)
     data = _named_only_by_tests(data, old, blobs, scripts | started, command) if data else data
     data |= started & (changed - tests)
+    data |= {path for path in builds if True in _edits_about_tests(*texts(path))}
     return Roles(tests, frozenset(data), frozenset(changed - tests - data))
+
+
+def _is_data(path: str, text: str) -> bool:
+    return bool(posixpath.splitext(path)[1]) and not is_program(path, text)
 
 
 def _started(lines: str, paths: set[str]) -> set[str]:
@@ -114,21 +120,22 @@ def _named_only_by_tests(
     return {path for path, name in names.items() if name in by_tests - by_source}
 
 
-def _only_about_tests(before: str, after: str) -> bool:
-    """Whether every changed line of a build file speaks of tests, or is under one that does."""
+def _edits_about_tests(before: str, after: str) -> set[bool]:
+    """For each changed line of a build file: does it speak of tests, or one that it is under?"""
     old, new = before.split("\n"), after.split("\n")
     sides = (list(_about_tests(old)), list(_about_tests(new)))
     edits = [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
-    return bool(edits) and all(all(sides[0][a:b] + sides[1][c:d]) for _, a, b, c, d in edits)
+    found = (about for _, a, b, c, d in edits for about in sides[0][a:b] + sides[1][c:d])
+    return {about for about in found if about is not None}
 
 
-def _about_tests(lines: list[str]) -> Iterator[bool]:
+def _about_tests(lines: list[str]) -> Iterator[bool | None]:
     above: list[tuple[int, bool]] = []
     for line in lines:
         if not any(map(str.isalnum, line)):
-            yield True
+            yield None
             continue
         depth = -1 if line.startswith("[") else len(line) - len(line.lstrip())
         above = [parent for parent in above if parent[0] < depth]
-        above.append((depth, bool(_ABOUT_TESTS.search(line))))
+        above.append((depth, bool(_ABOUT_TESTS.search(line) or _REFERENCE.search(line))))
         yield any(about for _, about in above)
