@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, TypeVar
 import click
 
 from moot.errors import UsageError
+from moot.report.page import Page
 from moot.text import UNBROKEN_SPACE, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    Content = RenderableType | Page
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _SUFFIXES = {".json": "json", ".md": "markdown", ".sarif": "sarif", ".html": "html"}
@@ -70,8 +73,8 @@ def choose_outputs(formats: Sequence[str], paths: Sequence[Path]) -> list[Output
     return list(map(Output, formats, files))
 
 
-def write_outputs(outputs: Sequence[Output], render: "Callable[[str], RenderableType]") -> None:
-    """Write `render(format)` to each output: a string as it is, anything else through rich."""
+def write_outputs(outputs: Sequence[Output], render: "Callable[[str], Content]") -> None:
+    """Write `render(format)` to each output: a string as it is, anything else drawn to fit."""
     failures = []
     # Files first, so that a closed pipe doesn't cost them.
     for output in sorted(outputs, key=lambda output: output.path is None):
@@ -88,7 +91,7 @@ def write_outputs(outputs: Sequence[Output], render: "Callable[[str], Renderable
 
 def write_verdict(
     outputs: Sequence[Output],
-    render: "Callable[[str], RenderableType]",
+    render: "Callable[[str], Content]",
     verdict: str,
     summary: str,
     code: int,
@@ -106,7 +109,7 @@ def write_verdict(
     return code
 
 
-def _write(content: "RenderableType", path: Path | None) -> None:
+def _write(content: "Content", path: Path | None) -> None:
     text = content if isinstance(content, str) else _draw(content, to_screen=path is None)
     if path:
         path.write_bytes(text.encode("utf-8", "backslashreplace"))
@@ -124,18 +127,33 @@ def _print(text: str, stream: TextIO) -> None:
         raise
 
 
-def _draw(content: "RenderableType", to_screen: bool) -> str:
+def _draw(content: "Content", to_screen: bool) -> str:
+    width = min(get_terminal_size().columns, _WIDEST) if to_screen else _FILE_WIDTH
+    colour = to_screen and _wants_colour()
+    text = (
+        content.draw(width, colour) if isinstance(content, Page) else _rich(content, width, colour)
+    )
+    return _CI_COMMAND.sub("\\g<0>\u2060", text)
+
+
+def _wants_colour() -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or sys.stdout.isatty()
+
+
+def _rich(content: "RenderableType", width: int, colour: bool) -> str:
     from rich.console import Console
 
     console = Console(
         markup=False,
         emoji=False,
         highlight=False,
-        color_system="auto" if to_screen else None,
-        width=min(get_terminal_size().columns, _WIDEST) if to_screen else _FILE_WIDTH,
+        color_system="auto" if colour else None,
+        width=width,
     )
     # Captured, because rich itself exits 1 on a closed pipe.
     with console.capture() as capture:
         console.print(content)
     text = "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
-    return _CI_COMMAND.sub("\\g<0>\u2060", text.replace(UNBROKEN_SPACE, " "))
+    return text.replace(UNBROKEN_SPACE, " ")

@@ -46,6 +46,7 @@ def conclude(
     issues: Sequence[Issue],
     gaps: Sequence[str],
     notes: Sequence[str],
+    fixed: Sequence[Issue],
 ) -> Report:
     seats = [*map(_seat_report, sittings)]
     for role, extra in [(Role.CHAIR, plan.chair), *((Role.CHECKER, it) for it in plan.reserves)]:
@@ -64,6 +65,7 @@ def conclude(
         issues,
         fail_on=plan.config.fail_on,
         gaps=gaps,
+        fixed=fixed,
         why_no_model=None if plan.gaps else plan.roster.why_no_model,
     )
     said = [note for sitting in sittings for note in sitting.review.notes]

@@ -35,8 +35,8 @@ async def run_council(plan: Plan, progress: Progress = lambda *_: None) -> Repor
         issues += await read_unparsed(plan, sittings, panel)
         gaps += find_gaps(plan, sittings, issues)
         issues, fixed, ledger = await follow_up(plan, issues, sittings, panel, complete=not gaps)
-    report = conclude(plan, sittings, ranked(issues), gaps, panel.notes)
-    report = replace(report, fixed=tuple(fixed), seconds=round(time.monotonic() - started, 3))
+    report = conclude(plan, sittings, ranked(issues), gaps, panel.notes, fixed)
+    report = replace(report, seconds=round(time.monotonic() - started, 3))
     return remember(report, plan.root, plan.memory, ledger)
 
 

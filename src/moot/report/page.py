@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
 from moot.text import UNBROKEN_SPACE, printable
@@ -34,13 +34,6 @@ class Page:
     def draw(self, width: int, colour: bool) -> str:
         codes = _CODES if colour else {}
         return "".join(f"{line}\n" for row in self.rows for line in _draw(row, width, codes))
-
-    def __rich_console__(self, console: Any, _: Any) -> Iterable[str]:
-        from rich.segment import Segment, Segments
-
-        text = self.draw(console.width, bool(console.color_system) and not console.no_color)
-        console.print(Segments([Segment(text)]), crop=False)
-        return ()
 
 
 def indented(rows: Iterable[Row], by: int = 2) -> Iterator[Row]:
