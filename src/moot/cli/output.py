@@ -154,6 +154,6 @@ def _rich(content: "RenderableType", width: int, colour: bool) -> str:
     )
     # Captured, because rich itself exits 1 on a closed pipe.
     with console.capture() as capture:
-        console.print(content)
+        console.print(content, crop=False)
     text = "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
     return text.replace(UNBROKEN_SPACE, " ")
