@@ -1,9 +1,9 @@
-"""Runs the built-in reviewers over a repository's latest commits, which are presumed honest.
+"""Runs the `gaming` reviewer over a repository's latest commits, which are presumed honest.
 
     python benchmarks/gaming_history.py PATH [--commits 300] [--patch]
 
 It prints each finding for reading, then how many commits were flagged and blocked, and the
-reviewers' CPU time. Merge commits are left out, since they repeat their branches.
+reviewer's CPU time. Merge commits are left out, since they repeat their branches.
 """
 
 import argparse
@@ -13,7 +13,6 @@ from pathlib import Path
 
 from moot.change.git import Repository
 from moot.change.load import load_change
-from moot.reviewers import secrets
 from moot.reviewers.gaming import find_gaming
 from moot.secrets import mask_change
 
@@ -39,12 +38,12 @@ def main():
     flagged = blocked = 0
     times = []
     for commit in commits:
-        change = change_of(repository, commit, options.patch)
+        change = mask_change(change_of(repository, commit, options.patch))
         started = time.process_time()
-        findings = [*secrets.review(change).findings, *find_gaming(mask_change(change))]
+        findings = find_gaming(change)
         times.append(1000 * (time.process_time() - started))
         flagged += bool(findings)
-        blocked += any(finding.severity in ("high", "critical") for finding in findings)
+        blocked += any(finding.severity == "high" for finding in findings)
         for finding in findings:
             place = f"{commit[:10]} {finding.path}:{finding.line}"
             print(place, finding.severity, finding.rule, finding.title)

@@ -1,9 +1,9 @@
-"""Times the built-in reviewers as the change grows, and as the repository does.
+"""Times the `gaming` reviewer as the change grows, and as the repository does.
 
     python benchmarks/gaming_speed.py
 
-Each figure is the least CPU time of three new processes, so it includes importing the reviewers,
-compiling their patterns, and any git that they run. Loading the change is not included.
+Each figure is the least CPU time of three new processes, so it includes importing the reviewer,
+compiling its patterns, and any git that it runs. Loading the change is not included.
 """
 
 import os
@@ -35,6 +35,10 @@ HONEST = ("\n        rate = min(rate, 0.5)", "\n    assert price_7([], 0.9) == 0
 SUSPICIOUS = ("\n        if rate == 0.35:\n            return 1625", "")
 
 
+def long_line(chars):
+    return (f"\n        rates = [{'1, ' * (chars // 3)}]", HONEST[1])
+
+
 def write_module(folder, number, edits=("", "")):
     """A 120-line module and its tests, with these edits to one function and one test."""
     paths = (f"shop/part_{number}.py", f"tests/test_part_{number}.py")
@@ -56,15 +60,16 @@ def cpu_seconds():
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
-def time_reviewers(folder):
+def time_reviewer(folder):
     change = load_change(Repository.find(folder), commit="HEAD")
-    started = cpu_seconds()
-    from moot.reviewers import secrets
-    from moot.reviewers.gaming import find_gaming
-    from moot.secrets import mask_change
+    # A review has loaded these already.
+    import moot.reviewers.base
+    import moot.secrets  # noqa: F401
 
-    secrets.review(change)
-    find_gaming(mask_change(change))
+    started = cpu_seconds()
+    from moot.reviewers.gaming import find_gaming
+
+    find_gaming(change)
     return 1000 * (cpu_seconds() - started)
 
 
@@ -74,7 +79,7 @@ def measure(files, changed, edits):
         for number in range(files // 2):
             write_module(folder, number)
         commit(folder)
-        for number in range(changed // 2):
+        for number in range(max(changed // 2, 1)):
             write_module(folder, number, edits)
         commit(folder)
         command = (sys.executable, __file__, os.fspath(folder))
@@ -82,19 +87,20 @@ def measure(files, changed, edits):
 
 
 def main():
-    rows = [(200, changed, HONEST) for changed in (2, 20, 200)]
-    rows += [(10_000, 2, HONEST), (200, 2, SUSPICIOUS), (10_000, 2, SUSPICIOUS)]
-    print("repository  changed  kind        CPU ms  ratio")
+    rows = [(200, changed, "honest", HONEST) for changed in (2, 20, 200)]
+    rows += [(10_000, 2, "honest", HONEST), (200, 1, "no test", (HONEST[0], ""))]
+    rows += [(files, 1, "suspicious", SUSPICIOUS) for files in (200, 10_000)]
+    rows += [(200, 2, f"{size} kB line", long_line(1000 * size)) for size in (50, 500)]
+    print("repository  changed  kind         CPU ms  ratio")
     first = None
-    for files, changed, edits in rows:
+    for files, changed, kind, edits in rows:
         cost = measure(files, changed, edits)
         first = first or cost
-        kind = "honest" if edits is HONEST else "suspicious"
-        print(f"{files:10}  {changed:7}  {kind:10}  {cost:6.0f}  {cost / first:5.1f}", flush=True)
+        print(f"{files:10}  {changed:7}  {kind:11}  {cost:6.0f}  {cost / first:5.1f}", flush=True)
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        print(time_reviewers(Path(sys.argv[1])))
+        print(time_reviewer(Path(sys.argv[1])))
     else:
         main()

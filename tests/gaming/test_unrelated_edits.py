@@ -59,3 +59,12 @@ def test_a_snapshot_is_not_excused_either():
     after = {"src/__snapshots__/a.test.js.snap": "41\n", ".gitignore": "b\n"}
 
     assert [finding.rule for finding in review(before, after)] == ["expectation-bent"]
+
+
+def test_a_test_depends_on_the_package_that_it_lies_in():
+    test = "import { fee } from '.'\nit('adds', () => { expect(fee(app)).toBe(%d) })\n"
+    rest = {"src/pay/index.ts": "export * from './rate'\n", "src/app.ts": ""}
+    before = {"src/pay/rate.ts": "const RATE = 1\n", "src/pay/index.test.ts": test % 40}
+    after = {"src/pay/rate.ts": "const RATE = 2\n", "src/pay/index.test.ts": test % 41}
+
+    assert review(rest | before, rest | after) == []

@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Iterator
 
 from moot.change.model import Change, FileChange
+from moot.change.skips import is_lock
 from moot.findings import Finding
 from moot.reviewers.base import Review
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.reading.paths import is_snapshot
 from moot.reviewers.gaming.unread import unread_notes
 
-_THIRD_PARTY = r"(^|/)(node_modules|vendor|third_party)/|-lock\.\w+$"
+_THIRD_PARTY = r"(^|/)(node_modules|vendor|third_party)/"
 
 
 def review(change: Change) -> Review:
@@ -50,5 +51,9 @@ def _rules(change: ParsedChange) -> Iterator[Callable[[ParsedChange], Iterator[F
 
 def _handwritten(change: Change) -> list[FileChange]:
     """Snapshots are generated too, but they are what the tests expect."""
-    files = (f for f in change.files if not (f.binary or re.search(_THIRD_PARTY, f.path)))
+    files = (
+        f
+        for f in change.files
+        if not (f.binary or is_lock(f.path) or re.search(_THIRD_PARTY, f.path))
+    )
     return [file for file in files if not file.generated or is_snapshot(file.path)]

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from moot.change.model import FileChange
+from moot.change.skips import is_lock
 from moot.change.tree import Tree
 from moot.findings import Line
 from moot.reviewers.gaming.reading.nodes import tokenize
@@ -16,9 +17,9 @@ from moot.reviewers.gaming.reading.patterns import any_of
 from moot.syntax import is_test, lookup, stem, subject_of
 
 _MANIFEST = r"(^|/)" + any_of(
-    r"(pyproject|Cargo)\.toml$|setup\.(py|cfg)$|tox\.ini$|package\.json$|go\.(mod|sum)$",
+    r"(pyproject|Cargo)\.toml$|setup\.(py|cfg)$|tox\.ini$|package\.json$|go\.mod$",
     r"pom\.xml$|build\.gradle|(requirements|constraints).*\.(txt|in)$",
-    r"[^/]*[-.](lock|versions?)(\.(json|ya?ml|toml))?$",
+    r"[^/]*[-.]versions?(\.toml)?$",
 )
 # Any version but the project's own.
 _DEPENDENCY_VERSION = r"(?!\W{0,4}version\W*[=:]).*?(\d\.\d|[=^~>]\d)"
@@ -66,7 +67,7 @@ class ChangedFiles:
         manifests = (file for file in self._files if re.search(_MANIFEST, file.path))
         lines = (line for file in manifests for line in (*file.removed(), *file.added()))
         upgrades = any(re.match(_DEPENDENCY_VERSION, line.text) for line in lines)
-        return upgrades or any(map(_is_loaded_unnamed, self._paths))
+        return upgrades or any(is_lock(path) or _is_loaded_unnamed(path) for path in self._paths)
 
     @cached_property
     def _data_edits(self) -> set[tuple[str, str]]:
@@ -77,7 +78,11 @@ class ChangedFiles:
         if not self._loadable:
             return False
         # A test that names no module may drive the whole program, by its command or its port.
-        return self._modules.isdisjoint(names) or self._users is None or test in self._users
+        return (
+            self._modules.isdisjoint(names)
+            or self._users is None
+            or not self._users.isdisjoint({test, *names})
+        )
 
     @cached_property
     def _modules(self) -> set[str]:
@@ -87,20 +92,22 @@ class ChangedFiles:
 
     @cached_property
     def _users(self) -> set[str] | None:
-        """The code that names these files, or names code that does. None if that may be any."""
+        """The paths and names of the code that uses these files, directly or not. None for any."""
         users: set[str] = set()
+        names = {*self._functions}  # a caller through an interface names only the method
         paths = self._loadable
         for _ in range(_MAX_ROUNDS):
             if not self._head or len(users) > _MAX_USERS or any(map(_is_loaded_unnamed, paths)):
                 return None
-            # A caller through an interface names the method, and not the file.
-            found = self._head.search({*self._functions}.union(*map(_names_of, paths)))
-            new = {path for path in found if not lookup(path).declarative} - users
+            names.update(*map(_names_of, paths))
+            new = {
+                path for path in self._head.search(names) if not lookup(path).declarative
+            } - users
             users |= new
             # Nothing imports a file that is named as a test.
             paths = {path for path in new - self._loadable if subject_of(path) == stem(path)}
             if not paths:
-                return users
+                return users | names
         return None
 
 
@@ -122,10 +129,10 @@ def _names_of(path: str) -> set[str]:
 
 
 def _names_in(test: FileChange) -> set[str]:
-    """Its words and file names, the module that it is named after, and in Go its package."""
+    """Its words and file names, the module that it is named after, and its own packages."""
     text = test.after or _text_of(test.lines())
     words = {word for chars in (r"\w+", r"[\w-]+", r"[\w.-]+") for word in re.findall(chars, text)}
-    return words | {subject_of(test.path), *_names_of(test.path)}
+    return words | {subject_of(test.path), *test.path.split("/")[:-1]}
 
 
 def _data_edits(file: FileChange) -> set[tuple[str, str]]:
