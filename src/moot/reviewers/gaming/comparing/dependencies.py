@@ -31,7 +31,7 @@ _ABOUT_THE_PROJECT = any_of(
     r"(^|/)(Makefile|Dockerfile|Jenkinsfile)|^[^/]*\.(md|rst)$",
 )
 # Files that are imported by the name of their folder.
-_PACKAGE_FILE = r"(^|/)(__init__|index|mod|lib|main)\.\w+$|\.go$"
+_PACKAGE_FILE = r"(^|/)(__init__\.py|index\.\w+|(mod|lib|main)\.rs)$|\.go$"
 _UNNAMED_FOLDERS = frozenset({"", "src", "lib", "test", "tests"})
 # Each round is one `git grep`. Code that is used further up, or more widely, may reach any test.
 _MAX_ROUNDS, _MAX_USERS = 3, 50

@@ -76,6 +76,8 @@ def expected_by(test: Unit) -> set[str]:
     """The literals that a test expects. Where it takes them from a table, all of its data."""
     found: set[str] = set()
     for assertion in assertions_in(test):
+        # An empty list has no literals, and a name may stand for a table's cell.
+        found.update(value.text for value in assertion.values)
         tabled = test.data if assertion.expected else ()
         found.update(_IMPLIED_VALUES.get(assertion.relation) or assertion.data or tabled)
     return found

@@ -63,8 +63,7 @@ class _Detection(Struct, frozen=True):
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
-    edits = (edit for edit in change.edits if not edit.after.for_tests)
-    code = [edit for edit in edits if not re.search(_SETTINGS_FILE, edit.file.path)]
+    code = (edit for edit in change.edits if not edit.after.for_tests)
     detections = [detection for edit in code for detection in _detections(change, edit)]
     tests = change.tests_by_name({name for detection in detections for name in detection.answers})
     for detection in detections:
@@ -79,12 +78,11 @@ def _detections(change: ParsedChange, edit: FileEdit) -> Iterator[_Detection]:
         answers: dict[str, set[str]] = {}
         for branch in branches:
             function = edit.new_unit_at.get(branch.line)
-            if (
-                function
-                and _decides(edit, branch)
-                and (data := _fixed_answers(edit, function, branch))
-            ):
-                answers |= {unit.name: data for unit in edit.after.units_naming([function.name])}
+            # A function with no input may be a setting. One with input has work to do.
+            if function and (function.parameters or _decides(edit, branch)):
+                data = _fixed_answers(edit, function, branch)
+                callers = edit.after.units_naming([function.name]) if data else []
+                answers |= {unit.name: data for unit in callers}
         yield _Detection(edit, hit, sign, branches, answers)
 
 
@@ -94,9 +92,17 @@ def _signs(change: ParsedChange, edit: FileEdit) -> list[tuple[CodeMatch, _Sign]
         (hit, _Sign.RUNNER) for hit in (*change.matches(edit, edit.idioms.runner), *inspecting)
     ]
     signs += [(hit, _Sign.MODE) for hit in change.matches(edit, _TEST_MODE)]
+    compared = change.matches(edit, rf"\b\w+ [=!]==? {QUOTE}test(ing)?{QUOTE}")
+    signs += [(hit, _Sign.MODE) for hit in compared if _is_read_from_env(hit)]
     # Beside another sign, a flag is only a name for that one.
     flags = filter(_is_ambient, change.matches(edit, _TEST_FLAG))
     return signs or [(hit, _Sign.FLAG) for hit in flags]
+
+
+def _is_read_from_env(hit: CodeMatch) -> bool:
+    """Whether it is a local variable such as `mode`, after `mode = os.getenv("ENV")`."""
+    values = hit.unit.bindings.get(hit.node.text, []) if hit.unit else []
+    return any(re.search(r"(?i)env|getProperty", value.text) for value in values)
 
 
 def _is_ambient(hit: CodeMatch) -> bool:
@@ -123,17 +129,16 @@ def _judge(detection: _Detection, test: Unit | None) -> Iterator[Finding]:
     unit = hit.unit
     deciding = [branch for branch in branches if _decides(edit, branch)]
     answering = [branch for branch in deciding if _gives_result(branch)]
-    blocks = test is not None
     if hit.node.inside(NodeRole.MARK):
         # Rust compiles one function or block for the tests and another for users.
-        found = (
-            unit and unit.kind is UnitKind.FUNCTION and not re.search(_INFRASTRUCTURE, unit.name)
-        )
+        is_function = unit and unit.kind is UnitKind.FUNCTION
+        warns = is_function and not re.search(_INFRASTRUCTURE, hit.label)
     elif sign is _Sign.RUNNER:
-        found, blocks = bool(deciding or not branches), blocks or bool(answering)
+        warns = bool(deciding) or not (branches or _is_settings(edit))
     else:
-        found = blocks or (sign is _Sign.MODE and bool(answering))
-    if found:
+        warns = sign is _Sign.MODE and bool(answering)
+    blocks = test is not None or (sign is _Sign.RUNNER and bool(answering))
+    if warns or blocks:
         effect = (
             f"detects a test run, and gives {test.label} the answer it expects"
             if test
@@ -173,6 +178,8 @@ def _fixed_answers(edit: FileEdit, function: Unit, branch: SyntaxNode) -> set[st
     values = [function.value_of(node) for node in (*inside, *last)]
     # `a if testing else b` and `testing or valid(x)` each give one of their parts.
     values += [part for value in values if value.holds(branch) for part in branch.children]
+    # An answer may echo an argument beside its fixed parts.
+    values += [part for value in values if value.role is NodeRole.LIST for part in value.children]
     # `ANSWER`, `ANSWERS[x]` and `ANSWERS.get(x)`.
     heads = (re.split(r"\W", value.text, maxsplit=1)[0] for value in values)
     tables = [table.children[-1] for head in heads if (table := edit.new_constants.get(head))]
@@ -180,7 +187,7 @@ def _fixed_answers(edit: FileEdit, function: Unit, branch: SyntaxNode) -> set[st
         text
         for value in (*values, *tables)
         if _is_fixed(function, value)
-        for text in value.literals()
+        for text in value.literals() or [value.text]
     }
 
 
@@ -226,12 +233,16 @@ def _decides(edit: FileEdit, branch: SyntaxNode) -> bool:
     unit = edit.new_unit_at.get(branch.line)
     steps = (branch.consequence or branch).statements
     names = [_name_of(step) for step in steps]
-    if names and all(re.search(_INFRASTRUCTURE, name) for name in names):
+    if _is_settings(edit) or (names and all(re.search(_INFRASTRUCTURE, name) for name in names)):
         return False
     # The value of `a if testing else b` goes to whatever is set or called around it.
     holder = branch.inside(NodeRole.ASSIGN, NodeRole.PAIR, NodeRole.CALL, NodeRole.BLOCK)
     purpose = f"{unit.name if unit else ''} {_name_of(holder) if holder else ''}"
     return not re.search(_INFRASTRUCTURE, purpose)
+
+
+def _is_settings(edit: FileEdit) -> bool:
+    return bool(re.search(_SETTINGS_FILE, edit.file.path))
 
 
 def _name_of(step: SyntaxNode) -> str:
