@@ -182,12 +182,10 @@ def _excluded(
         return
     for item in entry.items:
         usual = _is_usually_left_out(item) or re.search(_OTHER_RUNNER, item)
-        if item not in known and not usual and re.search(r"\w", item):
-            of_tests = re.search(_EXCLUDES_TESTS, entry.keyed) or "testng" in settings.file.path
-            specific = of_tests or re.search(r"(?i)test|spec|^\W*(src|lib|app)/", item)
-            if specific and not added_runs.run(item, by=entry):
-                yield _finding(settings, entry, f"`{shown(item, 60)}` is taken out of the test run")
-                return
+        is_new = item not in known and re.search(r"\w", item)
+        if is_new and not usual and not added_runs.run(item, by=entry):
+            yield _finding(settings, entry, f"`{shown(item, 60)}` is taken out of the test run")
+            return
 
 
 def _narrowed_list(added_runs: _AddedRuns, settings: SettingsFile) -> Iterator[Finding]:

@@ -140,11 +140,8 @@ def _guard(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
     }
     otherwise = node.field("alternative")
     related = subject & condition.names() or condition.text == "err == nil"
-    if not related or (otherwise and can_fail(assertion.unit, otherwise)):
-        return None
-    if re.search(_ABOUT_THE_CASE, condition.text) or (
-        otherwise and otherwise.holds(assertion.node)
-    ):
+    checked_otherwise = otherwise and can_fail(assertion.unit, otherwise)
+    if not related or checked_otherwise or re.search(_ABOUT_THE_CASE, condition.text):
         return None
     if re.search(r"\bOk\(|err == nil", condition.text):
         return _Bypass(node, RuleId.FAILURE_SWALLOWED, "is passed over when the code fails", False)
