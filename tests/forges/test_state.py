@@ -33,47 +33,50 @@ def test_any_text_comes_back_and_none_can_end_the_marker():
     assert not set(pack(state)) & set("-<>: \n")
 
 
-@pytest.mark.parametrize(
-    ("script", "kept", "losses"),
-    [
-        (0, "high medium low fixed", 0),
-        (9_000, "high medium low", 1),
-        (16_000, "high medium low", 2),
-        (23_000, "high medium low", 3),
-        (30_000, "high medium", 4),
-        (90_000, "high", 4),
-    ],
-)
-def test_what_matters_least_is_trimmed_first(script, kept, losses):
-    blocking = entry("high", "high", script, output=7000)
-    others = [entry(name, name, 7000) for name in ("medium", "low")]
-    entries = (blocking, *others, entry("fixed", "low", 7000, fixed=True))
-    packed, lost = fitted(State(Ledger(issues=entries, basis="b", read={"a": noise(0, 7000)})))
-    ledger = unpack(packed).ledger
-    assert ([it.key for it in ledger.issues], len(lost)) == (kept.split(), losses)
-    assert ledger.issues[0].issue.proof.text == blocking.issue.proof.text
-    assert (len(packed) <= MAX_SIZE) == (script < MAX_SIZE)
-    assert bool(ledger.basis) == (losses < 3)
+def test_what_matters_least_is_trimmed_first():
+    others = [entry(name, name, 5000) for name in ("medium", "low")]
+    others.append(entry("fixed", "low", 5000, fixed=True))
+    stages = {}
+    for size in range(0, MAX_SIZE + 5000, 2500):
+        blocking = entry("high", "high", size, output=5000)
+        whole = Ledger(issues=(blocking, *others), basis="b", read={"a": noise(0, 5000)})
+        packed, lost = fitted(State(whole))
+        ledger = unpack(packed).ledger
+        proof = ledger.issues[0].issue.proof
+        assert proof.text == blocking.issue.proof.text
+        assert len(packed) <= MAX_SIZE or len(ledger.issues) == 1
+        keys = " ".join(it.key for it in ledger.issues)
+        stages[keys, bool(proof.new.output), bool(ledger.basis)] = len(lost)
+    assert [*stages.items()] == [
+        (("high medium low fixed", True, True), 0),
+        (("high medium low", True, True), 1),
+        (("high medium low", False, True), 2),
+        (("high medium low", False, False), 3),
+        (("high medium", False, False), 4),
+        (("high", False, False), 4),
+    ]
 
 
-def test_blocking_issues_that_fill_several_comments_all_stay_open(job):
+def test_blocking_issues_that_fill_several_comments_all_stay_open(github):
     lines = [f"value_{n} = compute_{n}()" for n in range(30)]
     findings = [
         {"path": "b.py", "quote": line, "title": f"Bug {n}", "detail": noise(n, 3000)}
         | {"severity": "high" if n else "low"}
         for n, line in enumerate(lines)
     ]
-    job.push({"b.py": "\n".join(lines)}, findings)
-    job.run()
-    assert "leaves out" in job.forge.summary
-    pieces = len(job.forge.own("state"))
+    github.push({"b.py": "\n".join(lines)}, findings)
+    github.run()
+    assert "leaves out" in github.forge.summary
+    pieces = len(github.forge.own("state"))
     for number in range(3):
-        job.push({"c.py": f"MORE = {number}\n"})
-        assert [it["blocking"] for it in job.run().json["issues"]] == [True] * 29
-    assert 0 < len(job.forge.own("state")) <= 2 * pieces
+        github.push({"c.py": f"MORE = {number}\n"})
+        assert [it["blocking"] for it in github.run().json["issues"]] == [True] * 29
+    assert 0 < len(github.forge.own("state")) <= 2 * pieces
 
-    job.forge.comments = [it for it in job.forge.comments if it not in job.forge.own("state")]
-    assert job.run().code == 3
+    github.forge.comments = [
+        it for it in github.forge.comments if it not in github.forge.own("state")
+    ]
+    assert github.run().code == 3
 
 
 def test_state_is_read_without_post_and_only_from_moots_own_account(job):
@@ -154,21 +157,21 @@ def test_a_rebase_on_a_new_machine_costs_no_call(github):
 
 
 @pytest.mark.parametrize("silent", [False, True])
-def test_comments_of_format_1_are_carried_on(job, silent):
+def test_comments_of_format_1_are_carried_on(github, silent):
     code = BUGGY.replace("SETTING_2 = 2\n", "SETTING_2 = 20\n")
     for comment in json.loads(Path(__file__).with_name("comments-format-1.json").read_text()):
-        job.forge.write(**comment)
-    count = len(job.forge.comments)
+        github.forge.write(**comment)
+    count = len(github.forge.comments)
     wider = OFF_BY_ONE | {"line": 22, "quote": "    size = len(items)\n    return items[size]"}
-    job.push({"a.py": code}, [] if silent else [wider])
-    issues = job.run().json["issues"]
+    github.push({"a.py": code}, [] if silent else [wider])
+    issues = github.run().json["issues"]
     assert {(it["title"], it["severity"], it["seen_before"]) for it in issues} == {
         (OFF_BY_ONE["title"], "high", True),
         ("SETTING_2 is ten times too large", "low", True),
         ("SETTING_12 must stay below `SETTING_2` * 0.5", "critical", True),
     }
-    assert (len(job.forge.comments), len(state_of(job.forge).ledger.issues)) == (count, 3)
+    assert (len(github.forge.comments), len(state_of(github.forge).ledger.issues)) == (count, 3)
 
-    job.push({"a.py": MENDED}, stance="refute")
-    assert job.run().code == 0
-    assert all(thread["resolved"] for thread in job.forge.inline)
+    github.push({"a.py": MENDED}, stance="refute")
+    assert github.run().code == 0
+    assert all(thread["resolved"] for thread in github.forge.inline)
