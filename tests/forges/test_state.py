@@ -2,6 +2,7 @@
 
 import json
 import random
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from support.server import Response
 
 def noise(seed, size):
     """Text that packs into about `size` characters."""
-    return random.Random(seed).randbytes(size * 2 // 3).hex()
+    return b64encode(random.Random(seed).randbytes(size * 3 // 4)).decode()
 
 
 def entry(key, severity, script=0, output=0, fixed=False):

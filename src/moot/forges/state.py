@@ -70,7 +70,6 @@ def fitted(state: State) -> tuple[str, list[str]]:
 
 def _trimmings(ledger: Ledger) -> Iterator[tuple[str, str, Ledger]]:
     """Ever smaller ledgers, each with the kind of thing that it has just lost, and its words."""
-
     ledger = replace(ledger, issues=tuple(it for it in ledger.issues if not it.fixed))
     yield "fixed", "fixed issues", ledger
     ledger = replace(ledger, issues=tuple(map(_without_outputs, ledger.issues)))
@@ -83,11 +82,8 @@ def _trimmings(ledger: Ledger) -> Iterator[tuple[str, str, Ledger]]:
     for start in range(0, len(lesser), step):
         gone = {entry.key for entry in lesser[: start + step]}
         ledger = replace(ledger, issues=tuple(it for it in ledger.issues if it.key not in gone))
-        yield (
-            "lesser",
-            plural(len(gone), "issue that doesn't block", "issues that don't block"),
-            ledger,
-        )
+        what = plural(len(gone), "issue that doesn't block", "issues that don't block")
+        yield "lesser", what, ledger
 
 
 def _without_outputs(entry: Tracked) -> Tracked:
