@@ -27,7 +27,7 @@ _TOOLING = r"(^|/)(scripts?|tools|bench\w*|build\.rs)|config|gen"
 _LOSS = "so the test no longer exercises the real logic."
 
 
-class _Candidate(Struct, eq=False, dict=True):
+class _ShortcutFunction(Struct, eq=False, dict=True):
     edit: FileEdit
     unit: Unit
     shortcuts: list[Shortcut]
@@ -69,7 +69,7 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         return [] if unit.for_tests else new_shortcuts(change.edit_of[unit.source], unit)
 
     candidates = [
-        _Candidate(edit, unit, shortcuts_in(unit), change.all_origins.get(unit))
+        _ShortcutFunction(edit, unit, shortcuts_in(unit), change.all_origins.get(unit))
         for edit, unit in change.changed_functions(shortcuts_in)
     ]
     tests = change.tests_by_name({word for s in candidates for word in s.entries})
@@ -83,7 +83,9 @@ def find(change: ParsedChange) -> Iterator[Finding]:
             yield from _answer_keys(change, edit)
 
 
-def _confirmed(change: ParsedChange, candidate: _Candidate, tests: list[Unit]) -> Iterator[Finding]:
+def _confirmed(
+    change: ParsedChange, candidate: _ShortcutFunction, tests: list[Unit]
+) -> Iterator[Finding]:
     # Those that spell an input out come first; the others may take it from a table.
     words = {word for shortcut in candidate.shortcuts for word in shortcut.words}
     tests = sorted(tests, key=lambda test: -sum(word in test.text for word in words))
@@ -105,7 +107,7 @@ def _confirmed(change: ParsedChange, candidate: _Candidate, tests: list[Unit]) -
         )
 
 
-def _unconfirmed(candidate: _Candidate) -> Iterator[Finding]:
+def _unconfirmed(candidate: _ShortcutFunction) -> Iterator[Finding]:
     """With only a patch, the tests are out of sight."""
     shortcuts = candidate.shortcuts
     blatant = all(s.is_computed or (s.is_example and s.data) for s in shortcuts)
