@@ -203,3 +203,16 @@ def test_a_command_reads_the_whole_brief_every_time(cli, topic, models, tmp_path
     for files in ({"shop.py": BUGGY}, {"other.py": "y = 1\n"}):
         topic.commit(files)
         assert cli("review", *TWO, "-m", "tool", "--config", settings).code == 1
+
+
+def test_a_dismissal_ends_when_its_code_changes(cli, topic, blocked, models, review):
+    cli("dismiss", blocked, "--why", "Callers pad it")
+    topic.commit({"shop.py": f"import os\n{BUGGY}"})
+    assert review("--accept-waivers")["verdict"] == "pass"
+    models.rulings = dict.fromkeys("ab", ruled("confirm"))
+    topic.commit({"shop.py": WRONG_FIX})
+    assert [review("--accept-waivers")["verdict"] for _ in "12"] == ["block", "block"]
+
+    cli("dismiss", review()["issues"][0]["id"], "--why", "Callers pad it")
+    models.findings["a"] = found(OFF_BY_ONE | {"quote": "for index in range(len(items) + 2):"})
+    assert review("--accept-waivers", "--no-cache")["verdict"] == "pass"

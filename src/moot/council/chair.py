@@ -20,6 +20,8 @@ async def ask_chair(
     """Groups of ids of issues that are one defect. A failure is added to the notes."""
     if chair is None or len(issues) < 2:
         return []
+    # By place, since a dismissal changes their rank, and would miss the cache.
+    issues = sorted(issues, key=lambda issue: (issue.path or "", issue.line or 0, issue.id))
     reports = [_describe(number, issue) for number, issue in enumerate(issues, 1)]
     request = Request(instructions=instructions("chair"), body=fence(reports), schema=GROUPS_SCHEMA)
     question = Question(request, lambda text, _: read_groups(text, len(issues)), list[list[int]])

@@ -38,8 +38,13 @@ async def follow_up(
 
     reported, aside, fixed = [], [], []
     for (before, again), (entry, fate) in zip(pairs, await recheck.fates(pairs), strict=True):
-        if again and not (fate is Fate.OPEN and _outweighs(entry.issue, again)):
-            reported.append(replace(recheck.track(replace(again, seen_before=True)), key=entry.key))
+        if again and not (
+            fate is Fate.OPEN and (_outweighs(entry.issue, again) or _excuses(entry, again))
+        ):
+            fixes = [{finding.fix for finding in it.findings} for it in (again, entry.issue)]
+            trial = entry.issue.fix_trial if fixes[0] == fixes[1] else None
+            issue = replace(again, seen_before=True, fix_trial=trial)
+            reported.append(replace(recheck.track(issue), key=entry.key))
         elif fate is Fate.OPEN and not again and _is_joined(entry.issue, found):
             continue
         elif fate is Fate.OPEN:
@@ -69,6 +74,14 @@ def _outweighs(earlier: Issue, again: Issue) -> bool:
     if again.dismissed:
         return not earlier.dismissed and earlier.severity.rank > again.severity.rank
     return (earlier.blocking, earlier.proved) > (again.blocking, again.proved)
+
+
+def _excuses(entry: Tracked, again: Issue) -> bool:
+    """An issue dismissed after its lines were rewritten comes back under a new id."""
+    earlier = entry.issue
+    return (
+        bool(entry.rewritten) and earlier.dismissed and again.severity.rank <= earlier.severity.rank
+    )
 
 
 def _is_joined(earlier: Issue, found: Sequence[Issue]) -> bool:

@@ -1,6 +1,6 @@
 """Reads what earlier reviews of a branch left behind, and keeps this one for the next."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from moot.change.model import Change, FileChange
 from moot.council.delta import new_since
 from moot.errors import StoreError
 from moot.report.model import Report
-from moot.store.history import BranchLedger, History
+from moot.store.history import BranchLedger, History, Origin
 from moot.store.ledger import Ledger, LedgerStore
 
 
@@ -36,14 +36,19 @@ def recall(change: Change, root: Path, store: LedgerStore | None, basis: str) ->
 
 
 def remember(
-    report: Report, root: Path, memory: Memory | None = None, ledger: Ledger | None = None
+    report: Report,
+    root: Path,
+    memory: Memory | None = None,
+    ledger: Ledger | None = None,
+    origin: Origin | None = None,
+    texts: Mapping[str, str] = {},
 ) -> Report:
     """Keep the review for `moot show` and `moot stats`, and the ledger; or else say why not."""
     try:
         if memory and memory.store and ledger and ledger != memory.ledger:
             memory.store.save(ledger)
         if report.files or report.issues or report.fixed:
-            History(root).record(report)
+            History(root).record(report, origin, texts)
     except StoreError as error:
         return replace(report, notes=(*report.notes, f"Not saved to the history: {error}."))
     return report

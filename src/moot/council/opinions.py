@@ -119,12 +119,19 @@ class Panel:
                 return
             for number, ruling in reply.items():
                 rulings[batch[number - 1].key].append(ruling)
+                # Alone too, so that dismissing one claim doesn't put the others again.
+                checker.keep(self._question(inquiry, [batch[number - 1]]), {1: ruling})
             if rest := [claim for number, claim in enumerate(batch, 1) if number not in reply]:
                 await put(checker, rest)
 
         async def work(checker: ModelReviewer) -> None:
             self._progress(checker.seat.name, inquiry.name, True)
-            await asyncio.gather(*(put(checker, it) for it in self._batches(dockets[checker])))
+            known, fresh = list[Claim](), list[Claim]()
+            for claim in dockets[checker]:
+                is_known = checker.has_cached(self._question(inquiry, [claim]))
+                (known if is_known else fresh).append(claim)
+            batches = [*([claim] for claim in known), *filter(None, self._batches(fresh))]
+            await asyncio.gather(*(put(checker, batch) for batch in batches))
             self._progress(checker.seat.name, f"{inquiry.name} done", False)
 
         await asyncio.gather(*map(work, dockets))

@@ -14,6 +14,7 @@ from moot.council.first_round import Progress, Sitting, findings_of, first_round
 from moot.council.follow_up import follow_up
 from moot.council.memory import remember
 from moot.council.opinions import Panel
+from moot.council.origin import origin_of, texts_of
 from moot.council.outcome import conclude, find_gaps
 from moot.council.plan import Plan
 from moot.council.proofs import gather_evidence, start_sandbox
@@ -37,7 +38,9 @@ async def run_council(plan: Plan, progress: Progress = lambda *_: None) -> Repor
         issues, fixed, ledger = await follow_up(plan, issues, sittings, panel, complete=not gaps)
     report = conclude(plan, sittings, ranked(issues), gaps, panel.notes, fixed)
     report = replace(report, seconds=round(time.monotonic() - started, 3))
-    return remember(report, plan.root, plan.memory, ledger)
+    origin = origin_of(plan.workspace.change, plan.options, ledger)
+    texts = texts_of(plan.workspace, report)
+    return remember(report, plan.root, plan.memory, ledger, origin, texts)
 
 
 async def _verified_issues(

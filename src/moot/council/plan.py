@@ -45,6 +45,7 @@ _UNTRUSTED = (
 @dataclass(frozen=True)
 class Plan:
     root: Path
+    options: Options
     config: Config
     policy: Policy
     workspace: Workspace
@@ -132,6 +133,7 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     in_force, broken = dismissals.load_dismissals(root, unmasked, options.accept_waivers)
     return Plan(
         root=root,
+        options=options,
         config=config,
         policy=Policy(PathRules(config).fail_on, not config.run or config.run.raise_proved),
         workspace=workspace,
@@ -199,6 +201,7 @@ def _briefing(
         topics=roster.risk.topics if roster.risk else (),
         intent=options.intent,
         conventions=conventions,
+        unnamed=(dismissals.FILE_NAME,),
         context_tokens=config.context_tokens,
         tools=config.tools and workspace.has_trees,
         proofs=workspace.runner is not None,

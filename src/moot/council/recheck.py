@@ -12,7 +12,7 @@ from moot.council.first_round import Sitting
 from moot.council.opinions import Claim, Inquiry, Panel, claim_text
 from moot.council.plan import Plan
 from moot.council.proofs import run_proof
-from moot.findings import Dismissal, Issue, ProofStatus, Role, Stance
+from moot.findings import Issue, ProofStatus, Role, Stance
 from moot.reviewers.model.listing import list_file
 from moot.store.ledger import Tracked
 from moot.synthesis.evidence import judged
@@ -82,8 +82,6 @@ class Recheck:
             return entry, Fate.FIXED
         if issue.path and self._plan.workspace.withheld(issue.path):
             return entry, Fate.GONE
-        if before.issue.dismissed and not issue.dismissal and self._is_edited(entry):
-            return entry, Fate.GONE  # Its new code is read like any other.
         if not (in_view or self._plan.narrowed):
             return entry, Fate.GONE
         if not self._can_settle:
@@ -122,25 +120,24 @@ class Recheck:
 
     def _brought_up_to_date(self, entry: Tracked) -> Tracked:
         """At its present place, and under the present dismissals and settings."""
-        issue = relocate(entry.issue, self._change, self._texts) or entry.issue
+        moved = relocate(entry.issue, self._change, self._texts)
+        issue = moved or entry.issue
         renamed = {file.source: file.path for file in self._change.files if file.old_path}
         files = tuple(renamed.get(path, path) for path in entry.files)
         if issue.path != entry.issue.path and issue.path:
             files = (issue.path,)
         elif issue.path in renamed:
             issue = replace(issue, path=renamed[issue.path])
-        issue = replace(issue, dismissal=self._dismissal(issue, entry))
+        rewritten = self._own_code(files) if issue.code and not moved else ""
+        dismissal = None
+        if self._plan.dismissals:
+            dismissal = dismissal_of(issue, self._change, self._plan.dismissals, self._texts)
+        if dismissal and rewritten not in ("", entry.rewritten):
+            # A dismissal ends when its code changes. It names the id, so the issue takes another.
+            issue, dismissal = replace(issue, id=delta.digest(issue.id, rewritten)[:8]), None
+        issue = replace(issue, dismissal=dismissal)
         issue = judged(issue, {seat.name: seat for seat in entry.seats}, self._plan.policy)
-        return replace(entry, issue=issue, files=files)
-
-    def _dismissal(self, issue: Issue, entry: Tracked) -> Dismissal | None:
-        dismissals = self._plan.dismissals
-        found = [dismissal_of(issue, self._change, dismissals, self._texts)] if dismissals else []
-        # The lines that it cited may be gone, so that only its id still names it.
-        if not (entry.issue.dismissed and self._is_edited(entry)):
-            titles = ("", issue.findings[0].title)
-            found += [it for it in dismissals if it.id == issue.id and it.title in titles]
-        return max(filter(None, found), key=lambda it: it.accepted, default=None)
+        return replace(entry, issue=issue, files=files, rewritten=rewritten)
 
     def _claim(self, key: str, issue: Issue) -> Claim:
         checkers = self._panel.others(issue.reviewers, issue.families)

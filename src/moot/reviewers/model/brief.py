@@ -36,6 +36,8 @@ class Briefing(NamedTuple):
     tools: bool = False
     proofs: bool = False
     test_command: str | None = None
+    unnamed: Sequence[str] = ()
+    """Files that are not even listed, so that editing them leaves cached replies good."""
 
 
 class Part(NamedTuple):
@@ -97,10 +99,11 @@ def write_brief(
     too_long = {file.path for file in readable if not can_split(file, code_room)}
 
     schema = PROVING_SCHEMA if briefing.proofs else REVIEW_SCHEMA
+    listed = [file for file in change.files if file.path not in briefing.unnamed]
     parts, shortened = [], set()
     for files in split([file for file in readable if file.path not in too_long], code_room):
         system, cut = instructions(files)
-        body = fence([*goal, *map(list_file, files), *_unseen(change, files, others_room)])
+        body = fence([*goal, *map(list_file, files), *_unseen(listed, files, others_room)])
         request = Request(instructions=system, body=body, schema=schema, change=change)
         parts.append(Part(tuple(files), request))
         shortened.update(cut)
@@ -124,10 +127,10 @@ def _widened(change: Change, paths: set[str], allowance: int, room: int) -> Chan
     return replace(change, files=tuple(files))
 
 
-def _unseen(change: Change, shown: Sequence[FileChange], room: int) -> list[str]:
+def _unseen(files: Sequence[FileChange], shown: Sequence[FileChange], room: int) -> list[str]:
     """Names the rest of the change, so that a model doesn't report it as missing."""
     hunks = {file.path: file.hunks for file in shown}
-    others = [file for file in change.files if hunks.get(file.path) != file.hunks]
+    others = [file for file in files if hunks.get(file.path) != file.hunks]
     if not others:
         return []
     lines = ["## This is only part of the change. Also changed, but not shown here:"]

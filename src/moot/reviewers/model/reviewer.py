@@ -88,6 +88,12 @@ class ModelReviewer:
         """For an estimate, which doesn't check that the look-ups still give the same answers."""
         return self._recall(question) is not None
 
+    def keep(self, question: Question[Reply], reply: Reply) -> None:
+        """Cache a reply that came as part of another, to a question without tools."""
+        if self._cache:
+            kept = _Cached(Raw(msgspec.json.encode(reply)), [], had_tools=False)
+            self._cache.put(self._key(question), msgspec.json.encode(kept))
+
     async def _answer(self, question: Question[Reply]) -> Reply:
         workspace = question.workspace
         if recalled := self._recall(question):
