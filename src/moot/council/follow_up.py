@@ -1,6 +1,6 @@
 """An issue stays open until it is shown fixed or a person dismisses it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -34,7 +34,7 @@ async def follow_up(
         return FollowUp(list(found), [], earlier)
     closes = complete and plan.change.whole
     recheck = Recheck(plan, sittings, panel, complete)
-    pairs, new = _pair(earlier.issues, found)
+    pairs, new = _pair(earlier.issues, found, recheck.is_in_place)
 
     reported, aside, fixed = [], [], []
     for (before, again), (entry, fate) in zip(pairs, await recheck.fates(pairs), strict=True):
@@ -96,7 +96,7 @@ def _is_joined(earlier: Issue, found: Sequence[Issue]) -> bool:
 
 
 def _pair(
-    entries: Sequence[Tracked], found: Sequence[Issue]
+    entries: Sequence[Tracked], found: Sequence[Issue], is_in_place: Callable[[Tracked], bool]
 ) -> tuple[list[tuple[Tracked, Issue | None]], list[Issue]]:
     """Each earlier issue with its report in this review, if any; and the issues that are new."""
     unpaired: dict[str | None, list[Issue]] = {}
@@ -105,7 +105,15 @@ def _pair(
     pairs = []
     for entry in entries:
         candidates = unpaired.get(entry.issue.path, [])
-        same = (issue for issue in candidates if same_defect(entry.issue, issue))
+        # Once its lines are rewritten, only its words can tell it.
+        anywhere = bool(candidates and entry.issue.code) and not is_in_place(entry)
+        same = (
+            issue
+            for issue in candidates
+            if same_defect(
+                replace(entry.issue, line=issue.line) if anywhere else entry.issue, issue
+            )
+        )
         if again := min(same, key=lambda it: it.id != entry.issue.id, default=None):
             candidates.remove(again)
         pairs.append((entry, again))

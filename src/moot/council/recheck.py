@@ -69,7 +69,7 @@ class Recheck:
             if Stance.REFUTE in stances and Stance.CONFIRM not in stances:
                 outcomes[number] = self._fixed(entry)
             elif stances or (fate is Fate.IN_DOUBT and pairs[number][1]):
-                outcomes[number] = self._judged_now(entry, self._is_in_place(entry)), Fate.OPEN
+                outcomes[number] = self._judged_now(entry, self.is_in_place(entry)), Fate.OPEN
             elif fate is Fate.IN_DOUBT:
                 outcomes[number] = entry, Fate.OPEN
         return outcomes
@@ -99,7 +99,7 @@ class Recheck:
             return self._fixed(replace(entry, issue=replace(issue, proof=now)))
         if issue.proved and now.status is ProofStatus.REGRESSION:
             entry = replace(entry, issue=replace(issue, proof=now))
-            return self._judged_now(entry, self._is_in_place(entry)), Fate.OPEN
+            return self._judged_now(entry, self.is_in_place(entry)), Fate.OPEN
         return None
 
     def _by_files(self, entry: Tracked, as_reported: Issue) -> Outcome:
@@ -147,13 +147,13 @@ class Recheck:
     def _has_changed(self, entry: Tracked, by_own_code: bool = False) -> bool:
         """Whether code that could matter differs from when the issue was last judged."""
         if entry.code and self._change.whole and not (by_own_code and entry.own_code):
-            return entry.code != self._code(self._is_in_place(entry))
+            return entry.code != self._code(self.is_in_place(entry))
         return self._is_edited(entry)
 
     def _is_edited(self, entry: Tracked) -> bool:
         return entry.own_code != self._own_code(entry.files)
 
-    def _is_in_place(self, entry: Tracked) -> bool:
+    def is_in_place(self, entry: Tracked) -> bool:
         return relocate(entry.issue, self._change, self._texts) is not None
 
     def _judged_now(self, entry: Tracked, in_place: bool) -> Tracked:
@@ -162,7 +162,7 @@ class Recheck:
     def _with_code(self, entry: Tracked) -> Tracked:
         """An issue from a partial view gets its first digest of the whole."""
         is_due = self._change.whole and not entry.code and not self._is_edited(entry)
-        return self._judged_now(entry, self._is_in_place(entry)) if is_due else entry
+        return self._judged_now(entry, self.is_in_place(entry)) if is_due else entry
 
     def _fixed(self, entry: Tracked) -> Outcome:
         """If another file fixed it, its own staying as it was doesn't bring it back."""
