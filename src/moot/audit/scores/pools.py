@@ -59,7 +59,9 @@ def read_pools(path: Path, names: Columns, max_n: int | None = None) -> Pools:
     count = answers.counts(count_name) if count_name else np.ones(len(proxy))
     pool = _numbered(table.column(names.group))[answers.row]
 
-    notes = [f"Column {count_name!r} says how often each answer was drawn."] if count_name else []
+    notes = [*table.notes]
+    if count_name:
+        notes.append(f"Column {count_name!r} says how often each answer was drawn.")
     keep = count != 0
     for name, known in [
         (names.group, pool >= 0),
