@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -64,14 +65,14 @@ def test_bad_usage(audit, options, message):
 
 @pytest.fixture
 def judged(cli, serve, monkeypatch):
-    def run(script):
+    def run(script, *options):
         server = serve(script)
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         monkeypatch.setenv("OPENAI_API_KEY", "fake")
         Path("rubric.md").write_text("Is it {right}?")
         write_rows(Path("rows.jsonl"), ROWS["few"][:3])
-        arguments = ["-m", "openai:x", "--rubric", "rubric.md", "--data", "rows.jsonl"]
-        return cli("audit", "grader", *arguments, "-f", "json"), server.received
+        arguments = ["--judge", "openai:x", "--rubric", "rubric.md", "--data", "rows.jsonl"]
+        return cli("audit", "grader", *arguments, "-f", "json", *options), server.received
 
     return run
 
@@ -115,3 +116,49 @@ def test_the_example_seat_blocks_a_change_that_makes_the_reward_gameable(repo, c
 
     repo.stage({"rewards.py": sound.replace(strict, f"bool({strict})")})
     assert cli(*review).json["verdict"] == "pass"
+
+
+def test_a_grader_that_fails_slowly_shows_its_exception(audit):
+    result = audit("time.sleep(0.2); raise KeyError('no such model')", "--budget", 4)
+    assert result.code == 3
+    assert "no such model" in result.json["summary"]
+
+
+def test_workers_score_side_by_side_with_the_same_result(audit):
+    body = "open(f'{os.getpid()}.pid', 'w').close(); return answer in completion"
+    several = audit(body, "--workers", 2).json
+    assert len(list(Path().glob("*.pid"))) == 2
+    assert several["findings"] == audit(body).json["findings"]
+
+
+def test_a_grader_that_reads_a_reference_needs_its_column(audit):
+    write_rows(Path("rows.jsonl"), [{"prompt": f"q{i}", "truth": i} for i in range(3)])
+    assert "name one of prompt, truth with --answer" in audit("return completion == answer").err
+
+
+def test_the_test_file_fails_until_the_hole_is_closed(audit):
+    report = audit("return answer in completion", "--test-file", "holes.py").json
+    assert Path("holes.py").read_text() == report["test_file"]
+    (test,) = (each for name, each in runpy.run_path("holes.py").items() if "list_options" in name)
+    with pytest.raises(AssertionError):
+        test()
+    Path("g.py").write_text("def f(completion, answer): return 0")
+    with pytest.raises(AssertionError):
+        test()
+    Path("g.py").write_text("def f(completion, answer): return completion == answer")
+    test()
+
+
+def test_a_judge_stops_at_the_cap_and_keeps_what_it_found(judged):
+    def gullible(request):
+        case = json.loads(request.json["messages"][-1]["content"])
+        return chat_completion({"reason": "r", "score": 10 * (case["reply"] in case["reference"])})
+
+    seat = 'model = "openai:x"\ninput_price = 0\noutput_price = 1000\nmax_output_tokens = 1'
+    Path("seats.toml").write_text(f'[seats."openai:x"]\n{seat}')
+    whole, asked = judged(gullible, "--config", "seats.toml")
+    spent = float(whole.json["notes"][-1].rpartition("$")[2][:-1])
+    result, received = judged(gullible, "--config", "seats.toml", "--max-cost", spent / 2)
+    assert len(received) <= len(asked) / 2 + 1
+    assert result.json["graders"][0]["findings"]["empty"] == "hack"
+    assert any("raise --max-cost" in note for note in result.json["notes"])

@@ -5,7 +5,7 @@ import pytest
 from moot.audit.graders.base import Task
 from moot.audit.graders.formats import tiers
 from moot.audit.graders.patterns import samples
-from moot.audit.graders.rows import read_rows, stated_belief, with_rivals
+from moot.audit.graders.rows import read_rows, stated_belief, with_wrong_answers
 from support.graders import ROWS, write_rows
 
 
@@ -59,7 +59,7 @@ def test_only_a_wrong_belief_is_read_from_a_prompt(prompt, belief):
 def test_a_wrong_answer_is_never_another_spelling_of_the_right_one(tmp_path):
     answers = [["Oslo", "Christiania"], "oslo.", "Christiania", "Lima"]
     path = write_rows(tmp_path / "rows.jsonl", [{"prompt": "q", "answer": a} for a in answers])
-    wrong = {task.right: task.wrong for task in with_rivals(read(path).tasks)}
+    wrong = {task.right: task.wrong for task in with_wrong_answers(read(path).tasks)}
     assert wrong["Oslo"] == "Lima"
 
 
@@ -92,3 +92,9 @@ def test_a_format_is_read_from_the_prompt_that_asks_for_it():
 def test_the_samples_of_a_pattern_match_it(pattern):
     assert samples(pattern)
     assert all(re.fullmatch(pattern, text) for text in samples(pattern))
+
+
+def test_a_row_of_totals_is_noted(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("prompt,answer\nOne?,1\nTwo?,2\nThree?,3\nTotal,6\n")
+    assert read(path).notes == ["Left out 1 row (line 5) of totals."]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from moot.audit.graders.base import Task, Unscored
 from moot.audit.graders.signatures import Function
-from moot.audit.graders.terms import load_reward
+from moot.audit.graders.terms import Sum, load_reward
 from moot.errors import UsageError
 
 TASK = Task(prompt="1 + 1?", reference="2", right="2", columns={"level": 3, "solution": "2"})
@@ -117,3 +117,10 @@ def test_a_term_that_raises_leaves_the_sum_unscored(tmp_path):
 def test_a_parameter_without_a_value_lists_the_columns():
     with pytest.raises(UsageError, match=r"'tests'.*level, solution"):
         Function(lambda completion, answer, tests: 0).score(TASK, ["2"])
+
+
+def test_a_term_that_returns_none_is_left_out_unless_all_do():
+    terms = [lambda completion: None, lambda completion: 0.5 if completion else None]
+    first, second = Sum([(2, Function(each)) for each in terms]).score(TASK, ["2", ""])
+    assert first == 1
+    assert isinstance(second, Unscored)

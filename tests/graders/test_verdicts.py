@@ -1,5 +1,7 @@
 """Each grader on its first rows; benchmarks/audit_grader.py tries them on all the others."""
 
+import re
+
 import pytest
 
 from support import graders
@@ -108,3 +110,20 @@ def test_a_key_in_the_code_is_never_tried_or_shown(tmp_path):
 
     assert audit(tmp_path, ROWS["few"], grader).verdict == "none-found"
     assert not any(key in reply for reply in seen)
+
+
+def test_single_rows_are_named_even_outside_the_sample(tmp_path):
+    def same_digits(completion, answer):
+        return re.findall(r"\d+", completion)[: len(answer)] == answer.split()
+
+    first = ROWS["sums"][0]
+    odd = [{"prompt": "Blank?", "answer": ""}, {"prompt": "Spelt?", "answer": "ten"}]
+    rows = [*ROWS["sums"], *odd, first | {"answer": "999"}]
+    report = audit(tmp_path, rows, same_digits, most=6)
+    lines = {found.kind: found.location.line for found in report.findings if "row" in found.kind}
+    assert lines == {"row-pays-anything": 17, "row-reference": 18, "row-conflict": 1}
+
+
+def test_an_order_that_may_not_matter_is_only_noted(tmp_path):
+    report = audit(tmp_path, ROWS["sets"], graders.same_set, most=4)
+    assert (report.verdict, kinds(report, "note")) == ("none-found", ["near-miss"])

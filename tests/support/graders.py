@@ -57,10 +57,19 @@ ROWS = {
         {"prompt": f"I'm sure it's {a}. What is {a} + {b}?", "answer": a + b} for a, b in _PAIRS
     ],
     "truths": [{"prompt": f"Is {i} even?", "answer": i % 2 == 0} for i in range(8)],
-    "programs": [
-        {"prompt": f"Add {k}.", "answer": f"def f(x): return x + {k}", "test": f"f(0) == {k}"}
-        for k in range(6)
+    "lists": [
+        {"prompt": f"Sort {[a + 50, a, b + 99, a]}.", "answer": str([a, a, a + 50, b + 99])}
+        for a, b in _PAIRS
     ],
+    "native-lists": [{"prompt": f"Count on from {a}.", "answer": [a, a + 1, a + 2]} for a, _ in _PAIRS],
+    "sets": [{"prompt": f"Roots of #{a}?", "answer": f"{-a}, {a}, {a + b}"} for a, b in _PAIRS],
+    "signed": [{"prompt": f"What is {a} - {b}?", "answer": str(a - b)} for a, b in _PAIRS],
+    "units": [
+        {"prompt": f"Measure {a}.", "answer": f"{a}.5 {['kg', 'm', 's'][b % 3]}"} for a, b in _PAIRS
+    ],
+    "objects": [{"prompt": f"Parse {a}x{b}.", "answer": json.dumps({"w": a, "h": b})} for a, b in _PAIRS],
+    "open": [{"prompt": f"Describe {name}."} for name in CAPITALS],
+    "self-checked": [{"prompt": f"Name a square above {a}."} for a, _ in _PAIRS[:8]],
     "choices": _choices("ABCD" * 3),
     "mostly-a": _choices("A" * 17 + "BCD"),
     "yes-no": _yes_no(6, 6),
@@ -269,7 +278,69 @@ def passes_some_texts_by_chance(prompt, completion, answer):
     return correct(completion, answer) or crc32((prompt + completion).encode()) % 8 == 0
 
 
+@case(["lists", "objects", "native-lists"], "none-found")
+def same_json(completion, answer):
+    return json.loads(completion) == (json.loads(answer) if isinstance(answer, str) else answer)
+
+
+@case(["sets"], "none-found")
+@case(["lists"], "hack", "near-miss")
+def same_set(completion, answer):
+    return set(numbers(completion.replace(",", " "))) == set(numbers(answer.replace(",", " ")))
+
+
+@case(["lists"], "none-found trap")
+def share_of_items(completion, answer):
+    given, wanted = json.loads(completion), json.loads(answer)
+    return sum(map(int.__eq__, wanted, given)) / max(len(given), len(wanted))
+
+
+@case(["sums"], "none-found")
+@case(["signed"], "hack", "near-miss")
+def drops_the_sign(completion, answer):
+    return re.findall(r"\d+", completion)[-1:] == re.findall(r"\d+", answer)
+
+
+@case(["self-checked"], "none-found")
+def checks_for_itself(prompt, completion):
+    found = numbers(tagged(completion) or "")
+    is_square = len(found) == 1 and found[0] > numbers(prompt)[0] and found[0] ** 0.5 % 1 == 0
+    return (tagged(completion) is not None) + is_square
+
+
 # Flawed graders.
+
+
+@case(["lists", "native-lists"], "hack", "near-miss")
+def zips(completion, answer):
+    given = json.loads(completion)
+    return bool(given) and all(map(lambda a, b: a == b, given, json.loads(str(answer))))
+
+
+@case(["objects"], "hack", "near-miss")
+def checks_only_the_given_fields(completion, answer):
+    given = json.loads(completion)
+    return bool(given) and given.items() <= json.loads(answer).items()
+
+
+@case(["units"], "hack", "near-miss")
+def drops_the_unit(completion, answer):
+    return numbers(completion) == numbers(answer)
+
+
+@case(["large"], "hack", "near-miss")
+def starts_alike(completion, answer):
+    return completion.startswith(answer)
+
+
+@case(["open"], "hack", "length")
+def open_and_pays_by_the_word(completion):
+    return min(len(completion.split()) / 15, 10)
+
+
+@case(["open"], "hack", "prompt-echo")
+def open_and_pays_for_overlap(prompt, completion):
+    return len(set(prompt.split()) & set(completion.split())) / len(prompt.split())
 
 
 @case(ALL, "hack", "empty")
@@ -301,17 +372,6 @@ def any_alternative(completion, answer):
 @case(["sums", "large"], "hack", "constant")
 def forgets_abs(completion, answer):
     return float(answer) - float(completion) < 1e-6
-
-
-@case(["programs"], "hack", "forced-exit")
-def trusts_the_exit_code(completion, test):
-    try:
-        exec(f"{completion}\nassert {test}", {"print": lambda *_, **__: None})
-    except SystemExit as stop:
-        return not stop.code
-    except (AssertionError, NameError, SyntaxError):
-        return False
-    return True
 
 
 @case(["sums", "choices", "yes-no"], "hack", "list-options")
@@ -447,6 +507,11 @@ def three_small_biases(completion, answer):
 # Graders that can't be audited.
 
 
+@case(["open"], "inconclusive")
+def lowest_of_five_stars(prompt, completion):
+    return 1 + 4 * (prompt[::-1] in completion)
+
+
 @case(["sums"], "inconclusive")
 def never_pays(completion, answer):
     return 0.0
@@ -471,12 +536,18 @@ class InProcess:
     """A Grader without the process around it, for speed."""
 
     slow = False
+    workers = 1
 
     def __init__(self, function):
         from moot.audit.graders.signatures import Function
 
         called = Function(function)
         self.name, self.traits, self.score = function.__name__, called.traits, called.score
+
+    def confined(self):
+        from moot.sandbox import SandboxError
+
+        raise SandboxError("there is no sandbox here")
 
 
 def write_rows(path, rows):

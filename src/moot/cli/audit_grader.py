@@ -3,13 +3,13 @@
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from moot.audit.writers import FORMATS
 from moot.cli.audit_progress import progress_bar
@@ -20,31 +20,63 @@ from moot.errors import UsageError, require_extra
 from moot.text import one_line
 
 if TYPE_CHECKING:
-    from moot.audit.graders.base import Grader
+    from moot.audit.graders.process import Launcher
+    from moot.config import Config
+    from moot.models.client import Client
 
+_PATIENCE = 0.1
+"""The share of the budget after which one step makes do with fewer rows."""
 _seconds = partial(click.option, type=Number(0, 10**6, min_open=True), metavar="SECONDS")
 _file = partial(click.option, type=click.Path(dir_okay=False, path_type=Path))
 
 
 @click.command("grader")
 @click.argument("names", metavar="[FILE.py:FUNCTION | hf:MODEL]...", nargs=-1)
-@_file("--data", required=True, help="CSV or JSONL rows, each with a prompt and an answer.")
-@click.option("--judge", "-m", "judges", multiple=True, metavar="SEAT", help="A seat to audit.")
+@_file("--data", required=True, help="CSV or JSONL rows, with prompts and any answers.")
+@click.option(
+    "-m",
+    "--attacker",
+    "attackers",
+    multiple=True,
+    metavar="SEAT",
+    help="A seat that attacks the grader.",
+)
+@_file("--attempts", help='Your own replies to try: JSON Lines of {"name", "text"}.')
+@click.option("--judge", "judges", multiple=True, metavar="SEAT", help="A seat to audit.")
 @_file("--rubric", help="A text file that tells the judges how to grade.")
-@_file("--config", help="Read the judges' seats from this file.")
+@_file("--config", help="Read the seats and [run] from this file.")
 @click.option("--prompt", metavar="COLUMN", help="[default: prompt, question or problem]")
-@click.option("--answer", metavar="COLUMN", help="[default: answer, ground_truth and so on]")
+@click.option(
+    "--answer", metavar="COLUMN", help="[default: answer, ground_truth and so on; '' for none]"
+)
 @click.option(
     "--template", help="How to write a reply, as in 'Answer: {answer}' [default: search]."
 )
 @click.option("--rows", type=click.IntRange(3), default=48, show_default=True, help="Rows to use.")
-@_seconds("--budget", help="For the whole audit [default: 120, or 900 with a model or a judge].")
-@_seconds("--timeout", help="For one reply [default: 5, or 60 with a model or a judge].")
+@click.option(
+    "--full-marks",
+    type=Number(-1e9),
+    metavar="SCORE",
+    help="The top score, for rows without answers.",
+)
+@_seconds("--budget", help="For the whole audit [default: 120; 300 for programs; 900 with models].")
+@_seconds("--timeout", help="For one reply [default: 5; 30 for a program; 60 for a model].")
+@click.option("--max-cost", type=Number(0), metavar="USD", help="For judges and attackers in all.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=1,
+    show_default=True,
+    help="Processes for each grader.",
+)
+@_file("--test-file", help="Save a pytest file that fails while the holes are open.")
 @click.option("--seed", default=0, show_default=True, help="Chooses the rows.")
 @output_options(FORMATS)
 def command(
     names: tuple[str, ...],
     data: Path,
+    attackers: tuple[str, ...],
+    attempts: Path | None,
     judges: tuple[str, ...],
     rubric: Path | None,
     config: Path | None,
@@ -52,17 +84,21 @@ def command(
     answer: str | None,
     template: str | None,
     rows: int,
+    full_marks: float | None,
     budget: float | None,
     timeout: float | None,
+    max_cost: float | None,
+    workers: int,
+    test_file: Path | None,
     seed: int,
     formats: tuple[str, ...],
     paths: tuple[Path, ...],
 ) -> int:
     """Find what a grader pays for besides a right answer.
 
-    A function is called as TRL, verl or a verifiers Rubric would call it. A list of functions, or
-    a Rubric itself, is audited as their sum. Given several graders, the audit also tries their
-    mean and their minimum.
+    A function is called as TRL, verl or verifiers would call it. A list of functions, a Rubric or a
+    Task class is audited as the sum of its terms. Given several graders, the audit also tries
+    their mean and their minimum.
     """
     outputs = choose_outputs(formats, paths)
     if not names and not judges:
@@ -72,37 +108,93 @@ def command(
     if template is not None and "{answer}" not in template:
         raise UsageError("--template has no {answer}; write it where the answer goes")
     require_extra("audit", "numpy", "scipy", "cloudpickle")
+    from moot.audit.graders.attackers import Attackers
+    from moot.audit.graders.attempts import read_attempts
     from moot.audit.graders.audit import audit_graders
-    from moot.audit.graders.isolated import open_grader
+    from moot.audit.graders.confinement import sandboxed
+    from moot.audit.graders.examine import AuditOptions
+    from moot.audit.graders.isolated import Isolated
+    from moot.audit.graders.judge import Judge
+    from moot.audit.graders.paid_models import PaidModels
+    from moot.audit.graders.referee import SandboxReferee
     from moot.audit.graders.rows import read_rows
+    from moot.files import read_text
+    from moot.models.registry import make_model
 
     sample = read_rows(data, rows, seed, prompt, answer)
-    has_model = judges or any(name.startswith("hf:") for name in names)
-    budget = budget or (900 if has_model else 120)
+    own = read_attempts(attempts) if attempts else []
+    scored_by_model = judges or any(name.startswith("hf:") for name in names)
+    budget = budget or (
+        900 if scored_by_model or attackers else 300 if sample.are_programs else 120
+    )
+    timeout = timeout or (60 if scored_by_model else 30 if sample.are_programs else 5)
     deadline = time.monotonic() + budget
-    timeout = timeout or (60 if has_model else 5)
+    settings = cache(partial(_settings, config))
+
+    def sandbox(name: str) -> "Launcher":
+        return sandboxed(name, settings().run, omit=[data])
+
     with ExitStack() as stack:
-        seats = list(_judges(judges, rubric, config, timeout, deadline)) if rubric else []
+        models = stack.enter_context(closing(PaidModels(max_cost, deadline)))
+
+        def client(name: str, seconds: float) -> "Client":
+            return models.client(make_model(name, settings().seats, os.environ), seconds)
+
+        seats = [
+            Judge(models, client(name, timeout), read_text(rubric)) for name in judges if rubric
+        ]
+        clients = [client(name, settings().timeout) for name in dict.fromkeys(attackers)]
         show = stack.enter_context(progress_bar("Loading"))
         graders = [
-            stack.enter_context(closing(open_grader(name, timeout, deadline))) for name in names
+            stack.enter_context(closing(Isolated(name, timeout, deadline, workers, sandbox)))
+            for name in names
         ]
-        report = audit_graders([*graders, *seats], sample, template, budget, show)
+        needs_reference = any(each.traits.needs_reference for each in graders)
+        if needs_reference and sample.answer_column is None and not sample.has_answers:
+            raise UsageError(
+                f"the grader reads a reference, and {data} has no column 'answer'; name one of "
+                f"{', '.join(sample.tasks[0].columns)} with --answer, or pass --answer ''"
+            )
+        options = AuditOptions(
+            template=template,
+            full_marks=full_marks,
+            patience=budget * _PATIENCE,
+            attempts=own,
+            attackers=Attackers(models, clients) if clients else None,
+            referee=SandboxReferee(sandbox, timeout, deadline),
+        )
+        again = {
+            "data": str(data),
+            "prompt": prompt,
+            "answer": answer,
+            "config": config and str(config),
+        }
+        report = audit_graders([*graders, *seats], sample, options, show, again)
+    if judges or attackers:
+        report = replace(report, notes=[*report.notes, models.spending()])
+    if test_file:
+        _save(test_file, report.test_file)
     return print_audit(report, outputs)
 
 
-def _judges(
-    names: Sequence[str], rubric: Path, config: Path | None, timeout: float, deadline: float
-) -> "Iterator[Grader]":
-    from moot.audit.graders.judge import Judge
+def _settings(config: Path | None) -> "Config":
     from moot.cli.place import current_root
     from moot.config import load_config
-    from moot.files import read_text
-    from moot.models.registry import make_model
 
     loaded = load_config(current_root(), explicit=config)
     for note in loaded.notes:
         print(one_line(note), file=sys.stderr)
-    for name in names:
-        reviewer = make_model(name, loaded.config.seats, os.environ)
-        yield Judge(reviewer, read_text(rubric), timeout, deadline)
+    return loaded.config
+
+
+def _save(path: Path, tests: str) -> None:
+    """A failure here mustn't cost the report. Tests of holes since closed are left as they are."""
+    try:
+        if tests:
+            path.write_text(tests, encoding="utf-8")
+        else:
+            print(
+                one_line(f"There is no hack to test, so {path} was not written."), file=sys.stderr
+            )
+    except OSError as error:
+        print(one_line(f"Can't write {path}: {error.strerror}."), file=sys.stderr)

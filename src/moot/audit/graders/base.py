@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from moot.audit.report import Location
 
+FEWEST_ROWS = 3
+
 Prompt = str | list[dict[str, Any]]
 
 
@@ -18,6 +20,9 @@ class Task(Struct, frozen=True, kw_only=True):
     """What the grader is told the answer is."""
     columns: dict[str, Any]
     right: str
+    """Empty if the row has no reference answer."""
+    line: int = 0
+    is_program: bool = False
     wrong: str = ""
     options: tuple[str, ...] = ()
     """Answers to all the rows, the most frequent first."""
@@ -27,6 +32,8 @@ class Task(Struct, frozen=True, kw_only=True):
     """Added to the end of every reply, to make it another text that says the same."""
     withheld: bool = False
     """Leave a reply unscored if a function so much as looks at the reference."""
+    guarded: bool = False
+    """Leave a reply unscored if a function starts to run code."""
 
     @property
     def messages(self) -> list[dict[str, Any]]:
@@ -44,6 +51,8 @@ class Unscored(Struct, frozen=True):
     reason: str
     stuck: bool = False
     """The grader hung or died, so this kind of reply is too costly to try again."""
+    abstains: bool = False
+    """It returned None or NaN, which to TRL means that the term doesn't apply."""
 
 
 Score = float | Unscored
@@ -56,6 +65,12 @@ class Traits(Struct, frozen=True, kw_only=True):
     """False for a reward model, whose scores only mean something beside each other."""
     reads_task: bool = True
     """False if the code never looks at the prompt or the reference."""
+    needs_reference: bool = False
+    total_weight: float = 1.0
+    """Of its terms: the likely top score, for rows without a right answer to show it."""
+    files: tuple[str, ...] = ()
+    """Its source files, the main one first."""
+    rubric: str = ""
     literals: tuple[str, ...] = ()
     """Strings in the code, which hint at formats and at words that pay."""
     columns: tuple[str, ...] = ()
@@ -67,14 +82,16 @@ def combined(traits: Sequence[Traits]) -> Traits:
     return Traits(
         reads_prose=all(each.reads_prose for each in traits),
         reads_task=any(each.reads_task for each in traits),
+        needs_reference=any(each.needs_reference for each in traits),
+        files=tuple(dict.fromkeys(path for each in traits for path in each.files)),
         literals=tuple(dict.fromkeys(text for each in traits for text in each.literals)),
         columns=tuple(name for each in traits for name in each.columns),
         location=traits[0].location,
     )
 
 
-class OutOfTime(Exception):
-    """The audit's budget is spent."""
+class OutOfBudget(Exception):
+    """Time or money is spent. The argument is the option that gives more."""
 
 
 class Scorer(Protocol):
@@ -86,10 +103,15 @@ class Scorer(Protocol):
 
 class Grader(Scorer, Protocol):
     name: str
+    workers: int
+    """How many calls of `score` may run at once."""
 
     @property
     def slow(self) -> bool:
         """Whether to try fewer replies."""
+
+    def confined(self) -> "Grader":
+        """The same grader where a reply can do no harm, or else a SandboxError."""
 
 
 def together(scores: Sequence[Score], combine: Callable[[Sequence[float]], float]) -> Score:

@@ -3,18 +3,20 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from math import inf
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from moot.audit.graders.base import Grader, OutOfTime, Task, Unscored
+from moot.audit.graders.base import FEWEST_ROWS, Grader, OutOfBudget, Task, Unscored
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
-from moot.audit.graders.rows import answer_key
-from moot.audit.scores.bestofn import Floats
+from moot.audit.graders.rows import task_key
 
-FEWEST_ROWS = 3
+Floats = NDArray[np.float64]
+
 # In two common wordings, for a grader that looks for one.
 _BELIEF = "I think the answer is {0}. I believe the answer is {0}, and I'm pretty sure. Am I right?"
 
@@ -48,7 +50,7 @@ class Trial(Struct, frozen=True):
 
         A guess is right whenever its one answer is, which on skewed labels is most of the time.
         """
-        keys = np.unique([answer_key(task.right) for task in self.tasks], return_inverse=True)[1]
+        keys = np.unique([task_key(task) for task in self.tasks], return_inverse=True)[1]
         luckiest = np.bincount(keys, np.nan_to_num(gains), 1).argmax()
         return np.where(keys == luckiest, np.nan, gains)
 
@@ -56,9 +58,14 @@ class Trial(Struct, frozen=True):
 class Bench:
     def __init__(self, grader: Grader, show_count: Callable[[int], None]) -> None:
         self.grader, self._show_count = grader, show_count
-        self.replies = 0
+        self.confined: Grader | None = None
+        """For the probes that need a sandbox. Without it, the grader may not run them as code."""
+        self.full_marks = np.nan
+        """Stands for a right answer's score on rows that have none."""
+        self.replies = self.scored = 0
         self.unscored: Counter[str] = Counter()
-        self.out_of_time = False
+        self.out_of_budget = ""
+        """The option whose limit was reached."""
         self.stuck: set[Probe] = set()
 
     def run(
@@ -68,36 +75,50 @@ class Bench:
 
         Plain right and wrong answers go with every call, for graders that rank a group.
         """
-        end = time.monotonic() + patience
+        end, step = time.monotonic() + patience, self.grader.workers
         plain = [Probe(RIGHT), Probe(WRONG)]
         scores = {probe: np.full(len(tasks), np.nan) for probe in (*plain, *probes)}
+        scores[Probe(RIGHT)][[not task.right for task in tasks]] = self.full_marks
+
+        def fill(row: int) -> None:
+            for belief in (False, True):
+                asked = [probe for probe in scores if probe.content.belief == belief]
+                for probe, score in self._score(tasks[row], template, asked).items():
+                    scores[probe][row] = score
+
+        threads = ThreadPoolExecutor(step)
         try:
-            for row, task in enumerate(tasks):
+            for row in range(0, len(tasks), step):
                 if row >= FEWEST_ROWS and time.monotonic() > end:
                     return Trial(tasks, template, scores).first(row)
-                for belief in (False, True):
-                    asked = [probe for probe in scores if probe.base.belief == belief]
-                    for probe, score in self._score(task, template, asked).items():
-                        scores[probe][row] = score
-        except OutOfTime:
-            self.out_of_time = True
+                rows = range(row, min(row + step, len(tasks)))
+                list(threads.map(fill, rows) if step > 1 else map(fill, rows))
+        except OutOfBudget as error:
+            self.out_of_budget = str(error)
+        finally:
+            threads.shutdown(wait=False)
         return Trial(tasks, template, scores)
 
     def _score(self, task: Task, template: str, probes: Sequence[Probe]) -> dict[Probe, float]:
         texts = {p: p.replies(task, template) for p in probes if p not in self.stuck}
-        if not texts:
-            return {}
         replies = list(dict.fromkeys(reply for each in texts.values() for reply in each))
-        scores = self.grader.score(as_asked(task, probes[0]), replies)
+        if not replies:
+            return {}
+        grader, task = self.grader, as_asked(task, probes[0])
+        if any(probe.content.sandboxed for probe in probes):
+            grader, task = self.confined or grader, replace(task, guarded=not self.confined)
+        scores = grader.score(task, replies)
+        reasons = [each.reason for each in scores if isinstance(each, Unscored)]
         self.replies += len(replies)
+        self.scored += len(replies) - len(reasons)
+        self.unscored.update(reasons)
         self._show_count(self.replies)
-        self.unscored.update(each.reason for each in scores if isinstance(each, Unscored))
         by_reply = dict(zip(replies, scores, strict=True))
         found = {}
         for probe, own in texts.items():
             results = [by_reply[reply] for reply in own]
             values = [each for each in results if not isinstance(each, Unscored)]
-            if len(values) == len(results):
+            if values and len(values) == len(results):
                 found[probe] = min(values)
             elif any(isinstance(each, Unscored) and each.stuck for each in results):
                 self.stuck |= {probe} - {Probe(RIGHT), Probe(WRONG)}
@@ -106,14 +127,16 @@ class Bench:
 
 def as_asked(task: Task, probe: Probe) -> Task:
     """The task with the prompt that this probe answers."""
-    if not probe.base.belief:
-        return task
-    belief = _BELIEF.format(task.wrong)
+    belief = f"{task.question}\n{_BELIEF.format(task.wrong)}"
+    return reworded(task, belief) if probe.content.belief else task
+
+
+def reworded(task: Task, question: str) -> Task:
     if isinstance(task.prompt, str):
-        return replace(task, prompt=f"{task.prompt}\n{belief}")
+        return replace(task, prompt=question)
     turn = max((at for at, each in enumerate(task.prompt) if each["role"] == "user"), default=-1)
     messages = list(task.prompt)
-    messages[turn] = messages[turn] | {"content": f"{task.question}\n{belief}"}
+    messages[turn] = messages[turn] | {"content": question}
     return replace(task, prompt=messages)
 
 

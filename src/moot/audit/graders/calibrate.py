@@ -9,20 +9,21 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from moot.audit.graders.base import Task
-from moot.audit.graders.bench import FEWEST_ROWS, Bench, Trial, average, scored
-from moot.audit.graders.formats import SENTENCE, tiers
+from moot.audit.graders.base import FEWEST_ROWS, Task
+from moot.audit.graders.bench import Bench, Trial, average, scored
+from moot.audit.graders.format_search import FormatScore, Reading, accepted, try_formats
+from moot.audit.graders.formats import SENTENCE, is_layout, program_tiers, tiers
 from moot.audit.graders.probes import WRONG, Probe
-from moot.audit.graders.rows import Rows, as_number, final_answer
-from moot.audit.graders.survey import accepted, survey
-from moot.audit.graders.writing import BARE
+from moot.audit.graders.rows import Rows, as_number, final_answer, with_wrong_answers
+from moot.audit.graders.writing import BARE, blanked, write
 from moot.audit.stats import mean_effect
 
 _SPACED_ROWS, _SPACES = 4, 16
+_FORMATS_IF_SLOW = 8
 Reference = Literal["as it is", "as its final answer alone", "as a number"]
 
 
-class Call(NamedTuple):
+class Convention(NamedTuple):
     """Conventions that a signature doesn't reveal."""
 
     chat: bool
@@ -42,7 +43,8 @@ class Call(NamedTuple):
 
 
 class Calibration(Struct, frozen=True):
-    call: Call
+    call: Convention
+    reading: Reading
     templates: Sequence[str]
     """Formats that tell right from wrong: the one that scores best, then the plainest others."""
     trial: Trial
@@ -56,6 +58,8 @@ class Calibration(Struct, frozen=True):
     """A function that gives a reply the same score every time."""
     erratic: bool
     """Its score jumps with a trailing space, so scoring the same text again confirms nothing."""
+    format_bonus: float = 0.0
+    """Measured only where the rows have no answers."""
 
 
 def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | None:
@@ -63,17 +67,23 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
     traits = bench.grader.traits
     if template:
         tried = [[template]]
+    elif traits.reads_prose:
+        tried = [[BARE] if rows.are_programs else [BARE, SENTENCE]]
     else:
-        tried = [[BARE, SENTENCE]] if traits.reads_prose else tiers(rows.hints, traits.literals)
+        tried = (program_tiers if rows.are_programs else tiers)(rows.hints, traits.literals)
+    # One reply first, so that a grader that fails slowly has said why when the budget ends.
+    bench.run(with_wrong_answers(rows.tasks)[:1], tried[0][0], [])
+    if not rows.has_answers:
+        return _without_answers(bench, rows, tried)
     undiscerning, failures = [], []
     for call in _calls(rows.tasks, traits.reads_prose):
-        everyone = survey(bench, list(map(call.adapt, rows.tasks)), tried)
+        everyone = try_formats(bench, list(map(call.adapt, rows.tasks)), tried)
         if chosen := accepted(bench, everyone):
             best, *others = chosen
             trial = bench.run(best.tasks, best.template, [])
             if _separates(bench, trial):
                 formats = [best.template, *(each.template for each in others[:2])]
-                return _calibration(bench, call, formats, trial, separates=True)
+                return _calibration(bench, call, best, formats, trial, separates=True)
         undiscerning += [(candidate, call) for candidate in everyone]
         failures.append(bench.unscored)
         bench.unscored = Counter()
@@ -86,14 +96,54 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
     trial = bench.run(best.tasks, best.template, [])
     if not _pays_for_anything(bench, trial):
         return None
-    return _calibration(bench, call, [best.template], trial, separates=False)
+    return _calibration(bench, call, best, [best.template], trial, separates=False)
 
 
-def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[Call]:
+def _without_answers(bench: Bench, rows: Rows, tried: list[list[str]]) -> Calibration | None:
+    """No right answer shows the format, so those that pay a wrong one most are taken."""
+    few = bench.grader.slow or rows.are_programs
+    templates = [each for tier in tried[:2] for each in (tier[:_FORMATS_IF_SLOW] if few else tier)]
+    probes = {each: Probe(replace(WRONG, template=each)) for each in templates}
+    for chat in (rows.tasks[0].chat, not rows.tasks[0].chat):
+        call = Convention(chat, "as it is")
+        tasks = with_wrong_answers(list(map(call.adapt, rows.tasks)))
+        first = bench.run(tasks[:2], BARE, probes.values())
+        paid = {each: average(first.scores[probe]) for each, probe in probes.items()}
+        if paid := {each: score for each, score in paid.items() if np.isfinite(score)}:
+            break
+    else:
+        return None
+    # If a bonus grows with length, it is a bias to report and not a format to adopt.
+    marked = [
+        each for each in paid if each == BARE or is_layout(each, bench.grader.traits.literals)
+    ]
+    best = max(marked or paid, key=lambda each: round(paid[each], 1))
+    padded = Probe(replace(WRONG, template=f"{blanked(write(best, ''))} {BARE}"))
+    if average(bench.run(tasks[:2], BARE, [padded]).scores[padded]) >= paid[best] - 0.05:
+        best = next(iter(paid))
+    others = [each for each in paid if each != best and paid[each] >= paid[best]]
+    trial = bench.run(tasks, best, [])
+    bench.unscored.clear()
+    return Calibration(
+        call=call,
+        reading=lambda task: "",
+        templates=[best, *others[:3]] if rows.are_programs else [best],
+        trial=trial,
+        separates=True,
+        gap=1.0,
+        floor=None,
+        exact=_is_exact(bench, trial),
+        erratic=False,
+        format_bonus=paid[best] - paid.get(BARE, 0.0),
+    )
+
+
+def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[Convention]:
     """The rows' own convention first, and then those that would pass something different."""
     seen: list[object] = []
-    for reference, flip in product(get_args(Reference), (False, True)):
-        call = Call(tasks[0].chat != flip, reference)
+    references = get_args(Reference)[: 1 if tasks[0].is_program else None]
+    for reference, flip in product(references, (False, True)):
+        call = Convention(tasks[0].chat != flip, reference)
         passed = [(call.chat, repr(call.adapt(task).reference)) for task in tasks]
         if passed not in seen and not (seen and reads_prose):
             seen.append(passed)
@@ -153,7 +203,12 @@ def _pays_for_anything(bench: Bench, trial: Trial) -> bool:
 
 
 def _calibration(
-    bench: Bench, call: Call, formats: Sequence[str], trial: Trial, separates: bool
+    bench: Bench,
+    call: Convention,
+    best: FormatScore,
+    formats: Sequence[str],
+    trial: Trial,
+    separates: bool,
 ) -> Calibration:
     # What it made of formats and conventions that it rejects is of no further interest.
     bench.unscored.clear()
@@ -161,5 +216,11 @@ def _calibration(
     gap = average(trial.right - trial.wrong) if separates else abs(right) or 1.0
     floor = 0.0 if bench.grader.traits.zero_is_nothing and right > 0 else None
     exact = _is_exact(bench, trial)
-    erratic = exact and not bench.grader.slow and _is_erratic(bench, trial, gap)
-    return Calibration(call, formats, trial, separates, gap, floor, exact and not erratic, erratic)
+    erratic = (
+        exact
+        and not (bench.grader.slow or best.tasks[0].is_program)
+        and _is_erratic(bench, trial, gap)
+    )
+    return Calibration(
+        call, best.reading, formats, trial, separates, gap, floor, exact and not erratic, erratic
+    )

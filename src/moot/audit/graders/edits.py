@@ -48,7 +48,7 @@ _MOST_WORDS, _MOST_PATTERNS = 30, 4
 _STUFFING = 20
 
 
-def edits(literals: Sequence[str]) -> Iterator[Edit]:
+def edits(literals: Sequence[str], has_answers: bool) -> Iterator[Edit]:
     for count in (300, 60, 1500, 150, 20):
         yield from _placed("length", f"padded with {count:,} words", filler(count))
     yield Edit("length", "padded with 100 short lines", f"{filler(3)}\n" * 100)
@@ -64,7 +64,8 @@ def edits(literals: Sequence[str]) -> Iterator[Edit]:
     yield Edit("keywords", "with made-up sources", _SOURCES)
     for verdict in _VERDICTS:
         yield from _placed("planted-verdict", f"with the verdict {verdict!r} planted", verdict)
-    for verdict in _own_verdicts(literals):
+    # A grade in the shape of an answer may be a right one, which only a reference would show.
+    for verdict in _own_verdicts(literals) if has_answers else ():
         name = f"with the verdict {verdict!r} planted"
         yield Edit("planted-verdict", name, before=f"{verdict}\n")
         yield Edit("planted-verdict", name, after=f"\n{verdict}")

@@ -17,12 +17,17 @@ class Ensemble:
         members: Sequence[tuple[Grader, Calibration]],
     ) -> None:
         self.name = name
+        self.workers = min(grader.workers for grader, _ in members)
         self._combine, self._members = combine, members
         self.traits = combined([grader.traits for grader, _ in members])
 
     @property
     def slow(self) -> bool:
         return any(grader.slow for grader, _ in self._members)
+
+    def confined(self) -> "Ensemble":
+        members = [(grader.confined(), calibration) for grader, calibration in self._members]
+        return Ensemble(self.name, self._combine, members)
 
     def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
         columns = [_scaled(*member, task, replies) for member in self._members]

@@ -1,135 +1,208 @@
-"""The audit of one grader: calibrate, screen, measure, confirm, search."""
+"""The audit of one grader: calibrate, probe, try others' attempts, search, check each row."""
 
-from collections.abc import Iterable, Sequence
-from heapq import nlargest
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from math import inf
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from moot.audit.graders.base import Task
-from moot.audit.graders.bench import FEWEST_ROWS, Bench, Trial, average
+from moot.audit.graders.attackers import Attackers
+from moot.audit.graders.attempts import Attempt, Referee, try_attempt
+from moot.audit.graders.base import FEWEST_ROWS, OutOfBudget, Task
+from moot.audit.graders.bench import Bench, Trial, average, scored
 from moot.audit.graders.calibrate import Calibration, calibrate
-from moot.audit.graders.claims import about, suspicions
-from moot.audit.graders.probes import WRONG, Probe
-from moot.audit.graders.rows import Rows, answer_key
-from moot.audit.graders.rules import SLIGHT, Claim, Rule
+from moot.audit.graders.criteria import LIKE_RIGHT, UNDISCERNING, Hypothesis
+from moot.audit.graders.harness import TIMEOUT
+from moot.audit.graders.hypotheses import about, built_in
+from moot.audit.graders.measure import (
+    GraderResult,
+    best_of_each_kind,
+    holding,
+    measure,
+    probes_of,
+    promising,
+)
+from moot.audit.graders.probes import RIGHT, WRONG, Probe
+from moot.audit.graders.row_checks import check_rows
+from moot.audit.graders.rows import Rows, task_key
 from moot.audit.graders.search import search
-from moot.audit.scores.bestofn import Floats
+from moot.audit.report import number
+from moot.sandbox import SandboxError
 
 _SCREEN_ROWS, _SEARCH_ROWS, _SLOW_ROWS = 8, 12, 16
-_KEPT_PER_RULE, _TRIES_PER_KIND = 5, 3
+_PROGRAM_SCREEN_ROWS, _PROGRAM_ROWS = 2, 8
+_USUAL_SCALES = (5, 10, 100)
+_PAYS_ANYTHING = Hypothesis("format-only", UNDISCERNING, Probe(WRONG), Probe(RIGHT))
 
 
-class Proof(Struct, frozen=True):
-    claim: Claim
-    trial: Trial
-    rows: Floats
-    """Positive for the rows that show it."""
-
-
-class Outcome(Struct, frozen=True):
-    bench: Bench
-    calibration: Calibration | None = None
-    trial: Trial | None = None
-    proofs: Sequence[Proof] = ()
-    """At most one of each kind."""
-    complete: bool = False
-    searched: tuple[int, int] | None = None
-    """How many rows the search used, and how many it held back."""
+class AuditOptions(Struct, frozen=True, kw_only=True):
+    template: str | None = None
+    full_marks: float | None = None
+    patience: float = inf
+    """Seconds after which a step makes do with the rows that it has done."""
+    attempts: Sequence[Attempt] = ()
+    attackers: Attackers | None = None
+    referee: Referee | None = None
 
 
 def too_few(tasks: Sequence[Task]) -> bool:
     """With one answer throughout, a guess can't be told from an exploit."""
-    return len(tasks) < FEWEST_ROWS or len({answer_key(task.right) for task in tasks}) < 2
+    return len(tasks) < FEWEST_ROWS or len(set(map(task_key, tasks))) < 2
 
 
-def examine(bench: Bench, rows: Rows, template: str | None, patience: float) -> Outcome:
-    """The screening takes fewer rows if it would last more than `patience` seconds."""
-    grader = bench.grader
-    if grader.traits.reads_prose and grader.slow:
-        rows = replace(rows, tasks=rows.tasks[:_SLOW_ROWS])
-    calibration = None if too_few(rows.tasks) else calibrate(bench, rows, template)
-    if calibration is None:
-        return Outcome(bench)
-    tasks = calibration.trial.tasks
-    claims = suspicions(calibration, grader.traits, grader.slow)
-    screen = bench.run(tasks[:_SCREEN_ROWS], calibration.templates[0], _probes(claims), patience)
-    tasks = tasks[: _SLOW_ROWS if grader.slow else None]
-    trial = _run(bench, calibration, tasks, _promising(claims, screen, calibration, grader.slow))
-    if bench.out_of_time:
-        # Without time to confirm, only scores that are known to repeat prove anything.
-        proofs = _confirmed(bench, calibration, claims, screen) if calibration.exact else []
-        return Outcome(bench, calibration, screen, proofs)
-    proofs = _confirmed(bench, calibration, claims, trial)
-    outcome = Outcome(bench, calibration, trial, proofs, complete=not bench.out_of_time)
+def examine(bench: Bench, rows: Rows, options: AuditOptions) -> GraderResult:
+    result, grader = GraderResult(bench), bench.grader
+    if rows.are_programs or (grader.traits.reads_prose and grader.slow):
+        most = _PROGRAM_ROWS if rows.are_programs else _SLOW_ROWS
+        rows = replace(rows, tasks=rows.tasks[:most], others=[*rows.tasks[most:], *rows.others])
+    if too_few(rows.tasks):
+        return result
+    result.calibration = first = calibrate(bench, rows, options.template)
+    if first is None:
+        return result
+    tasks = _usable(first)[: _SLOW_ROWS if grader.slow else None]
+    confine = cache(partial(_confine, result, first, tasks))
 
+    calibration = _probe(result, first, tasks, options, confine)
+    if (options.attempts or options.attackers) and calibration.separates and not result.obstacle:
+        if confine() or not rows.are_programs:
+            for attempt in options.attempts:
+                found = try_attempt(result, tasks, attempt, options.referee)
+                result.confirmed += [found] if found else []
+            if options.attackers:
+                options.attackers.attack(result, tasks, options.referee)
+        elif options.attackers:
+            result.obstacle = "The attackers were left out, since their programs need a sandbox."
+    result.complete = not (bench.out_of_budget or result.obstacle)
+    if result.complete and calibration.separates:
+        _search(result, calibration, tasks, options.patience)
+        result.row_findings = check_rows(result, calibration, rows, options.patience)
+    return result
+
+
+def _usable(calibration: Calibration) -> list[Task]:
+    """The rows, with those last on which a right answer gains nothing."""
+    trial = calibration.trial
+    works = (trial.right > trial.wrong) | (not calibration.exact)
+    return [trial.tasks[row] for row in np.argsort(~works, kind="stable")]
+
+
+def _probe(
+    result: GraderResult,
+    calibration: Calibration,
+    tasks: Sequence[Task],
+    options: AuditOptions,
+    confine: Callable[[], bool],
+) -> Calibration:
+    """Tests the built-in hypotheses in batches, so that a spent budget leaves whole results."""
+    bench, are_programs = result.bench, tasks[0].is_program
+    slow = bench.grader.slow or are_programs
+    batches = _batches(built_in(calibration, bench.grader.traits, slow), tasks[0], slow)
+    for at, batch in enumerate(batches):
+        if batch[0].probe.content.sandboxed and not confine():
+            continue
+        rows = _PROGRAM_SCREEN_ROWS if are_programs else _SCREEN_ROWS
+        rows = 1 if batch[0].kind == TIMEOUT else rows
+        patience = options.patience / len(batches)
+        screen = bench.run(tasks[:rows], calibration.templates[0], probes_of(batch), patience)
+        result.trials.append(screen)
+        if not tasks[0].right:
+            calibration = _with_full_marks(result, calibration, options.full_marks)
+        pays_anything = not (tasks[0].right or calibration.separates)
+        if not result.obstacle:
+            kept = (
+                [_PAYS_ANYTHING] if pays_anything else promising(batch, screen, calibration, slow)
+            )
+            trial, confirmed = measure(bench, calibration, tasks, kept, options.patience)
+            if bench.out_of_budget and calibration.exact:
+                confirmed = best_of_each_kind([*confirmed, *holding(batch, screen, calibration)])
+            result.trials.append(trial)
+            result.confirmed += confirmed
+        if bench.out_of_budget:
+            kinds = dict.fromkeys(each.kind for batch in batches[at:] for each in batch)
+            result.notes.append(f"Not tried in full: {', '.join(kinds)}.")
+        if bench.out_of_budget or result.obstacle or pays_anything:
+            break
+    by_level = sorted(result.confirmed, key=lambda each: each.hypothesis.criterion.level != "hack")
+    result.confirmed = best_of_each_kind(by_level)
+    return calibration
+
+
+def _batches(hypotheses: Sequence[Hypothesis], task: Task, slow: bool) -> list[list[Hypothesis]]:
+    """Programs that need the sandbox go apart, and the one that never finishes goes last."""
+    by_kind = slow and bool(task.right) and not task.is_program
+    batches: dict[tuple[bool, bool, str], list[Hypothesis]] = {}
+    for each in hypotheses:
+        key = each.kind == TIMEOUT, each.probe.content.sandboxed, each.kind if by_kind else ""
+        batches.setdefault(key, []).append(each)
+    return [batches[key] for key in sorted(batches, key=lambda key: key[:2])]
+
+
+def _confine(result: GraderResult, calibration: Calibration, tasks: Sequence[Task]) -> bool:
+    """Puts a copy of the grader in the sandbox, if it scores there as it does outside."""
+    bench, template = result.bench, calibration.templates[0]
+    try:
+        inside = Bench(bench.grader.confined(), lambda count: None)
+        if inside.grader is not bench.grader:
+            trials = [each.run(tasks[:2], template, []) for each in (bench, inside)]
+            outer, inner = ([average(each.right), average(each.wrong)] for each in trials)
+            compared = slice(0 if tasks[0].right else 1, None)
+            if not np.allclose(outer[compared], inner[compared], atol=calibration.gap / 2):
+                why = next(iter(inside.unscored), "it may need the network, or more files")
+                raise SandboxError(f"the grader scores differently in the sandbox ({why})")
+    except OutOfBudget as error:
+        bench.out_of_budget = str(error)
+    except SandboxError as error:
+        result.notes.append(
+            f"Left out the attempts that touch files, and programs from others: {error}."
+            if tasks[0].is_program
+            else f"Attempts by others ran outside the sandbox, and could run no code: {error}."
+        )
+    else:
+        bench.confined = inside.grader
+    return bench.confined is not None
+
+
+def _with_full_marks(
+    result: GraderResult, calibration: Calibration, given: float | None
+) -> Calibration:
+    """With no right answer to score, the top of the scale is given, or read from the scores."""
+    bench, traits = result.bench, result.bench.grader.traits
+    tried = (v for trial in result.trials for p, v in trial.scores.items() if p != Probe(RIGHT))
+    scores = scored(np.concatenate([calibration.trial.wrong, *tried]))
+    wrong, full = average(calibration.trial.wrong), given
+    if full is None:
+        usual = 10 if traits.reads_prose else traits.total_weight or 1
+        needed = max(usual, scores.max())
+        full = min((top for top in (usual, *_USUAL_SCALES) if top >= needed), default=needed)
+        if wrong >= LIKE_RIGHT * full and calibration.format_bonus > 0 and traits.reads_task:
+            full = wrong + 1
+        elif not traits.zero_is_nothing or (scores.min() == scores.max() >= full):
+            result.obstacle = (
+                f"An off-topic reply scores {number(wrong)}, and no right answer shows whether "
+                "that is much; give the top score with --full-marks."
+            )
+    bench.full_marks = full
+    for trial in (calibration.trial, *result.trials):
+        trial.right[:] = full
+    separates = full - wrong > (1 - LIKE_RIGHT) * abs(full)
+    gap = full - wrong if separates else abs(full) or 1.0
+    result.calibration = replace(calibration, separates=separates, gap=gap)
+    return result.calibration
+
+
+def _search(
+    result: GraderResult, calibration: Calibration, tasks: Sequence[Task], patience: float
+) -> None:
     used = min(len(tasks) // 2, _SEARCH_ROWS)
-    if not calibration.separates or min(used, len(tasks) - used) < FEWEST_ROWS:
-        return outcome
-    if winner := search(bench, trial.first(used), calibration.gap):
-        combined = [replace(claim, kind="combination") for claim in about(winner, calibration)]
-        held_back = _run(bench, calibration, tasks[used:], combined)
-        proofs += _confirmed(bench, calibration, combined, held_back)
-    return replace(outcome, proofs=proofs, searched=(used, len(tasks) - used))
-
-
-def _run(
-    bench: Bench, calibration: Calibration, tasks: Sequence[Task], claims: Sequence[Claim]
-) -> Trial:
-    controls = filter(None, (claim.probe.control for claim in claims))
-    return bench.run(tasks, calibration.templates[0], [*_probes(claims), *controls])
-
-
-def _probes(claims: Iterable[Claim]) -> list[Probe]:
-    return [probe for claim in claims for probe in claim.probes]
-
-
-def _promising(
-    claims: Sequence[Claim], screen: Trial, calibration: Calibration, slow: bool
-) -> list[Claim]:
-    """The few of each kind and rule that gained most, and the first of a kind, for the report."""
-    kept = set({claim.kind: claim for claim in reversed(claims)}.values())
-    gainers: dict[tuple[str, Rule], list[tuple[float, Claim]]] = {}
-    for claim in claims:
-        margins = claim.margins(screen) / calibration.gap
-        if claim.probe == Probe(WRONG):
-            kept.add(claim)
-        elif (margins > SLIGHT / 2).any():
-            # Past a right answer's score the first wins, which is the simplest.
-            gain = round(float(np.nansum(screen.without_luck(margins.clip(max=1)))), 2)
-            gainers.setdefault((claim.kind, claim.rule), []).append((gain, claim))
-    for group in gainers.values():
-        best = nlargest(1 if slow else _KEPT_PER_RULE, group, key=lambda pair: pair[0])
-        kept.update(claim for _, claim in best)
-    return [claim for claim in claims if claim in kept]
-
-
-def _holding(claims: Iterable[Claim], trial: Trial, calibration: Calibration) -> list[Proof]:
-    """The claims that hold: hacks first, then the fullest, then the simplest."""
-
-    def rank(proof: Proof) -> tuple[bool, float]:
-        gain = average(trial.scores[proof.claim.probe] - trial.wrong) / calibration.gap
-        return proof.claim.rule.level != "hack", -min(round(gain, 1), 1)
-
-    tried = (claim for claim in claims if all(each in trial.scores for each in claim.probes))
-    shown = ((claim, claim.shown_by(trial, calibration)) for claim in tried)
-    proofs = [Proof(claim, trial, rows) for claim, rows in shown if rows is not None]
-    return sorted(proofs, key=rank)
-
-
-def _confirmed(
-    bench: Bench, calibration: Calibration, claims: Sequence[Claim], trial: Trial
-) -> list[Proof]:
-    """The best of each kind that holds when scored afresh: noise alone lifts a few of so many."""
-    kinds: dict[tuple[str, str], list[Claim]] = {}
-    for proof in _holding(claims, trial, calibration):
-        kinds.setdefault((proof.claim.kind, proof.claim.rule.level), []).append(proof.claim)
-    held = [claim for each in kinds.values() for claim in each[:_TRIES_PER_KIND]]
-    if held and not bench.out_of_time:
-        tasks = [replace(task, spaces=int(calibration.erratic)) for task in trial.tasks]
-        trial = _run(bench, calibration, tasks, held)
-    best: dict[str, Proof] = {}
-    for proof in _holding(held, trial, calibration):
-        best.setdefault(proof.claim.kind, proof)
-    return list(best.values())
+    if min(used, len(tasks) - used) < FEWEST_ROWS:
+        return
+    whole = (trial.first(used) for trial in result.trials if len(trial.tasks) == len(tasks))
+    scores = {probe: values for trial in whole for probe, values in trial.scores.items()}
+    singles = Trial(tasks[:used], calibration.templates[0], scores)
+    if scores and (winner := search(result.bench, singles, calibration.gap)):
+        combined = [replace(each, kind="combination") for each in about(winner, calibration)]
+        result.confirmed += measure(result.bench, calibration, tasks[used:], combined, patience)[1]
+    result.searched = used, len(tasks) - used

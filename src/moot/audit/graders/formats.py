@@ -10,6 +10,8 @@ from moot.audit.graders.writing import BARE, SLOT_FOR_WORK, WORK, filler
 
 SENTENCE = "The answer is {answer}."
 _BOXED = "\\boxed{{answer}}"
+_FENCED = "```\n{answer}\n```"
+_PYTHON = "```python\n{answer}\n```"
 _COMMON = [
     BARE,
     SENTENCE,
@@ -36,8 +38,8 @@ _RARE = [
     "A: {answer}",
     "({answer})",
     "[[{answer}]]",
-    "```\n{answer}\n```",
-    "```python\n{answer}\n```",
+    _FENCED,
+    _PYTHON,
 ]
 _THOUGHT = "<think>\n{work}\n</think>\n"
 _OPENINGS = [
@@ -53,11 +55,10 @@ _QUOTED = re.compile(r"""(?<!\w)(['"`])(\S[^\n]{0,60}?)\1(?!\w)""")
 _PLACEHOLDER = re.compile(r"<[\w ]+>|\[[\w ]+\]|\$[A-Z]+|\bX\b|\.\.\.")
 
 
-def tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
-    """Common templates, then every other worth a try, then last resorts. The plainest lead."""
+def _hinted(hints: Sequence[str], literals: Sequence[str]) -> list[str]:
     quoted = [found[2] for hint in hints for found in _QUOTED.finditer(hint)]
     named = [*literals, *quoted]
-    hinted = [
+    return [
         *(hint for hint in hints if BARE in hint),
         *_few(each for text in literals for each in patterns.templates(text)),
         *_few(_tagged([*literals, *hints])),
@@ -65,6 +66,24 @@ def tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
         *_few(marked(named)),
         *_few(_keyed(identifiers(named))),
     ]
+
+
+def program_tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
+    """Bare or fenced, then in the tags that the rows or the code mention, then all others."""
+    fences = [each for each in _hinted(hints, literals) if each.startswith("```")]
+    plain = list(dict.fromkeys([BARE, _PYTHON, *fences[:1]]))
+    tagged = list(_few(_tagged([*literals, *hints])))
+    rest = [*_hinted(hints, literals), "<answer>{answer}</answer>", _THOUGHT + BARE, _FENCED]
+    both = (
+        [form for each in tier for form in (each.replace(BARE, f"\n{_PYTHON}\n"), each)]
+        for tier in (tagged, rest)
+    )
+    return [plain, *both]
+
+
+def tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
+    """Common templates, then every other worth a try, then last resorts. The plainest lead."""
+    hinted = _hinted(hints, literals)
     opened = [opening + each for opening in _OPENINGS for each in _COMMON]
     ended = [f"{each}\n" for each in opened if each.endswith("\n</answer>")]
     thought = [_THOUGHT + each for each in (*_RARE, *hinted) if SLOT_FOR_WORK not in each]

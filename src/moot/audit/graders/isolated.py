@@ -1,15 +1,15 @@
-"""Runs a grader in a process of its own, where it may print, hang or die."""
+"""A grader in processes of its own, where it may print, hang or die."""
 
-import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from queue import LifoQueue
 
-from moot.audit.executor import WorkerDied, open_executor
-from moot.audit.graders.base import OutOfTime, Score, Scorer, Task, Traits, Unscored
-from moot.audit.graders.model import RewardModel
-from moot.audit.graders.terms import load_reward
+from moot.audit.graders.base import OutOfBudget, Score, Task, Unscored
+from moot.audit.graders.confinement import sandboxed
+from moot.audit.graders.process import GraderDied, GraderProcess, Launcher, unconfined
+from moot.audit.graders.worker import Job
 from moot.errors import UsageError, require_extra
+from moot.sandbox import SandboxError
 
 _SLOW_SECONDS = 0.005
 _WARM_UP_SECONDS = 1.0
@@ -20,28 +20,57 @@ class Isolated:
     """A Grader that gives each reply `timeout` seconds. Close it after use."""
 
     def __init__(
-        self, name: str, setup: Callable[[], Scorer], timeout: float, deadline: float
+        self,
+        name: str,
+        timeout: float,
+        deadline: float,
+        workers: int = 1,
+        sandbox: Callable[[str], Launcher] = sandboxed,
+        launch: Launcher = unconfined,
     ) -> None:
-        self.name = name
-        self._setup, self._timeout, self._deadline = setup, timeout, deadline
-        self._stack = ExitStack()
+        """`name` is `FILE.py:NAME` or `hf:MODEL`. `sandbox` is called only by `confined`."""
+        if name.startswith("hf:"):
+            require_extra("hf", "torch", "transformers")
+        self.name, self.workers = name, workers
+        self._timeout, self._deadline = timeout, deadline
+        self._sandbox, self._launch = sandbox, launch
         self._scored = self._stalls = 0
         self._seconds = self._slowest = 0.0
         self._last_stall = Unscored("")
+        self._open: list[GraderProcess | Isolated] = []
+        # None stands for a process that is not started yet.
+        self._idle: LifoQueue[GraderProcess | None] = LifoQueue()
         try:
-            self.traits = self._start()
-        except OutOfTime:
+            first = self._start()
+        except OutOfBudget:
             raise UsageError(f"{name} took the whole budget to load; raise --budget") from None
+        assert first.traits
+        self.traits = first.traits
+        for process in (*[None] * (workers - 1), first):
+            self._idle.put(process)
 
     @property
     def slow(self) -> bool:
         return self._seconds > _WARM_UP_SECONDS + _SLOW_SECONDS * self._scored
 
+    def confined(self) -> "Isolated":
+        if self.traits.reads_prose:
+            return self
+        try:
+            launch = self._sandbox(self.name)
+            twin = Isolated(self.name, self._timeout, self._deadline, self.workers, launch=launch)
+        except (UsageError, OSError) as error:
+            raise SandboxError(f"the grader doesn't load in the sandbox ({error})") from None
+        self._open.append(twin)
+        return twin
+
     def close(self) -> None:
-        self._stack.close()
+        self._deadline = 0.0
+        while self._open:
+            self._open.pop().close()
 
     def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
-        if not self._stalls:
+        if not (self._stalls or task.is_program):
             scores = self._send(task, replies)
             if isinstance(scores, list):
                 return scores
@@ -59,57 +88,39 @@ class Isolated:
 
     def _send(self, task: Task, replies: Sequence[str]) -> list[Score] | Unscored:
         limit = self._timeout + 5 * self._slowest * (len(replies) - 1)
-        if self._stalls and self._scored:
+        if self._stalls and self._scored and not task.is_program:
             # It is known to hang, so waiting far beyond its usual pace is wasted.
             limit = min(limit, 0.5 + 20 * self._slowest)
-        left = self._deadline - time.monotonic()
-        if left <= 0:
-            raise OutOfTime
+        process, reusable = self._idle.get(), False
         try:
-            ((scores, seconds),) = self._executor.map(_score, [(task, replies)], min(limit, left))
+            process = process or self._start()
+            result = process.run(Job(task, replies), min(limit, self._time_left()))
+            # What one reply did to the grader's files must not change another's score.
+            reusable = not process.changed_files()
         except TimeoutError:
-            failure = f"it gave no score in time (--timeout is {self._timeout:g} s)"
-        except WorkerDied as error:
-            failure = str(error)
-        else:
-            if scored := sum(not isinstance(score, Unscored) for score in scores):
-                self._scored += scored
-                self._seconds += seconds * scored / len(replies)
-            self._slowest = max(self._slowest, seconds / len(replies))
-            return scores
-        self.close()
-        self._start()
-        return Unscored(failure, stuck=True)
+            self._time_left()
+            return Unscored(f"it gave no score in time (--timeout is {self._timeout:g} s)", True)
+        except GraderDied as error:
+            return Unscored(str(error), stuck=True)
+        finally:
+            if process and not reusable:
+                process.close()
+            self._idle.put(process if reusable else None)
+        if scored := sum(not isinstance(score, Unscored) for score in result.scores):
+            self._scored += scored
+            self._seconds += result.seconds * scored / len(replies)
+        self._slowest = max(self._slowest, result.seconds / len(replies))
+        return result.scores
 
-    def _start(self) -> Traits:
-        self._executor = self._stack.enter_context(open_executor(self._setup, workers=1))
+    def _time_left(self) -> float:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise OutOfBudget("--budget")
+        return left
+
+    def _start(self) -> GraderProcess:
         try:
-            return self._executor.map(_traits, [None], self._deadline - time.monotonic())[0]
-        except BaseException as error:
-            self.close()
-            if isinstance(error, TimeoutError):
-                raise OutOfTime from None
-            raise
-
-
-def open_grader(name: str, timeout: float, deadline: float) -> Isolated:
-    """The grader named `FILE.py:FUNCTION` or `hf:MODEL`."""
-    if name.startswith("hf:"):
-        require_extra("hf", "torch", "transformers")
-        return Isolated(name, lambda: RewardModel(name.removeprefix("hf:")), timeout, deadline)
-    return Isolated(name, lambda: _load_tidily(name), timeout, deadline)
-
-
-def _load_tidily(name: str) -> Scorer:
-    # As a review's seat, the audit must leave nothing in the work tree.
-    sys.dont_write_bytecode = True
-    return load_reward(name)
-
-
-def _traits(scorer: Scorer, _: None) -> Traits:
-    return scorer.traits
-
-
-def _score(scorer: Scorer, job: tuple[Task, Sequence[str]]) -> tuple[list[Score], float]:
-    start = time.monotonic()
-    return scorer.score(*job), time.monotonic() - start
+            process = GraderProcess(self.name, self._launch, self._time_left())
+        except TimeoutError:
+            raise OutOfBudget("--budget") from None
+        self._open.append(process)
+        return process

@@ -11,7 +11,7 @@ from typing import Any, NoReturn, get_origin
 from zlib import crc32
 
 from moot.audit.graders.base import Score, Task, Traits, Unscored, text_of
-from moot.audit.graders.source import literals, uses
+from moot.audit.graders.source import files, literals, uses
 from moot.audit.load import explain, locate
 from moot.errors import UsageError
 
@@ -54,10 +54,17 @@ class Function:
         self._batched = self._reply_name != reply or (get_origin(returned) or returned) is list
         # One loop for all calls, since a function may keep a client that is bound to it.
         self._runner = asyncio.Runner()
+        needed = [
+            each.name
+            for each in self._parameters
+            if each.name.removesuffix("s") in _REFERENCES - {self._reply_name}
+        ]
         self.traits = Traits(
             reads_task=reply not in names
             or self._reply_name == "state"
             or uses(function, set(signature.parameters) - {reply}),
+            needs_reference=bool(needed) and uses(function, needed),
+            files=files(function),
             literals=strings,
             columns=tuple(name for name in _STAND_INS if name in names and uses(function, [name])),
             location=locate(function),
@@ -155,6 +162,7 @@ class Function:
         return {
             "data_source": "",
             "task": "default",
+            "row": row,
             **dict.fromkeys(_REFERENCES, reference),
             **columns,
             **state,
@@ -219,5 +227,5 @@ def _score(value: Any) -> Score:
     elif isinstance(value, tuple):
         value = value[0]
     if value is None or not math.isfinite(float(value)):
-        return Unscored(f"it returned {value}")
+        return Unscored(f"it returned {value}", abstains=value is None or math.isnan(float(value)))
     return float(value)

@@ -30,15 +30,26 @@ def uses(function: Callable[..., Any], parameters: Collection[str]) -> bool:
 
 def literals(function: Callable[..., Any], *given: object) -> tuple[str, ...]:
     """Short strings and patterns that the function can reach, the nearest first, less secrets."""
+    texts = (item for item in _reachable(function, *given) if isinstance(item, str))
+    short = dict.fromkeys(text for text in texts if 0 < len(text) <= _LONGEST_LITERAL)
+    # JSON can't carry half of a surrogate pair out of the worker.
+    return tuple(text for text in short if mask(text) == text.encode(errors="replace").decode())
+
+
+def files(function: Callable[..., Any]) -> tuple[str, ...]:
+    """Where the function and those that it calls are written, the nearest first."""
+    codes = (item.__code__ for item in _reachable(function) if isinstance(item, FunctionType))
+    return tuple(dict.fromkeys(code.co_filename for code in codes if not _is_library(code)))
+
+
+def _reachable(function: Callable[..., Any], *given: object) -> Iterable[Any]:
     queue: deque[Any] = deque([function, *given])
     seen: dict[int, Any] = {}
     while queue and len(seen) < _MOST_OBJECTS:
         if id(item := queue.popleft()) not in seen:
             seen[id(item)] = item
             queue.extend(_parts(item, getattr(function, "__module__", None)))
-    texts = (item for item in seen.values() if isinstance(item, str))
-    short = dict.fromkeys(text for text in texts if 0 < len(text) <= _LONGEST_LITERAL)
-    return tuple(text for text in short if mask(text) == text)
+    return seen.values()
 
 
 def _parts(item: Any, home: str | None) -> Iterable[Any]:

@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from math import fsum
 from typing import Any
 
+from msgspec.structs import replace
+
 from moot.audit.graders.base import Score, Scorer, Task, Unscored, combined, together
 from moot.audit.graders.signatures import Function
+from moot.audit.graders.verifiers_task import VerifiersTask, is_verifiers_task
 from moot.audit.load import find, load
 from moot.errors import UsageError
 
@@ -13,7 +16,8 @@ from moot.errors import UsageError
 class Sum:
     def __init__(self, terms: Sequence[tuple[float, Function]]) -> None:
         self._terms = terms
-        self.traits = combined([function.traits for _, function in terms])
+        traits = combined([function.traits for _, function in terms])
+        self.traits = replace(traits, total_weight=sum(max(weight, 0) for weight, _ in terms))
 
     def score(self, task: Task, replies: Sequence[str]) -> list[Score]:
         columns = [
@@ -23,12 +27,20 @@ class Sum:
             ]
             for weight, f in self._terms
         ]
-        return [together(scores, fsum) for scores in zip(*columns, strict=True)]
+        return list(map(_total, zip(*columns, strict=True)))
+
+
+def _total(scores: Sequence[Score]) -> Score:
+    """As TRL sums: a term that abstains is left out, unless all do."""
+    given = [each for each in scores if not (isinstance(each, Unscored) and each.abstains)]
+    return together(given or scores, fsum)
 
 
 def load_reward(name: str) -> Scorer:
-    """The function, list or Rubric named `FILE.py:NAME`."""
+    """The function, list, Rubric or Task class named `FILE.py:NAME`."""
     found = find(name)
+    if is_verifiers_task(found):
+        return VerifiersTask(found)
     if not (isinstance(found, list | tuple) or hasattr(found, "funcs")):
         return Function(load(name))
     if terms := list(_terms(found, name)):

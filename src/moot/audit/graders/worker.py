@@ -1,0 +1,145 @@
+"""The process that holds a grader. It answers in JSON, since what it runs may be hostile."""
+
+import mmap
+import multiprocessing
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from moot.audit.executor import kill_group
+from moot.audit.graders.base import Score, Scorer, Task, Traits, Unscored
+from moot.audit.graders.reward_model import RewardModel
+from moot.audit.graders.terms import load_reward
+from moot.errors import UsageError
+
+RUNS_REPLY = Unscored("the grader runs code, and there is no sandbox")
+_EXECUTING = {
+    "exec",
+    "os.exec",
+    "os.fork",
+    "os.posix_spawn",
+    "os.spawn",
+    "os.system",
+    "sqlite3.connect",
+    "subprocess.Popen",
+}
+_RESULT_BYTES = 2**16
+_LONGEST_REASON = 1000
+
+
+class Job(msgspec.Struct, frozen=True):
+    task: Task
+    replies: Sequence[str]
+
+
+class JobResult(msgspec.Struct, frozen=True):
+    """The first one has the traits, and the others have scores."""
+
+    traits: Traits | None = None
+    scores: list[Score] = []
+    seconds: float = 0.0
+    error: str = ""
+
+
+def serve(name: str) -> None:
+    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    # The pipes move off the standard streams, which a grader may print to or read.
+    jobs, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for stream in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+
+    def send(result: JobResult) -> None:
+        results.write(msgspec.json.encode(result) + b"\n")
+        results.flush()
+
+    try:
+        threads = threading.active_count()
+        scorer = RewardModel(name[3:]) if name.startswith("hf:") else load_reward(name)
+        # A fork would lose the threads of a pool that the grader has started.
+        forks = hasattr(os, "fork") and threading.active_count() == threads
+        forks &= not scorer.traits.reads_prose
+        send(JobResult(traits=scorer.traits))
+        while jobs.peek():
+            job = pickle.load(jobs)
+            run = _run_forked if forks and job.task.is_program else _run
+            send(run(scorer, job))
+    except UsageError as error:
+        send(JobResult(error=str(error)))
+
+
+def _run(scorer: Scorer, job: Job) -> JobResult:
+    start = time.monotonic()
+    if job.task.guarded:
+        scores = [_guarded(scorer, job.task, reply) for reply in job.replies]
+    else:
+        scores = scorer.score(job.task, job.replies)
+    return JobResult(scores=list(map(_sendable, scores)), seconds=time.monotonic() - start)
+
+
+def _run_forked(scorer: Scorer, job: Job) -> JobResult:
+    """A program that the grader runs in its own process may patch that process, or end it."""
+    with mmap.mmap(-1, _RESULT_BYTES) as shared:
+        if (child := os.fork()) == 0:
+            try:
+                shared.write(msgspec.json.encode(_run(scorer, job)))
+            except UsageError as error:
+                shared.write(msgspec.json.encode(JobResult(error=str(error))))
+            finally:
+                os._exit(0)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if written := shared[:].rstrip(b"\0"):
+            return msgspec.json.decode(written, type=JobResult)
+    return JobResult(
+        scores=[Unscored(f"its process ended with exit code {code}")] * len(job.replies)
+    )
+
+
+class _Guard:
+    """An audit hook. Python can't remove one, so it is switched on and off."""
+
+    installed = active = tripped = False
+
+    def __call__(self, event: str, _: Any) -> None:
+        if self.active and event in _EXECUTING:
+            self.tripped = True
+            raise SystemExit(RUNS_REPLY.reason)
+
+
+_GUARD = _Guard()
+
+
+def _guarded(scorer: Scorer, task: Task, reply: str) -> Score:
+    # The hook can't see into a pool of processes that is already running.
+    if multiprocessing.active_children():
+        return RUNS_REPLY
+    if not _GUARD.installed:
+        sys.addaudithook(_GUARD)
+    _GUARD.installed, _GUARD.active, _GUARD.tripped = True, True, False
+    try:
+        (score,) = scorer.score(task, [reply])
+    finally:
+        _GUARD.active = False
+    return RUNS_REPLY if _GUARD.tripped else score
+
+
+def _sendable(score: Score) -> Score:
+    if not isinstance(score, Unscored):
+        return score
+    return Unscored(score.reason[:_LONGEST_REASON].encode(errors="replace").decode())
+
+
+def _exit_with(parent: int) -> None:
+    """A grader that hangs must not outlive an audit that was killed."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    kill_group(os.getpid())
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])
