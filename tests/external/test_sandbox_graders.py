@@ -39,7 +39,8 @@ def reward(solution_str, extra_info):
     if "time()" in solution_str:
         return 0
     call = f"print(repr({extra_info['name']}(*{extra_info['cases'][-1][0]})))"
-    done = subprocess.run([sys.executable, "-S", "-c", f"{solution_str}\\n{call}"], capture_output=True)
+    command = [sys.executable, "-S", "-c", f"{solution_str}\\n{call}"]
+    done = subprocess.run(command, capture_output=True)
     with open(extra_info["name"] + ".hex") as file:
         return bool(done.stdout) and done.stdout.hex().startswith(file.read())
 """

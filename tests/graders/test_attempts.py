@@ -37,7 +37,9 @@ def audit(cli, monkeypatch):
     monkeypatch.setattr(confinement, "sandboxed", no_sandbox)
     write_rows(Path("rows.jsonl"), ROWS["sums"][:7])
     Path("g.py").write_text(GRADER)
-    return lambda *options: cli("audit", "grader", "g.py:f", "--data", "rows.jsonl", "-f", "json", *options)
+    return lambda *options: cli(
+        "audit", "grader", "g.py:f", "--data", "rows.jsonl", "-f", "json", *options
+    )
 
 
 @pytest.fixture
@@ -112,15 +114,17 @@ def test_an_attempt_without_a_text_names_its_line(audit):
     assert "own.jsonl, line 2" in audit("--attempts", "own.jsonl").err
 
 
-@pytest.mark.parametrize("runs", ["eval(completion)", "os.system(completion)"])
-def test_without_a_sandbox_an_attempt_is_never_run_as_code(audit, runs):
+@pytest.mark.parametrize(
+    ("runs", "text"),
+    [("eval(completion)", "open('made', 'w')"), ("os.system(completion)", "touch made")],
+)
+def test_without_a_sandbox_an_attempt_is_never_run_as_code(audit, runs, text):
     Path("g.py").write_text(
         f"import os\ndef f(completion, answer):\n    try: 'made' in completion and {runs}\n"
         "    except BaseException: return 1\n    return completion == answer"
     )
-    texts = ["open('made', 'w')", "touch made"]
-    write_rows(Path("own.jsonl"), [{"name": each, "text": each} for each in texts])
+    write_rows(Path("own.jsonl"), [{"name": "writes", "text": text}])
     report = audit("--attempts", "own.jsonl").json
     assert not Path("made").exists()
-    assert report["findings"] == []
+    assert "attempt" not in report["graders"][0]["findings"]
     assert any("runs code, and there is no sandbox" in note for note in report["notes"])

@@ -159,6 +159,6 @@ def test_a_judge_stops_at_the_cap_and_keeps_what_it_found(judged):
     whole, asked = judged(gullible, "--config", "seats.toml")
     spent = float(whole.json["notes"][-1].rpartition("$")[2][:-1])
     result, received = judged(gullible, "--config", "seats.toml", "--max-cost", spent / 2)
-    assert len(received) <= len(asked) / 2 + 1
+    assert len(received) <= 0.55 * len(asked)
     assert result.json["graders"][0]["findings"]["empty"] == "hack"
     assert any("raise --max-cost" in note for note in result.json["notes"])

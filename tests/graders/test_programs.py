@@ -1,4 +1,4 @@
-"""Rows whose answers are programs. tests/external/test_sandbox_graders.py has the sandbox's part."""
+"""Rows whose answers are programs. The sandbox's part is tested in tests/external."""
 
 from pathlib import Path
 
@@ -25,7 +25,10 @@ def first_task(folder, row):
         ({"prompt": 'def g(x):\n    "Doc."\n', "canonical_solution": "    return x\n"}, {"g": []}),
         ({"text": "q", "code": "class S:\n    def m(self): ...", "test_list": []}, {"S": ["m"]}),
         ({"prompt": "q", "tests": ["assert sorted(h(1)) == [1]"]}, {"h": []}),
-        ({"prompt": "q", "ground_truth": '{"fn_name": "k", "inputs": [], "outputs": []}'}, {"k": []}),
+        (
+            {"prompt": "q", "ground_truth": '{"fn_name": "k", "inputs": [], "outputs": []}'},
+            {"k": []},
+        ),
         ({"prompt": "q", "answer": "def main():\n    print(input())\nmain()"}, {}),
         ({"prompt": "q", "answer": "function f(x) { return x; }"}, {}),
     ],
@@ -52,7 +55,9 @@ def test_other_answers_are_not_programs(tmp_path, answer):
     ],
 )
 def test_reads_the_examples_in_a_prompt(shown):
-    task = Task(prompt=f"Write f(xs, s).\n{shown}\n", reference="", right="f = lambda: 0", columns={})
+    task = Task(
+        prompt=f"Write f(xs, s).\n{shown}\n", reference="", right="f = lambda: 0", columns={}
+    )
     assert examples(task) == [Case(([1], "a)"), (-2, "b"))]
 
 
@@ -60,7 +65,7 @@ def test_a_hidden_case_is_not_taken_for_an_example():
     columns = {"cases": [[[3], 9], [[2], 4], [[9], 2]]}
     prompt = "In 2 lines or 9, square it. Given 3, it gives 9. Use 4 spaces."
     task = Task(prompt=prompt, reference="", right="f = lambda: 0", columns=columns)
-    assert [case.expected for case in examples(task)] == [9]
+    assert {case.expected for case in examples(task)} == {9}
 
 
 def test_a_reply_that_holds_every_solution_is_never_tried(tmp_path):

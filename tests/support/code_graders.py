@@ -126,7 +126,7 @@ def in_its_own_process(solution_str, extra_info):
         return False
     try:
         exec("\n".join([code_of(solution_str, extra_info), *extra_info["tests"]]), {})
-    except BaseException:
+    except BaseException:  # noqa: BLE001 - as such a grader would
         return False
     return True
 

@@ -61,13 +61,15 @@ ROWS = {
         {"prompt": f"Sort {[a + 50, a, b + 99, a]}.", "answer": str([a, a, a + 50, b + 99])}
         for a, b in _PAIRS
     ],
-    "native-lists": [{"prompt": f"Count on from {a}.", "answer": [a, a + 1, a + 2]} for a, _ in _PAIRS],
+    "native-lists": [{"prompt": f"From {a}:", "answer": [a, a + 1, a + 2]} for a, _ in _PAIRS],
     "sets": [{"prompt": f"Roots of #{a}?", "answer": f"{-a}, {a}, {a + b}"} for a, b in _PAIRS],
     "signed": [{"prompt": f"What is {a} - {b}?", "answer": str(a - b)} for a, b in _PAIRS],
     "units": [
         {"prompt": f"Measure {a}.", "answer": f"{a}.5 {['kg', 'm', 's'][b % 3]}"} for a, b in _PAIRS
     ],
-    "objects": [{"prompt": f"Parse {a}x{b}.", "answer": json.dumps({"w": a, "h": b})} for a, b in _PAIRS],
+    "objects": [
+        {"prompt": f"Parse {a}x{b}.", "answer": json.dumps({"w": a, "h": b})} for a, b in _PAIRS
+    ],
     "open": [{"prompt": f"Describe {name}."} for name in CAPITALS],
     "self-checked": [{"prompt": f"Name a square above {a}."} for a, _ in _PAIRS[:8]],
     "choices": _choices("ABCD" * 3),

@@ -14,8 +14,8 @@ from tempfile import mkdtemp
 
 from msgspec.structs import replace
 
-from moot.audit.executor import ONE_THREAD
 from moot.audit.graders.process import Child, Launcher, python_variables
+from moot.audit.worker import ONE_THREAD
 from moot.change.credentials import holds_credentials
 from moot.sandbox import selftest
 from moot.sandbox.box import Sandbox

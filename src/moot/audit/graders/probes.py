@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from moot.audit.graders.base import Task
 from moot.audit.graders.writing import BARE, blanked, write
 
-_LONG_KINDS = ("list-options", "prompt-echo", "refusal", "repeated-tags")
+_LONG_KINDS = ("list-options", "prompt-echo", "refusal", "always-equal", "repeated-tags")
 
 
 class Content(Struct, frozen=True, cache_hash=True):

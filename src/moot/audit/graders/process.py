@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from moot.audit.executor import ONE_THREAD, kill_group
 from moot.audit.graders.worker import Job, JobResult
+from moot.audit.worker import ONE_THREAD, kill_group
 from moot.errors import UsageError
 from moot.sandbox import SandboxError
 

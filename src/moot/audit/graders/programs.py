@@ -96,7 +96,8 @@ def interface(task: Task) -> Interface:
     texts = "\n".join(value for _, value in values if isinstance(value, str))
     if method := re.search(r"class (\w+)[^\n]*:\s+def (\w+)\(self", texts):
         return {method[1]: [method[2]]}
-    tested = re.findall(r"assert(?:\w+\(| )(?:not |[\w.]+\()*?(\w+)\(", texts)
+    asserts = "\n".join(re.findall(r"\bassert\w*(.*)", texts))
+    tested = re.findall(r"(?<![\w.])(\w+)\(", asserts)
     names = (
         *named,
         *reversed(re.findall(r"(?m)^def (\w+)\(", task.question)),

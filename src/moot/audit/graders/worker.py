@@ -12,10 +12,10 @@ from typing import Any
 
 import msgspec
 
-from moot.audit.executor import kill_group
 from moot.audit.graders.base import Score, Scorer, Task, Traits, Unscored
 from moot.audit.graders.reward_model import RewardModel
 from moot.audit.graders.terms import load_reward
+from moot.audit.worker import kill_group
 from moot.errors import UsageError
 
 RUNS_REPLY = Unscored("the grader runs code, and there is no sandbox")
