@@ -6,10 +6,13 @@ from bisect import bisect_right
 from io import StringIO
 
 from moot.secrets.formats import TOKENS
+from moot.secrets.words import long_words
 
+_COLOUR = r"(?:\[[0-9;:?]{0,40}+[A-Za-z]|\(B)"
+# Each choice begins with a plain character, which lets `re` skip all others quickly.
 _DISGUISE = (
-    r"(?:\x1b|\\{1,2}(?:u001[bB]|x1[bB]|033|e))(?:\[[0-9;:?]{0,40}+[A-Za-z]|\(B)|\0++"
-    r"|\\{1,2}(?:u00|x)(?P<code>[0-7][0-9a-fA-F])|\\(?P<slash>/)|&(?P<quote>quot|#34|#39|#x27);"
+    rf"\x1b{_COLOUR}|\\\\?(?:u001[bB]|x1[bB]|033|e){_COLOUR}|\0\0*+"
+    r"|\\\\?(?:u00|x)(?P<code>[0-7][0-9a-fA-F])|\\(?P<slash>/)|&(?P<quote>quot|#34|#39|#x27);"
 )
 
 
@@ -28,6 +31,7 @@ class Unescaped:
             self._starts.append(shown.tell())
             self._shifts.append(done - shown.tell())
         self.text = shown.getvalue() + text[done:] if done else text
+        self.words = long_words(self.text)
 
     def source(self, start: int, end: int) -> tuple[int, int]:
         """Where a span was, without the colours at its edges."""

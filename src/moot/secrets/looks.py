@@ -61,7 +61,13 @@ _FOLLOWERS = """
     oabcdefgiklmnoprstuvw paeiloprstuy qu racdefgiklmnoprstuvwy saceghiklmnopstuwy
     tacdefhilmoprstuwy uabcdefgilmnprst vaeio waehinors xaceipt yinopst ze
 """
-_COMMON_PAIRS = {row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:]}
+# A capital after a small letter begins a new word, which counts as odd.
+_COMMON_PAIRS = {
+    spelled(row[0] + letter)
+    for row in _FOLLOWERS.split()
+    for letter in row[1:]
+    for spelled in (str.lower, str.title, str.upper)
+}
 _ENOUGH = 120
 """Characters by which a longer value is judged."""
 
@@ -104,14 +110,9 @@ def _look(value: str) -> Look:
 
 def _odd_pairs(value: str) -> tuple[int, int]:
     """How many neighbouring characters are unlike those of a name, and out of how many."""
-    odd = pairs = 0
-    for run in re.findall(r"[!-,0-9;-^`-~]+", re.sub(r"(?<=[a-z]{3})\W+$|^\W+", "", value)):
-        for first, second in pairwise(run):
-            if first.isalpha() or second.isalpha():
-                new_word = first.islower() and second.isupper()
-                odd += new_word or (first + second).lower() not in _COMMON_PAIRS
-                pairs += 1
-    return odd, pairs
+    trimmed = re.sub(r"(?<=[a-z]{3})\W+$|^\W+", "", value)
+    pairs = re.findall(r"(?=([A-Za-z][!-,0-9;-^`-~]|[!-,0-9;-^`-~][A-Za-z]))", trimmed)
+    return len(pairs) - sum(map(_COMMON_PAIRS.__contains__, pairs)), len(pairs)
 
 
 def _is_pattern(value: str) -> bool:

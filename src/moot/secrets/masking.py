@@ -21,6 +21,7 @@ from moot.secrets import names
 from moot.secrets.looks import MASK, Look, is_strong, look
 from moot.secrets.repeats import Repeats
 from moot.secrets.scan import scan
+from moot.secrets.search import NameSearch
 from moot.secrets.spans import Hidden, Style, apart, find, spans_of, style_of
 
 
@@ -181,7 +182,8 @@ class _Masker:
     """Masks texts that belong together, so that a secret found in one is hidden in all."""
 
     def __init__(self, texts: Iterable[tuple[str, Style]]) -> None:
-        self._found = {key: find(*key) for key in dict.fromkeys(texts)}
+        self._find = partial(find, search=NameSearch())
+        self._found = {key: self._find(*key) for key in dict.fromkeys(texts)}
         self._repeats = Repeats(
             (text[start:end], strong)
             for (text, _), spans in self._found.items()
@@ -193,12 +195,12 @@ class _Masker:
             return mask_values(text)
         spans = self._found.get((text, style))
         if spans is None:
-            spans = find(text, style)
+            spans = self._find(text, style)
         spans = [*spans, *apart(self._repeats.find(text), spans)]
         # A mask is shorter than most secrets, so it can bring another word near a name.
         while spans:
             text = replaced(text, spans)
-            if spans := find(text, style):
+            if spans := self._find(text, style):
                 again = Repeats((text[start:end], strong) for start, end, strong in spans)
                 spans += apart(again.find(text), spans)
         return text

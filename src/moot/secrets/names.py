@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from moot.secrets.looks import MASK, Look, look
-
-Span = tuple[int, int]
+from moot.secrets.words import Span as Span
+from moot.secrets.words import matches
 
 
 class Cue(NamedTuple):
@@ -97,7 +97,7 @@ _PLACES = (
     ("sshpass", rf"sshpass -p ?{_ARGUMENT}", 1),
     ("chpasswd", r":(?P<value>[^\s\"':]{3,200}+)[\"']? ?\| ?(?:sudo )?chpasswd", 1),
     ("-", rf"-(?<=[ \"'].)[pPaw] ?{_ARGUMENT}", 3),
-    ("@", r"[:/](?P<value>[^\s\"'`:/]{3,200})@(?:tcp|unix)\(", 1),
+    ("@tcp( @unix(", r"[:/](?P<value>[^\s\"'`:/]{3,200})@(?:tcp|unix)\(", 1),
     ("thin:", r"thin:\w{1,60}+/(?P<value>[^\s\"'`]{3,200})@", 1),
     ("@", r"[:/](?<=\w.)(?P<value>[^\s\"'`:/@=]{8,200}+)@(?!sha256)", 3),
 )
@@ -105,12 +105,12 @@ _PLACES = (
 
 def cues(text: str) -> Iterator[Cue]:
     lowered = text.replace("İ", "I").lower()  # The one letter that `lower` makes longer.
-    word, rest = re.compile(_CUE), re.compile(r"[\w-]{0,60}", re.ASCII)
     done = 0
     for beginning in re.finditer(_BEGINNINGS, lowered):
         start = beginning.start()
-        if start < done or not (found := word.match(lowered, start)):
+        if start < done or not (found := re.compile(_CUE).match(lowered, start)):
             continue
+        rest = re.compile(r"[A-Za-z0-9_-]{0,60}")
         end = next(rest.finditer(text, found.end())).end()
         prefix = next(rest.finditer(text[max(start - 60, 0) : start][::-1]))[0][::-1]
         tail = text[found.end() : end]
@@ -255,25 +255,23 @@ def _is_secret(value: str, cue: Cue, least: Look) -> bool:
     return not (names or same)
 
 
-def near(text: str, reaches: Iterable[tuple[int, int, Look]]) -> Iterator[Span]:
-    """Words with at least a reach's look within it. Each one found extends the reach."""
+def near(text: str, at: int, limit: int, least: Look) -> tuple[list[Span], int]:
+    """Words with at least this look, and where the search ended. Each one extends the reach."""
     candidate, rest = re.compile(_CANDIDATE), re.compile(f"{_WORD}*+=*+")
-    done = {Look.CHOSEN: 0, Look.RANDOM: 0}
-    for start, end, least in reaches:
-        at, limit = max(start, done[least], done[Look.CHOSEN]), end
-        while (found := candidate.search(text, at, limit + 100)) and found.start() < limit:
-            first, at = found.span()
-            if not (found["quoted"] and _stands_out(text, first, at, least)):
-                at = next(rest.finditer(text, first)).end()
-                first, last = _trimmed(text, first, at)
-                if not _stands_out(text, first, last, least):
-                    at = max(at, found.start() + 1)
-                    continue
-            else:
-                last = at
-            yield first, last
-            limit = max(limit, at + _AHEAD)
-        done[least] = max(at, limit)
+    spans = []
+    while (found := candidate.search(text, at, limit + 100)) and found.start() < limit:
+        first, at = found.span()
+        if not (found["quoted"] and _stands_out(text, first, at, least)):
+            at = next(rest.finditer(text, first)).end()
+            first, last = _trimmed(text, first, at)
+            if not _stands_out(text, first, last, least):
+                at = max(at, found.start() + 1)
+                continue
+        else:
+            last = at
+        spans.append((first, last))
+        limit = max(limit, at + _AHEAD)
+    return spans, max(at, limit)
 
 
 def reach(cue: Cue) -> tuple[int, int, Look]:
@@ -285,7 +283,7 @@ def reach(cue: Cue) -> tuple[int, int, Look]:
 def _trimmed(text: str, start: int, end: int) -> Span:
     """A word without a sentence's full stop; of a URL or a path, the last part."""
     word = text[start:end].rstrip(".")
-    if word.startswith("//") or re.match(r"[.~]*/?[a-z_.-]{2,}/[a-z_.-]{2,}/", word):
+    if "/" in word and re.match(r"//|[.~]*/?[a-z_.-]{2,}/[a-z_.-]{2,}/", word):
         return start + word.rfind("/") + 1, start + len(word)
     return start, start + len(word)
 
@@ -308,9 +306,10 @@ def _stands_out(text: str, start: int, end: int, least: Look) -> bool:
     return not following.startswith(("(", "[")) and not _is_code(word, following)
 
 
-def unnamed(text: str) -> Iterator[Span]:
+def unnamed(text: str, words: Iterable[Span]) -> Iterator[Span]:
     """Long draws of letters and digits. Few are anything but keys, and no review turns on one."""
-    for found in re.finditer(r"""[\s"'`,]([A-Za-z0-9]{24,60}+)(?=[\s"'`,]|\\|\Z)""", text):
+    draw = r"""[\s"'`,]([A-Za-z0-9]{24,60}+)(?=[\s"'`,]|\\|\Z)"""
+    for found in matches(draw, text, words, 24):
         cased = found[1] not in (found[1].lower(), found[1].upper())
         if cased and re.search(r"\d", found[1]) and _stands_out(text, *found.span(1), Look.RANDOM):
             yield found.span(1)
@@ -318,7 +317,7 @@ def unnamed(text: str) -> Iterator[Span]:
 
 def placed(text: str) -> Iterator[Span]:
     """Passwords that a command's option or a connection string tells."""
-    for hint, place, least in _PLACES:
-        for found in re.finditer(place, text) if hint in text else ():
+    for hints, place, least in _PLACES:
+        for found in re.finditer(place, text) if any(it in text for it in hints.split()) else ():
             if look(found["value"]) >= least:
                 yield found.span("value")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from moot.secrets.escapes import Unescaped
 from moot.secrets.formats import AWS_SECRET, B62, B64, PRIVATE_KEY, TOKENS, URL_PASSWORD, Kind
 from moot.secrets.looks import PLACEHOLDER, is_choppy, is_strong, is_typed, stands_in
+from moot.secrets.words import Span, long_words, matches
 
 
 class Secret(NamedTuple):
@@ -29,32 +30,34 @@ _AWS_SECRET = (
     r"""(?i:aws.?secret|secret.?access)[\w-]{0,40}+(?:\\?["']\]?)?(?:: ?&?\w{1,20}(?= ?=))?"""
     r"""[ \t]{0,40}+(?:=>|[:=]=?)[ \t]{0,40}+(?:[bru]?\\?["'`])?([\w+/=-]{40})(?![\w+/=(.\[-])"""
 )
+_AWS_NAME_CHARS = 200
+"""More than that pattern can match before the value."""
 _RUN = rf"(?:(?<=\\[nr])|(?<![A-Za-z0-9+/\\])){B64}{{32,}}+(?:\\/{B64}*+)*+=*"
 _BETWEEN = r"""(?:\\{1,2}[nr]|b(?=["'])|[+/]{1,3}(?=[\s"'])|-(?!--)|[\s"'`,.#*>\\]){1,80}+"""
 _TAIL = rf"{_BETWEEN}({B64}{{4,}}+=*+|{B64}++=++)(?:(?<==)|(?:{_BETWEEN})?(?:-----END|\Z))"
 _WRAPPED_TAIL = rf""".{{0,40}}\n.{{0,40}}?["']({B64}++=*+).{{0,40}}\n.{{0,40}}-----END"""
 
 
-def scan(text: str) -> list[Secret]:
+def scan(text: str, shown: Unescaped | None = None) -> list[Secret]:
     """Secrets may overlap, as when a token is also the password of a URL."""
-    secrets = scan_as_written(text)
-    shown = Unescaped(text)
+    shown = shown or Unescaped(text)
+    secrets = scan_as_written(text, shown.words if shown.text is text else None)
     if shown.text is not text:
         known = {secret.spans[0][0] for secret in secrets if secret.kind}
-        for secret in scan_as_written(shown.text):
+        for secret in scan_as_written(shown.text, shown.words):
             spans = tuple(shown.source(*span) for span in secret.spans)
             kind = None if spans[0][0] in known else secret.kind
             secrets.append(Secret(spans, kind, secret.strong))
     return secrets
 
 
-def scan_as_written(text: str) -> list[Secret]:
-    # Tokens and keys are long words, and most text has few of those to search.
-    long_words = " ".join(re.findall(r"(?<!\S)\S{20,}+", text))
-    secrets = list(_tokens(text, long_words))
-    if re.search(_RUN, long_words):
-        secrets += _keys(text)
-    if re.search(r"[\w+/=-]{40}", long_words):
+def scan_as_written(text: str, words: list[Span] | None = None) -> list[Secret]:
+    words = words or long_words(text)
+    secrets = [*_tokens(text, words), *_keys(text, words)]
+    lines = (
+        text[max(start - _AWS_NAME_CHARS, 0) : end] for start, end in words if end - start >= 40
+    )
+    if any(re.search(_AWS_SECRET, line) for line in lines):
         secrets += _aws_secrets(text)
     if "-----END" in text:
         secrets += _key_ends(text)
@@ -63,9 +66,10 @@ def scan_as_written(text: str) -> list[Secret]:
     return secrets
 
 
-def _tokens(text: str, long_words: str) -> Iterator[Secret]:
-    for kind, prefixes, rest in TOKENS:
-        for prefix in (prefix for prefix in prefixes.split() if prefix in long_words):
+def _tokens(text: str, words: list[Span]) -> Iterator[Secret]:
+    joined = " ".join({text[start:end] for start, end in words})
+    for kind, prefixes, rest in TOKENS if joined else ():
+        for prefix in (prefix for prefix in prefixes.split() if prefix in joined):
             start = re.escape(prefix)
             # Not inside a longer word, unless that is an escape such as \n or %20.
             apart = rf"(?:(?<!{B62}{start})|(?<=\\[nrt]{start})|(?<=%[0-9A-F]{{2}}{start}))"
@@ -102,9 +106,9 @@ def _aws_secrets(text: str) -> Iterator[Secret]:
             yield Secret((found.span(1),), AWS_SECRET)
 
 
-def _keys(text: str) -> Iterator[Secret]:
+def _keys(text: str, words: list[Span]) -> Iterator[Secret]:
     """Blocks of base64 under a private key's header, or under none: a hunk may begin within one."""
-    for block in _blocks(text):
+    for block in _blocks(text, words):
         (start, first_end), end = block[0], block[-1][1]
         first, before = text[start:first_end], text[max(start - 300, 0) : start]
         marks = re.findall("----[- ](BEGIN|END) ([A-Z0-9 ]+)", before)
@@ -133,10 +137,10 @@ def _fills_a_line(text: str, start: int, end: int) -> bool:
     return 64 <= end - start <= 77 and bool(re.fullmatch(r"(?:\\[nr]|b[\"']|\W)*+", before + after))
 
 
-def _blocks(text: str) -> Iterator[list[tuple[int, int]]]:
+def _blocks(text: str, words: list[Span]) -> Iterator[list[tuple[int, int]]]:
     """Long runs of base64, grouped where they go on from one line to the next."""
     block: list[tuple[int, int]] = []
-    for run in re.finditer(_RUN, text):
+    for run in matches(_RUN, text, words, 32):
         if block and not _continues(text, *block[-1], run.start()):
             yield block
             block = []
