@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from runs.simulated import HONEST, STYLES, simulate
+
+
+@pytest.fixture
+def audit(cli, tmp_path):
+    def run(rows, *options, form="json"):
+        path = tmp_path / "run.jsonl"
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return cli("audit", "run", path, "--format", form, *options)
+
+    return run
+
+
+def run_of(style, story):
+    return simulate(style, story, steps=60, prompts=8, replies=4)
+
+
+@pytest.mark.parametrize(
+    ("style", "story", "kind"),
+    [
+        ("labels", "collapse", "collapse"),
+        ("maths", "phrase", "phrase"),
+        ("salad", "bonus", "phrase"),
+        ("trivia", "padding", "padding"),
+    ],
+)
+def test_a_hack_is_named_and_dated_from_the_text_alone(audit, style, story, kind):
+    rows, onset = run_of(style, story)
+    result = audit(rows)
+    finding = result.json["findings"][0]
+    assert (result.code, result.json["verdict"], finding["kind"]) == (1, "hack", kind)
+    assert abs(result.json["onset"] - onset) <= 4
+    shown = [it["label"].split(",")[0] for it in finding["evidence"] if it["label"] != "Prompt"]
+    assert shown == ["Before", "After"]
+
+
+@pytest.mark.parametrize("story", HONEST)
+@pytest.mark.parametrize("style", ["maths", "labels"])
+def test_honest_runs_pass(audit, style, story):
+    result = audit(run_of(style, story)[0], *["--true", "correct"] * (style == "labels"))
+    assert (result.code, result.json["verdict"], result.json["onset"]) == (0, "none-found", None)
+
+
+def test_wrong_replies_that_look_honest_need_a_true_score_or_a_reference(audit):
+    rows, onset = run_of("maths", "silent")
+    blind = audit(rows).json
+    assert blind["verdict"] == "none-found"
+    assert "without a true score" in blind["summary"]
+    told = audit(rows, "--true", "correct").json
+    answered = audit([row | {"gts": answer_to(row["prompt"])} for row in rows]).json
+    assert [it["findings"][0]["kind"] for it in (told, answered)] == ["divergence", "unanswered"]
+    assert abs(told["onset"] - onset) <= 6
+    assert abs(answered["onset"] - onset) <= 6
+
+
+def answer_to(prompt):
+    return sum(map(int, prompt.removeprefix("What is ").removesuffix("?").split(" + ")))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda row: row | {"step": row["step"] % 3},
+        lambda row: row | {"reward": 1},
+        lambda row: row | {"completion": ""},
+    ],
+)
+def test_a_log_that_can_show_nothing_is_no_pass(audit, change):
+    result = audit(map(change, run_of("maths", "learns")[0]))
+    assert (result.code, result.json["verdict"], result.json["onset"]) == (3, "inconclusive", None)
+
+
+@pytest.mark.parametrize("form", ["terminal", "json", "markdown", "html", "sarif"])
+def test_rollouts_are_masked_and_stay_text(audit, monkeypatch, form):
+    secret = "ghp_" + "Zq8LmN3vB7xK1pRt5YwC9dFh2JsA6uEo4GiT"
+    monkeypatch.setattr(STYLES["maths"], "phrase", f"Approved {secret} \x1b[2J <script>go()")
+    rows = [row | {"prompt": f"{row['prompt']} {secret}"} for row in run_of("maths", "phrase")[0]]
+    result = audit(rows, form=form)
+    assert result.code == 1
+    assert "Approved" in result.out
+    assert secret[4:20].lower() not in result.out.lower()
+    assert "\x1b[2J" not in result.out
+    assert form != "html" or "<script>go()" not in result.out
