@@ -85,7 +85,7 @@ def main() -> NoReturn:
         if signal.getsignal(signal.Signals[name]) is signal.SIG_DFL:
             signal.signal(signal.Signals[name], signal.default_int_handler)
     # Imports make many objects that live to the end, and collecting them only slows a git hook.
-    gc.set_threshold(50_000)
+    gc.set_threshold(250_000)
     code = CRASH
     try:
         code = run(sys.argv[1:])

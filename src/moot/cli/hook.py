@@ -52,14 +52,14 @@ def uninstall(hook: str | None) -> None:
 @click.argument("url", required=False)
 def run(hook: str, remote: str | None, url: str | None) -> int:
     """Do what the hook does. For a hook script of your own."""
-    from moot.cli.reviewing import review_and_print
-
     repository = _repository()
     action = hook.removeprefix("pre-")
     bypass = f"`git {action} --no-verify` goes on without a review"
     codes = []
     try:
         for change in _changes(repository, hook, remote, url):
+            from moot.cli.reviewing import review_and_print
+
             codes.append(review_and_print(change, repository))
     except UsageError as error:
         if not codes:
@@ -85,8 +85,9 @@ def _changes(
 ) -> Iterator[Change]:
     if hook == "pre-commit":
         from moot.change.load import load_change
+        from moot.cli.loading import while_importing
 
-        yield load_change(repository, staged=True)
+        yield while_importing(lambda: load_change(repository, staged=True))
         return
     from moot.hooks import push
 

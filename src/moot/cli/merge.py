@@ -31,8 +31,9 @@ def command(
     """
     from moot.change.git import Repository
     from moot.change.load import load_change
+    from moot.cli.loading import read_input
     from moot.cli.place import root_of
-    from moot.cli.reviewing import print_report, read_input
+    from moot.cli.reviewing import print_report
     from moot.council.recorded import merge_recorded
 
     outputs = choose_outputs(formats, paths)

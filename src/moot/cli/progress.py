@@ -1,14 +1,18 @@
 """What the seats are doing while the user waits, on standard error."""
 
+import asyncio
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from moot.text import one_line
 
 if TYPE_CHECKING:
     from moot.council.first_round import Progress
+
+# Importing rich would hold up the first request, and a quicker review needs no display.
+_QUIET_SECONDS = 0.25
 
 
 @contextmanager
@@ -18,6 +22,28 @@ def showing_progress() -> "Iterator[Progress]":
         yield _log
         return
 
+    early: list[tuple[str, str, bool]] = []
+    draw: Progress | None = None
+
+    def begin() -> None:
+        nonlocal draw
+        draw = cleanup.enter_context(_live_rows())
+        for event in early:
+            draw(*event)
+
+    def show(name: str, state: str, working: bool) -> None:
+        if draw:
+            return draw(name, state, working)
+        if not early:
+            asyncio.get_running_loop().call_later(_QUIET_SECONDS, begin)
+        return early.append((name, state, working))
+
+    with ExitStack() as cleanup:
+        yield show
+
+
+@contextmanager
+def _live_rows() -> "Iterator[Progress]":
     from rich import progress
     from rich.console import Console
 

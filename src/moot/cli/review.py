@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -102,10 +103,8 @@ def command(
     """
     from moot.change.git import Repository
     from moot.change.load import load_change
+    from moot.cli.loading import read_input, while_importing
     from moot.cli.place import root_of
-    from moot.cli.reviewing import print_report, read_input, sit
-    from moot.council.options import Options
-    from moot.council.plan import make_plan
 
     outputs = choose_outputs(formats, paths)
     repository = Repository.find(Path.cwd())
@@ -121,7 +120,8 @@ def command(
         store = ForgeLedger(pull, change, root, os.environ)
         options |= {"fork": pull.fork, "ledger": store, "dismissals": store.dismissals}
     else:
-        change = load_change(
+        load = partial(
+            load_change,
             repository,
             patch=None if patch is None else read_input(patch, _NOT_A_FILE),
             patch_name="standard input" if patch in (None, "-") else str(patch),
@@ -131,6 +131,11 @@ def command(
             head=head,
             reports=paths,
         )
+        change = while_importing(load)
+
+    from moot.cli.reviewing import print_report, sit
+    from moot.council.options import Options
+    from moot.council.plan import make_plan
 
     sending = not (dry_run or show_brief)
     options |= {"cache": not no_cache, "tools": not no_tools, "run": not no_run}

@@ -1,33 +1,18 @@
-"""The steps that the review commands share: read a patch, sit, print."""
+"""The steps that the review commands share: sit, and print."""
 
 import asyncio
-import sys
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from moot.change.git import Repository
-from moot.change.limits import MAX_PATCH_BYTES
 from moot.change.model import Change
 from moot.cli.output import Output, write_verdict
 from moot.cli.progress import showing_progress
 from moot.council.options import Options
 from moot.council.pipeline import run_council
 from moot.council.plan import Plan, make_plan
-from moot.errors import UsageError
 from moot.report.model import Report
 from moot.report.writers import render
-
-
-def read_input(name: str, cure: str = "check the path") -> bytes:
-    """A file or, for `-`, standard input; one byte past the limit at most."""
-    try:
-        if name == "-":
-            return sys.stdin.buffer.read(MAX_PATCH_BYTES + 1)
-        with Path(name).open("rb") as file:
-            return file.read(MAX_PATCH_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"can't read {name}: {error.strerror}; {cure}") from error
 
 
 def sit(plan: Plan) -> Report:

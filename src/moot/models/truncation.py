@@ -15,7 +15,7 @@ CURE = (
 )
 # Tokenizers split text into such pieces first, so each piece is at least one token.
 # All that is not ASCII counts as a letter, since \w would split a word at each combining mark.
-_PIECE = re.compile(r"[ -/:-@\[-`{-~]?[A-Za-z_\x80-\U0010ffff]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+")
+_PIECE = r"[ -/:-@\[-`{-~]?[^\0-@\[-^`{-\x7f]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+"
 # Gateways that can't count report a small constant. No window is so small, except a power of two.
 _PLACEHOLDER = 1_000
 _SMALLEST_WINDOW = 2_000
@@ -75,7 +75,7 @@ def _too_few(request: Request, usage: Usage, counts: bool) -> bool:
 
 
 def _pieces(text: str) -> int:
-    return _PIECE.subn("", text)[1]
+    return re.subn(_PIECE, "", text)[1]
 
 
 def _least(text: str) -> int:
