@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from moot.council.plan import Plan
 from moot.findings import Finding, Role, Seat
 from moot.reviewers.base import Review, Reviewer
 from moot.reviewers.masking import describe_failure
+from moot.sandbox import SandboxError
 from moot.text import plural
 
 Progress = Callable[[str, str, bool], None]
@@ -62,7 +64,11 @@ async def first_round(plan: Plan, progress: Progress) -> list[Sitting]:
             sent = asyncio.ensure_future(model.client.sent.wait())
             await asyncio.wait([sent, place], return_when=asyncio.FIRST_COMPLETED)
             sent.cancel()
-        return await asyncio.gather(*map(sit, plan.checks))
+        checks = asyncio.gather(*map(sit, plan.checks))
+        if plan.workspace.runner:
+            with suppress(SandboxError):  # Whoever needs the sides hears of it again.
+                await plan.workspace.runner.start()
+        return await checks
 
     places = [asyncio.ensure_future(fill(model)) for model in plan.models]
     return [it for group in await asyncio.gather(*places, start_checks()) for it in group]

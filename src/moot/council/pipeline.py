@@ -17,7 +17,7 @@ from moot.council.opinions import Panel
 from moot.council.origin import origin_of, texts_of
 from moot.council.outcome import conclude, find_gaps
 from moot.council.plan import Plan
-from moot.council.proofs import gather_evidence, start_sandbox
+from moot.council.proofs import gather_evidence, read_sides, start_sandbox
 from moot.council.unparsed import read_unparsed
 from moot.findings import Issue, Ruling
 from moot.report.model import Report
@@ -31,6 +31,7 @@ async def run_council(plan: Plan, progress: Progress = lambda *_: None) -> Repor
     with ExitStack() as cleanup:
         gaps = [*plan.gaps, *await start_sandbox(plan.workspace, cleanup)]
         sittings = await first_round(plan, progress)
+        gaps += await read_sides(plan.workspace)
         panel = Panel(plan, sittings, progress)
         issues = await _verified_issues(plan, sittings, panel, progress)
         issues += await read_unparsed(plan, sittings, panel)

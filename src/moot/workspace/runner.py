@@ -67,6 +67,7 @@ class Runner:
         cores = os.cpu_count() or 1
         # Apart, so that a slow suite never keeps a seat waiting.
         self._seats, self._tests = _Lane(min(4, max(2, cores // 2))), _Lane(1 if cores < 4 else 2)
+        self._checking: asyncio.Future[None] | None = None
         self._starting: asyncio.Future[None] | None = None
         self._masking: asyncio.Future[dict[Side, Snapshot]] | None = None
         self._cleanup = ExitStack()
@@ -74,8 +75,13 @@ class Runner:
         self._closed = False
         self._disk = threading.Lock()
 
+    async def check(self) -> None:
+        """Test the sandbox. Raises SandboxError."""
+        self._checking = self._checking or _shared(self._check())
+        await asyncio.shield(self._checking)
+
     async def start(self) -> None:
-        """Read both sides, and test the sandbox. Raises SandboxError."""
+        """The same, and read both sides."""
         self._starting = self._starting or _shared(self._start())
         await asyncio.shield(self._starting)
 
@@ -131,9 +137,12 @@ class Runner:
 
         return await asyncio.to_thread(guarded)
 
-    async def _start(self) -> None:
+    async def _check(self) -> None:
         await self._in_thread(self._open)
         await selftest.check(self._sandbox)
+
+    async def _start(self) -> None:
+        await self.check()
         self.old, self.new = await self._in_thread(lambda: snapshots.take(self._change, self.blobs))
 
     def _open(self) -> None:
