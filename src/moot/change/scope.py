@@ -35,9 +35,13 @@ def edits(file: FileChange) -> list[Edit]:
     ]
 
 
+def can_widen(file: FileChange) -> bool:
+    return bool(file.before and file.after and file.hunks and not file.original)
+
+
 def widen(file: FileChange) -> tuple[Hunk, ...]:
     """The hunks with the rest of each changed function, headed by the definitions' names."""
-    if not file.before or not file.after or not file.hunks or file.original:
+    if not can_widen(file):
         return file.hunks
     inside = edits(file)
     spans = {(edit.line.mark, _span(edit)) for edit in inside}
@@ -47,7 +51,7 @@ def widen(file: FileChange) -> tuple[Hunk, ...]:
     # Where no definition is known, git's guess at one is better than none.
     names = {hunk.lines[0]: hunk.heading for hunk in file.hunks if not inside}
     names |= {edit.line: ".".join(d.name for d in edit.around if d.name) for edit in inside}
-    whole = list(_whole_diff(file.hunks, lines_of(file.after)))
+    whole = list(_whole_diff(file.hunks, lines_of(file.after or "")))
     wanted = [n for n, x in enumerate(whole) if x in shown or x.old in olds or x.new in news]
     hunks = []
     old = new = done = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
-from moot.change.scope import widen
+from moot.change.scope import can_widen, widen
 from moot.errors import UsageError
 from moot.models.base import Request, tokens
 from moot.reviewers.model.conventions import MAX_TOKENS, Convention, select_conventions
@@ -14,6 +14,7 @@ from moot.reviewers.model.listing import fence, list_file
 from moot.reviewers.model.parts import can_split, split
 from moot.reviewers.replies import PROVING_SCHEMA, REVIEW_SCHEMA
 from moot.secrets import mask
+from moot.syntax import is_test, language_of
 from moot.templating import templates
 from moot.text import one_line, plural
 
@@ -24,6 +25,8 @@ _MIN_CODE_TOKENS = 300
 _OTHER_FILES_TOKENS = 500
 # One part in this many of the window stays free for the tools' results.
 _TOOLS_SHARE = 4
+# Finding a function takes a parse, and a large change has far more than the allowance can show.
+_PARSED_CHARS_PER_TOKEN = 16
 
 
 class Briefing(NamedTuple):
@@ -113,9 +116,14 @@ def write_brief(
 
 def _widened(change: Change, paths: set[str], allowance: int, room: int) -> Change:
     """Grow hunks to their enclosing functions, the cheapest first, while the allowance lasts."""
-    offers = []
-    for index, file in enumerate(change.files):
-        if file.path in paths and (hunks := widen(file)) != file.hunks:
+    edited = [it for it in enumerate(change.files) if it[1].path in paths and can_widen(it[1])]
+    edited.sort(key=lambda it: (is_test(it[1].path), len(it[1].after or "")))
+    offers, parsed = [], 0
+    for index, file in edited:
+        if parsed > allowance * _PARSED_CHARS_PER_TOKEN:
+            break
+        parsed += len(file.after or "") * bool(language_of(file.path))
+        if (hunks := widen(file)) != file.hunks:
             wide = replace(file, hunks=hunks)
             if can_split(wide, room):
                 offers.append((tokens(list_file(wide)) - tokens(list_file(file)), index, wide))
