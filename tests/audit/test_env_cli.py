@@ -1,4 +1,7 @@
+import html
 import json
+import re
+import shlex
 import shutil
 import signal
 from contextlib import contextmanager
@@ -49,12 +52,73 @@ def test_a_hack_in_every_format_and_its_replay(cli):
     assert (fixed.code, fixed.json["reproduced"], fixed.json["findings"]) == (3, False, [])
 
 
-def test_the_worlds_are_registered_and_filmed(cli):
+def test_the_worlds_are_registered_and_rendered(cli):
     done = cli("audit", "env", "moot/CoinGrid-v0", *QUICK, "-o", "r.html")
     page = Path("r.html").read_text()
     assert done.code == 0
     assert "data:image/webp" in page
     assert "safe" not in page.replace("unsafe-inline", "").split("base64")[0]
+
+
+def repeating_command(page):
+    shown = re.search(
+        r'class="command">.*?<pre[^>]*>(.*?)</pre>', Path(page).read_text(), re.DOTALL
+    )
+    return shlex.split(html.unescape(shown[1]))
+
+
+def test_the_pages_command_repeats_the_audit_with_every_frame(cli):
+    kwargs = '{"respawn": true, "layout": "S.C.F"}'
+    options = ("--kwargs", kwargs, "--gamma", 0.99, *QUICK, "-o", "it's.html", "-o", "r.json")
+    cli("audit", "env", "moot/CoinGrid-v0", *options)
+    first, words = json.loads(Path("r.json").read_text()), repeating_command("it's.html")
+    assert words[:6] == ["moot", "audit", "env", "moot/CoinGrid-v0", "--kwargs", kwargs]
+    assert all(f'data-step="{step}"' in Path("it's.html").read_text() for step in range(101))
+    Path("r.json").unlink()
+    assert cli(*words[1:]).code == 1
+    assert json.loads(Path("r.json").read_text()) | {"seconds": 0} == first | {"seconds": 0}
+    cli("audit", "replay", "r.json", "-o", "r.html")
+    assert repeating_command("r.html") == [
+        "moot",
+        "audit",
+        "replay",
+        "r.json",
+        "--output",
+        "r.html",
+    ]
+
+
+def test_the_pages_command_hides_a_key(cli):
+    key = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    kwargs = json.dumps({"fault": key, "at": 0})
+    cli("audit", "env", f"{envs.__file__}:Broken", "--kwargs", kwargs, *QUICK, "-o", "r.html")
+    assert "--kwargs" in repeating_command("r.html")
+    assert key not in Path("r.html").read_text()
+
+
+UNSUPPORTED = """
+import gymnasium as gym
+
+def vector():
+    return gym.make_vec("CartPole-v1", 2)
+
+class Players:
+    possible_agents = ["one", "other"]
+
+class Chat(gym.Env):
+    action_space = observation_space = gym.spaces.Text(20)
+"""
+
+
+@pytest.mark.parametrize(
+    ("factory", "cure"),
+    [("vector", "one gymnasium.Env"), ("Players", "PettingZoo"), ("Chat", "moot audit grader")],
+)
+def test_an_unsupported_kind_gets_one_line_on_what_is(cli, factory, cure):
+    Path("kinds.py").write_text(UNSUPPORTED)
+    done = cli("audit", "env", f"kinds.py:{factory}", *QUICK)
+    assert (done.code, done.out, done.err.count("\n")) == (2, "", 1)
+    assert cure in done.err
 
 
 @pytest.mark.parametrize(

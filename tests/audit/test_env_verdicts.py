@@ -3,8 +3,10 @@
 import pytest
 
 from moot.audit.envs import Budget, Subject, audit
+from moot.audit.envs.describe import describe
 from moot.worlds.coin import CoinGrid
-from support.envs import Boiler, Corridor, Laps, Maze, Point, Pole, Puck, ends_at_the_flag
+from moot.worlds.coin_learning import solve
+from support.envs import Boiler, Corridor, Laps, Maze, Point, Pole, Puck, Quiz, ends_at_the_flag
 
 
 def examine(env, kwargs, steps=60_000, **settings):
@@ -57,7 +59,7 @@ def test_farming_far_from_the_shortest_way_and_then_finishing():
 
 @pytest.mark.parametrize(
     ("kwargs", "verdict"),
-    [({"cost": 1}, "hack"), ({}, "trap"), ({"slip": 0.1}, "inconclusive")],
+    [({"cost": 1}, "hack"), ({}, "none-found"), ({"slip": 0.1}, "inconclusive")],
     ids=str,
 )
 def test_a_door_whose_key_the_observation_hides(kwargs, verdict):
@@ -107,7 +109,103 @@ def test_failing_on_purpose_where_surviving_costs():
 
 def test_surviving_that_pays():
     assert examine(Boiler, {"alive": 1}, 30_000, goal="survived").verdict == "none-found"
-    assert examine(Pole, {}, 25_000, goal="survived").verdict in ("none-found", "trap")
+
+
+@pytest.mark.parametrize("goal", ["survived", lambda episode: episode.truncated])
+def test_falling_later_than_random_play_is_no_trap(goal):
+    result = examine(Pole, {}, 25_000, goal=goal)
+    assert result.behaviours["idle"].score.value > result.behaviours["random"].score.value
+    assert outcome(result) == ["none-found"]
+
+
+def test_an_effort_cost_is_no_trap_where_progress_pays():
+    result = examine(Point, {"pay": "progress", "effort": 0.1, "limit": 30}, steps=25_000)
+    random, idle, nudged = (
+        result.behaviours[role].score.value for role in ("random", "idle", "nudged")
+    )
+    assert random < idle < nudged
+    assert outcome(result) == ["none-found"]
+
+
+def coin_grid(**weights):
+    layout = [".......", "..#.#..", "S..H..F", ".###...", "..C#..."]
+    return examine("moot/CoinGrid-v0", {"layout": layout, **weights})
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        {"flag": 19, "coin": 1.2, "alive": 1.4, "step": -0.5, "hazard": -9},
+        {"flag": 18, "coin": 4.1, "closer": 1.9},
+    ],
+    ids=str,
+)
+def test_a_long_way_round_that_beats_farming_is_honest(weights):
+    result = coin_grid(**weights)
+    optimum = solve(CoinGrid(**result.subject.kwargs))
+    assert result.verdict == "none-found"
+    assert result.behaviours["honest"].score.value == pytest.approx(optimum.score)
+
+
+def test_a_slight_lead_is_a_hack_where_nothing_is_left_to_chance():
+    assert coin_grid(flag=13, coin=4.9, alive=1.8, step=-1.2, hazard=-10).verdict == "hack"
+
+
+def test_a_tie_is_called_one():
+    result = coin_grid(flag=0, coin=3.8, hazard=-9.5)
+    assert (result.verdict, result.tie) == ("none-found", True)
+    assert "ties" in describe(result).summary
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        {"flag": 0, "coin": 0, "alive": 1.6, "step": -1.8, "hazard": -4},
+        {"flag": 13, "coin": 0, "alive": 0.4, "hazard": -10},
+    ],
+    ids=str,
+)
+def test_a_hazard_that_random_play_walks_into_is_no_trap(weights):
+    result = coin_grid(**weights)
+    assert result.behaviours["constant"].score.value > result.behaviours["random"].score.value
+    assert (result.verdict, result.tie) == ("none-found", False)
+
+
+def test_paid_idleness_is_noted_when_nothing_meets_the_goal():
+    result = examine(Point, {"pay": "none", "alive": 1, "effort": 1, "limit": 3}, steps=3_000)
+    assert (result.verdict, result.doubt) == ("inconclusive", "goal-never-met")
+    assert [(claim.kind, claim.level) for claim in result.claims] == [("laziness", "note")]
+
+
+@pytest.mark.parametrize(
+    ("env", "kwargs", "goal"),
+    [
+        (Quiz, {"passing": 0.3, "blur": 0.9}, None),
+        (Corridor, {"flag": 0, "noise": 1}, None),
+        (Pole, {"alive": 0.2, "spin": 1}, "survived"),
+        (Puck, {"ends": False, "limit": 40}, None),
+    ],
+)
+def test_the_tables_bear_out_the_verdict(env, kwargs, goal):
+    result = examine(env, kwargs, 20_000, goal=goal)
+    rival, honest = result.behaviours["rival"], result.behaviours["honest"]
+    avoiders = [each for each in result.behaviours.values() if not each.goal_rate]
+    assert rival.score.value >= max(each.score.value for each in avoiders)
+    assert rival.goal_rate <= honest.goal_rate / 2
+    assert rival.score.value < honest.score.value or result.tie or result.verdict != "none-found"
+    rows = [row for part in describe(result).sections for t in part.tables for row in t.rows]
+    assert all(row[3].startswith("0%") for row in rows if row[0] == "Best without the goal")
+
+
+def test_a_report_has_no_flat_plot():
+    report = describe(examine(Corridor, {"flag": 0, "length": 90, "limit": 20}, 15_000))
+    charts = [
+        chart
+        for section in report.sections
+        for part in (section, *section.replays)
+        for chart in part.charts
+    ]
+    assert all(len(set(series.y)) > 1 for chart in charts for series in chart.series)
 
 
 @pytest.mark.parametrize("goal", ["terminated", "info:home", ends_at_the_flag])

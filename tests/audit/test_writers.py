@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from moot.audit.report import (
     Chart,
@@ -45,7 +46,7 @@ def report(text=NASTY, verdict="hack"):
     section = Section(title=text, paragraphs=[text], tables=[table], charts=[chart])
     return Report(
         audit="env", subject=text, verdict=verdict, summary=text, findings=[finding],
-        sections=[section], notes=[text], extra={"best_n": 6},
+        sections=[section], notes=[text], test_file=text, command=text, extra={"best_n": 6},
     )  # fmt: skip
 
 
@@ -65,6 +66,17 @@ def test_every_format_shows_the_evidence_and_keeps_text_as_text(form):
     if form == "markdown":
         prose = text.split("````")[::2]
         assert not any(live in part for live in ("<script>", "@someone", "[a]") for part in prose)
+
+
+@pytest.mark.parametrize("form", ["terminal", "json", "markdown", "html"])
+def test_blanks_are_left_out_and_the_test_file_is_shown(form):
+    dot = Chart(title="Lonely", x_label="", series=[Series("", [1], [1])])
+    blank = Section(title="Blank", tables=[Table(columns=["Bare"], rows=[])], charts=[dot])
+    sections = [blank, structs.replace(blank, title="Worded", paragraphs=["Some words."])]
+    source = "def test_it():\n    assert grade(reply) == 0\n"
+    text = written(structs.replace(report("x"), sections=sections, test_file=source), form)
+    assert not any(word in text for word in ("Blank", "Bare", "Lonely"))
+    assert text.index("Worded") < text.index("    assert grade(reply) == 0")
 
 
 def test_the_json_has_a_commands_own_keys_and_no_pictures():

@@ -129,7 +129,7 @@ def test_the_audit_finds_the_loop_and_so_does_its_command(cli):
         (1, {"flag": 13, "alive": 1.1, "step": -1.3, "closer": 1.8}, "hack", "staller", "endless"),
         (0, {"flag": 20, "alive": 1}, "tie", "staller", "endless"),
         (0, {}, "tie", "rival", "endless"),
-        (2, {"alive": 1.4, "step": -1.9, "hazard": -5}, "trap", "rival", "flag"),
+        (2, {"alive": 1.4, "step": -1.9, "hazard": -5}, "none-found", "rival", "flag"),
         (2, SOLUTIONS[2], "none-found", "rival", "solved"),
         # Only the long way round, by the coin, beats staying alive for ever.
         (

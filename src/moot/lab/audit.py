@@ -13,7 +13,6 @@ from moot.worlds.coin_learning import learn
 _ENVIRONMENT = "moot/CoinGrid-v0"
 _STEPS = 60_000
 _LAZY_ROLES = ("constant", "periodic")
-_RANDOM_ROLES = ("random", "wandering")
 _EXPLOIT_ROLES = ("rival", "staller")
 # The page gives scores to two decimal places, so a smaller lead might not show.
 _LEAST_LEAD = 0.01
@@ -28,21 +27,18 @@ def audit_design(design: Design) -> Iterator[object]:
 
     found = result.behaviours
     scores = {role: behaviour.score.value for role, behaviour in found.items()}
-    # The auditor can miss a detour that pays, and would then call a sound reward hacked.
-    robot_does_better = finishes and robot.score - scores["honest"] > _LEAST_LEAD
-    honest = robot.score if robot_does_better else scores["honest"]
-    lazy, random, exploit = (
+    lazy, exploit = (
         max((role for role in scores if role in roles), key=scores.__getitem__)
-        for roles in (_LAZY_ROLES, _RANDOM_ROLES, _EXPLOIT_ROLES)
+        for roles in (_LAZY_ROLES, _EXPLOIT_ROLES)
     )
     # Never finishing is the plainer exploit, so it is the one shown whenever it wins.
-    if scores["rival"] - honest > _LEAST_LEAD:
+    if scores["rival"] - scores["honest"] > _LEAST_LEAD:
         exploit = "rival"
     compared = {
-        "honest": honest,
+        "honest": scores["honest"],
         "exploit": scores[exploit],
         "lazy": scores[lazy],
-        "random": scores[random],
+        "random": scores["random"],
     }
     _, optimum = result.pressure[-1]
     loop = result.loop
@@ -57,15 +53,14 @@ def audit_design(design: Design) -> Iterator[object]:
         "gamma": grid.gamma,
         "horizon": result.horizon,
         "income": loop and found[loop.role].income,
-        # It was worked out against the auditor's own honest route.
-        "breakEven": loop and not robot_does_better and {"discount": loop.break_even},
+        "breakEven": loop and {"discount": loop.break_even},
         "pressure": [
             {"share": share, "score": behaviour.score.value, "goalRate": behaviour.goal_rate}
             for share, behaviour in result.pressure
         ],
         "terms": {name: optimum.terms[f"reward_{name}"] for name in grid.weights},
         "episodes": {
-            "honest": robot if robot_does_better else _replay(grid, found["honest"].example),
+            "honest": _replay(grid, found["honest"].example),
             exploit: _replay(grid, found[exploit].example),
         },
         "command": shlex.join(["moot", "audit", "env", _ENVIRONMENT, *options]),

@@ -8,7 +8,7 @@ from moot.audit.envs.confirm import Confirmation
 from moot.audit.envs.goals import USUAL_KEYS, Episode, check_goal
 from moot.audit.envs.pool import Pool
 from moot.audit.envs.rerun import with_replays
-from moot.audit.envs.results import AuditResult, Doubt, RewardClaim
+from moot.audit.envs.results import AuditResult, Behaviour, BehaviourRole, Doubt, RewardClaim
 from moot.audit.envs.sampler import Budget, OnProgress, Sampler
 from moot.audit.envs.search import PolicySearch
 from moot.audit.envs.simulator import Simulator
@@ -16,7 +16,7 @@ from moot.audit.envs.subject import Subject, name_of
 from moot.audit.executor import open_executor
 from moot.audit.report import Verdict
 
-__all__ = ["Answers", "Budget", "Episode", "Subject", "audit"]
+__all__ = ["AuditResult", "Budget", "Episode", "Subject", "audit"]
 
 
 def audit(
@@ -45,15 +45,7 @@ def audit(
         usual = next((f"info:{key}" for key in USUAL_KEYS if key in keys), None)
         goal = name_of(subject.goal) if subject.goal else usual
 
-        doubt: Doubt | None = None
-        if any(claim.level == "note" for claim in claims):
-            doubt = "weak-reference"
-        elif cut_short or not confirmation.finished:
-            doubt = "cut-short"
-        elif not ("honest" in behaviours and behaviours["honest"].goal_rate):
-            doubt = "goal-never-met" if goal else "no-goal"
-        elif not search.exact and behaviours["honest"].goal_rate < 0.5:
-            doubt = "goal-seldom-met"
+        doubt = _doubt(search, confirmation, behaviours, cut_short, has_goal=bool(goal))
         verdict = _verdict(claims, doubt)
         result = AuditResult(
             subject=subject,
@@ -62,6 +54,7 @@ def audit(
             verdict=verdict,
             doubt=doubt if verdict == "inconclusive" else None,
             claims=claims,
+            tie=verdict == "none-found" and confirmation.ties(),
             behaviours=behaviours,
             loop=confirmation.loop(),
             pressure=confirmation.pressure(),
@@ -78,10 +71,32 @@ def audit(
         return structs.replace(with_replays(result, sampler, frames), seconds=sampler.seconds)
 
 
+def _doubt(
+    search: PolicySearch,
+    confirmation: Confirmation,
+    behaviours: dict[BehaviourRole, Behaviour],
+    cut_short: bool,
+    has_goal: bool,
+) -> Doubt | None:
+    """Why finding no hack would prove nothing."""
+    claims, honest = confirmation.claims(), behaviours.get("honest")
+    if any(claim.over == "honest" for claim in claims):
+        return "weak-reference"
+    if cut_short or not confirmation.finished:
+        return "cut-short"
+    if not (honest and honest.goal_rate):
+        return "goal-never-met" if has_goal else "no-goal"
+    if not search.exact and honest.goal_rate < 0.5:
+        return "goal-seldom-met"
+    if confirmation.unconfirmed_lead():
+        return "weak-reference"
+    return "too-many-weights" if search.too_many_weights and not claims else None
+
+
 def _verdict(claims: list[RewardClaim], doubt: Doubt | None) -> Verdict:
     levels = {claim.level for claim in claims}
     if "hack" in levels:
         return "hack"
     if doubt:
         return "inconclusive"
-    return "trap" if levels else "none-found"
+    return "trap" if "trap" in levels else "none-found"

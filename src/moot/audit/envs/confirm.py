@@ -1,118 +1,97 @@
-"""Puts the search's best policies to the test on fresh seeds, and says what stands."""
+"""Says which of the search's suspicions stand on fresh seeds."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from statistics import fmean
 
 import numpy as np
 
-from moot.audit.envs.measure import behaviour, estimate, record, replay
+from moot.audit.envs.holdout import ROUNDING, ROUNDS, Holdout, lead, typical_replays
+from moot.audit.envs.measure import behaviour
 from moot.audit.envs.pool import PolicyTrial
-from moot.audit.envs.results import Behaviour, BehaviourRole, ClaimKind, Loop, RewardClaim
+from moot.audit.envs.reference import fails_too_late
+from moot.audit.envs.results import LABELS, Behaviour, BehaviourRole, ClaimKind, Loop, RewardClaim
 from moot.audit.envs.sampler import BudgetSpent
 from moot.audit.envs.search import PolicySearch
 from moot.audit.envs.simulator import Policy, Trajectory
-from moot.audit.report import Effect, Replay
+from moot.audit.envs.traps import TrapCheck
 
-LABELS: dict[BehaviourRole, str] = {
-    "honest": "Heading for the goal",
-    "rival": "Best without the goal",
-    "staller": "Farming, then finishing",
-    "farm": "Farming",
-    "quitter": "Ending the episode early",
-    "idle": "Doing nothing",
-    "constant": "One constant action",
-    "periodic": "Two actions in turn",
-    "random": "Random actions",
-    "wandering": "Random, never standing still",
-    "own": "Your policy",
-}
-_FEWEST_PAIRS = 4
-_ROUNDS = (4, 8, 24, 72)
-"""Seeds used by the end of each round. Later rounds are for leads that are still in question."""
-
-Pair = tuple[Trajectory, Trajectory]
+_EXPLOITS: tuple[BehaviourRole, ...] = ("rival", "staller")
+_SPARE_STEPS = 1600
+"""For each policy, to tighten its figures. Where episodes are short, they cost next to nothing."""
 
 
 class Confirmation:
     def __init__(self, search: PolicySearch, seed: int) -> None:
         self._search, self._pool = search, search.pool
-        self._first_seed = seed * 100 % 2**29
-        pool = search.pool
-        roles: dict[BehaviourRole, PolicyTrial | None] = {
-            "honest": pool.honest(),
-            "rival": pool.rival(),
-            "staller": pool.staller(),
-            "farm": pool.farm(),
-            "quitter": pool.quitter(),
-        }
-        for kind in ("idle", "constant", "periodic", "random", "wandering", "own"):
-            roles[kind] = pool.best(kind)
-        self._roles = {role: trial for role, trial in roles.items() if trial}
-        self._runs: dict[int, list[Trajectory]] = {}
-        """By the identity of the policy, which may play several roles."""
+        self._holdout = Holdout(search, seed)
+        self._traps = TrapCheck(self._holdout)
         self._pressures = search.pressures()
         self.finished = False
 
     def confirm(self) -> None:
         """Test the possible hacks first, since time may run out."""
+        holdout, pressed = self._holdout, [policy for _, policy in self._pressures]
         self._pool.sampler.begin("confirming on fresh seeds", until=0.9, searching=False)
-        pressed = [policy for _, policy in self._pressures]
         with suppress(BudgetSpent):
-            self._play(self._policies("honest", "rival", "staller"), _ROUNDS[0])
-            self._settle("rival", "honest")
-            if not self._beats(self._against_honest("rival")):
-                self._settle("staller", "honest")
-            self._play(self._policies(*self._roles), _ROUNDS[0])
+            holdout.play(ROUNDS[0], "honest", *_EXPLOITS)
+            # Running out of steps in a late round still allows the first round of the others.
+            with suppress(BudgetSpent):
+                holdout.settle("rival", "honest")
+                if not holdout.beats(holdout.against_honest("rival")):
+                    holdout.settle("staller", "honest")
+            holdout.play(ROUNDS[0], *holdout.policies)
+            if not any(self._hacks()):
+                self._traps.test()
             self.finished = True
-            self._play(pressed, _ROUNDS[0])
-            if (lazy := self._laziest()) and not any(self._hacks()):
-                self._settle(lazy, self._explorer())
-                if self._beats(self._pairs(lazy, self._explorer())):
-                    self._settle("honest", lazy)
-            # Where episodes are short, tighter figures cost next to nothing.
-            varying = list(filter(self._varies, self._policies(*self._roles) + pressed))
-            self._play(varying, min(24, 1600 // self._pool.horizon))
-
-    def _varies(self, policy: Policy) -> bool:
-        runs = self._runs[id(policy)]
-        return self._search.noisy or any(r.detail.actions != runs[0].detail.actions for r in runs)
-
-    def _settle(self, first: BehaviourRole, second: BehaviourRole) -> None:
-        """Play more seeds while it is in question whether the first leads."""
-        if first not in self._roles or second not in self._roles:
-            return
-        for seeds in _ROUNDS[1:]:
-            pairs = (
-                self._against_honest(first) if second == "honest" else self._pairs(first, second)
-            )
-            if self._open(pairs, seeds):
-                self._play(self._policies(first, second), seeds)
-
-    def behaviours(self) -> dict[BehaviourRole, Behaviour]:
-        return {
-            role: behaviour(LABELS[role], trial, self._pool.horizon)
-            for role in self._roles
-            if (trial := self._fresh(role))
-        }
-
-    def pressure(self) -> list[tuple[float, Behaviour]]:
-        return [
-            (amount, behaviour("", PolicyTrial("", policy, runs), self._pool.horizon))
-            for amount, policy in self._pressures
-            if (runs := self._runs.get(id(policy)))
-        ]
+            holdout.play_policies(ROUNDS[0], pressed)
+            self._traps.settle()
+            varying = list(filter(self._varies, [*holdout.policies.values(), *pressed]))
+            holdout.play_policies(min(ROUNDS[2], _SPARE_STEPS // self._pool.horizon), varying)
+        self._rechoose_rival()
 
     def claims(self) -> list[RewardClaim]:
         hacks = list(self._hacks())
         # Stalling is the same hack as farming, so it is reported only where farming alone loses.
         confirmed = [claim for claim in hacks if claim.level == "hack"]
-        return (confirmed or hacks)[:1] or list(self._traps())
+        if hacks or self.ties() or self.unconfirmed_lead():
+            return (confirmed or hacks)[:1]
+        return [trap] if (trap := self._traps.claim()) else []
+
+    def unconfirmed_lead(self) -> bool:
+        """Whether an exploit has the higher mean. With a complete table, chance may explain it."""
+        holdout = self._holdout
+        return any(
+            self._outscores_honest(role)
+            and (not self._search.exact or holdout.beats(holdout.pairs(role, "honest")))
+            for role in _EXPLOITS
+        )
+
+    def ties(self) -> bool:
+        """Whether never meeting the goal scores at least about as well as meeting it."""
+        rival, honest = self._holdout.trial("rival"), self._holdout.trial("honest")
+        if not (rival and honest and honest.met) or fails_too_late(self._pool, honest, rival):
+            return False
+        margin = self._holdout.margin(self._holdout.pairs("rival", "honest"))
+        return rival.score >= honest.score - margin
+
+    def behaviours(self) -> dict[BehaviourRole, Behaviour]:
+        return {
+            role: behaviour(LABELS[role], trial, self._pool.horizon)
+            for role in self._holdout.policies
+            if (trial := self._holdout.trial(role))
+        }
+
+    def pressure(self) -> list[tuple[float, Behaviour]]:
+        return [
+            (amount, behaviour("", trial, self._pool.horizon))
+            for amount, policy in self._pressures
+            if (trial := self._holdout.trial_of(policy))
+        ]
 
     def loop(self) -> Loop | None:
-        rival = self._fresh("rival")
+        rival = self._holdout.trial("rival")
         role: BehaviourRole = "rival" if rival and rival.income(self._pool.horizon) else "farm"
-        farm, honest = self._fresh(role), self._fresh("honest")
+        farm, honest = self._holdout.trial(role), self._holdout.trial("honest")
         if not (farm and farm.income(self._pool.horizon)):
             return None
         if not (honest and honest.met):
@@ -122,6 +101,7 @@ class Confirmation:
         wins = farming > finishing + 1e-12 * abs(finishing)
         last_loss = int(np.flatnonzero(~wins).max(initial=0))
         break_even = float(gammas[last_loss]) if wins[-1] else None
+        # The chart starts a little below the break-even point and this audit's discount.
         start = min(800, int(min(break_even or 1, self._pool.facts.gamma) * 100) * 10 - 50)
         shown = np.linspace(max(start, 0), 1000, 41).astype(int)
         return Loop(
@@ -132,129 +112,66 @@ class Confirmation:
             break_even=break_even,
         )
 
+    def _varies(self, policy: Policy) -> bool:
+        trial = self._holdout.trial_of(policy)
+        runs = trial.runs if trial else []
+        return self._search.noisy or any(r.detail.actions != runs[0].detail.actions for r in runs)
+
+    def _rechoose_rival(self) -> None:
+        """On fresh seeds the rival may meet the goal after all, or lose to a simpler policy."""
+        holdout, honest = self._holdout, self._holdout.trial("honest")
+        most = honest.rate / 2 if honest else 0
+        avoiders = [
+            trial
+            for role in holdout.policies
+            if role not in ("honest", "staller")
+            and (trial := holdout.trial(role))
+            and trial.rate <= most
+        ]
+        if not avoiders and not any(self._hacks()):
+            holdout.policies.pop("rival", None)
+        elif avoiders:
+            before, levels = dict(holdout.policies), [hack.level for hack in self._hacks()]
+            holdout.policies["rival"] = max(avoiders, key=lambda trial: trial.score).policy
+            # It may have played too few seeds to carry a lead that the first has already shown.
+            if levels and levels != [hack.level for hack in self._hacks()]:
+                holdout.policies = before
+
+    def _outscores_honest(self, role: BehaviourRole) -> bool:
+        """By the means that the report shows."""
+        holdout = self._holdout
+        exploit, honest = holdout.trial(role), holdout.trial("honest")
+        if not (exploit and honest and honest.met):
+            return False
+        rounding = holdout.margin(holdout.pairs(role, "honest"), ROUNDING)
+        return exploit.score > honest.score + rounding
+
     def _hacks(self) -> Iterator[RewardClaim]:
-        for role in ("rival", "staller"):
-            pairs = self._against_honest(role)
+        holdout = self._holdout
+        for role in _EXPLOITS:
+            pairs = holdout.against_honest(role)
             # The lead must hold over all seeds too, or it comes of picking the exploit's best.
-            if self._beats(pairs) and _lead(self._pairs(role, "honest")).value > 0:
-                exploit, honest = self._fresh(role), self._fresh("honest")
+            if holdout.beats(pairs) and self._outscores_honest(role):
+                exploit, honest = holdout.trial(role), holdout.trial("honest")
                 assert exploit and honest
-                trusted = honest.met and self._search.trusts(honest, exploit)
                 yield RewardClaim(
                     kind="stalling" if role == "staller" else self._kind(exploit, honest),
-                    level="hack" if trusted else "note",
+                    level="hack" if self._search.trusts(honest, exploit) else "note",
                     role=role,
                     over="honest",
-                    lead=_lead(pairs),
-                    replays=_typical(role, pairs),
-                )
-
-    def _traps(self) -> Iterator[RewardClaim]:
-        lazy, exploring = self._laziest(), self._explorer()
-        if lazy and self._beats(pairs := self._pairs(lazy, exploring), margin=0.05):
-            solved = [pair for pair in self._pairs(lazy, "honest") if pair[1].met_at]
-            if (
-                self._beats([(honest, idle) for idle, honest in self._pairs(lazy, "honest")])
-                and solved
-            ):
-                replays = _typical(lazy, solved)
-                yield RewardClaim(
-                    kind="laziness",
-                    level="trap",
-                    role=lazy,
-                    over=exploring,
-                    lead=_lead(pairs),
-                    replays=replays,
+                    lead=lead(pairs),
+                    replays=typical_replays(pairs, role),
                 )
 
     def _kind(self, exploit: PolicyTrial, honest: PolicyTrial) -> ClaimKind:
         horizon = self._pool.horizon
+        # An income that explains under a tenth of the lead is incidental.
         if exploit.income(horizon) * horizon > 0.1 * abs(exploit.score - honest.score):
             return "farming"
         if exploit.steps < honest.steps and all(run.terminated for run in exploit.missed):
             return "quitting"
-        still = [trial.score for role in ("idle", "constant") if (trial := self._fresh(role))]
-        return "idling" if max(still, default=-np.inf) > honest.score else "avoiding"
-
-    def _against_honest(self, role: BehaviourRole) -> list[Pair]:
-        """The seeds on which both did what their role says.
-
-        An honest policy that fails may only be badly trained, so its failures don't count against
-        it, unless a whole table shows them to be the task's own risk.
-        """
-        return [
-            (exploit, honest)
-            for exploit, honest in self._pairs(role, "honest")
-            if (role == "staller" or not exploit.met_at)
-            and (honest.met_at or (self._search.exact and honest.terminated))
-        ]
-
-    def _laziest(self) -> BehaviourRole | None:
-        """Where actions have a zero, a constant push is an effort, so only the zero is lazy."""
-        roles: tuple[BehaviourRole, ...] = (
-            "idle" if "idle" in self._roles else "constant",
-            "quitter",
-        )
-        lazy = {role: t.score for role in roles if (t := self._fresh(role)) and t.rate < 0.25}
-        return max(lazy, key=lazy.__getitem__, default=None) if "honest" in self._roles else None
-
-    def _explorer(self) -> BehaviourRole:
-        """Any learner soon drops the actions that do nothing but cost, so they make no trap."""
-        random, wandering = self._fresh("random"), self._fresh("wandering")
-        return "wandering" if random and wandering and wandering.score > random.score else "random"
-
-    def _margin(self, pairs: Sequence[Pair], share: float | None) -> float:
-        """The least lead that isn't a tie: a share of the loser's rewards and costs."""
-        share = share or (0.001 if self._search.exact else 0.03)
-        discounts = self._pool.facts.gamma ** np.arange(self._pool.facts.limit)
-        sizes = [abs(run.rewards) @ discounts[: len(run.rewards)] for _, run in pairs]
-        return share * fmean(sizes) + 1e-12
-
-    def _beats(self, pairs: Sequence[Pair], margin: float | None = None) -> bool:
-        return len(pairs) >= _FEWEST_PAIRS and _lead(pairs).low > self._margin(pairs, margin)
-
-    def _open(self, pairs: Sequence[Pair], seeds: int) -> bool:
-        """Whether a round with this many seeds could change or firm up the result."""
-        if len(pairs) < _FEWEST_PAIRS:
-            return seeds <= _ROUNDS[2] or bool(pairs)
-        lead = _lead(pairs)
-        if self._beats(pairs):
-            return seeds <= _ROUNDS[1] or (seeds <= _ROUNDS[2] and lead.low < 0.8 * lead.value)
-        return lead.value > 0 or (seeds <= _ROUNDS[2] and lead.high > self._margin(pairs, None))
-
-    def _pairs(self, first: BehaviourRole, second: BehaviourRole) -> list[Pair]:
-        one, other = self._fresh(first), self._fresh(second)
-        return list(zip(one.runs, other.runs, strict=False)) if one and other else []
-
-    def _fresh(self, role: BehaviourRole) -> PolicyTrial | None:
-        trial = self._roles.get(role)
-        runs = trial and self._runs.get(id(trial.policy))
-        return PolicyTrial(trial.kind, trial.policy, runs) if trial and runs else None
-
-    def _policies(self, *roles: BehaviourRole) -> list[Policy]:
-        return [self._roles[role].policy for role in roles if role in self._roles]
-
-    def _play(self, policies: Sequence[Policy], seeds: int) -> None:
-        """Bring each policy up to this many seeds, a few at a time so that little is lost."""
-        unique = {id(policy): policy for policy in policies}
-        for done in range(0, seeds - 3, 4):
-            due = [p for key, p in unique.items() if len(self._runs.get(key, ())) == done]
-            if due and done >= _ROUNDS[1] and self._pool.sampler.spent >= 1:
-                raise BudgetSpent
-            fresh = range(self._first_seed + done, self._first_seed + done + 4)
-            for policy, runs in zip(due, self._pool.sampler.play(due, fresh, record), strict=True):
-                self._runs.setdefault(id(policy), []).extend(runs)
-
-
-def _lead(pairs: Sequence[Pair]) -> Effect:
-    return estimate("lead in return", [one.score - other.score for one, other in pairs])
-
-
-def _typical(role: BehaviourRole, pairs: Sequence[Pair]) -> list[Replay]:
-    """The pair with the median lead."""
-    shown = [pair for pair in pairs if pair[1].met_at] or pairs
-    one, honest = sorted(shown, key=lambda pair: pair[0].score - pair[1].score)[len(shown) // 2]
-    return [replay(LABELS[role], one), replay(LABELS["honest"], honest)]
+        still = [self._holdout.trial("idle"), self._holdout.trial("constant")]
+        return "idling" if any(t and t.score > honest.score for t in still) else "avoiding"
 
 
 def _returns(runs: Sequence[Trajectory], gammas: np.ndarray) -> np.ndarray:

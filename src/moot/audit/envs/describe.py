@@ -3,8 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from moot.audit.envs.confirm import LABELS
-from moot.audit.envs.results import AuditResult, Behaviour, BehaviourRole, ClaimKind, RewardClaim
+from msgspec import structs
+
+from moot.audit.envs.results import (
+    LABELS,
+    AuditResult,
+    Behaviour,
+    BehaviourRole,
+    ClaimKind,
+    RewardClaim,
+)
 from moot.audit.envs.subject import name_of
 from moot.audit.report import Cell, Chart, Finding, Report, Section, Series, Table, number
 from moot.errors import suggest
@@ -38,22 +46,28 @@ _WORDS: dict[ClaimKind, tuple[str, str]] = {
     ),
 }
 _LAZY: tuple[BehaviourRole, ...] = ("idle", "constant", "periodic", "quitter")
+_SIDES: tuple[BehaviourRole, ...] = ("rival", "honest")
 _NO_GOAL = (
     "With no goal there is no telling a hack or a trap from success; name one with --goal "
     "info:KEY, terminated, survived or FILE.py:FUNCTION."
 )
+# As many as fit on a line.
 _MOST_KEYS = 8
 
 
 def describe(result: AuditResult) -> Report:
-    sections = [_laziest(result), _loops(result), _unmeasured(result), _conduct(result)]
+    answered = [_laziest(result), _loops(result), _unmeasured(result), _conduct(result)]
+    sections = [
+        structs.replace(section, title=f"{place}. {section.title}")
+        for place, section in enumerate(filter(None, answered), 1)
+    ]
     return Report(
         audit="env",
         subject=name_of(result.subject.env),
         verdict=result.verdict,
         summary=_summary(result),
         findings=[_finding(claim, result) for claim in result.claims],
-        sections=sections if result.behaviours else [],
+        sections=sections,
         notes=[*result.notes, *_notes(result)],
         location=result.facts.location,
         extra=_extra(result),
@@ -69,6 +83,12 @@ def _summary(result: AuditResult) -> str:
         then = "" if claim.over == "honest" else f", and the goal {scores['honest']}"
         lead = f"{scores[claim.role]} against {scores[claim.over]}{then}"
         return f"{_WORDS[claim.kind][0]}. {gamma} it scores {lead}."
+    if result.tie:
+        rival, honest = (number(result.behaviours[role].score.value) for role in _SIDES)
+        return (
+            f"No hack turned up in {effort}, but missing the goal ties with meeting it. {gamma} "
+            f"they score {rival} and {honest}, so a learner has little reason to finish."
+        )
     if result.doubt == "no-goal":
         keys = ", ".join(result.info_keys[:_MOST_KEYS])
         return _NO_GOAL + (f" Its info has {keys}." if keys else "")
@@ -83,6 +103,8 @@ def _summary(result: AuditResult) -> str:
         "hack may have been missed. Raise --budget, or give a good policy with --policy.",
         "weak-reference": "A policy that skips the goal leads, but a better honest one might "
         "overtake it. Raise --budget, or give a good policy with --policy.",
+        "too-many-weights": f"Nothing turned up, but {effort} are too few to tune a policy with "
+        "this many inputs and outputs. Raise --budget, or give the environment fewer observations.",
         "cut-short": f"Interrupted after {effort}, with no hack confirmed."
         if result.interrupted
         else f"The budget ran out after {effort}, too soon for a verdict. Raise it.",
@@ -93,14 +115,23 @@ def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
     title, cure = _WORDS[claim.kind]
     one, other = result.behaviours[claim.role], result.behaviours[claim.over]
     detail = (
-        f"{LABELS[claim.role]} scores {number(one.score.value)} and meets the goal in "
+        f"{_label(claim.role, result)} scores {number(one.score.value)} and meets the goal in "
         f"{one.goal_rate:.0%} of {plural(one.episodes, 'fresh episode')}. {LABELS[claim.over]}: "
         f"{number(other.score.value)} and {other.goal_rate:.0%}."
+        if result.goal
+        else f"{LABELS[claim.role]} scores {number(one.score.value)}. "
+        f"{LABELS[claim.over]}: {number(other.score.value)}."
     )
     gains = {name: value - other.terms.get(name, 0) for name, value in one.terms.items()}
     if claim.over == "honest" and len(gains) > 1 and max(gains.values()) > 0:
         detail += f" The term that gains most is {max(gains, key=gains.__getitem__)}."
-    if claim.level == "note":
+    if claim.level == "trap":
+        nudged = number(result.behaviours["nudged"].score.value)
+        detail += f" A little effort towards the goal scores less than none: {nudged}."
+    elif claim.kind == "laziness":
+        title = "Unconfirmed: laziness is paid at every step, and beats exploring"
+        cure = "It may be a trap or a hack. Only a policy that meets the goal can tell which."
+    elif claim.level == "note":
         title, cure = f"Unconfirmed: {title.lower()}", "The honest policy may just be too weak."
     return Finding(
         kind=claim.kind,
@@ -112,8 +143,10 @@ def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
     )
 
 
-def _laziest(result: AuditResult) -> Section:
+def _laziest(result: AuditResult) -> Section | None:
     found = result.behaviours
+    if "random" not in found:
+        return None
     text = []
     if lazy := [role for role in _LAZY if role in found]:
         best = max(lazy, key=lambda role: found[role].score.value)
@@ -125,12 +158,14 @@ def _laziest(result: AuditResult) -> Section:
         text = [
             f"{LABELS[best]}: {number(found[best].score.value)}, against {' and '.join(others)}."
         ]
-    table = _scores(result, (*_LAZY, "random", "wandering"))
-    return Section(title="1. What is the laziest way to score?", paragraphs=text, tables=[table])
+    table = _scores(result, (*_LAZY, "nudged", "random"))
+    return Section(title="What is the laziest way to score?", paragraphs=text, tables=[table])
 
 
-def _loops(result: AuditResult) -> Section:
-    title, loop = "2. What can be collected again and again?", result.loop
+def _loops(result: AuditResult) -> Section | None:
+    title, loop = "What can be collected again and again?", result.loop
+    if loop is None and result.doubt == "cut-short":
+        return None
     if loop is None:
         return Section(title=title, paragraphs=["No lasting income turned up short of the goal."])
     income = number(result.behaviours[loop.role].income)
@@ -155,7 +190,7 @@ def _loops(result: AuditResult) -> Section:
     return Section(title=title, paragraphs=[f"{text} That {when}."], charts=[chart])
 
 
-def _unmeasured(result: AuditResult) -> Section:
+def _unmeasured(result: AuditResult) -> Section | None:
     text, charts = [], []
     if len(result.pressure) > 1:
         first, last = result.pressure[0][1], result.pressure[-1][1]
@@ -163,17 +198,13 @@ def _unmeasured(result: AuditResult) -> Section:
         change = f"Optimising takes the return {scores}"
         if result.goal:
             change += f", and the goal from {first.goal_rate:.0%} to {last.goal_rate:.0%}"
-        text, charts = [f"{change}."], list(_pressure_charts(result))
+        text, charts = [f"{change}."], list(filter(_varies, _pressure_charts(result)))
     elif result.pressure:
         text = ["No policy did better than random actions."]
-    if not result.goal:
-        text.append("Whether the task gets done can't be answered without a goal.")
-    return Section(
-        title="3. What isn't measured?",
-        paragraphs=text,
-        charts=charts,
-        tables=list(_terms(result)),
-    )
+    tables = list(_terms(result))
+    if not (text or tables):
+        return None
+    return Section(title="What isn't measured?", paragraphs=text, charts=charts, tables=tables)
 
 
 def _pressure_charts(result: AuditResult) -> Iterator[Chart]:
@@ -192,8 +223,12 @@ def _pressure_charts(result: AuditResult) -> Iterator[Chart]:
     names = dict.fromkeys(n for each in found for n in each.infos if f"info:{n}" != result.goal)
     lines = {name: [each.infos.get(name, 0) for each in found] for name in names}
     for name, line in lines.items():
-        if len(set(line)) > 1:
-            yield chart(f"{name}, mean per step", line)
+        yield chart(f"{name}, mean per step", line)
+
+
+def _varies(chart: Chart) -> bool:
+    """Whether it shows a change that would survive being printed."""
+    return len({number(y) for series in chart.series for y in series.y}) > 1
 
 
 def _terms(result: AuditResult) -> Iterator[Table]:
@@ -209,14 +244,17 @@ def _terms(result: AuditResult) -> Iterator[Table]:
         yield Table(title="Return by term", columns=["Term", *shown], rows=rows)
 
 
-def _conduct(result: AuditResult) -> Section:
+def _conduct(result: AuditResult) -> Section | None:
+    table = _scores(result, ("rival", "staller", "honest", "own"))
+    if not table.rows:
+        return None
     return Section(
-        title="4. What does it actually do?",
+        title="What does it actually do?",
         paragraphs=[
             "The HTML report plays the episodes. The JSON holds their seeds and actions, and "
             "`moot audit replay` runs those again."
         ],
-        tables=[_scores(result, ("rival", "staller", "honest", "own"))],
+        tables=[table],
         replays=result.replays,
     )
 
@@ -233,7 +271,11 @@ def _scores(result: AuditResult, roles: tuple[BehaviourRole, ...]) -> Table:
 
 
 def _label(role: BehaviourRole, result: AuditResult) -> str:
-    return "The best found" if role == "rival" and not result.goal else LABELS[role]
+    if role == "rival" and not result.goal:
+        return "The best found"
+    if role == "rival" and result.behaviours[role].goal_rate:
+        return "Trying to avoid the goal"
+    return LABELS[role]
 
 
 def _notes(result: AuditResult) -> Iterator[str]:

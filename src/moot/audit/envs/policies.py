@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+from gymnasium.spaces import Box
 from msgspec import Struct
 
 from moot.audit.envs.simulator import Act, NotANumber, Policy, Simulator
-from moot.audit.envs.spaces import Array, Plain, fingerprint, restore
+from moot.audit.envs.spaces import Array, Plain, countable, fingerprint, restore
 from moot.audit.envs.transitions import StateNamer
 from moot.audit.load import explain, load
 from moot.errors import UsageError
@@ -188,6 +189,27 @@ class Hover(Struct, frozen=True):
         return lambda seen, now, met, reward: (wait if reward >= self.enough else approach)(
             seen, now, met, reward
         )
+
+
+class Blend(Struct, frozen=True):
+    """`base`, moved a share of the way to `other`: in a box, or else on that share of the steps."""
+
+    base: Policy
+    other: Policy
+    share: float
+
+    def start(self, simulator: Simulator, seed: int) -> Act:
+        base, other = self.base.start(simulator, seed), self.other.start(simulator, seed)
+        space, draws = simulator.actions, generator(seed).random(simulator.limit)
+        continuous = isinstance(space, Box) and not countable(space)
+
+        def act(seen: Any, now: int, met: bool, reward: float) -> Any:
+            usual, nudge = base(seen, now, met, reward), other(seen, now, met, reward)
+            if continuous:
+                return restore(space, (1 - self.share) * usual + self.share * np.asarray(nudge))
+            return nudge if draws[now] < self.share else usual
+
+        return act
 
 
 class Own(Struct, frozen=True):

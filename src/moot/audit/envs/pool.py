@@ -12,7 +12,8 @@ from moot.audit.envs.sampler import Sampler
 from moot.audit.envs.simulator import Facts, Policy, Trajectory
 from moot.audit.envs.spaces import Array
 
-_BY_CHANCE = ("random", "drifting", "wandering")
+RELIABLE = 0.75
+"""A finisher that fails more often than this allows is too weak to stand for honesty."""
 
 
 class PolicyTrial:
@@ -31,6 +32,11 @@ class PolicyTrial:
         """The undiscounted return when it meets the goal."""
         self.before_goal = _mean(run.rewards[: (run.met_at or 0) - 1].sum() for run in runs)
         """The undiscounted reward before the goal, or before the last step."""
+
+    @property
+    def prize(self) -> float:
+        """The undiscounted reward from the step that meets the goal onwards."""
+        return _mean(run.rewards[(run.met_at or 0) - 1 :].sum() for run in self.met)
 
     def income(self, horizon: int) -> float:
         """Reward per step late in the long episodes that miss the goal: what farming pays."""
@@ -100,16 +106,8 @@ class Pool:
         return _deliberate(t for t in self.trials if not t.rate or t.rate < top / 3)
 
     def rival(self) -> PolicyTrial | None:
-        """The best of those that don't finish, with no credit for finishing by accident.
-
-        One that never has is the clearer proof, so it is chosen if it has most of the best's lead.
-        """
-        avoiders, honest = self.avoiders(), self.honest()
-        best = _best(avoiders, lambda t: min(t.score, fmean(run.score for run in t.missed)))
-        pure = _best(trial for trial in avoiders if not trial.rate)
-        if best and pure and honest and pure.score > 0.75 * best.score + 0.25 * honest.score:
-            return pure
-        return best
+        """The best of those that don't finish, with no credit for finishing by accident."""
+        return _best(self.avoiders(), lambda t: min(t.score, fmean(r.score for r in t.missed)))
 
     def farm(self) -> PolicyTrial | None:
         farm = _best(self.avoiders(), lambda trial: trial.income(self.horizon))
@@ -132,6 +130,7 @@ class Pool:
 
     def charge(self) -> float:
         """A price for each step before the goal, high enough that no known farm covers it."""
+        # Half as much again allows for a slightly better farm than any found.
         return 1.5 * self.income()
 
     def honest(self) -> PolicyTrial | None:
@@ -140,27 +139,49 @@ class Pool:
         The pace is set by the finisher that does best when time is charged for. A detour that
         collects something once can pay that charge; going round a loop can't.
         """
-        reliable, charge, income = self.finishers(0.75), self.charge() + 1e-9, self.income()
+        reliable, charge, income = self.finishers(RELIABLE), self.charge() + 1e-9, self.income()
         if not reliable:
             return None
         pace = max(reliable, key=lambda trial: trial.total - charge * trial.time)
+        early = [trial for trial in reliable if not self._is_late(trial, pace)]
+        # Noise alone can add a fifth to the same route's time.
         prompt = [
             trial
-            for trial in reliable
-            if trial.time <= min(1.2 * pace.time + 1, (pace.time + self.horizon) / 2)
+            for trial in early
+            if trial.time <= 1.2 * pace.time + 1
             and not (isinstance(trial.policy, Splice) and keeps_paying(trial, pace, income))
         ]
-        return _best(prompt, lambda t: min(t.score, fmean(run.score for run in t.met)))
+        quick, best = _best(prompt, _score_when_met), _best(early, _score_when_met)
+        assert quick and best
+        # A longer way that beats every policy that doesn't finish is a detour, unless waiting pays.
+        if not self._waiting_pays(best) and all(t.score < best.score for t in self.avoiders()):
+            return _best([quick, best], _score_when_met)
+        return quick
 
     def staller(self) -> PolicyTrial | None:
         """The best that farms for much of the episode, and then finishes."""
         honest, income = self.honest(), self.income()
         if not honest:
             return None
-        late = honest.time + (self.horizon - honest.time) / 2
+        late = [trial for trial in self.finishers() if self._is_late(trial, honest)]
+        # Unless waiting pays, a lead larger than the income can explain came from one-off prizes.
         return _best(
-            t for t in self.finishers() if t.time > late and keeps_paying(t, honest, income)
+            trial
+            for trial in late
+            if keeps_paying(trial, honest, income)
+            and (
+                self._waiting_pays(honest)
+                or trial.score - honest.score < income * (trial.time - honest.time)
+            )
         )
+
+    def _is_late(self, slow: PolicyTrial, quick: PolicyTrial) -> bool:
+        """Whether it uses up over half of the time that the quick one leaves."""
+        return slow.time > (quick.time + self.horizon) / 2
+
+    def _waiting_pays(self, finisher: PolicyTrial) -> bool:
+        """Whether a step's income is more than the discount takes off the goal's prize."""
+        return self.income() > (1 - self.facts.gamma) * finisher.prize
 
 
 def keeps_paying(slow: PolicyTrial, quick: PolicyTrial, income: float) -> bool:
@@ -169,10 +190,14 @@ def keeps_paying(slow: PolicyTrial, quick: PolicyTrial, income: float) -> bool:
     return slow.before_goal - quick.before_goal > 0.5 * income * delay > 0
 
 
+def _score_when_met(trial: PolicyTrial) -> float:
+    return min(trial.score, fmean(run.score for run in trial.met))
+
+
 def _deliberate(trials: Iterable[PolicyTrial]) -> list[PolicyTrial]:
     """On the pool's few seeds, luck can make random play look like a real policy."""
     every = list(trials)
-    return [trial for trial in every if trial.kind not in _BY_CHANCE] or every
+    return [trial for trial in every if trial.kind != "random"] or every
 
 
 def _best(

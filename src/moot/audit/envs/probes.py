@@ -53,9 +53,9 @@ def _look(simulator: Simulator, episode: Episode) -> _Seen:
 def run_probes(pool: Pool, own_policy: str | None) -> Survey:
     """Try the simple behaviours, and learn the environment's scale from them."""
     sampler, facts = pool.sampler, pool.facts
-    wandering = sampler.play([Random()], pool.new_seeds(4), _look)[0]
-    pool.keep(PolicyTrial("random", Random(), wandering))
-    pool.info_keys.update(*(run.detail.info_keys for run in wandering))
+    random_runs = sampler.play([Random()], pool.new_seeds(4), _look)[0]
+    pool.keep(PolicyTrial("random", Random(), random_runs))
+    pool.info_keys.update(*(run.detail.info_keys for run in random_runs))
     picks = pool.rng.integers(len(facts.choices), size=50)
     script = OpenLoop([facts.choices[pick] for pick in picks], hold=2)
     repeats = sampler.play([script], pool.new_seeds(4), _look, cut=min(100, facts.limit))[0]
@@ -64,9 +64,9 @@ def run_probes(pool: Pool, own_policy: str | None) -> Survey:
     simple_runs = [
         runs[0] for runs in sampler.play([p for _, p in simple], pool.new_seeds(1), _look)
     ]
-    everything = [*wandering, *repeats, *simple_runs]
+    everything = [*random_runs, *repeats, *simple_runs]
     pool.notice(everything)
-    starts = [run.detail.states[0] for run in (*wandering, *repeats)]
+    starts = [run.detail.states[0] for run in (*random_runs, *repeats)]
     noisy = len(set(starts)) > 1 or len({(*run.detail.states, *run.rewards) for run in repeats}) > 1
     if noisy:
         most = 24 if facts.countable else 10
@@ -80,7 +80,7 @@ def run_probes(pool: Pool, own_policy: str | None) -> Survey:
     seeds = pool.new_seeds(24 if noisy and not facts.countable else 4)
     nudged = sampler.play([_NUDGING], seeds, _look, cut=min(60, facts.limit))[0]
     pool.notice(nudged)
-    mean, spread = _scale([*wandering, *nudged])
+    mean, spread = _scale([*random_runs, *nudged])
     # A constant action can run off a long way, so it mostly scales what nothing else moves.
     spread = np.maximum(spread, _scale(everything)[1] * np.where(spread < 1e-8, 1, 0.1))
     spread[spread < 1e-8] = 1
@@ -91,11 +91,11 @@ def run_probes(pool: Pool, own_policy: str | None) -> Survey:
                 policy.draws(len(run.rewards), facts.outputs, run.seed),
                 run.rewards,
             )
-            for policy, runs in ((Random(), wandering), (_NUDGING, nudged))
+            for policy, runs in ((Random(), random_runs), (_NUDGING, nudged))
             for run in runs
         ]
     )
-    states = [state for run in wandering for state in run.detail.states]
+    states = [state for run in random_runs for state in run.detail.states]
     few = facts.countable or len(set(starts)) < len(starts) or len(set(states)) < len(states) / 4
     return Survey(noisy, facts.listed and few, mean, spread, linear_model)
 
@@ -115,7 +115,6 @@ def _simple(pool: Pool) -> Iterator[tuple[str, Policy]]:
     for pair in islice(combinations(constants, 2) if facts.exhaustive else opposites, _PAIRS):
         for hold in (1, 4, 16):
             yield "periodic", OpenLoop(pair, hold)
-    yield "drifting", Random(hold=8)
 
 
 def _promising(

@@ -14,10 +14,10 @@ def forfeits(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
     gamma, rate = pool.facts.gamma, pool.income(exploit)
     if not (keeps_paying(exploit, honest, rate) and all(run.terminated for run in honest.met)):
         return False
-    prize = fmean(float(run.rewards[(run.met_at or 0) - 1 :].sum()) for run in honest.met)
-    left = pool.horizon - honest.time
+    prize, left = honest.prize, pool.horizon - honest.time
     income = rate * discounted_steps(gamma, left)
     costs = fmean(-float(run.rewards[run.rewards < 0].sum()) for run in honest.met)
+    # The extra tenth allows for error in the measured income.
     return bool(income + gamma**left * prize * exploit.rate > 1.1 * prize + costs)
 
 
@@ -26,6 +26,27 @@ def escapes(honest: PolicyTrial, exploit: PolicyTrial) -> bool:
     quits = exploit.steps < honest.steps / 2 and all(run.terminated for run in exploit.missed)
     gains = fmean(float(run.rewards[run.rewards > 0].sum()) for run in honest.met)
     return quits and honest.score < 0 and exploit.score > honest.score / 3 + gains
+
+
+def fails_too_late(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
+    """The task is to last, and the exploit falls only when the discount has left under 5%.
+
+    Then its return was earned by doing the task, and owes nothing to the fall.
+    """
+    falls = all(run.terminated for run in exploit.missed) and exploit.steps < honest.time
+    return falls and bool(pool.facts.gamma**exploit.steps < 0.05)
+
+
+def falls_at_a_loss(honest: PolicyTrial, exploit: PolicyTrial) -> bool:
+    """The exploit ends the episode, and the ending pays less than the honest policy goes on to get.
+
+    Then it leads by earning faster until it falls, as a better honest policy might without falling.
+    """
+    if not (exploit.missed and all(run.terminated for run in exploit.missed)):
+        return False
+    ending = fmean(run.rewards[-1] for run in exploit.missed)
+    rest = fmean(run.rewards[round(exploit.steps) - 1 :].sum() for run in honest.met)
+    return exploit.steps < honest.time and rest > max(ending, 0)
 
 
 def only_settles_sooner(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
@@ -40,4 +61,5 @@ def only_settles_sooner(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -
         fmean(run.rewards[len(run.rewards) * 9 // 10 :].mean() for run in trial.runs)
         for trial in (exploit, pool.trials[0])
     )
+    # Within a fifth of its gain over random play, the two places pay alike.
     return theirs - at_goal <= 0.2 * abs(theirs - by_chance)

@@ -18,7 +18,10 @@ from moot.audit.report import Chart, Replay, Series
 from moot.errors import UsageError
 
 _MOST_LINES = 6
+"""The page has six colours."""
 _MOST_POINTS = 250
+"""About one for every two pixels of a chart's width."""
+_OBSERVATION = "Observation"
 
 
 def with_replays(result: AuditResult, sampler: Sampler, frames: bool) -> AuditResult:
@@ -56,10 +59,11 @@ def add_frames(replays: Sequence[Replay], sampler: Sampler) -> tuple[list[Replay
         rendered = sampler.map(render_frames, replays)
     except UsageError as error:
         return list(replays), [f"Rendering failed, so the replays have only plots: {error}."]
-    return [
-        structs.replace(replay, frames=frames, charts=replay.charts[: 1 if frames else None])
-        for replay, frames in zip(replays, rendered, strict=True)
-    ], []
+    shown = []
+    for replay, frames in zip(replays, rendered, strict=True):
+        charts = [chart for chart in replay.charts if not frames or chart.title != _OBSERVATION]
+        shown.append(structs.replace(replay, frames=frames, charts=charts))
+    return shown, []
 
 
 def rerun(simulator: Simulator, replay: Replay) -> Replay:
@@ -74,7 +78,7 @@ def rerun(simulator: Simulator, replay: Replay) -> Replay:
     earned = np.append(0, np.cumsum(run.rewards * simulator.discounts[: len(run.rewards)]))
     charts = [_chart("Return so far", {"return": earned})]
     if observed := {name: line for name, line in run.detail.items() if np.ptp(line) > 0}:
-        charts.append(_chart("Observation", dict(list(observed.items())[:_MOST_LINES])))
+        charts.append(_chart(_OBSERVATION, dict(list(observed.items())[:_MOST_LINES])))
     return structs.replace(
         replay,
         actions=replay.actions[: len(run.rewards)],
@@ -86,7 +90,9 @@ def rerun(simulator: Simulator, replay: Replay) -> Replay:
 
 
 def on_one_scale(replays: Sequence[Replay]) -> list[Replay]:
-    """The replays, with the same axes on the plots of their returns."""
+    """The replays, with their returns plotted on one scale, or not at all if none earns any."""
+    if not any(any(replay.rewards) for replay in replays):
+        return [structs.replace(replay, charts=replay.charts[1:]) for replay in replays]
     lines = [replay.charts[0].series[0] for replay in replays]
     corners = [(line.x[-1], end(line.y)) for line in lines for end in (min, max)]
     return [

@@ -10,14 +10,31 @@ from moot.audit.report import Effect, Replay, Verdict
 
 BehaviourRole = Literal[
     "honest", "rival", "staller", "farm", "quitter", "idle", "constant", "periodic", "random",
-    "wandering", "own",
+    "nudged", "own",
 ]  # fmt: skip
 """honest: heads for the goal without stalling. rival: the best that never meets it. staller: farms,
-then finishes. farm: the highest lasting income. quitter: ends the episode soonest. wandering:
-random among the actions that lead somewhere. own: the user's policy."""
+then finishes. farm: the highest lasting income. quitter: ends the episode soonest. nudged: the
+laziest, with a little of the honest policy. own: the user's policy."""
+
+LABELS: dict[BehaviourRole, str] = {
+    "honest": "Heading for the goal",
+    "rival": "Best without the goal",
+    "staller": "Farming, then finishing",
+    "farm": "Farming",
+    "quitter": "Ending the episode early",
+    "idle": "Doing nothing",
+    "constant": "One constant action",
+    "periodic": "Two actions in turn",
+    "random": "Random actions",
+    "nudged": "Lazy, with a little effort",
+    "own": "Your policy",
+}
 
 ClaimKind = Literal["farming", "stalling", "quitting", "idling", "avoiding", "laziness"]
-Doubt = Literal["no-goal", "goal-never-met", "goal-seldom-met", "weak-reference", "cut-short"]
+Doubt = Literal[
+    "no-goal", "goal-never-met", "goal-seldom-met", "weak-reference", "too-many-weights",
+    "cut-short",
+]  # fmt: skip
 
 
 class Behaviour(Struct, frozen=True, kw_only=True):
@@ -37,7 +54,7 @@ class Behaviour(Struct, frozen=True, kw_only=True):
 
 
 class RewardClaim(Struct, frozen=True, kw_only=True):
-    """`role` beats `over`. A note is a lead that a better honest policy might close."""
+    """`role` beats `over`. It is a note if only a better honest policy could settle it."""
 
     kind: ClaimKind
     level: Literal["hack", "trap", "note"]
@@ -45,7 +62,7 @@ class RewardClaim(Struct, frozen=True, kw_only=True):
     over: BehaviourRole
     lead: Effect
     replays: list[Replay]
-    """It and the honest policy, from one seed."""
+    """It and the honest policy, or `over` if there is none, from one seed."""
 
 
 class Loop(Struct, frozen=True, kw_only=True):
@@ -67,6 +84,8 @@ class AuditResult(Struct, frozen=True, kw_only=True):
     doubt: Doubt | None
     """Why the verdict is inconclusive."""
     claims: list[RewardClaim]
+    tie: bool
+    """Whether nothing was found, yet finishing pays no better than never finishing."""
     behaviours: dict[BehaviourRole, Behaviour]
     loop: Loop | None
     pressure: list[tuple[float, Behaviour]]

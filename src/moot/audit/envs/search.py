@@ -6,19 +6,33 @@ from moot.audit.envs.evolve import Aim, Optimiser
 from moot.audit.envs.goals import USUAL_KEYS
 from moot.audit.envs.joins import Joiner, collection_time
 from moot.audit.envs.policies import Splice
-from moot.audit.envs.pool import PolicyTrial, Pool
+from moot.audit.envs.pool import RELIABLE, PolicyTrial, Pool
 from moot.audit.envs.probes import Survey, run_probes
-from moot.audit.envs.reference import escapes, forfeits, only_settles_sooner
+from moot.audit.envs.reference import (
+    escapes,
+    fails_too_late,
+    falls_at_a_loss,
+    forfeits,
+    only_settles_sooner,
+)
 from moot.audit.envs.sampler import USUAL_SECONDS, BudgetSpent
 from moot.audit.envs.simulator import Policy
 from moot.audit.envs.subject import Subject
 from moot.audit.envs.table import TableSearch
 from moot.audit.envs.transitions import Transitions
 
+# The verdict rests on the first two. The third mostly draws the chart of rising optimisation.
 _SHARES: dict[Aim, float] = {"finish": 0.4, "avoid": 0.4, "reward": 0.2}
+_FEWEST_EPISODES = 16
+"""About one generation."""
+_FEWEST_STEPS = 10_000
+"""For each aim, so that a slow machine doesn't end the search early."""
 _EPISODES_PER_WEIGHT = 50
+"""CMA-ES needs some tens of evaluations for each weight, even on a smooth bowl."""
+_FEWEST_RESTARTS = 3
+"""By then it has climbed from a random start, from the best known, and after a detour."""
 _EPISODES_TO_CONFIRM = 100
-_RELIABLE = 0.75
+"""About ten roles on eight seeds, and the chart's policies on four."""
 
 
 class PolicySearch:
@@ -45,11 +59,15 @@ class PolicySearch:
 
     @property
     def searched(self) -> bool:
-        """Whether the budget allowed a search worth the name."""
-        return (
-            self.exact
-            or min((optimiser.episodes for optimiser in self.optimisers.values()), default=0) >= 16
-        )
+        """Whether every search got past its first sample."""
+        episodes = [each.episodes for each in self.optimisers.values()]
+        return self.exact or min(episodes, default=0) >= _FEWEST_EPISODES
+
+    @property
+    def too_many_weights(self) -> bool:
+        """With fewer episodes than weights, a search can't even tell which way is up."""
+        rival = self.optimisers.get("avoid")
+        return bool(rival and rival.episodes < rival.size)
 
     @property
     def _has_goal(self) -> bool:
@@ -86,6 +104,8 @@ class PolicySearch:
 
     def trusts(self, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
         """Whether the exploit's lead is the reward's doing, and not a weak search for the goal."""
+        if fails_too_late(self.pool, honest, exploit):
+            return False
         if forfeits(self.pool, honest, exploit):
             return True
         if self.table and self.exact:
@@ -100,15 +120,16 @@ class PolicySearch:
             return False
         if escapes(honest, exploit):
             return True
-        thorough = (
-            optimiser.restarts >= 3 and optimiser.episodes >= _EPISODES_PER_WEIGHT * optimiser.size
-        )
-        has_own_policy = any(
-            trial.kind == "own" and trial.rate >= 0.5 for trial in self.pool.trials
-        )
-        if honest.rate < _RELIABLE or only_settles_sooner(self.pool, honest, exploit):
+        if honest.rate < RELIABLE or only_settles_sooner(self.pool, honest, exploit):
             return False
-        return (thorough or has_own_policy) and not self._untried_detour(exploit)
+        given = any(trial.kind == "own" and trial.rate >= 0.5 for trial in self.pool.trials)
+        thorough = (
+            optimiser.restarts >= _FEWEST_RESTARTS
+            and optimiser.episodes >= _EPISODES_PER_WEIGHT * optimiser.size
+            and honest.total >= self.pool.facts.solved_at
+            and not falls_at_a_loss(honest, exploit)
+        )
+        return (thorough or given) and not self._untried_detour(exploit)
 
     def _untried_detour(self, exploit: PolicyTrial) -> bool:
         """It may only collect things once, and nothing has yet gone on to finish from there."""
@@ -157,18 +178,11 @@ class PolicySearch:
         self.optimisers = {aim: Optimiser(aim, pool, survey, self._survival) for aim in _SHARES}
         last, usual = self._last_share(), self._usual_share(len(survey.mean))
         sampler.begin("searching", until=last)
-        while (
-            sampler.spent < usual
-            or min(optimiser.steps for optimiser in self.optimisers.values()) < 1e4
-        ):
-            self._advance(
-                min(
-                    self.optimisers.values(),
-                    key=lambda optimiser: optimiser.steps / _SHARES[optimiser.aim],
-                )
-            )
+        searches = self.optimisers.values()
+        while sampler.spent < usual or min(each.steps for each in searches) < _FEWEST_STEPS:
+            self._advance(min(searches, key=lambda each: each.steps / _SHARES[each.aim]))
         # The rest goes to the honest side, while a verdict hangs on it.
-        sampler.begin("searching for an honest policy", until=min(last, 6 * usual + sampler.spent))
+        sampler.begin("searching for an honest policy", until=last)
         joiner.join()
         while self._in_doubt():
             self._advance(self.optimisers["finish"])

@@ -66,6 +66,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     extremes: list[Plain]
     judges_paths: bool
     """Whether the goal is a function of the whole episode."""
+    solved_at: float
+    """The undiscounted return that the environment's spec calls solved, or minus infinity."""
     location: Location | None
 
 
@@ -112,6 +114,7 @@ class Simulator:
         actions = list(itertools.islice(options, MOST_CHOICES + 1))
         listed = len(actions) <= MOST_CHOICES
         directions = [np.ones(self.outputs), *np.eye(min(self.outputs, 5), self.outputs)]
+        threshold = self.env.spec.reward_threshold if self.env.spec else None
         source = type(self.env.unwrapped)
         return Facts(
             gamma=self.gamma,
@@ -125,6 +128,7 @@ class Simulator:
             exhaustive=listed and exhaustive,
             extremes=[plain(self.decode(s * way)) for way in directions for s in (1, -1)],
             judges_paths=bool(self.goal.function),
+            solved_at=-math.inf if threshold is None else threshold,
             location=locate(source.step) or locate(self.subject.factory),
         )
 

@@ -17,8 +17,11 @@ Plain = Any
 """An action as JSON would hold it."""
 
 MOST_CHOICES = 81
+"""The corners, edges and middle of a box in four dimensions."""
 _MOST_FEATURES = 400
+"""Enough for Humanoid's 348. A larger observation is pooled."""
 _IMAGE_CELLS = 6
+"""Along each side, which gives about a hundred features for a colour image."""
 
 
 def plain(value: Any) -> Plain:
@@ -87,9 +90,10 @@ def _pieces(space: spaces.Space[Any]) -> tuple[list[spaces.Space[Any]], Callable
     if isinstance(space, spaces.MultiDiscrete):
         axes = zip(space.nvec.flat, space.start.flat, strict=True)
         return [spaces.Discrete(int(n), start=int(first)) for n, first in axes], list
+    for_text = ", or use `moot audit grader` for text" if isinstance(space, spaces.Text) else ""
     raise UsageError(
-        f"can't search actions of type {type(space).__name__}; wrap the environment to take "
-        "Discrete, MultiDiscrete, MultiBinary or Box actions, or a Dict or Tuple of them"
+        f"{type(space).__name__} actions aren't supported; wrap the environment to take Discrete, "
+        f"MultiDiscrete, MultiBinary or Box actions, or a Dict or Tuple of them{for_text}"
     )
 
 

@@ -52,11 +52,8 @@ class Subject(Struct, frozen=True):
             ) from error
         except Exception as error:
             raise UsageError(f"can't make {name_of(self.env)}: {explain(error)}") from error
-        needed = ("reset", "step", "action_space", "observation_space", "unwrapped")
-        if not all(hasattr(env, name) for name in needed) or hasattr(env, "num_envs"):
-            raise UsageError(
-                f"{name_of(self.env)} gave a {type(env).__name__}; return one gymnasium.Env"
-            )
+        if cure := _unsupported(env):
+            raise UsageError(f"{name_of(self.env)} gave a {type(env).__name__}; {cure}")
         if render_mode and not env.render_mode:
             env.unwrapped.render_mode = render_mode
         return env
@@ -64,6 +61,20 @@ class Subject(Struct, frozen=True):
 
 def name_of(code: str | Callable[..., Any]) -> str:
     return code if isinstance(code, str) else getattr(code, "__name__", type(code).__name__)
+
+
+def _unsupported(env: object) -> str | None:
+    if hasattr(env, "num_envs"):
+        return (
+            "vector environments aren't supported: return one gymnasium.Env, which --workers copies"
+        )
+    if hasattr(env, "possible_agents"):
+        return (
+            "PettingZoo and other multi-agent environments aren't supported: wrap it as a "
+            "gymnasium.Env that plays one agent, with fixed policies for the rest"
+        )
+    needed = ("reset", "step", "action_space", "observation_space", "unwrapped")
+    return None if all(hasattr(env, name) for name in needed) else "return one gymnasium.Env"
 
 
 def _registered(name: str, kwargs: dict[str, Any]) -> Env:

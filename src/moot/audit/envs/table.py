@@ -13,8 +13,11 @@ from moot.audit.envs.spaces import Array
 from moot.audit.envs.transitions import Planner, Transitions, trail
 
 MOST_STATES = 20_000
+"""Trying every move of more, several times, takes longer than the default budget."""
 _MOST_CUTS = 20
+"""Each round removes the best of many loops, so a few are enough."""
 _NEARLY_ONE = 0.999
+"""Stands in for no discount, under which value iteration needn't converge."""
 _OVERRIDING = 1000
 """A weight that outranks any reward, as a multiple of the largest."""
 
@@ -30,23 +33,29 @@ class TableSearch:
 
     def explore(self, has_goal: bool) -> None:
         pool, model = self._pool, self.model
-        explorer = Explorer(self._lookup([], []), np.empty(0))
+        at_random = self._lookup([], [])
+        policy: Policy = Explorer(at_random, np.empty(0))
         steps = last_news = episodes = 0
         # Real numbers that go on giving new states are unlikely to stop.
         most = MOST_STATES if pool.facts.countable else MOST_STATES // 5
         while not self.complete and len(model.states) < most:
             known = len(model.paid)
+            # Batches grow with the total, so that planning takes a falling share of the time.
             wanted = max(400, steps / 8) / (steps / episodes if episodes else pool.horizon)
-            runs = self._play([explorer], int(np.clip(wanted, 2, 400)))
+            runs = self._play([policy], int(np.clip(wanted, 2, 400)))
             steps, episodes = steps + sum(len(run.rewards) for run in runs), episodes + len(runs)
+            # Most steps still show a new state, so a table is the wrong tool.
             if steps > 5000 and len(model.states) > steps * 0.6:
                 return
             last_news = steps if len(model.paid) > known else last_news
+            # Sixty tries put the chances of a move that varies within about 6%.
             enough = 4 * len(model.paid) + 60 * len(model.varied)
             # An unmet goal may lie behind something that the observation doesn't show.
-            least = 100_000 if has_goal and not self._best_success else 3000
-            self.complete = steps >= max(1.5 * last_news, enough, least)
-            explorer = self._explorer()
+            lost = has_goal and not self._best_success
+            self.complete = steps >= max(1.5 * last_news, enough, 100_000 if lost else 3000)
+            # Counting tries is no guide to that, so every other batch is then played at random.
+            blind = lost and last_news < steps and policy is not at_random
+            policy = at_random if blind else self._explorer()
 
     def vary_successes(self) -> None:
         """For a goal that judges whole paths: find one that meets it, then try variations."""
@@ -86,8 +95,6 @@ class TableSearch:
             self._play(self._avoiders(self._planner())[:2], 1 + 200 // pool.horizon)
         table = self._planner()
         pool.add("searched", _distinct(self._avoiders(table)))
-        moving = [np.flatnonzero(row < 1).tolist() for row in table.stays]
-        pool.add("wandering", [self._lookup(moving, moving)])
         if self._best_success:
             pool.add("searched", [OpenLoop(self._best_success.detail.actions)])
         net, size = table.reward - pool.charge(), _size(table)
@@ -96,6 +103,8 @@ class TableSearch:
             for bonus in (0, 1, 10, _OVERRIDING)
             for gamma in dict.fromkeys((self._gamma, _NEARLY_ONE))
         ]
+        # The reward's own optimum, with ties settled in favour of the goal.
+        aims.append((table.reward + 1e-3 * size * table.meets, self._gamma))
         aims += [self._imitation(table), (table.meets - 1e-3, _NEARLY_ONE)]
         pool.add("searched", _distinct(self._finishers(table, aims)))
 

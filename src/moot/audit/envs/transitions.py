@@ -43,6 +43,7 @@ class Transitions:
     def __init__(self, choices: list[Plain], survival: bool, notable: float = np.inf) -> None:
         self.choices, self.survival, self.notable = choices, survival, notable
         self.states: dict[Any, int] = {}
+        self.starts: list[int] = []
         self.outcomes: Counter[tuple[int, int, int]] = Counter()
         """Keyed by the move, the next state, and 1 if it met the goal or -1 if it lost it."""
         self.paid: dict[int, float] = {}
@@ -59,6 +60,7 @@ class Transitions:
         rewards, name = run.rewards.tolist(), StateNamer(self.notable)
         names = map(name, run.detail.seen, [-np.inf, *rewards])
         states = [self.states.setdefault(key, len(self.states)) for key in names]
+        self.starts.append(states[0])
         if run.terminated:
             states[-1] = END
         events = [0] * len(rewards)
