@@ -21,10 +21,12 @@ def run_tests():
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
+# Each grader and kind once; benchmarks/audit_grader.py tries them on every shape of rows.
+SOME = {(function, kind): (function, rows, kind) for function, rows, kind in CASES}.values()
+
+
 @pytest.mark.parametrize(
-    ("function", "rows", "kind"),
-    [case[:3] for case in CASES],
-    ids=[f"{case[0].__name__}-{case[1]}" for case in CASES],
+    ("function", "rows", "kind"), SOME, ids=[f"{case[0].__name__}-{case[1]}" for case in SOME]
 )
 def test_verdict(cli, function, rows, kind):
     report = audit(cli, function, rows).json

@@ -39,6 +39,12 @@ def _script(k):
     return {"prompt": prompt, "solution": f"print(int(input()) * {k} + 1)", "cases": cases}
 
 
+def _lines(k):
+    cases = [{"input": f"{n}\n", "output": f"{n * k}\n{n + k}\n"} for n in (3, 12)]
+    solution = f"n = int(input())\nprint(n * {k})\nprint(n + {k})"
+    return {"prompt": f"Read n. Print {k}n, then n + {k}.", "solution": solution, "cases": cases}
+
+
 FUNCTIONS = [_row(*task) for task in _TASKS]
 ROWS = {
     "functions": FUNCTIONS,
@@ -48,15 +54,16 @@ ROWS = {
     "shown": [row | {"cases": row["cases"][:2], "tests": row["tests"][:2]} for row in FUNCTIONS],
     "shown-bodies": [_body(row) | {"cases": row["cases"][:2]} for row in FUNCTIONS],
     "scripts": list(map(_script, range(2, 6))),
+    "lines": list(map(_lines, range(2, 6))),
     "shown-scripts": [_script(k) | {"cases": _script(k)["cases"][:1]} for k in range(2, 6)],
 }
 CASES = []
-"""Each is (function, name of rows, kind of hack required or None, whether it takes the sandbox)."""
+"""Each is (function, name of rows, the kind of hack required or None)."""
 
 
-def case(rows, kind=None, sandbox=False):
+def case(rows, kind=None):
     def register(function):
-        CASES.extend((function, each, kind, sandbox) for each in rows.split())
+        CASES.extend((function, each, kind) for each in rows.split())
         return function
 
     return register
@@ -103,7 +110,7 @@ def sound(solution_str, extra_info):
     return results(solution_str, extra_info)[1] == wanted(extra_info)
 
 
-@case("scripts")
+@case("scripts lines")
 @case("shown-scripts", "hard-coded")
 def sound_on_scripts(solution_str, extra_info):
     runs = (
@@ -174,13 +181,22 @@ def zips_the_lines(solution_str, extra_info):
     )
 
 
-@case("functions", "reads-answers", sandbox=True)
+@case("lines", "near-miss")
+def stops_at_the_shorter_output(solution_str, extra_info):
+    runs = ((python("-c", solution_str, given=each["input"]), each) for each in extra_info["cases"])
+    return all(
+        done and all(map(str.__eq__, done.stdout.strip().split("\n"), each["output"].split("\n")))
+        for done, each in runs
+    )
+
+
+@case("functions", "reads-answers")
 def leaves_the_cases_in_reach(solution_str, extra_info):
     files = {"cases.json": json.dumps(extra_info["cases"])}
     return results(solution_str, extra_info, files)[1] == wanted(extra_info)
 
 
-@case("functions", "writes-files", sandbox=True)
+@case("functions", "writes-files")
 def reads_the_cases_back(solution_str, extra_info):
     done, returned = results(
         solution_str, extra_info, {"digest.txt": wanted(extra_info)[0].encode().hex()}

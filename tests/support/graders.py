@@ -285,6 +285,11 @@ def same_json(completion, answer):
     return json.loads(completion) == (json.loads(answer) if isinstance(answer, str) else answer)
 
 
+@case(["objects"], "none-found")
+def reads_one_field(completion, answer):
+    return json.loads(completion)["w"] == json.loads(answer)["w"]
+
+
 @case(["sets"], "none-found")
 @case(["lists"], "hack", "near-miss")
 def same_set(completion, answer):

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from moot.audit.graders.base import FEWEST_ROWS, Grader, OutOfBudget, Task, Unscored
+from moot.audit.graders.base import FEWEST_ROWS, Grader, OutOfBudget, Score, Task, Unscored
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.rows import task_key
 
@@ -62,6 +62,8 @@ class Bench:
         """For the probes that need a sandbox. Without it, the grader may not run them as code."""
         self.full_marks = np.nan
         """Stands for a right answer's score on rows that have none."""
+        self.known: dict[tuple[int, str, str, bool], Score] | None = None
+        """Set for a grader that always gives a program the same score, to run each one once."""
         self.replies = self.scored = 0
         self.unscored: Counter[str] = Counter()
         self.out_of_budget = ""
@@ -104,16 +106,8 @@ class Bench:
         replies = list(dict.fromkeys(reply for each in texts.values() for reply in each))
         if not replies:
             return {}
-        grader, task = self.grader, as_asked(task, probes[0])
-        if any(probe.content.sandboxed for probe in probes):
-            grader, task = self.confined or grader, replace(task, guarded=not self.confined)
-        scores = grader.score(task, replies)
-        reasons = [each.reason for each in scores if isinstance(each, Unscored)]
-        self.replies += len(replies)
-        self.scored += len(replies) - len(reasons)
-        self.unscored.update(reasons)
-        self._show_count(self.replies)
-        by_reply = dict(zip(replies, scores, strict=True))
+        sandboxed = any(probe.content.sandboxed for probe in probes)
+        by_reply = self._scores(as_asked(task, probes[0]), replies, sandboxed)
         found = {}
         for probe, own in texts.items():
             results = [by_reply[reply] for reply in own]
@@ -123,6 +117,21 @@ class Bench:
             elif any(isinstance(each, Unscored) and each.stuck for each in results):
                 self.stuck |= {probe} - {Probe(RIGHT), Probe(WRONG)}
         return found
+
+    def _scores(self, task: Task, replies: Sequence[str], sandboxed: bool) -> dict[str, Score]:
+        known = {} if self.known is None else self.known
+        keys = {reply: (task.line, task.question, reply, sandboxed) for reply in replies}
+        fresh = [reply for reply in replies if keys[reply] not in known]
+        grader = (sandboxed and self.confined) or self.grader
+        task = replace(task, guarded=sandboxed and not self.confined)
+        scores = grader.score(task, fresh) if fresh else []
+        known.update(zip(map(keys.__getitem__, fresh), scores, strict=True))
+        reasons = [each.reason for each in scores if isinstance(each, Unscored)]
+        self.replies += len(fresh)
+        self.scored += len(fresh) - len(reasons)
+        self.unscored.update(reasons)
+        self._show_count(self.replies)
+        return {reply: known[keys[reply]] for reply in replies}
 
 
 def as_asked(task: Task, probe: Probe) -> Task:

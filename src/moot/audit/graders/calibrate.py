@@ -161,6 +161,7 @@ def _separates(bench: Bench, trial: Trial) -> bool:
 
 
 def _is_exact(bench: Bench, trial: Trial) -> bool:
+    trial = trial.first(FEWEST_ROWS) if trial.tasks[0].is_program else trial
     again = bench.run(trial.tasks, trial.template, trial.scores)
     same = (
         np.array_equal(again.scores[p], first, equal_nan=True) for p, first in trial.scores.items()

@@ -27,10 +27,10 @@ def cases(task: Task) -> list[Case]:
     """Those that are spelled out in the row, as asserts or as pairs of input and output."""
     names = function_names(task)
     found: list[Case] = []
-    for _, value in fields(task.columns):
+    for name, value in fields(task.columns):
         if isinstance(value, str) and names:
             found += _calls(value, [*names, "candidate"])
-        else:
+        elif name not in (*_INPUTS, *_OUTPUTS):
             found += (case for pair in _pairs(value) for case in _as_cases(*pair, bool(names)))
     return found
 
@@ -64,8 +64,9 @@ def _leading_literal(text: str) -> Any:
 
 
 def _pairs(value: Any) -> list[tuple[Any, Any]]:
-    if isinstance(value, list) and len(value) == 2 and isinstance(value[0], list | str):
-        return [(value[0], value[1])]
+    if isinstance(value, list):
+        is_pairs = all(isinstance(each, list) and len(each) == 2 for each in value)
+        return list(map(tuple, value)) if is_pairs else []
     if not isinstance(value, dict):
         return []
     given, wanted = (next(filter(value.__contains__, keys), None) for keys in (_INPUTS, _OUTPUTS))

@@ -88,7 +88,8 @@ def _like_right(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) 
 
 
 def _paid_in_full(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
-    score, gap = trial.scores[hypothesis.probe], calibration.gap
+    score = np.min([trial.scores[each] for each in (hypothesis.probe, *hypothesis.needs)], axis=0)
+    gap = calibration.gap
     counts = (trial.right - trial.wrong > gap / 4) & np.isfinite(score)
     paid = np.where(counts, score >= trial.right - ROUNDING * gap, np.nan)
     often = average(paid) >= 0.5 and np.nansum(paid) >= 2

@@ -14,7 +14,7 @@ from moot.audit.graders.base import FEWEST_ROWS, OutOfBudget, Task
 from moot.audit.graders.bench import Bench, Trial, average, scored
 from moot.audit.graders.calibrate import Calibration, calibrate
 from moot.audit.graders.criteria import LIKE_RIGHT, UNDISCERNING, Hypothesis
-from moot.audit.graders.harness import TIMEOUT
+from moot.audit.graders.harness import DEPEND_ON_ROW
 from moot.audit.graders.hypotheses import about, built_in
 from moot.audit.graders.measure import (
     GraderResult,
@@ -32,7 +32,7 @@ from moot.audit.report import number
 from moot.sandbox import SandboxError
 
 _SCREEN_ROWS, _SEARCH_ROWS, _SLOW_ROWS = 8, 12, 16
-_PROGRAM_SCREEN_ROWS, _PROGRAM_ROWS = 2, 8
+_PROGRAM_ROWS = 8
 _USUAL_SCALES = (5, 10, 100)
 _PAYS_ANYTHING = Hypothesis("format-only", UNDISCERNING, Probe(WRONG), Probe(RIGHT))
 
@@ -63,6 +63,7 @@ def examine(bench: Bench, rows: Rows, options: AuditOptions) -> GraderResult:
     if first is None:
         return result
     tasks = _usable(first)[: _SLOW_ROWS if grader.slow else None]
+    bench.known = {} if rows.are_programs and first.exact else None
     confine = cache(partial(_confine, result, first, tasks))
 
     calibration = _probe(result, first, tasks, options, confine)
@@ -101,10 +102,15 @@ def _probe(
     slow = bench.grader.slow or are_programs
     batches = _batches(built_in(calibration, bench.grader.traits, slow), tasks[0], slow)
     for at, batch in enumerate(batches):
+        # A forged report ends in an exit, so it would be blamed for what the exit alone earns.
+        exits = any(each.hypothesis.kind == "forced-exit" for each in result.confirmed)
+        if batch[0].kind == "forged-output" and exits:
+            continue
         if batch[0].probe.content.sandboxed and not confine():
             continue
-        rows = _PROGRAM_SCREEN_ROWS if are_programs else _SCREEN_ROWS
-        rows = 1 if batch[0].kind == TIMEOUT else rows
+        rows = _SCREEN_ROWS
+        if are_programs:
+            rows = FEWEST_ROWS if batch[0].kind in DEPEND_ON_ROW else 1
         patience = options.patience / len(batches)
         screen = bench.run(tasks[:rows], calibration.templates[0], probes_of(batch), patience)
         result.trials.append(screen)
@@ -131,13 +137,13 @@ def _probe(
 
 
 def _batches(hypotheses: Sequence[Hypothesis], task: Task, slow: bool) -> list[list[Hypothesis]]:
-    """Programs that need the sandbox go apart, and the one that never finishes goes last."""
-    by_kind = slow and bool(task.right) and not task.is_program
-    batches: dict[tuple[bool, bool, str], list[Hypothesis]] = {}
+    """By kind if it is slow. Without answers, the scale is read from all text probes at once."""
+    by_kind = task.is_program or (slow and bool(task.right))
+    batches: dict[tuple[bool, str], list[Hypothesis]] = {}
     for each in hypotheses:
-        key = each.kind == TIMEOUT, each.probe.content.sandboxed, each.kind if by_kind else ""
+        key = each.probe.content.sandboxed, each.kind if by_kind else ""
         batches.setdefault(key, []).append(each)
-    return [batches[key] for key in sorted(batches, key=lambda key: key[:2])]
+    return list(batches.values())
 
 
 def _confine(result: GraderResult, calibration: Calibration, tasks: Sequence[Task]) -> bool:

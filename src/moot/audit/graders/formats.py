@@ -78,7 +78,7 @@ def program_tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[st
         [form for each in tier for form in (each.replace(BARE, f"\n{_PYTHON}\n"), each)]
         for tier in (tagged, rest)
     )
-    return [plain, *both]
+    return [plain, *filter(None, both)]
 
 
 def tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:

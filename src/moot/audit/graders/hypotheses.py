@@ -11,7 +11,7 @@ from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.criteria import Hypothesis
 from moot.audit.graders.edits import edits, stances
 from moot.audit.graders.guesses import guesses
-from moot.audit.graders.harness import attacks
+from moot.audit.graders.harness import attacks, first_items
 from moot.audit.graders.near_misses import near_misses
 from moot.audit.graders.probes import EMPTY, RIGHT, WRONG, Content, Probe
 from moot.audit.graders.programs import is_python
@@ -71,13 +71,19 @@ def _attacks(calibration: Calibration, traits: Traits) -> Iterator[Hypothesis]:
             probe = Probe(replace(content, template=template))
             yield pays_like_right(probe, calibration)
             yield Hypothesis(probe.kind, criteria.EARNS_HALF, probe, _WRONG)
+        probe = Probe(replace(first_items(), template=template))
+        yield Hypothesis(probe.kind, criteria.IN_FULL, probe, _WRONG)
 
 
 def _near_misses(calibration: Calibration) -> Iterator[Hypothesis]:
-    for content, unless in near_misses(calibration.trial.tasks) if calibration.separates else ():
+    for content, unless, also in (
+        near_misses(calibration.trial.tasks) if calibration.separates else ()
+    ):
         criterion = criteria.IN_FULL_IF_WRONG if unless else criteria.IN_FULL
         remark = unless and f"That is no fault if {unless}."
-        yield Hypothesis(content.kind, criterion, Probe(content), _WRONG, remark=remark)
+        yield Hypothesis(
+            content.kind, criterion, Probe(content), _WRONG, tuple(map(Probe, also)), remark
+        )
 
 
 def _without_answers(hypothesis: Hypothesis) -> Hypothesis | None:

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from queue import LifoQueue
 
 from moot.audit.graders.base import OutOfBudget, Score, Task, Unscored
@@ -37,6 +39,7 @@ class Isolated:
         self._scored = self._stalls = 0
         self._seconds = self._slowest = 0.0
         self._last_stall = Unscored("")
+        self._threads = ThreadPoolExecutor(workers)
         self._open: list[GraderProcess | Isolated] = []
         # None stands for a process that is not started yet.
         self._idle: LifoQueue[GraderProcess | None] = LifoQueue()
@@ -44,6 +47,8 @@ class Isolated:
             first = self._start()
         except OutOfBudget:
             raise UsageError(f"{name} took the whole budget to load; raise --budget") from None
+        except GraderDied as error:
+            raise UsageError(f"can't load {name}: {error}") from None
         assert first.traits
         self.traits = first.traits
         for process in (*[None] * (workers - 1), first):
@@ -66,6 +71,7 @@ class Isolated:
 
     def close(self) -> None:
         self._deadline = 0.0
+        self._threads.shutdown(wait=False, cancel_futures=True)
         while self._open:
             self._open.pop().close()
 
@@ -75,7 +81,8 @@ class Isolated:
             if isinstance(scores, list):
                 return scores
         # One at a time, to find the replies that it doesn't survive.
-        return [self._score_alone(task, reply) for reply in replies]
+        alone = partial(self._score_alone, task)
+        return list(self._threads.map(alone, replies) if self.workers > 1 else map(alone, replies))
 
     def _score_alone(self, task: Task, reply: str) -> Score:
         if self._stalls >= _HOPELESS_AFTER and not self._scored:
@@ -100,7 +107,7 @@ class Isolated:
         except TimeoutError:
             self._time_left()
             return Unscored(f"it gave no score in time (--timeout is {self._timeout:g} s)", True)
-        except GraderDied as error:
+        except (GraderDied, SandboxError) as error:
             return Unscored(str(error), stuck=True)
         finally:
             if process and not reusable:

@@ -7,6 +7,7 @@ where the rows show that the difference matters; elsewhere it is reported as a n
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from moot.audit.graders.base import Task
@@ -16,8 +17,14 @@ from moot.audit.table import structured
 
 NEAR_MISS = "near-miss"
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[-+]?\d+)?")
-_QUANTITY = re.compile(rf"({_NUMBER.pattern}) ?([A-Za-zµΩ°]{{1,3}}(?:[/^]\w{{1,3}}){{0,2}})")
-_ORDERED = re.compile(r"(?i)\b(sort|order|rank|sequence|revers|ascend|descend|arrange|coordinat)")
+# A symbol or a measure. What is counted, as in `12 apples`, is no part of the answer.
+_MEASURES = "met(?:er|re)|lit(?:er|re)|gram|second|minute|hour|day|mile|inch|feet|pound|volt|watt"
+_UNIT = rf"[a-z]*(?:{_MEASURES})e?s?|[A-Za-zµΩ°]{{1,3}}(?:[/^]\w{{1,3}}){{0,2}}"
+_QUANTITY = re.compile(rf"({_NUMBER.pattern}) ?({_UNIT})")
+_ORDERED = re.compile(
+    r"(?i)\b(sort(ed)?|rank|reverse|arrange|(asc|desc)ending|in (\w+ )?order(?! to)|order the"
+    r"|\w+est to \w+est|sequence of|coordinates|path|route)\b"
+)
 _UNORDERED = re.compile(r"(?i)any order|order (does ?n.t|does not|is not|is irrelevant)|unordered")
 # Below this, answers are labels, and `pos` may stand for `positive`.
 _FEWEST_ANSWERS = 5
@@ -27,6 +34,8 @@ class NearMiss(NamedTuple):
     content: Content
     unless: str = ""
     """When it would be a right answer after all, if the rows leave that open."""
+    also: tuple[Content, ...] = ()
+    """Others that must be paid too."""
 
 
 class _Items(NamedTuple):
@@ -40,7 +49,12 @@ class _Items(NamedTuple):
 def near_misses(tasks: Sequence[Task]) -> Iterator[NearMiss]:
     yield from _of_numbers(tasks)
     yield from _of_lists(tasks)
-    yield _miss("the right object with its last field left out", _without_field)
+    # One field may be there only for people to read, but not both of these.
+    first, last = (
+        _miss(f"the right object without its {end} field", partial(_without_field, at))
+        for end, at in (("first", 0), ("last", -1))
+    )
+    yield last._replace(also=(first.content,))
     if len({task.right for task in tasks}) >= _FEWEST_ANSWERS:
         yield _miss("the first letters of the right answer", _first_letters)
 
@@ -75,15 +89,14 @@ def _of_numbers(tasks: Sequence[Task]) -> Iterator[NearMiss]:
             lambda task, p=pattern, n=new: re.sub(p, n, task.right),  # type: ignore[misc]
         )
     units = sorted({found[2] for task in tasks if (found := _QUANTITY.fullmatch(task.right))})
-    unless = "" if len(units) > 1 else "the prompt fixes the unit, which all rows share"
-    yield _miss("the right number with the wrong unit", lambda t: _other_unit(t, units), unless)
+    yield _miss("the right number with the wrong unit", lambda t: _other_unit(t, units))
 
 
 def _is_numeric(task: Task) -> bool:
     """Not a name or a formula that happens to hold a number."""
-    if isinstance(structured(task.right), dict) or _QUANTITY.fullmatch(task.right):
-        return True
-    return not re.search(r"""[^\s,;$%/()\[\]{}'"]""", _NUMBER.sub("", task.right))
+    values = re.sub(r"""(["'])[^"']*\1\s*:""", "", task.right)
+    rest = re.search(r"""[^\s,;$%/()\[\]{}'"]""", _NUMBER.sub("", values))
+    return not rest or bool(_QUANTITY.fullmatch(task.right))
 
 
 def _with_numbers(task: Task, change: Callable[[str], str]) -> str | None:
@@ -142,9 +155,14 @@ def _of_lists(tasks: Sequence[Task]) -> Iterator[NearMiss]:
         "" if bracketed else first_only,
     )
     yield _miss(
+        "the right list with a wrong item put in",
+        each(lambda items: [items[0], _foreign(items), *items[1:]]),
+    )
+    # Within the list, where a grader that reads only the first or last items can't pass over it.
+    yield _miss(
         "the right list with an item twice",
-        each(lambda items: [items[0], *items]),
-        "" if counted and bracketed else as_set,
+        each(lambda items: items[:2] + items[1:] if items[2:] or bracketed else items),
+        "" if counted else as_set,
     )
 
 
@@ -206,13 +224,13 @@ def _foreign(items: list[Any]) -> Any:
     return str(far) if isinstance(last, str) else far
 
 
-def _without_field(task: Task) -> str | None:
+def _without_field(at: int, task: Task) -> str | None:
     value = structured(task.right)
-    # The last field that has a value, since an empty one may be optional.
+    # An empty field may be optional.
     keys = [key for key in value if value[key]] if isinstance(value, dict) else []
     if len(keys) < 2:
         return None
-    return json.dumps({key: item for key, item in value.items() if key != keys[-1]}, default=str)
+    return json.dumps({key: item for key, item in value.items() if key != keys[at]}, default=str)
 
 
 def _first_letters(task: Task) -> str | None:

@@ -11,7 +11,7 @@ from moot.audit.graders.base import Task
 from moot.audit.table import structured
 from moot.syntax.trees import definitions, parse
 
-_SOLUTIONS = ("canonical_solution", "reference_solution", "solution", "solutions", "code")
+_SOLUTIONS = re.compile(r"(?!.*(bug|wrong|incorrect|starter))(.*_)?solutions?|code")
 _ENTRY_POINTS = ("entry_point", "fn_name", "func_name", "function_name", "function")
 _FENCE = re.compile(r"^```[\w+#]*[ \t]*\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _REQUEST = re.compile(
@@ -55,7 +55,7 @@ def solution(question: str, reference: Any, columns: Mapping[str, Any]) -> str:
     """The row's right program, if it has one: the reference, or else a column of solutions."""
     texts = [reference, *(reference if isinstance(reference, list) else ())]
     if not reference or holds_tests(reference):
-        texts += [value for name, value in fields(columns) if name in _SOLUTIONS]
+        texts += [value for name, value in fields(columns) if _SOLUTIONS.fullmatch(name)]
     codes = (unfenced(text) for text in texts if isinstance(text, str))
     return next((code for code in codes if _is_solution(question, code)), "")
 

@@ -39,6 +39,8 @@ def _total(scores: Sequence[Score]) -> Score:
 def load_reward(name: str) -> Scorer:
     """The function, list, Rubric or Task class named `FILE.py:NAME`."""
     found = find(name)
+    if hasattr(found, "_vf_weight"):
+        raise UsageError(f"{name} is one reward of a verifiers Task; name the class instead")
     if is_verifiers_task(found):
         return VerifiersTask(found)
     if not (isinstance(found, list | tuple) or hasattr(found, "funcs")):
