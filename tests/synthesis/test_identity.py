@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from moot import Finding, merge
 from moot.findings import Dismissal, Role, Seat
-from moot.synthesis.identity import dismissal_for, dismissal_of, same_defect
+from moot.synthesis.identity import CarriedDismissals, dismissal_for, same_defect
 from moot.synthesis.verdict import decide
 from support.changes import change_of
 
@@ -23,6 +23,10 @@ def review(code=CODE, claim=ZERO, quote=LINE, dismissals=(), reviewer="a"):
 
 
 WAIVER = dismissal_for(review(), "never empty")
+
+
+def dismissal_of(issue, change, dismissals):
+    return CarriedDismissals(change, dismissals).of(issue)
 
 
 def test_an_id_survives_rewording_and_shifted_lines():

@@ -10,7 +10,7 @@ from zlib import crc32
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
-from moot.change.risk import Level, assess
+from moot.change.trivial import triviality
 from moot.findings import Line
 from moot.syntax import is_comment
 
@@ -62,11 +62,11 @@ class TextDigests:
 
 def code_digest(change: Change) -> str:
     """Changes with the code, but not with comments, blank lines or prose."""
-    return digest([(file.path, code) for file in change.files if (code := _code(change, file))])
+    return digest([(file.path, code) for file in change.files if (code := _code(file))])
 
 
-def _code(change: Change, file: FileChange) -> list[str]:
-    if file.skipped or assess(replace(change, files=(file,))).level is Level.TRIVIAL:
+def _code(file: FileChange) -> list[str]:
+    if file.skipped or triviality(file):
         return []
     edited = (line for line in file.lines() if line.mark != " " and _is_code(file.path, line.text))
     return [file.status.value, *(line.mark + line.text for line in edited)]

@@ -1,6 +1,7 @@
 """An issue stays open until it is shown fixed or a person dismisses it."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,10 +11,10 @@ from moot.council.first_round import Sitting
 from moot.council.opinions import Panel
 from moot.council.plan import Plan
 from moot.council.recheck import Fate, Recheck
-from moot.findings import Issue
+from moot.findings import Finding, Issue
 from moot.store.ledger import Ledger, Tracked
 from moot.synthesis.evidence import is_unsettled
-from moot.synthesis.identity import same_defect
+from moot.synthesis.identity import code_keys, same_defect
 
 MAX_FIXED = 50
 """How many fixed issues a ledger keeps, in case their code comes back."""
@@ -35,6 +36,10 @@ async def follow_up(
     closes = complete and plan.change.whole
     recheck = Recheck(plan, sittings, panel, complete)
     pairs, new = _pair(earlier.issues, found, recheck.is_in_place)
+    holders = defaultdict(list)
+    for issue in found:
+        for finding in issue.findings:
+            holders[_wording(issue, finding)].append(issue)
 
     reported, aside, fixed = [], [], []
     for (before, again), (entry, fate) in zip(pairs, await recheck.fates(pairs), strict=True):
@@ -45,7 +50,7 @@ async def follow_up(
             trial = entry.issue.fix_trial if fixes[0] == fixes[1] else None
             issue = replace(again, seen_before=True, fix_trial=trial)
             reported.append(replace(recheck.track(issue), key=entry.key))
-        elif fate is Fate.OPEN and not again and _is_joined(entry.issue, found):
+        elif fate is Fate.OPEN and not again and _is_joined(entry.issue, holders):
             continue
         elif fate is Fate.OPEN:
             said = dict.fromkeys([*entry.issue.findings, *(again.findings if again else ())])
@@ -84,40 +89,41 @@ def _excuses(entry: Tracked, again: Issue) -> bool:
     )
 
 
-def _is_joined(earlier: Issue, found: Sequence[Issue]) -> bool:
+def _is_joined(earlier: Issue, holders: Mapping[object, Sequence[Issue]]) -> bool:
     """Whether this review has the very same finding, merged into an issue that is no milder."""
-    lead = earlier.findings[0]
-    return any(
-        (it.title, it.detail, it.quote) == (lead.title, lead.detail, lead.quote)
-        for issue in found
-        if issue.path == earlier.path and not issue.dismissed and not _outweighs(earlier, issue)
-        for it in issue.findings
-    )
+    issues = holders.get(_wording(earlier, earlier.findings[0]), ())
+    return any(not issue.dismissed and not _outweighs(earlier, issue) for issue in issues)
+
+
+def _wording(issue: Issue, finding: Finding) -> object:
+    return issue.path, finding.title, finding.detail, finding.quote
 
 
 def _pair(
     entries: Sequence[Tracked], found: Sequence[Issue], is_in_place: Callable[[Tracked], bool]
 ) -> tuple[list[tuple[Tracked, Issue | None]], list[Issue]]:
     """Each earlier issue with its report in this review, if any; and the issues that are new."""
-    unpaired: dict[str | None, list[Issue]] = {}
-    for issue in found:
-        unpaired.setdefault(issue.path, []).append(issue)
-    pairs = []
-    for entry in entries:
-        candidates = unpaired.get(entry.issue.path, [])
+    unpaired: dict[str | None, dict[int, Issue]] = defaultdict(dict)
+    by_code: dict[object, set[int]] = defaultdict(set)
+    for number, issue in enumerate(found):
+        unpaired[issue.path][number] = issue
+        for key in code_keys(issue):
+            by_code[issue.path, key].add(number)
+
+    def take(entry: Tracked) -> Issue | None:
+        was, left = entry.issue, unpaired[entry.issue.path]
         # Once its lines are rewritten, only its words can tell it.
-        anywhere = bool(candidates and entry.issue.code) and not is_in_place(entry)
-        same = (
-            issue
-            for issue in candidates
-            if same_defect(
-                replace(entry.issue, line=issue.line) if anywhere else entry.issue, issue
-            )
-        )
-        if again := min(same, key=lambda it: it.id != entry.issue.id, default=None):
-            candidates.remove(again)
-        pairs.append((entry, again))
-    return pairs, [issue for issues in unpaired.values() for issue in issues]
+        anywhere = bool(left and was.code) and not is_in_place(entry)
+        near = (n for key in code_keys(was) for n in by_code[was.path, key] if n in left)
+        for number in sorted(
+            left if anywhere else {*near}, key=lambda n: (left[n].id != was.id, n)
+        ):
+            if same_defect(replace(was, line=left[number].line) if anywhere else was, left[number]):
+                return left.pop(number)
+        return None
+
+    pairs = [(entry, take(entry)) for entry in entries]
+    return pairs, [issue for issues in unpaired.values() for issue in issues.values()]
 
 
 def _with_distinct_ids(entries: Sequence[Tracked], others: Sequence[Tracked]) -> list[Tracked]:

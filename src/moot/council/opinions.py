@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from moot.change.model import FileChange, Hunk
 from moot.council.first_round import Progress, Sitting
 from moot.council.plan import Plan
-from moot.findings import Issue, Ruling
+from moot.findings import Issue, Line, Ruling
 from moot.models.base import Request, SeatError, tokens
 from moot.reviewers.model.listing import fence, list_file
 from moot.reviewers.model.reviewer import ModelReviewer, Question
@@ -80,10 +81,11 @@ class Panel:
 
     def code_for(self, issue: Issue, also: Iterable[FileChange] = ()) -> list[str]:
         """All of a small change. Of a large one, the issue's file and then `also`."""
-        listings = {file.path: list_file(file) for file in self.files}
-        if sum(map(tokens, listings.values())) > _WHOLE_CHANGE_TOKENS and issue.path in listings:
+        whole, size = self._listings
+        paths = [*whole]
+        if size > _WHOLE_CHANGE_TOKENS and issue.path and issue.path in whole:
             paths = [issue.path, *(file.path for file in also)]
-            listings = {path: listings[path] for path in paths}
+        listings = {path: whole[path] for path in paths}
         own = listings.pop(issue.path or "", None)
         if own and tokens(own) <= self._brief.code_room // 2 and self._shows(issue):
             return [own, *listings.values()]
@@ -137,9 +139,18 @@ class Panel:
         await asyncio.gather(*map(work, dockets))
         return {key: sorted(found, key=lambda it: it.reviewer) for key, found in rulings.items()}
 
+    @cached_property
+    def _listings(self) -> tuple[dict[str, str], int]:
+        """Each file's, and the tokens of them all."""
+        listings = {file.path: list_file(file) for file in self.files}
+        return listings, sum(map(tokens, listings.values()))
+
+    @cached_property
+    def _lines(self) -> set[tuple[str, Line]]:
+        return {(file.path, line) for file in self.files for line in file.lines()}
+
     def _shows(self, issue: Issue) -> bool:
-        files = (file for file in self.files if file.path == issue.path)
-        return {*issue.code} <= {line for file in files for line in file.lines()}
+        return all((issue.path, line) in self._lines for line in issue.code)
 
     def _batches(self, claims: Sequence[Claim]) -> Iterator[list[Claim]]:
         """As few requests as fit the smallest window."""

@@ -16,8 +16,8 @@ from moot.findings import Issue, ProofStatus, Role, Stance
 from moot.reviewers.model.listing import list_file
 from moot.store.ledger import Tracked
 from moot.synthesis.evidence import judged
-from moot.synthesis.identity import dismissal_of
-from moot.synthesis.relocate import is_merged, relocate
+from moot.synthesis.identity import CarriedDismissals
+from moot.synthesis.relocate import Relocator, is_merged
 
 RECHECK = Inquiry("recheck", "recheck")
 
@@ -45,6 +45,8 @@ class Recheck:
         self._can_settle = complete and not plan.narrowed
         cited = (it.issue.path for it in plan.memory.ledger.issues if it.issue.path)
         self._texts = plan.workspace.outside_texts(cited)
+        self._relocate = Relocator(self._change, self._texts)
+        self._renamed = {file.source: file.path for file in self._change.files if file.old_path}
         self._own_code = delta.TextDigests(self._change)
 
     def track(self, issue: Issue) -> Tracked:
@@ -120,18 +122,15 @@ class Recheck:
 
     def _brought_up_to_date(self, entry: Tracked) -> Tracked:
         """At its present place, and under the present dismissals and settings."""
-        moved = relocate(entry.issue, self._change, self._texts)
+        moved, renamed = self._relocate(entry.issue), self._renamed
         issue = moved or entry.issue
-        renamed = {file.source: file.path for file in self._change.files if file.old_path}
         files = tuple(renamed.get(path, path) for path in entry.files)
         if issue.path != entry.issue.path and issue.path:
             files = (issue.path,)
         elif issue.path in renamed:
             issue = replace(issue, path=renamed[issue.path])
         rewritten = self._own_code(files) if issue.code and not moved else ""
-        dismissal = None
-        if self._plan.dismissals:
-            dismissal = dismissal_of(issue, self._change, self._plan.dismissals, self._texts)
+        dismissal = self._dismissals.of(issue) if self._plan.dismissals else None
         if dismissal and rewritten not in ("", entry.rewritten):
             # A dismissal ends when its code changes. It names the id, so the issue takes another.
             issue, dismissal = replace(issue, id=delta.digest(issue.id, rewritten)[:8]), None
@@ -154,7 +153,7 @@ class Recheck:
         return entry.own_code != self._own_code(entry.files)
 
     def is_in_place(self, entry: Tracked) -> bool:
-        return relocate(entry.issue, self._change, self._texts) is not None
+        return self._relocate(entry.issue) is not None
 
     def _judged_now(self, entry: Tracked, in_place: bool) -> Tracked:
         return replace(entry, code=self._code(in_place), own_code=self._own_code(entry.files))
@@ -170,6 +169,10 @@ class Recheck:
 
     def _code(self, in_place: bool) -> str:
         return delta.digest(self._code_digest, in_place) if self._change.whole else ""
+
+    @cached_property
+    def _dismissals(self) -> CarriedDismissals:
+        return CarriedDismissals(self._change, self._plan.dismissals, self._texts)
 
     @cached_property
     def _code_digest(self) -> str:

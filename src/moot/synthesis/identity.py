@@ -68,17 +68,17 @@ class Dismissals:
     def __init__(self, dismissals: Iterable[Dismissal], anchors: Anchors) -> None:
         self._anchors = anchors
         self._lengths: set[int] = set()
-        self._known: defaultdict[str, set[Dismissal]] = defaultdict(set)
+        self.known: defaultdict[str, set[Dismissal]] = defaultdict(set)
         self._unrated: defaultdict[tuple[str, str], set[Dismissal]] = defaultdict(set)
         for dismissal in dismissals:
             self._lengths.add(min(dismissal.lines, LONGEST))
-            self._known[_stem(dismissal.id)].add(dismissal)
+            self.known[_stem(dismissal.id)].add(dismissal)
             if dismissal.severity is None:
                 self._unrated[dismissal.title, dismissal.detail].add(dismissal)
 
     def divide(self, claims: Sequence[Claim]) -> tuple[Dismissal | None, list[Claim], list[Claim]]:
         """A dismissal of one cluster's claims, those that it covers, and the rest."""
-        found = [self._covering(claim) for claim in claims] if self._known else []
+        found = [self._covering(claim) for claim in claims] if self.known else []
         if not any(found):
             return None, [], list(claims)
         dismissal = min(set().union(*found), key=_accepted_first)
@@ -98,9 +98,9 @@ class Dismissals:
     def _covering(self, claim: Claim) -> set[Dismissal]:
         finding = claim.finding
         ids = self._anchors.overlapping(claim, self._lengths)
-        candidates = {it for id_ in ids for it in self._known.get(id_, ())}
+        candidates = {it for id_ in ids for it in self.known.get(id_, ())}
         # Those stored without a severity may name it by its quote or, lacking one, by word stems.
-        by_quote = self._known.get(self._anchors.unplaced(claim), ())
+        by_quote = self.known.get(self._anchors.unplaced(claim), ())
         candidates |= {it for it in by_quote if it.severity is None}
         if not (claim.code or claim.first):
             by_words = self._unrated.get((finding.title, finding.detail), ())
@@ -124,27 +124,32 @@ def dismissal_for(issue: Issue, why: str) -> Dismissal:
     )
 
 
-def dismissal_of(
-    issue: Issue, change: Change, dismissals: Sequence[Dismissal], texts: Mapping[str, str] = {}
-) -> Dismissal | None:
-    """The dismissal that covers an issue carried over from an earlier review."""
-    lead = issue.findings[0]
-    # A person dismissed this very issue, whether or not its code has changed since.
-    worst = max(finding.severity.rank for finding in issue.findings)
-    found = [
-        it
-        for it in dismissals
-        if _stem(it.id) == _stem(issue.id)
-        and (it.title, it.detail) in ((lead.title, lead.detail), ("", ""))
-        and (it.severity is None or it.severity.rank >= worst)
-    ]
-    ground = Ground(change, texts)
-    anchors = Anchors(ground, programs=())
-    claims = [claim_of(ground.locate(finding)) for finding in issue.findings]
-    if anchors.id(claims[0]) == _stem(issue.id):  # A model's finding, on code that is still there.
-        dismissal, _, rest = Dismissals(dismissals, anchors).divide(claims)
-        found += [dismissal] if dismissal and not rest else []
-    return min(found, key=_accepted_first, default=None)
+class CarriedDismissals:
+    """People's decisions, for the issues carried over from earlier reviews."""
+
+    def __init__(
+        self, change: Change, dismissals: Sequence[Dismissal], texts: Mapping[str, str] = {}
+    ) -> None:
+        self._ground = Ground(change, texts)
+        self._anchors = Anchors(self._ground, programs=())
+        self._dismissals = Dismissals(dismissals, self._anchors)
+
+    def of(self, issue: Issue) -> Dismissal | None:
+        lead = issue.findings[0]
+        # A person dismissed this very issue, whether or not its code has changed since.
+        worst = max(finding.severity.rank for finding in issue.findings)
+        found = [
+            it
+            for it in self._dismissals.known.get(_stem(issue.id), ())
+            if (it.title, it.detail) in ((lead.title, lead.detail), ("", ""))
+            and (it.severity is None or it.severity.rank >= worst)
+        ]
+        claims = [claim_of(self._ground.locate(finding)) for finding in issue.findings]
+        # A model's finding, on code that is still there.
+        if self._anchors.id(claims[0]) == _stem(issue.id):
+            dismissal, _, rest = self._dismissals.divide(claims)
+            found += [dismissal] if dismissal and not rest else []
+        return min(found, key=_accepted_first, default=None)
 
 
 def same_defect(earlier: Issue, later: Issue) -> bool:
@@ -161,6 +166,11 @@ def same_defect(earlier: Issue, later: Issue) -> bool:
         for now in later.findings
         if now.fingerprint == was.fingerprint  # One secret is not another.
     )
+
+
+def code_keys(issue: Issue) -> set[str | int | None]:
+    """To index issues by: two that share none of these are not the same defect."""
+    return {_stem(issue.id), issue.line, *(squeeze(line.text) for line in issue.code)}
 
 
 def _same_code(earlier: Issue, later: Issue) -> bool:

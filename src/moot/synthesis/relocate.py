@@ -1,6 +1,7 @@
 """Finds the lines of an earlier review's issue in the change as it is now."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -8,22 +9,33 @@ from moot.change.model import Change, FileChange
 from moot.findings import Issue, Line
 
 
-def relocate(issue: Issue, change: Change, texts: Mapping[str, str]) -> Issue | None:
-    """The issue at its present place. None if its lines are gone, or it never had any."""
-    removed = issue.findings[0].removed
-    own = [file for file in change.files if issue.path in (file.path, file.source)]
-    if not own and issue.path in texts and issue.path:
-        own = [FileChange(path=issue.path, after=texts[issue.path])]
-    # A file that the branch itself added leaves no rename behind when it moves.
-    for file in own or change.files:
-        places = _matches(issue.code, _side(file, removed, whole=bool(own)))
-        near = issue.findings[0].line or 0
-        if code := min(places, key=lambda it: abs(_number(it[0], removed) - near), default=None):
-            lead = replace(issue.findings[0], path=file.path, line=_number(code[0], removed))
-            line = code[0].new or issue.line
-            findings = (lead, *issue.findings[1:])
-            return replace(issue, path=file.path, line=line, code=code, findings=findings)
-    return None
+class Relocator:
+    def __init__(self, change: Change, texts: Mapping[str, str]) -> None:
+        """`texts` are those of cited files outside the change."""
+        self._changed = len(change.files)
+        self._files = [*change.files, *(FileChange(path=it, after=texts[it]) for it in texts)]
+        self._named: dict[str | None, list[int]] = {}
+        for index, file in enumerate(self._files):
+            for path in {file.path, file.source}:
+                if index < self._changed or path not in self._named:
+                    self._named.setdefault(path, []).append(index)
+        self._side = cache(lambda index, *how: _Side(self._files[index], *how))
+
+    def __call__(self, issue: Issue) -> Issue | None:
+        """The issue at its present place. None if its lines are gone, or it never had any."""
+        removed, near = issue.findings[0].removed, issue.findings[0].line or 0
+        own = self._named.get(issue.path)
+        # A file that the branch itself added leaves no rename behind when it moves.
+        for index in own or range(self._changed):
+            places = self._side(index, removed, bool(own)).matches(issue.code)
+            code = min(places, key=lambda it: abs(_number(it[0], removed) - near), default=None)
+            if code:
+                path = self._files[index].path
+                lead = replace(issue.findings[0], path=path, line=_number(code[0], removed))
+                line = code[0].new or issue.line
+                findings = (lead, *issue.findings[1:])
+                return replace(issue, path=path, line=line, code=code, findings=findings)
+        return None
 
 
 def is_merged(issue: Issue, text: str) -> bool:
@@ -33,20 +45,23 @@ def is_merged(issue: Issue, text: str) -> bool:
     return bool(edits) and all((it.text.strip() in present) == (it.mark == "+") for it in edits)
 
 
-def _side(file: FileChange, removed: bool, whole: bool) -> list[Line]:
-    shown = [line for line in file.lines() if _number(line, removed)]
-    if removed or not (whole and file.after):
-        return shown
-    known = {line.new: line for line in shown}
-    return [known.get(n) or Line(n, n, text) for n, text in enumerate(file.after.split("\n"), 1)]
+class _Side:
+    def __init__(self, file: FileChange, removed: bool, whole: bool) -> None:
+        self._lines = [line for line in file.lines() if _number(line, removed)]
+        if whole and file.after and not removed:
+            known = {line.new: line for line in self._lines}
+            numbered = enumerate(file.after.split("\n"), 1)
+            self._lines = [known.get(n) or Line(n, n, text) for n, text in numbered]
+        self._texts = [line.text.strip() for line in self._lines]
+        self._starts: dict[str, list[int]] = {}
+        for start, text in enumerate(self._texts):
+            self._starts.setdefault(text, []).append(start)
 
-
-def _matches(code: Sequence[Line], lines: Sequence[Line]) -> Iterator[tuple[Line, ...]]:
-    wanted = [line.text.strip() for line in code]
-    texts = [line.text.strip() for line in lines]
-    for start, text in enumerate(texts if wanted else ()):
-        if text == wanted[0] and texts[start : start + len(wanted)] == wanted:
-            yield tuple(lines[start : start + len(wanted)])
+    def matches(self, code: Sequence[Line]) -> Iterator[tuple[Line, ...]]:
+        wanted = [line.text.strip() for line in code]
+        for start in self._starts.get(wanted[0], ()) if wanted else ():
+            if self._texts[start : start + len(wanted)] == wanted:
+                yield tuple(self._lines[start : start + len(wanted)])
 
 
 def _number(line: Line, removed: bool) -> int:
