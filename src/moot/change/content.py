@@ -15,6 +15,7 @@ _DATA = ".csv .tsv .jsonl .ndjson .geojson .log .txt .po .pot .svg .map .bin .da
 _COMPILED = (".class", ".dll", ".dylib", ".exe", ".jar", ".node", ".pyc", ".so", ".wasm", ".whl")
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\0asm", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_NEVER_UTF8 = bytes([0xC0, 0xC1, *range(0xF5, 0xFE)])
 _NARROW_TEXT = re.compile(rb"\A[ -~\n]{4}|[ -~]{3}\r?\n(?!\0)|[ -~]{4}\Z")
 _WIDE_RUN = re.compile(rb"(?:\xff\xfe|\xfe\xff)?\0?((?:[\t\n\r -~]\0){2,}+)")
 
@@ -42,15 +43,17 @@ def text_of(path: str, data: bytes) -> str | None:
     """
     if len(data) > max_bytes(path):
         return None
-    text = _decode_wide(data) if b"\0" in data else data.decode(errors="backslashreplace")
     if b"\0" in data:
-        junk = text.count("\0") + 4 * text.count("\\x")
-        if junk > len(text) * (0.25 if is_code(path) or data.startswith(b"#!") else 0.01):
+        most_junk = 0.25 if is_code(path) or data.startswith(b"#!") else 0.01
+        text = _decode_wide(data, most_junk)
+        if text is None or text.count("\0") + 4 * text.count("\\x") > len(text) * most_junk:
             return None
+    else:
+        text = data.decode(errors="backslashreplace")
     return "\n".join(line.rstrip("\r") for line in text.split("\n")) if "\r" in text else text
 
 
-def _decode_wide(data: bytes) -> str:
+def _decode_wide(data: bytes, most_junk: float) -> str | None:
     """UTF-16, with or without its mark, or mixed with UTF-8 as PowerShell's `>>` leaves it."""
     even, odd = data[::2].count(0), data[1::2].count(0)
     mostly_one_side = abs(odd - even) > len(data) / (16 if data.startswith(_MARKS) else 4)
@@ -60,6 +63,10 @@ def _decode_wide(data: bytes) -> str:
         # Numbers of 16 bits look the same, but for their control characters.
         if not re.search(r"[\x01-\x08\x0e-\x1a]", text):
             return text
+    # Decoding binary data is slow, and most has too much that is sure to be junk.
+    invalid = len(data) - len(data.translate(None, _NEVER_UTF8))
+    if data.count(b"\0\0\0") + invalid > len(data) * most_junk:
+        return None
     return _WIDE_RUN.sub(lambda run: run[1][::2], data).decode(errors="backslashreplace")
 
 

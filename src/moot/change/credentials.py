@@ -18,6 +18,7 @@ _EITHER = (
     r"\.?(credentials|secrets?)((\.[\w-]+)?\.(json|ya?ml|toml|ini))?|\.s3cfg|kubeconfig"
     r"|(client_secret|service[-_]?account).*\.json|\.kube/config"
 )
+_ANY = f"{_STORES}|{_VARIABLES}|{_SETTINGS}|{_EITHER}"
 _EXAMPLES = {"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
 _PROGRAM_FOLDERS = {"bin", "scripts", "tasks", "handlers", "playbooks", "workflows"}
 _STRUCTURED = (".json", ".yml", ".yaml", ".toml", ".ini")
@@ -60,9 +61,9 @@ def both_sides(file: FileChange) -> str:
 
 
 def named_for_credentials(path: str) -> bool:
-    name = PurePosixPath(path.lower()).name
-    if not _named(f"{_STORES}|{_VARIABLES}|{_SETTINGS}|{_EITHER}", path):
+    if not _named(_ANY, path):
         return False
+    name = PurePosixPath(path.lower()).name
     if path.startswith(".github/workflows/") and name.endswith((".yml", ".yaml")):
         return False
     # `.env.ts` is source code, and `secrets.yaml` is not.

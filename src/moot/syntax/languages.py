@@ -1,5 +1,7 @@
 """The table of languages, and which of them a path belongs to."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -337,6 +339,7 @@ def is_code(path: str) -> bool:
     return lookup(path) is not UNKNOWN
 
 
+@lru_cache(maxsize=4096)  # asked about each line of a change
 def _key_of(path: str) -> str:
     name = path.rpartition("/")[2].lower()
     _, dot, suffix = name.rpartition(".")

@@ -4,7 +4,7 @@ import posixpath
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import filter as matching
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from moot.change.content import lines_of, text_of
@@ -47,6 +47,8 @@ class Workspace:
         self.runner = runner
         self.withheld = withheld
         self._paths = cache(self._visible_paths)
+        # Seats come back to the same few files.
+        self._mask_file = lru_cache(64)(mask_file)
 
     @property
     def has_trees(self) -> bool:
@@ -91,7 +93,7 @@ class Workspace:
         wanted = {posixpath.normpath(path) for path in paths} - self._real_names.keys()
         texts = tree.read(it for it in wanted if not self._is_hidden(it)) if tree and wanted else {}
         return {
-            path: mask_file(path, text)
+            path: self._mask_file(path, text)
             for path, text in texts.items()
             if not holds_credentials(path, text)
         }
@@ -132,7 +134,7 @@ class Workspace:
                 yield path, text
 
     def _masked(self, path: str, text: str, side: Side) -> str:
-        return text if path in self._changed_texts[side] else mask_file(path, text)
+        return text if path in self._changed_texts[side] else self._mask_file(path, text)
 
     def _tree(self, side: Side) -> Tree:
         tree = self.change.base if side == "old" else self.change.head
