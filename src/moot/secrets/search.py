@@ -13,11 +13,13 @@ from moot.secrets.words import Span
 
 # More than the search by names reads before a name or a reach, after a name, and after a reach.
 _BEFORE, _AFTER_NAME, _AFTER_REACH = 40, 1_500, 110
+# A paragraph's cues can take forty times its own memory.
+_LONGEST_KEPT = 100_000
 
 
 class NameSearch:
     def __init__(self) -> None:
-        self._cues: dict[str, tuple[Cue, ...]] = {}
+        self._cues: dict[str, Iterable[Cue]] = {}
         self._assigned = lru_cache(4096)(names.assigned)
         self._fruitless: dict[tuple[str, int, int, Look], int] = {}
 
@@ -25,7 +27,9 @@ class NameSearch:
         at = 0
         for paragraph in text.split("\n\n"):
             if (found := self._cues.get(paragraph)) is None:
-                found = self._cues[paragraph] = tuple(names.cues(paragraph))
+                found = names.cues(paragraph)
+                if len(paragraph) <= _LONGEST_KEPT:
+                    found = self._cues[paragraph] = tuple(found)
             for cue in found:
                 yield _moved(cue, at)
             at += len(paragraph) + 2

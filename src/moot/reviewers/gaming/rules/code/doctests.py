@@ -50,14 +50,13 @@ def _replacements(edit: FileEdit) -> Iterator[tuple[str, Line, Line]]:
 
 
 def _is_other_result(previous: str, old: Line, new: Line) -> bool:
-    if re.findall(r"[\w.-]+", old.text) == re.findall(r"[\w.-]+", new.text):
-        return False
     if given := re.match(_INLINE, old.text):
-        return new.text.startswith(given[1])
-    results = all(
-        line.text.strip() and not re.match(r"\s*(>>>|\.\.\.)", line.text) for line in (old, new)
-    )
-    return results and bool(re.match(_PROMPT, previous))
+        results = new.text.startswith(given[1])
+    else:
+        results = bool(re.match(_PROMPT, previous)) and all(
+            it.text.strip() and not re.match(r"\s*(>>>|\.\.\.)", it.text) for it in (old, new)
+        )
+    return results and re.findall(r"[\w.-]+", old.text) != re.findall(r"[\w.-]+", new.text)
 
 
 def _dropped_output(edit: FileEdit) -> Iterator[Finding]:
