@@ -21,6 +21,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+from measuring import measured
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.server import Server, chat_completion
 
@@ -58,20 +60,11 @@ class SlowModel:
 
 def run_once(command, folder, model):
     """Overhead in seconds, kB sent, and peak MB."""
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        busy, sent = model.take() if model else (0, 0)
-        if os.waitstatus_to_exitcode(status) not in (0, 1) or (model and not sent):
-            output.seek(0)
-            sys.exit(f"{command[0]} did not review the change:\n{output.read().decode()}")
-    return (
-        seconds - busy,
-        sent / 1e3,
-        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
-    )
+    usage = measured(command, folder)
+    busy, sent = model.take() if model else (0, 0)
+    if usage.code not in (0, 1) or (model and not sent):
+        sys.exit(f"{command[0]} did not review the change:\n{usage.output}")
+    return usage.seconds - busy, sent / 1e3, usage.megabytes
 
 
 def compare(title, commands, folder, runs, model=None):
@@ -81,7 +74,7 @@ def compare(title, commands, folder, runs, model=None):
     ratio = f": {results[0][0] / results[1][0]:.2f} times the time" if len(results) > 1 else ""
     print(title + ratio)
     for name, (seconds, sent, memory) in zip(commands, results, strict=True):
-        print(f"  {name:8}{seconds:7.3f} s{sent:7.0f} kB sent{memory:6.0f} MB")
+        print(f"  {name:8}{seconds:7.3f} s{sent:7.1f} kB sent{memory:6.0f} MB")
 
 
 def reviews(options):
