@@ -25,6 +25,8 @@ class ReplyCache:
     def __init__(self, max_bytes: int = MAX_BYTES) -> None:
         self.max_bytes = max_bytes
         self.error: str | None = None
+        self._room = 0
+        """Bytes that were free when last counted, less what has been put since."""
 
     def get(self, key: str) -> bytes | None:
         if self.error:
@@ -41,15 +43,20 @@ class ReplyCache:
     def put(self, key: str, reply: bytes) -> None:
         if self.error:
             return
-        row = [key, time.time(), len(reply) + _ROW_OVERHEAD, reply]
+        size = len(reply) + _ROW_OVERHEAD
+        row = [key, time.time(), size, reply]
+        self._room -= size
         try:
             with self._open() as database:
                 database.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", row)
-                if database.execute("SELECT sum(size) FROM replies").fetchone()[0] > self.max_bytes:
+                if self._room < 0:
+                    (used,) = database.execute("SELECT sum(size) FROM replies").fetchone()
+                    self._room = self.max_bytes - used
+                if self._room < 0:
                     # A tenth more than needed, so that the sort is rare.
                     database.execute(_EVICT, [self.max_bytes * 0.9])
         except StoreError as error:
             self.error = str(error)
 
     def _open(self) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(user_cache_path("moot") / "replies.db", [_TABLES])
+        return transaction(user_cache_path("moot") / "replies.db", [_TABLES], durable=False)

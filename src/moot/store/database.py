@@ -12,16 +12,21 @@ _LOCK_WAIT_SECONDS = 5
 
 
 @contextmanager
-def transaction(path: Path, formats: Sequence[Sequence[str]]) -> Iterator[sqlite3.Connection]:
+def transaction(
+    path: Path, formats: Sequence[Sequence[str]], *, durable: bool = True
+) -> Iterator[sqlite3.Connection]:
     """All of the block's writes happen, or none.
 
     `formats` has, for each version of the file, the statements that make it from the one before.
+    Unless `durable`, nothing waits for the disk, so a power cut may damage the file.
     """
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)) as database, database:
             # Or one damaged value would fail the reading of every row.
             database.text_factory = lambda data: data.decode(errors="replace")
+            if not durable:
+                database.execute("PRAGMA synchronous = OFF")
             # Locked from the start: SQLite doesn't wait when a reader turns writer.
             database.execute("BEGIN IMMEDIATE")
             (found,) = database.execute("PRAGMA user_version").fetchone()
