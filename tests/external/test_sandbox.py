@@ -278,3 +278,13 @@ def test_the_self_test_refuses_a_wrapper_that_leaks(repo, extra, said):
 def test_the_self_test_refuses_a_read_that_shows_other_runs(repo):
     with pytest.raises(SandboxError, match="`read`"):
         run(repo, "true", read=(tempfile.gettempdir(),))
+
+
+def test_sides_that_cannot_be_read_make_the_review_incomplete(shop, models, cli, monkeypatch):
+    """They are read while the models think, so the seat is still asked."""
+    monkeypatch.setattr("moot.workspace.snapshots.MAX_BYTES", 1)
+    settings = Path.home() / "moot.toml"
+    settings.write_text("[run]\ntimeout = 30\n")
+    result = cli("review", "-m", "openai:a", "--config", settings, "-f", "json")
+    assert (result.code, models.names()) == (3, ["a"])
+    assert "nothing could be run" in result.json["summary"]
