@@ -99,8 +99,10 @@ def hooks(options, clone):
 
     git("clone", "-q", "--shared", "--no-checkout", options.repository.absolute(), ".")
     for commit in options.revisions:
-        git("checkout", "-qfB", "timed", commit)
-        git("reset", "-q", "--soft", "HEAD^")
+        # The hook reads only the index, so no file need be checked out.
+        git("update-ref", "refs/heads/timed", f"{commit}^")
+        git("symbolic-ref", "HEAD", "refs/heads/timed")
+        git("read-tree", commit)
         commands = {"moot": [*MOOT, "hook", "run", "pre-commit"], "python": BARE_PYTHON}
         compare(commit, commands, clone, options.runs)
 
