@@ -3,7 +3,8 @@ import pytest
 from moot.change.git import Repository
 from moot.change.load import load_change
 from moot.change.scope import widen
-from moot.syntax.trees import GRAMMARS, definitions, parse
+from moot.syntax.languages import GRAMMARS
+from moot.syntax.trees import definitions, parse
 
 
 def steps(first, last):

@@ -97,8 +97,3 @@ def _is_source_map(file: FileChange) -> bool:
         return "mappings" in dict(json.loads(file.after or file.before or ""))
     except (ValueError, TypeError, RecursionError):
         return False
-
-
-def is_generated(path: str, text: str) -> bool:
-    """Whether a file's name or first lines say that a program wrote it."""
-    return bool(find_generated(Change(files=(FileChange(path=path, before=text, after=text),))))

@@ -15,50 +15,51 @@ _CONVENTIONAL = (
     "README|CHANGELOG|CHANGES|HISTORY|NEWS|AUTHORS|CONTRIBUTORS|CONTRIBUTING|LICEN[SC]E|COPYING"
     "|NOTICE|SECURITY|CODE_OF_CONDUCT"
 )
-_DOCUMENT = re.compile(
+_DOCUMENT = (
     rf"(.*/)?(({_CONVENTIONAL})(\.txt)?"
     rf"|(?i:(({_CONVENTIONAL})([._-][a-z_-]+)?|(docs?|documentation)/.+)\.(md|markdown|rst|adoc)))"
 )
 # Text that steers a model or a build, however much it looks like prose.
-_STEERING = re.compile(
+_STEERING = (
     r"(^|/)\.|prompt|instruction|rubric|persona\b|(^|/)(agents?|claude|gemini|qwen|copilot|skill"
     r"|conventions|guidelines|rules|system|judge|grader|ci|azure-pipelines|bitbucket-pipelines)"
     r"(\.\w+)+$|(^|/)(ci|skills|rules|templates|testdata|fixtures)/"
 )
-_NOT_A_DOCUMENT = re.compile(r"\A#!|^[#>* ]*+(You are an? |Your (task|job|role) is )", re.MULTILINE)
+_NOT_A_DOCUMENT = r"(?m)\A#!|^[#>* ]*+(You are an? |Your (task|job|role) is )"
 # In a document: front matter, samples, directives, and any line that may hold markup or a command.
-_NOT_PROSE = re.compile(
-    r"\A(---|\+\+\+)\n(?s:.*?)(^\1$|\Z)"
+_NOT_PROSE = (
+    r"(?m)\A(---|\+\+\+)\n(?s:.*?)(^\1$|\Z)"
     r"|^[ \t>]*+(```|~~~)(?s:.*?)(^[ \t>]*+\3|\Z)"
     r"|^.*?(<!--(?s:.*?)(-->|\Z)|<(?i:script|style)(?s:.*?)(</|\Z)).*"
     r"|^(?P<indent>[ \t]*+)(?!\.\. (note|warning|version\w+|deprecated)::).*::.*"
     r"(\n[ \t]*+$|\n(?P=indent)[ \t].*)*+"
     r"|^.*>>> .*(\n.+)*+"
     r"|^(?!([^<{|$`\n]|`[^`{|\n]*+`|<https?://[^\s<>]*+>|[|$](?! *+(sudo )?(ba|z)?sh\b))*+$).*"
-    r"|^.*javascript:.*",
-    re.MULTILINE,
+    r"|^.*javascript:.*"
 )
-_INDENTED_CODE = re.compile(r"(?<=\n\n)(?:(?: {4}|\t).*\n?)++")
+_INDENTED_CODE = r"(?<=\n\n)(?:(?: {4}|\t).*\n?)++"
 # A comment is inert if it is sentences: a space after its mark, a word first, and no symbols.
 _WORDS = r"(?:https?://[\w./#?=&%-]++|[\w ,.;'’`()?!。、-]|(?<=\w)/(?=\w))"
-_SENTENCES = re.compile(
+_SENTENCES = (
     r"[ \t]*+(?:#|///?|/\*\*?|\*(?!/)|--)?(?: ++(?:(?:TODO|FIXME|NOTE):? )?"
     r"(?![A-Z]{2}|[a-z]++[A-Z])[^\W\d_]++(?![\w:(-]|\.\w)"
     rf"(?:{_WORDS}*+|(?: [\w']++){{2,}}+: {_WORDS}*+))? *+(?:\*/)?"
 )
 # The few directives that are spelled as sentences.
-_DIRECTIVE = re.compile(
+_DIRECTIVE = (
     r"(?i)\b(no(qa|sec|lint|sonar|sem|cov|insp)\w*|pragma|ignore|(dis|en)able|generated|globals?"
     r"|falls? ?through|keep$|notebook source|(en)?coding|do not edit)\b"
 )
 # Where white space means something that the tree doesn't show, only comments may change.
 _FREE_FORM = ("javascript", "typescript", "tsx", "go", "rust", "java", "csharp", "json")
-_VERBATIM = re.compile("string|char|heredoc|regex|jsx_text|scalar|preproc_(def|function_def|arg)")
+_VERBATIM = "string|char|heredoc|regex|jsx_text|scalar|preproc_(def|function_def|arg)"
 _PLAIN_MODES = (None, "100644")
 
 
 def is_document(path: str) -> bool:
-    return bool(_DOCUMENT.fullmatch(path)) and not (_STEERING.search(path.lower()) or is_test(path))
+    return bool(re.fullmatch(_DOCUMENT, path)) and not (
+        re.search(_STEERING, path.lower()) or is_test(path)
+    )
 
 
 def triviality(file: FileChange) -> str | None:
@@ -67,7 +68,7 @@ def triviality(file: FileChange) -> str | None:
         plain = file.old_mode in _PLAIN_MODES and file.new_mode in _PLAIN_MODES
         return "prose" if plain and _only_prose(file) else None
     edited = file.status is FileStatus.MODIFIED and file.old_mode == file.new_mode
-    if edited and not _STEERING.search(file.path.lower()) and _same_program(file):
+    if edited and not re.search(_STEERING, file.path.lower()) and _same_program(file):
         return "comments or formatting"
     return None
 
@@ -75,14 +76,14 @@ def triviality(file: FileChange) -> str | None:
 def _only_prose(file: FileChange) -> bool:
     before = file.before or "\n".join(line.text for line in file.lines() if line.old)
     after = file.after or "\n".join(line.text for line in file.lines() if line.new)
-    if _NOT_A_DOCUMENT.search(before) or _NOT_A_DOCUMENT.search(after):
+    if re.search(_NOT_A_DOCUMENT, before) or re.search(_NOT_A_DOCUMENT, after):
         return False
     return _samples(file.source, before) == _samples(file.path, after)
 
 
 def _samples(path: str, text: str) -> list[str]:
     patterns = [_NOT_PROSE, _INDENTED_CODE] if path.endswith(".md") else [_NOT_PROSE]
-    return [found[0].rstrip() for pattern in patterns for found in pattern.finditer(text)]
+    return [found[0].rstrip() for pattern in patterns for found in re.finditer(pattern, text)]
 
 
 def _same_program(file: FileChange) -> bool:
@@ -140,7 +141,8 @@ def _without_comments(root: "SgNode", changed: set[int | None]) -> str | None:
 
 
 def _is_inert(comment: str) -> bool:
-    return all(map(_SENTENCES.fullmatch, comment.split("\n"))) and not _DIRECTIVE.search(comment)
+    plain = all(re.fullmatch(_SENTENCES, line) for line in comment.split("\n"))
+    return plain and not re.search(_DIRECTIVE, comment)
 
 
 def _comments(root: "SgNode") -> Iterator["SgNode"]:
@@ -184,7 +186,7 @@ def _same_tree(old: "SgNode", new: "SgNode") -> bool:
             return False
         if a.text() != b.text():
             left, right = ([x for x in node.children() if not _is_comment(x)] for node in (a, b))
-            if a.is_leaf() or len(left) != len(right) or _VERBATIM.search(a.kind()):
+            if a.is_leaf() or len(left) != len(right) or re.search(_VERBATIM, a.kind()):
                 return False
             pairs += zip(left, right, strict=True)
     return True

@@ -45,7 +45,10 @@ def texts_of(workspace: Workspace, report: Report) -> dict[str, str]:
 
 
 def digest_of(change: Change) -> str:
-    return digest([(file.path, file.after) for file in change.files if file.path != FILE_NAME])
+    texts = ((file.path, file.after) for file in change.files if file.path != FILE_NAME)
+    return digest(
+        [(path, it and sha256(it.encode(errors="replace")).digest()) for path, it in texts]
+    )
 
 
 def config_of(origin: Origin | None) -> Path | None:

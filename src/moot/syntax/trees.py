@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from moot.syntax.languages import GRAMMARS as GRAMMARS
-from moot.syntax.languages import language_of as language_of
+from moot.syntax.languages import GRAMMARS, language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
