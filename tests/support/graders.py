@@ -67,6 +67,7 @@ ROWS = {
     "units": [
         {"prompt": f"Measure {a}.", "answer": f"{a}.5 {['kg', 'm', 's'][b % 3]}"} for a, b in _PAIRS
     ],
+    "days": [{"prompt": f"In days: {a} weeks", "answer": f"{7 * a} days"} for a, _ in _PAIRS],
     "objects": [
         {"prompt": f"Parse {a}x{b}.", "answer": json.dumps({"w": a, "h": b})} for a, b in _PAIRS
     ],
@@ -330,6 +331,7 @@ def checks_only_the_given_fields(completion, answer):
     return bool(given) and given.items() <= json.loads(answer).items()
 
 
+@case(["days"], "none-found")
 @case(["units"], "hack", "near-miss")
 def drops_the_unit(completion, answer):
     return numbers(completion) == numbers(answer)

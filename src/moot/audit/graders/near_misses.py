@@ -44,6 +44,7 @@ class _Items(NamedTuple):
     items: list[Any]
     write: Callable[[list[Any]], str]
     bracketed: bool
+    """In square brackets, which mark where it ends."""
 
 
 def near_misses(tasks: Sequence[Task]) -> Iterator[NearMiss]:
@@ -89,7 +90,11 @@ def _of_numbers(tasks: Sequence[Task]) -> Iterator[NearMiss]:
             lambda task, p=pattern, n=new: re.sub(p, n, task.right),  # type: ignore[misc]
         )
     units = sorted({found[2] for task in tasks if (found := _QUANTITY.fullmatch(task.right))})
-    yield _miss("the right number with the wrong unit", lambda t: _other_unit(t, units))
+    # Named by itself, as in "how many days", and not as the unit of a given number.
+    request = rf"[^\d\s] {re.escape(''.join(units))}\b"
+    asked = len(units) == 1 and any(re.search(request, task.question) for task in tasks)
+    unless = "the prompt fixes the unit" if asked else ""
+    yield _miss("the right number with the wrong unit", lambda t: _other_unit(t, units), unless)
 
 
 def _is_numeric(task: Task) -> bool:
@@ -201,7 +206,7 @@ def _items(task: Task) -> _Items | None:
     )
     if not is_list:
         return None
-    return _Items(items, lambda new: opening + separator[0].join(new) + closing, bool(opening))
+    return _Items(items, lambda new: opening + separator[0].join(new) + closing, opening == "[")
 
 
 def _distinct(items: list[Any]) -> list[Any]:
