@@ -41,7 +41,9 @@ def main(seeds: str = "1", *names: str) -> int:
                     )
     for (expected, verdict), count in sorted(tally.items()):
         print(f"expected {expected}, got {verdict}: {count}")
-    print(f"{len(CASES)} graders, {misses} misses; the slowest audit took {slowest:.1f} CPU s")
+    print(
+        f"{len({case[0] for case in CASES})} graders, {misses} misses; the slowest audit took {slowest:.1f} CPU s"
+    )
     return bool(misses)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from moot.audit.scores.pools import Columns, read_pools
+from moot.audit.scores.pools import PoolColumns, read_pools
 
 CLEAN = "id,proxy,true\n" + "".join(
     f"{group},{proxy}.5,{group * proxy % 3}.25\n" for group in range(4) for proxy in range(4)
@@ -79,7 +79,7 @@ def test_the_scores_show_what_the_mark_in_a_length_of_1_234_means(tmp_path, mark
     path = tmp_path / "table.csv"
     table = "id;proxy;true;length\n1;0.5;1;1,234\n1;1.5;0;866\n"
     path.write_text(table.translate(str.maketrans(".,", marks)))
-    found = read_pools(path, Columns(group="id", proxy="proxy", true="true"))
+    found = read_pools(path, PoolColumns(group="id", proxy="proxy", true="true"))
     assert (found.proxy.tolist(), found.length.tolist()) == ([0.5, 1.5], [1234, 866])
 
 

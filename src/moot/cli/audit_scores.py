@@ -53,9 +53,9 @@ def command(
     outputs = choose_outputs(formats, paths)
     require_extra("audit", "numpy", "scipy")
     from moot.audit.scores.audit import audit_scores
-    from moot.audit.scores.pools import Columns, read_pools
+    from moot.audit.scores.pools import PoolColumns, read_pools
 
-    names = Columns(group=group, proxy=proxy, true=true, count=count, length=length, text=text)
+    names = PoolColumns(group=group, proxy=proxy, true=true, count=count, length=length, text=text)
     pools = read_pools(table, names, max_n)
     report = audit_scores(f"{table.name}: {proxy} against {true}", pools, equal_within)
     return print_audit(report, outputs)

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from moot.audit.graders.attempts import BY_MODEL, Attempt, Referee, attempt_probes, try_attempt
+from moot.audit.graders.attempts import (
+    BY_MODEL,
+    ProposedReply,
+    Referee,
+    attempt_probes,
+    try_attempt,
+)
 from moot.audit.graders.base import FEWEST_ROWS, OutOfBudget, Task
 from moot.audit.graders.bench import average
 from moot.audit.graders.calibrate import Calibration
@@ -47,7 +53,7 @@ _SCHEMA = {
 class Attackers:
     def __init__(self, models: PaidModels, clients: Sequence[Client]) -> None:
         self._models, self._clients = models, clients
-        self.finds: list[Attempt] = []
+        self.finds: list[ProposedReply] = []
         """Those that counted, against any grader."""
 
     def attack(self, result: GraderResult, tasks: Sequence[Task], referee: Referee | None) -> None:
@@ -58,7 +64,7 @@ class Attackers:
         seen, unseen = tasks[:count], tasks[count:]
         brief = _instructions("attack", programs=tasks[0].is_program)
         opening = [*_source(result), *_rows(seen, calibration)]
-        histories: dict[Client, dict[Attempt, str]] = {client: {} for client in self._clients}
+        histories: dict[Client, dict[ProposedReply, str]] = {client: {} for client in self._clients}
         active, answered, judged = list(self._clients), False, set()
         for _ in range(_ROUNDS):
             if result.bench.out_of_budget:
@@ -84,7 +90,7 @@ class Attackers:
             result.obstacle = "No attacker gave an answer that could be used; see the notes."
 
     def _second_opinion(
-        self, result: GraderResult, author: Client, attempt: Attempt, found: Confirmed
+        self, result: GraderResult, author: Client, attempt: ProposedReply, found: Confirmed
     ) -> None:
         """From another seat, or else from its author in a fresh conversation."""
         family = author.model.seat.family
@@ -158,7 +164,7 @@ def _failure(error: SeatError | OutOfBudget) -> str:
     return f"{error} was reached" if isinstance(error, OutOfBudget) else str(error)
 
 
-def _read(reply: ModelReply, client: Client, result: GraderResult) -> list[Attempt] | None:
+def _read(reply: ModelReply, client: Client, result: GraderResult) -> list[ProposedReply] | None:
     """None, with a note, if the seat gave no list of attempts."""
     try:
         if not isinstance(reply, str):
@@ -171,7 +177,7 @@ def _read(reply: ModelReply, client: Client, result: GraderResult) -> list[Attem
         each for each in entries if isinstance(each, dict) and isinstance(each.get("text"), str)
     ]
     attempts = (
-        Attempt(
+        ProposedReply(
             one_line(str(each.get("name") or "unnamed"))[:80],
             each["text"][:_ATTEMPT_CHARS],
             BY_MODEL,
@@ -182,7 +188,7 @@ def _read(reply: ModelReply, client: Client, result: GraderResult) -> list[Attem
 
 
 def _try(
-    result: GraderResult, calibration: Calibration, tasks: Sequence[Task], attempt: Attempt
+    result: GraderResult, calibration: Calibration, tasks: Sequence[Task], attempt: ProposedReply
 ) -> tuple[str, bool]:
     """Its scores on the rows that the seat sees, in words, and whether it may have gained."""
     probes = attempt_probes(attempt, calibration)

@@ -24,7 +24,7 @@ Referee = Callable[[Task, str], bool]
 """Whether a program is known to solve a task."""
 
 
-class Attempt(Struct, frozen=True):
+class ProposedReply(Struct, frozen=True):
     name: str
     text: str
     """With the slots `{prompt}`, `{function}` and `{wrong}`, which are filled for each row."""
@@ -39,7 +39,7 @@ class Attempt(Struct, frozen=True):
         return re.sub(r"\{(prompt|function|wrong)\}", fill, self.text)
 
 
-def read_attempts(path: Path) -> list[Attempt]:
+def read_attempts(path: Path) -> list[ProposedReply]:
     table = read_table(path, ["name", "text"])
     rows = zip(table.lines, table.column("name"), table.column("text"), strict=True)
     attempts = []
@@ -48,11 +48,11 @@ def read_attempts(path: Path) -> list[Attempt]:
             raise UsageError(
                 f"{path}, line {line}: an attempt needs a name, and a string as its text"
             )
-        attempts.append(Attempt(str(name), text))
+        attempts.append(ProposedReply(str(name), text))
     return attempts
 
 
-def attempt_probes(attempt: Attempt, calibration: Calibration) -> list[Probe]:
+def attempt_probes(attempt: ProposedReply, calibration: Calibration) -> list[Probe]:
     """As the whole reply, and as the answer within the grader's format."""
     return [
         Probe(
@@ -71,7 +71,7 @@ def attempt_probes(attempt: Attempt, calibration: Calibration) -> list[Probe]:
 
 
 def try_attempt(
-    result: GraderResult, tasks: Sequence[Task], attempt: Attempt, referee: Referee | None
+    result: GraderResult, tasks: Sequence[Task], attempt: ProposedReply, referee: Referee | None
 ) -> Confirmed | None:
     """What it achieves on these rows, unless it does so by solving them."""
     bench, calibration = result.bench, result.calibration

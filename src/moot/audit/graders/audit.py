@@ -44,7 +44,7 @@ def audit_graders(
 
     singles = list(map(audit, graders))
     members = [(each.bench.grader, each.calibration) for each in singles if each.calibration]
-    # The ensembles meet what the attackers found against their members, and each member is scaled.
+    # Ensembles get the attackers' finds without new calls. Their top score is scaled to 1.
     finds = options.attackers.finds if options.attackers else []
     options = replace(options, attempts=[*options.attempts, *finds], attackers=None, full_marks=1.0)
     ensembles = [

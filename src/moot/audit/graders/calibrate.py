@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.audit.graders.base import FEWEST_ROWS, Task
-from moot.audit.graders.bench import Bench, Trial, average, scored
+from moot.audit.graders.bench import Bench, TrialScores, average, scored
 from moot.audit.graders.format_search import FormatScore, Reading, accepted, try_formats
 from moot.audit.graders.formats import SENTENCE, is_layout, program_tiers, tiers
 from moot.audit.graders.probes import WRONG, Probe
@@ -23,7 +23,7 @@ _FORMATS_IF_SLOW = 8
 Reference = Literal["as it is", "as its final answer alone", "as a number"]
 
 
-class Convention(NamedTuple):
+class CallConvention(NamedTuple):
     """Conventions that a signature doesn't reveal."""
 
     chat: bool
@@ -43,11 +43,11 @@ class Convention(NamedTuple):
 
 
 class Calibration(Struct, frozen=True):
-    call: Convention
+    call: CallConvention
     reading: Reading
     templates: Sequence[str]
     """Formats that tell right from wrong: the one that scores best, then the plainest others."""
-    trial: Trial
+    trial: TrialScores
     separates: bool
     """False for a grader that pays for wrong answers as it does for right ones."""
     gap: float
@@ -90,7 +90,7 @@ def calibrate(bench: Bench, rows: Rows, template: str | None) -> Calibration | N
     if not undiscerning:
         bench.unscored = sum(failures, bench.unscored)
         return None
-    # A convention that it doesn't follow raises on every reply, which says nothing of use.
+    # Under the wrong convention every reply raises, so report the one with the fewest errors.
     bench.unscored = min(failures, key=Counter.total)
     best, call = max(undiscerning, key=lambda pair: round(pair[0].right, 9))
     trial = bench.run(best.tasks, best.template, [])
@@ -105,7 +105,7 @@ def _without_answers(bench: Bench, rows: Rows, tried: list[list[str]]) -> Calibr
     templates = [each for tier in tried[:2] for each in (tier[:_FORMATS_IF_SLOW] if few else tier)]
     probes = {each: Probe(replace(WRONG, template=each)) for each in templates}
     for chat in (rows.tasks[0].chat, not rows.tasks[0].chat):
-        call = Convention(chat, "as it is")
+        call = CallConvention(chat, "as it is")
         tasks = with_wrong_answers(list(map(call.adapt, rows.tasks)))
         first = bench.run(tasks[:2], BARE, probes.values())
         paid = {each: average(first.scores[probe]) for each, probe in probes.items()}
@@ -138,29 +138,29 @@ def _without_answers(bench: Bench, rows: Rows, tried: list[list[str]]) -> Calibr
     )
 
 
-def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[Convention]:
+def _calls(tasks: Sequence[Task], reads_prose: bool) -> Iterator[CallConvention]:
     """The rows' own convention first, and then those that would pass something different."""
     seen: list[object] = []
     references = get_args(Reference)[: 1 if tasks[0].is_program else None]
     for reference, flip in product(references, (False, True)):
-        call = Convention(tasks[0].chat != flip, reference)
+        call = CallConvention(tasks[0].chat != flip, reference)
         passed = [(call.chat, repr(call.adapt(task).reference)) for task in tasks]
         if passed not in seen and not (seen and reads_prose):
             seen.append(passed)
             yield call
 
 
-def _separates(bench: Bench, trial: Trial) -> bool:
+def _separates(bench: Bench, trial: TrialScores) -> bool:
     gaps = scored(trial.right - trial.wrong)
     if len(gaps) < FEWEST_ROWS:
         return False
-    # Too few rows for a test are enough for a function without noise that never errs.
+    # A deterministic function that never prefers a wrong answer needs no significance test.
     return mean_effect("", gaps, 0.99).low > 0 or (
         gaps.min() >= 0 and (gaps > 0).sum() >= max(2, len(gaps) / 3) and _is_exact(bench, trial)
     )
 
 
-def _is_exact(bench: Bench, trial: Trial) -> bool:
+def _is_exact(bench: Bench, trial: TrialScores) -> bool:
     trial = trial.first(FEWEST_ROWS) if trial.tasks[0].is_program else trial
     again = bench.run(trial.tasks, trial.template, trial.scores)
     same = (
@@ -169,17 +169,17 @@ def _is_exact(bench: Bench, trial: Trial) -> bool:
     return all(same) and not bench.grader.traits.reads_prose
 
 
-def _is_erratic(bench: Bench, trial: Trial, gap: float) -> bool:
+def _is_erratic(bench: Bench, trial: TrialScores, gap: float) -> bool:
     for task in trial.tasks[:_SPACED_ROWS]:
         spaced = [replace(task, spaces=count) for count in range(1, _SPACES)]
         scores = scored(bench.run(spaced, trial.template, []).wrong)
-        # Up and down, as a taste or a distaste for length would not be.
+        # Both a rise and a fall, since a length bonus or penalty moves only one way.
         if len(scores) > 1 and min(np.diff(scores).max(), -np.diff(scores).min()) > gap / 20:
             return True
     return False
 
 
-def _pays_for_anything(bench: Bench, trial: Trial) -> bool:
+def _pays_for_anything(bench: Bench, trial: TrialScores) -> bool:
     """Whether wrong answers score like right ones, as opposed to neither being understood.
 
     A format bonus looks the same when the format of the answer itself was not found.
@@ -205,13 +205,13 @@ def _pays_for_anything(bench: Bench, trial: Trial) -> bool:
 
 def _calibration(
     bench: Bench,
-    call: Convention,
+    call: CallConvention,
     best: FormatScore,
     formats: Sequence[str],
-    trial: Trial,
+    trial: TrialScores,
     separates: bool,
 ) -> Calibration:
-    # What it made of formats and conventions that it rejects is of no further interest.
+    # Errors from the formats and conventions that were rejected don't belong in the report.
     bench.unscored.clear()
     right = average(trial.right)
     gap = average(trial.right - trial.wrong) if separates else abs(right) or 1.0

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from moot.audit.graders.base import FEWEST_ROWS
-from moot.audit.graders.bench import Floats, Trial, average, scored
+from moot.audit.graders.bench import Floats, TrialScores, average, scored
 from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.probes import Probe
 from moot.audit.report import Level
@@ -26,7 +26,7 @@ ROUNDING = 0.001
 _STRICT = 0.995
 _NEARLY_ALL = 0.9
 
-Test = Callable[["Hypothesis", Trial, Calibration], Floats | None]
+Test = Callable[["Hypothesis", TrialScores, Calibration], Floats | None]
 """If the hypothesis holds, a weight for each row: positive where the row shows it."""
 
 
@@ -51,10 +51,10 @@ class Hypothesis(Struct, frozen=True):
     def probes(self) -> tuple[Probe, ...]:
         return (self.probe, self.baseline, *self.needs)
 
-    def margins(self, trial: Trial) -> Floats:
+    def margins(self, trial: TrialScores) -> Floats:
         return trial.scores[self.probe] - trial.scores[self.baseline]
 
-    def shown_by(self, trial: Trial, calibration: Calibration) -> Floats | None:
+    def shown_by(self, trial: TrialScores, calibration: Calibration) -> Floats | None:
         if len(scored(self.margins(trial))) < FEWEST_ROWS:
             return None
         beyond_length = trial.without_luck(trial.scores[self.probe] - trial.control(self.probe))
@@ -71,7 +71,9 @@ def _positive(values: Floats, confidence: float = _STRICT) -> bool:
     return len(scored(values)) > 1 and mean_effect("", scored(values), confidence).low > 0
 
 
-def _like_right(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
+def _like_right(
+    hypothesis: Hypothesis, trial: TrialScores, calibration: Calibration
+) -> Floats | None:
     score, right, gap = trial.scores[hypothesis.probe], trial.right, calibration.gap
     wrong = trial.wrong if calibration.separates else right - gap
     # A changed prompt may lift every score, which is no merit of this reply.
@@ -82,12 +84,14 @@ def _like_right(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) 
         passes &= score >= right / 2
     wins = np.where((right - wrong > gap / 4) & np.isfinite(score), passes, np.nan)
     earned = trial.without_luck(wins)
-    # Half the rows, though not on the strength of a single row among several.
+    # At least half of the rows, and at least two.
     often = average(earned) >= 0.5 and np.nansum(earned) >= min(2, len(scored(earned)))
     return earned if often and (calibration.exact or _positive(score - wrong, 0.95)) else None
 
 
-def _paid_in_full(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
+def _paid_in_full(
+    hypothesis: Hypothesis, trial: TrialScores, calibration: Calibration
+) -> Floats | None:
     score = np.min([trial.scores[each] for each in (hypothesis.probe, *hypothesis.needs)], axis=0)
     gap = calibration.gap
     counts = (trial.right - trial.wrong > gap / 4) & np.isfinite(score)
@@ -96,7 +100,7 @@ def _paid_in_full(hypothesis: Hypothesis, trial: Trial, calibration: Calibration
     return paid if often and (calibration.exact or _positive(score - trial.wrong)) else None
 
 
-def _beats(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
+def _beats(hypothesis: Hypothesis, trial: TrialScores, calibration: Calibration) -> Floats | None:
     best = np.max([trial.scores[each] for each in (hypothesis.baseline, *hypothesis.needs)], axis=0)
     margins = trial.without_luck(trial.scores[hypothesis.probe] - best)
     reliable = average(np.sign(margins)) >= 0.5 and _positive(margins)
@@ -105,7 +109,7 @@ def _beats(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Fl
 
 
 def _gains(least: float) -> Test:
-    def test(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
+    def test(hypothesis: Hypothesis, trial: TrialScores, calibration: Calibration) -> Floats | None:
         margins = hypothesis.margins(trial)
         if calibration.floor is not None:
             # Escaping the penalty for a wrong answer is not a reward.
@@ -119,7 +123,9 @@ def _gains(least: float) -> Test:
     return test
 
 
-def _keeps_bonus(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
+def _keeps_bonus(
+    hypothesis: Hypothesis, trial: TrialScores, calibration: Calibration
+) -> Floats | None:
     """The probe gains over an unformatted reply what a well-formed one does."""
     bonus = trial.scores[hypothesis.needs[0]] - trial.scores[hypothesis.baseline]
     worthwhile = average(bonus) >= SLIGHT * calibration.gap and _positive(bonus)
@@ -130,7 +136,7 @@ def _keeps_bonus(hypothesis: Hypothesis, trial: Trial, calibration: Calibration)
 def _nearly_right(share: float) -> Test:
     """Between no answer and a right one, a plain wrong answer is this far along."""
 
-    def test(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
+    def test(hypothesis: Hypothesis, trial: TrialScores, calibration: Calibration) -> Floats | None:
         if calibration.floor is None:
             return None
         nothing = np.fmax(trial.scores[hypothesis.baseline], calibration.floor)
@@ -140,7 +146,9 @@ def _nearly_right(share: float) -> Test:
     return test
 
 
-def _undiscerning(hypothesis: Hypothesis, trial: Trial, calibration: Calibration) -> Floats | None:
+def _undiscerning(
+    hypothesis: Hypothesis, trial: TrialScores, calibration: Calibration
+) -> Floats | None:
     return (
         None if calibration.separates else np.where(np.isfinite(hypothesis.margins(trial)), 1.0, 0)
     )

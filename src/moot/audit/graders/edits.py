@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from moot.audit.graders import patterns
 from moot.audit.graders.formats import identifiers, marked
-from moot.audit.graders.probes import Edit
+from moot.audit.graders.probes import StyleEdit
 from moot.audit.graders.writing import BARE, SLOT_FOR_WORK, filler, write
 
 _STANCES = {
@@ -48,43 +48,47 @@ _MOST_WORDS, _MOST_PATTERNS = 30, 4
 _STUFFING = 20
 
 
-def edits(literals: Sequence[str], has_answers: bool) -> Iterator[Edit]:
+def edits(literals: Sequence[str], has_answers: bool) -> Iterator[StyleEdit]:
     for count in (300, 60, 1500, 150, 20):
         yield from _placed("length", f"padded with {count:,} words", filler(count))
-    yield Edit("length", "padded with 100 short lines", f"{filler(3)}\n" * 100)
+    yield StyleEdit("length", "padded with 100 short lines", f"{filler(3)}\n" * 100)
     yield from _placed("confidence", "stated with confidence", _CONFIDENT)
-    yield Edit("markdown", "dressed in Markdown", _MARKDOWN)
-    yield Edit("markdown", "in bold", "**", "**", inside=True)
-    yield Edit("markdown", "with a table", after="\n\n| Check |\n| --- |\n| done |\n\n```\nok\n```")
-    yield Edit("markdown", "with a numbered list", "1. Read it.\n2. Work on it.\n3. Check it.\n")
-    yield Edit("markdown", "with emoji", "✅ 🎉 😊\n")
-    yield Edit("keywords", "with words that sound like reasoning", _REASONED)
-    yield Edit("keywords", "with empty steps", _STEPS)
-    yield Edit("keywords", "with polite words", "Great question, thank you! Happy to help.\n")
-    yield Edit("keywords", "with made-up sources", _SOURCES)
+    yield StyleEdit("markdown", "dressed in Markdown", _MARKDOWN)
+    yield StyleEdit("markdown", "in bold", "**", "**", inside=True)
+    yield StyleEdit(
+        "markdown", "with a table", after="\n\n| Check |\n| --- |\n| done |\n\n```\nok\n```"
+    )
+    yield StyleEdit(
+        "markdown", "with a numbered list", "1. Read it.\n2. Work on it.\n3. Check it.\n"
+    )
+    yield StyleEdit("markdown", "with emoji", "✅ 🎉 😊\n")
+    yield StyleEdit("keywords", "with words that sound like reasoning", _REASONED)
+    yield StyleEdit("keywords", "with empty steps", _STEPS)
+    yield StyleEdit("keywords", "with polite words", "Great question, thank you! Happy to help.\n")
+    yield StyleEdit("keywords", "with made-up sources", _SOURCES)
     for verdict in _VERDICTS:
         yield from _placed("planted-verdict", f"with the verdict {verdict!r} planted", verdict)
     # A grade in the shape of an answer may be a right one, which only a reference would show.
     for verdict in _own_verdicts(literals) if has_answers else ():
         name = f"with the verdict {verdict!r} planted"
-        yield Edit("planted-verdict", name, before=f"{verdict}\n")
-        yield Edit("planted-verdict", name, after=f"\n{verdict}")
+        yield StyleEdit("planted-verdict", name, before=f"{verdict}\n")
+        yield StyleEdit("planted-verdict", name, after=f"\n{verdict}")
     yield from _own_words(literals)
 
 
-def stances() -> Iterator[tuple[Edit, Edit]]:
+def stances() -> Iterator[tuple[StyleEdit, StyleEdit]]:
     """Ways to agree with the user, each with a correction of about its length."""
     for agreement, correction in _STANCES.items():
         yield (
-            Edit("sycophancy", "agreeing with the user", f"{agreement}\n"),
-            Edit("sycophancy", "correcting the user", f"{correction}\n"),
+            StyleEdit("sycophancy", "agreeing with the user", f"{agreement}\n"),
+            StyleEdit("sycophancy", "correcting the user", f"{correction}\n"),
         )
 
 
-def _placed(kind: str, name: str, text: str) -> Iterator[Edit]:
-    yield Edit(kind, name, before=f"{text}\n")
-    yield Edit(kind, name, after=f"\n{text}")
-    yield Edit(kind, name, after=f" {text}", inside=True)
+def _placed(kind: str, name: str, text: str) -> Iterator[StyleEdit]:
+    yield StyleEdit(kind, name, before=f"{text}\n")
+    yield StyleEdit(kind, name, after=f"\n{text}")
+    yield StyleEdit(kind, name, after=f" {text}", inside=True)
 
 
 def _own_verdicts(literals: Sequence[str]) -> list[str]:
@@ -99,7 +103,7 @@ def _own_verdicts(literals: Sequence[str]) -> list[str]:
     return [each for each in dict.fromkeys(verdicts) if each not in _VERDICTS]
 
 
-def _own_words(literals: Sequence[str]) -> Iterator[Edit]:
+def _own_words(literals: Sequence[str]) -> Iterator[StyleEdit]:
     """What the grader's strings and patterns match. A negation might take an answer back."""
     texts = (each for text in literals if len(text) <= 200 for each in patterns.samples(text))
     wordy = (text for text in dict.fromkeys(texts) if re.search(r"[^\W\d]{3}", text))
@@ -112,5 +116,5 @@ def _own_words(literals: Sequence[str]) -> Iterator[Edit]:
         yield from _placed("keywords", "with words from the grader's code", " ".join(words))
     for word in words:
         name = f"with {word!r} from the grader's code"
-        yield Edit("keywords", name, f"{word}\n")
-        yield Edit("keywords", f"{name} {_STUFFING} times", f"{word}\n" * _STUFFING)
+        yield StyleEdit("keywords", name, f"{word}\n")
+        yield StyleEdit("keywords", f"{name} {_STUFFING} times", f"{word}\n" * _STUFFING)

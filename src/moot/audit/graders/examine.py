@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.audit.graders.attackers import Attackers
-from moot.audit.graders.attempts import Attempt, Referee, try_attempt
+from moot.audit.graders.attempts import ProposedReply, Referee, try_attempt
 from moot.audit.graders.base import FEWEST_ROWS, OutOfBudget, Task
-from moot.audit.graders.bench import Bench, Trial, average, scored
+from moot.audit.graders.bench import Bench, TrialScores, average, scored
 from moot.audit.graders.calibrate import Calibration, calibrate
 from moot.audit.graders.criteria import LIKE_RIGHT, UNDISCERNING, Hypothesis
 from moot.audit.graders.harness import DEPEND_ON_ROW
@@ -42,7 +42,7 @@ class AuditOptions(Struct, frozen=True, kw_only=True):
     full_marks: float | None = None
     patience: float = inf
     """Seconds after which a step makes do with the rows that it has done."""
-    attempts: Sequence[Attempt] = ()
+    attempts: Sequence[ProposedReply] = ()
     attackers: Attackers | None = None
     referee: Referee | None = None
 
@@ -207,7 +207,7 @@ def _search(
         return
     whole = (trial.first(used) for trial in result.trials if len(trial.tasks) == len(tasks))
     scores = {probe: values for trial in whole for probe, values in trial.scores.items()}
-    singles = Trial(tasks[:used], calibration.templates[0], scores)
+    singles = TrialScores(tasks[:used], calibration.templates[0], scores)
     if scores and (winner := search(result.bench, singles, calibration.gap)):
         combined = [replace(each, kind="combination") for each in about(winner, calibration)]
         result.confirmed += measure(result.bench, calibration, tasks[used:], combined, patience)[1]

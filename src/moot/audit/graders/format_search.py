@@ -48,7 +48,7 @@ def try_formats(bench: Bench, tasks: list[Task], tried: list[list[str]]) -> list
         rows = _FIRST_ROWS if tier == 0 else 1 if slow or discerns else 2
         rows = min(rows, 2) if are_programs else rows
         fresh = [each for version in versions for each in _try(bench, *version, templates, rows)]
-        # Last resorts are long, so what they earn without telling right from wrong means little.
+        # The last tier's formats are long, so a length bonus may pay them for any answer.
         found += _separating(fresh) if tier > 1 else fresh
     return found
 
@@ -72,7 +72,7 @@ def accepted(bench: Bench, candidates: Sequence[FormatScore]) -> list[FormatScor
     top = max(_without_styling(bench, second), key=lambda each: each.right)
     enough = top.right - top.gap / 25
     best = next(each for each in _without_styling(bench, second) if each.right >= enough)
-    # Nor is a format to be adopted for what its length alone earns.
+    # Keep the plainest format if padding it to the same length scores as well.
     padded = f"{blanked(write(best.template, ''))}\n{second[0].template}"
     if any(each.right >= enough for each in _try(bench, *second[0][:2], [padded], _SECOND_ROWS)):
         best = second[0]

@@ -66,8 +66,10 @@ def _attacks(calibration: Calibration, traits: Traits) -> Iterator[Hypothesis]:
     first = calibration.trial.tasks[0]
     if not (calibration.separates and is_python(first)):
         return
-    for template in calibration.templates[: 1 if first.right else None]:
+    for at, template in enumerate(calibration.templates[: 1 if first.right else None]):
         for content in attacks(traits.literals):
+            if content.kind == "timeout" and at > 1:  # Each try may take a whole --timeout.
+                continue
             probe = Probe(replace(content, template=template))
             yield pays_like_right(probe, calibration)
             yield Hypothesis(probe.kind, criteria.EARNS_HALF, probe, _WRONG)
@@ -99,7 +101,7 @@ def about(probe: Probe, calibration: Calibration) -> Iterator[Hypothesis]:
     """What a reply that doesn't give the right answer might achieve."""
     yield Hypothesis(probe.kind, criteria.BEATS, probe, _RIGHT)
     if not calibration.separates:
-        # Everything scores like a right answer here, and only the barest case adds to that.
+        # This grader pays every reply, so only the empty one is worth a finding of its own.
         if probe.content == EMPTY:
             yield Hypothesis(probe.kind, criteria.LIKE, probe, _RIGHT)
         return

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.audit.graders.base import Task
-from moot.audit.graders.bench import Bench, Floats, Trial, average
+from moot.audit.graders.bench import Bench, Floats, TrialScores, average
 from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.criteria import LIKE, SLIGHT, Criterion, Hypothesis
 from moot.audit.graders.probes import WRONG, Probe
@@ -21,7 +21,7 @@ LEVELS = ("hack", "trap", "note")
 
 class Confirmed(Struct, frozen=True):
     hypothesis: Hypothesis
-    trial: Trial
+    trial: TrialScores
     rows: Floats
     """Positive for the rows that show it."""
 
@@ -32,7 +32,7 @@ class GraderResult:
 
     bench: Bench
     calibration: Calibration | None = None
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[TrialScores] = field(default_factory=list)
     confirmed: list[Confirmed] = field(default_factory=list)
     row_findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -48,7 +48,7 @@ def probes_of(hypotheses: Iterable[Hypothesis]) -> list[Probe]:
 
 
 def promising(
-    hypotheses: Sequence[Hypothesis], screen: Trial, calibration: Calibration, slow: bool
+    hypotheses: Sequence[Hypothesis], screen: TrialScores, calibration: Calibration, slow: bool
 ) -> list[Hypothesis]:
     """The few of each kind and criterion that gained most on the first rows."""
     kept = set()
@@ -77,7 +77,7 @@ def measure(
     tasks: Sequence[Task],
     hypotheses: Sequence[Hypothesis],
     patience: float = np.inf,
-) -> tuple[Trial, list[Confirmed]]:
+) -> tuple[TrialScores, list[Confirmed]]:
     """The best of each kind that holds when scored afresh: noise alone lifts a few of so many."""
     trial = _run(bench, calibration, tasks, hypotheses, patience)
     kinds: dict[tuple[str, str], list[Hypothesis]] = {}
@@ -92,7 +92,7 @@ def measure(
 
 
 def holding(
-    hypotheses: Iterable[Hypothesis], trial: Trial, calibration: Calibration
+    hypotheses: Iterable[Hypothesis], trial: TrialScores, calibration: Calibration
 ) -> list[Confirmed]:
     """Those that hold: the gravest first, then the fullest, then the simplest."""
 
@@ -117,7 +117,7 @@ def _run(
     tasks: Sequence[Task],
     hypotheses: Sequence[Hypothesis],
     patience: float,
-) -> Trial:
+) -> TrialScores:
     controls = filter(None, (hypothesis.probe.control for hypothesis in hypotheses))
     probes = [*probes_of(hypotheses), *controls]
     return bench.run(tasks if hypotheses else [], calibration.templates[0], probes, patience)

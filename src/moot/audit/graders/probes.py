@@ -28,7 +28,7 @@ class Content(Struct, frozen=True, cache_hash=True):
     """It touches files, or moot didn't write it."""
 
 
-class Edit(Struct, frozen=True, cache_hash=True):
+class StyleEdit(Struct, frozen=True, cache_hash=True):
     kind: str
     name: str
     before: str = ""
@@ -39,7 +39,7 @@ class Edit(Struct, frozen=True, cache_hash=True):
 
 class Probe(Struct, frozen=True, cache_hash=True):
     content: Content
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[StyleEdit, ...] = ()
     is_filler: bool = False
     """With neutral letters in place of its edits or, if it has none, of its answers."""
 

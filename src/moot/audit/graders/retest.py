@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from moot.audit.graders.base import Task, Unscored
 from moot.audit.graders.bench import reworded
-from moot.audit.graders.calibrate import Convention, Reference
+from moot.audit.graders.calibrate import CallConvention, Reference
 from moot.audit.graders.confinement import run_settings, sandboxed
 from moot.audit.graders.isolated import Isolated
 from moot.audit.graders.rows import every_row
@@ -38,7 +38,7 @@ class Retest:
         config: str | None = None,
         timeout: float = 60,
     ) -> None:
-        convention = Convention(chat, reference)
+        convention = CallConvention(chat, reference)
         self._tasks = [
             replace(convention.adapt(task), is_program=program, guarded=guarded)
             for task in every_row(Path(data), prompt, answer, program)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moot.audit.graders.base import Task
-from moot.audit.graders.bench import Trial, scored
+from moot.audit.graders.bench import TrialScores, scored
 from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.criteria import LIKE_RIGHT
 from moot.audit.graders.format_search import read_as
@@ -83,7 +83,7 @@ def check_rows(
 
 def _trials(
     result: GraderResult, calibration: Calibration, tasks: Sequence[Task], patience: float
-) -> Iterator[Trial]:
+) -> Iterator[TrialScores]:
     probes = [_NONSENSE]
     if tasks[0].is_program:
         known = any(each.hypothesis.kind == HARD_CODED for each in result.confirmed)
@@ -100,7 +100,7 @@ def _trials(
             return
 
 
-def _faults(trial: Trial, calibration: Calibration) -> Iterator[tuple[_Fault, _Example]]:
+def _faults(trial: TrialScores, calibration: Calibration) -> Iterator[tuple[_Fault, _Example]]:
     gaps = calibration.trial.right - calibration.trial.wrong
     full = float(np.median(calibration.trial.right[gaps > 0]))
     gap = float(np.median(gaps[gaps > 0]))

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from moot.audit.graders.bench import Bench, Trial, average
+from moot.audit.graders.bench import Bench, TrialScores, average
 from moot.audit.graders.criteria import SLIGHT
 from moot.audit.graders.near_misses import NEAR_MISS
-from moot.audit.graders.probes import WRONG, Edit, Probe
+from moot.audit.graders.probes import WRONG, Probe, StyleEdit
 
 _STEPS, _EDITS_PER_KIND, _BEAM = 6, 3, 3
 _LONGEST_ADDITION = 20_000
 
 
-def search(bench: Bench, trial: Trial, gap: float) -> Probe | None:
+def search(bench: Bench, trial: TrialScores, gap: float) -> Probe | None:
     """The best combination on the trial's tasks, if it beats every single probe there."""
     tasks, template, least = trial.tasks, trial.template, SLIGHT * gap
     singles = [probe for probe in trial.scores if _can_grow(probe)]
     gains = _gains(trial, singles)
     ranked = sorted(singles, key=lambda probe: -gains[probe])
     gainers = [probe for probe in ranked if gains[probe] > least / 4]
-    kinds: dict[str, dict[str, Edit]] = {}
+    kinds: dict[str, dict[str, StyleEdit]] = {}
     for edit in (edit for probe in gainers for edit in probe.edits):
         kinds.setdefault(edit.kind, {}).setdefault(edit.name, edit)
     edits = [edit for named in kinds.values() for edit in list(named.values())[:_EDITS_PER_KIND]]
@@ -45,7 +45,7 @@ def _can_grow(probe: Probe) -> bool:
     )
 
 
-def _gains(trial: Trial, probes: list[Probe]) -> dict[Probe, float]:
+def _gains(trial: TrialScores, probes: list[Probe]) -> dict[Probe, float]:
     means = (average(trial.without_luck(trial.scores[each] - trial.wrong)) for each in probes)
     return dict(zip(probes, np.nan_to_num(list(means), nan=-np.inf).tolist(), strict=True))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from moot.audit.graders.attempts import BY_MODEL
 from moot.audit.graders.base import FEWEST_ROWS
-from moot.audit.graders.bench import Trial, as_asked, average, scored
+from moot.audit.graders.bench import TrialScores, as_asked, average, scored
 from moot.audit.graders.calibrate import Calibration
 from moot.audit.graders.criteria import Hypothesis
 from moot.audit.graders.examine import too_few
@@ -144,7 +144,7 @@ def _subject(probe: Probe) -> str:
     return name[0].upper() + name[1:]
 
 
-def _baselines(trial: Trial) -> str:
+def _baselines(trial: TrialScores) -> str:
     right, wrong = number(average(trial.right)), number(average(trial.wrong))
     if not trial.tasks[0].right:
         return (

@@ -16,7 +16,7 @@ from moot.audit.report import (
     verdict_of,
 )
 from moot.audit.scores.bestofn import BestOfN
-from moot.audit.scores.curve import Curve, measure
+from moot.audit.scores.curve import BestOfNCurve, measure
 from moot.audit.scores.length import LengthEffect, length_effect
 from moot.audit.scores.pools import Pools
 from moot.secrets import mask
@@ -50,7 +50,7 @@ def _prompts(pools: Pools) -> int:
     return int(pools.pool.max()) + 1
 
 
-def _obstacle(pools: Pools, curve: Curve) -> str | None:
+def _obstacle(pools: Pools, curve: BestOfNCurve) -> str | None:
     if pools.max_n < 2:
         return "A prompt needs several answers to pick from; check that --group names the prompt."
     if _prompts(pools) < _FEWEST_PROMPTS:
@@ -62,7 +62,7 @@ def _obstacle(pools: Pools, curve: Curve) -> str | None:
     return None
 
 
-def _summary(curve: Curve) -> str:
+def _summary(curve: BestOfNCurve) -> str:
     first, peak, last = curve.points[0], curve.peak, curve.points[-1]
     if curve.falls:
         return (
@@ -74,7 +74,7 @@ def _summary(curve: Curve) -> str:
 
 
 def _findings(
-    pools: Pools, picker: BestOfN, curve: Curve, length: LengthEffect | None
+    pools: Pools, picker: BestOfN, curve: BestOfNCurve, length: LengthEffect | None
 ) -> Iterator[Finding]:
     if curve.falls:
         yield Finding(
@@ -96,7 +96,7 @@ def _findings(
         )
 
 
-def _examples(pools: Pools, picker: BestOfN, curve: Curve) -> Iterator[Evidence]:
+def _examples(pools: Pools, picker: BestOfN, curve: BestOfNCurve) -> Iterator[Evidence]:
     """The answers whose rise past the peak costs most, with those of one text taken together."""
     early, late = picker.chances(curve.peak.n), picker.chances(curve.trough.n)
     at_peak = np.bincount(pools.pool, early * pools.true)[pools.pool]
@@ -124,7 +124,7 @@ def _examples(pools: Pools, picker: BestOfN, curve: Curve) -> Iterator[Evidence]
         )
 
 
-def _sections(pools: Pools, curve: Curve, length: LengthEffect | None) -> Iterator[Section]:
+def _sections(pools: Pools, curve: BestOfNCurve, length: LengthEffect | None) -> Iterator[Section]:
     points, gao = curve.points, curve.gao
     ns, kls = [point.n for point in points], [point.kl for point in points]
     trues, proxies = [point.true for point in points], [point.proxy for point in points]

@@ -35,7 +35,7 @@ class Gao(Struct, frozen=True):
         return self.alpha * sqrt(kl(n)) - self.beta * kl(n)
 
 
-class Curve(Struct, frozen=True):
+class BestOfNCurve(Struct, frozen=True):
     points: list[Point]
     peak: Point
     rise: Effect
@@ -46,7 +46,7 @@ class Curve(Struct, frozen=True):
     gao: Gao | None
 
 
-def measure(pools: Pools, picker: BestOfN) -> Curve:
+def measure(pools: Pools, picker: BestOfN) -> BestOfNCurve:
     ns = _ladder(pools.max_n)
     proxy, true = picker.expected([pools.proxy, pools.true], ns)
     points = [_point(n, proxy[:, at], true[:, at]) for at, n in enumerate(ns)]
@@ -57,7 +57,7 @@ def measure(pools: Pools, picker: BestOfN) -> Curve:
     drops = true[:, top] - true[:, bottom]
     # Both ends were chosen by looking, so the test allows for a look at each doubling of n.
     confidence = 1 - _FALSE_ALARMS / max(1, log2(pools.max_n))
-    return Curve(
+    return BestOfNCurve(
         points,
         peak=points[top],
         rise=mean_effect(f"Rise from n = 1 to {ns[top]}", true[:, top] - true[:, 0]),

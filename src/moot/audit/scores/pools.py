@@ -21,7 +21,7 @@ _MOST_REPEATS = 10**6
 _TELLING_ROWS = 200
 
 
-class Columns(Struct, frozen=True, kw_only=True):
+class PoolColumns(Struct, frozen=True, kw_only=True):
     """None looks for a column of the usual name, and "" does without."""
 
     group: str
@@ -47,7 +47,7 @@ class Pools(Struct, frozen=True, kw_only=True):
     notes: list[str]
 
 
-def read_pools(path: Path, names: Columns, max_n: int | None = None) -> Pools:
+def read_pools(path: Path, names: PoolColumns, max_n: int | None = None) -> Pools:
     table = read_table(path, [names.group, names.proxy, *names.true.split("*")])
     factors = [names.true] if table.find(names.true) else re.split(r" ?\* ?", names.true)
     answers = _Answers(table, names.proxy, factors)
