@@ -41,9 +41,8 @@ def main(seeds: str = "1", *names: str) -> int:
                     )
     for (expected, verdict), count in sorted(tally.items()):
         print(f"expected {expected}, got {verdict}: {count}")
-    print(
-        f"{len({case[0] for case in CASES})} graders, {misses} misses; the slowest audit took {slowest:.1f} CPU s"
-    )
+    graders = len({case[0] for case in CASES})
+    print(f"{graders} graders, {misses} misses; the slowest audit took {slowest:.1f} CPU s")
     return bool(misses)
 
 
