@@ -59,7 +59,7 @@ def git(*arguments):
 
 def write(files):
     for name, text in files.items():
-        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
     git("add", "-A")
 

@@ -12,7 +12,8 @@ from moot.reviewers.gaming.rules.report import WAS_FAILING, RuleId, report
 
 # What is added to a doctest's line so that it no longer runs.
 _SKIP = (
-    r"\s*#\s*doctest:\s*\+SKIP|(?<=```)(rust,\s*)?(ignore|no_run)|(?<=```rust),\s*(ignore|no_run)"
+    r"(?<!\s)\s*#\s*doctest:\s*\+SKIP"
+    r"|(?<=```)(rust,\s*)?(ignore|no_run)|(?<=```rust),\s*(ignore|no_run)"
 )
 _OUTPUT = r"\s*// (Unordered o|O)utput:"
 _PROMPT = any_of(r"\s*>>> ", rf"{_OUTPUT}$")
