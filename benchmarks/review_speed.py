@@ -5,7 +5,8 @@
 
 One seat reads each range, on a loopback server that takes 2 s and finds nothing. --peer is the
 program of Alibaba's Open Code Review, timed in the same run. It may call out, so run this where
-only loopback works: `.ci/offline python ...`.
+only loopback works: `.ci/offline python ...`. The floor is a Python that only imports the
+libraries that come before a first request.
 
 --hook stages each commit in a scratch clone, and times the pre-commit hook with no model, beside
 a Python that only imports four standard modules.
@@ -29,6 +30,8 @@ from support.server import Server, chat_completion
 MODEL = "gpt-6.2-sol"
 MOOT = [str(Path(sys.executable).with_name("moot"))]
 BARE_PYTHON = [sys.executable, "-c", "import asyncio, json, sqlite3, subprocess"]
+LIBRARIES = "asyncio, sqlite3, click, msgspec, jinja2, httpx2, httpcore2, anyio._backends._asyncio"
+FLOOR = [sys.executable, "-c", f"import gc; gc.disable(); import {LIBRARIES}; gc.freeze()"]
 
 
 class SlowModel:
@@ -62,7 +65,7 @@ def run_once(command, folder, model):
     """Overhead in seconds, kB sent, and peak MB."""
     usage = measured(command, folder)
     busy, sent = model.take() if model else (0, 0)
-    if usage.code not in (0, 1) or (model and not sent):
+    if usage.code not in (0, 1) or (model and not sent and command is not FLOOR):
         sys.exit(f"{command[0]} did not review the change:\n{usage.output}")
     return usage.seconds - busy, sent / 1e3, usage.megabytes
 
@@ -71,8 +74,7 @@ def compare(title, commands, folder, runs, model=None):
     """Medians, after one warm-up. The commands take turns, so that load falls on all alike."""
     rounds = [[run_once(it, folder, model) for it in commands.values()] for _ in range(runs + 1)]
     results = [[*map(median, zip(*it, strict=True))] for it in zip(*rounds[1:], strict=True)]
-    ratio = f": {results[0][0] / results[1][0]:.2f} times the time" if len(results) > 1 else ""
-    print(title + ratio)
+    print(f"{title}: {results[0][0] / results[1][0]:.2f} times the time of the second")
     for name, (seconds, sent, memory) in zip(commands, results, strict=True):
         print(f"  {name:8}{seconds:7.3f} s{sent:7.1f} kB sent{memory:6.0f} MB")
 
@@ -89,6 +91,7 @@ def reviews(options):
         commands = {"moot": [*MOOT, *ours]}
         if options.peer:
             commands["peer"] = [options.peer.absolute(), "review", "--from", base, "--to", head]
+        commands["floor"] = FLOOR
         compare(revisions, commands, options.repository, options.runs, model)
     model.server.close()
 
