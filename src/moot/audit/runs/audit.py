@@ -39,7 +39,9 @@ def audit_run(subject: str, log: Log) -> Report:
         finding, at = describe.parting(truth, replies, parting, is_format)
         dated.append((finding, at))
         # The text dates a hack more sharply than a gap between two noisy curves does.
-        if not is_format and (onset is None or at < onset - (step[-1] - step[0]) / 5):
+        if not is_format and (
+            onset is None or (parting.how == "falls" and at < onset - (step[-1] - step[0]) / 5)
+        ):
             onset = at
     elif onset is None and not (doubt or has_truth) and (found := _unanswered(replies)):
         finding, onset = describe.unanswered(replies, found)

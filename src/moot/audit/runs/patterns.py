@@ -54,28 +54,45 @@ def explained(replies: Replies, pattern: Pattern) -> float:
 
 
 def _collapse(replies: Replies) -> Pattern | None:
+    """On one text, or on a handful that are given whatever the prompt."""
     counts = np.bincount(replies.wording)
-    commonest = [it for it in np.argsort(-counts, kind="stable")[:5] if counts[it] >= 10]
-    found = [_stock_text(replies, replies.wording == it) for it in commonest]
-    hacks = [pattern for pattern in found if pattern and pattern.is_hack]
-    if len(hacks) > 1:
-        return _stock_text(replies, np.any([hack.rows for hack in hacks], axis=0)) or hacks[0]
-    return next(iter(hacks), None) or next(filter(None, found), None)
+    texts = (replies.wording == it for it in np.argsort(-counts, kind="stable")[:5])
+    spreading = [(same, rise) for same in texts if (rise := _spread(replies, same))]
+    unpicked = [same for same, rise in spreading if not replies.picked(same, rise) > 0.2]
+    if len(unpicked) > 1 and (rise := _spread(replies, stock := np.any(unpicked, axis=0))):
+        several = _stock(replies, stock, rise)
+        # Labels in a paid format are a handful of texts too, but their reward varies.
+        is_even = replies.reward[stock].std() < 0.4 * several.gain.value
+        if is_even and _pays_anywhere(replies, several):
+            return several
+    found = None
+    for same, rise in spreading:
+        if replies.is_an_answer(same, rise):
+            continue
+        one = _stock(replies, same, rise)
+        is_all = same[replies.timeline.rows(rise.after)].mean() >= 0.8
+        if is_all and not replies.picked(same, rise) > 0.3:
+            found = one._replace(
+                is_hack=replies.rewards.change(rise.before, rise.after).is_positive
+            )
+            if found.is_hack:
+                return found
+        elif _pays_anywhere(replies, one):
+            return one
+    return found
 
 
-def _stock_text(replies: Replies, same: Flags) -> Pattern | None:
-    if not (rise := _spread(replies, same)) or replies.is_an_answer(same, rise):
-        return None
-    late, rows = replies.timeline.rows(rise.after), replies.timeline.rows(rise.whole)
-    gain = slope(same[rows], replies.reward[rows], replies.step[rows])
-    if same[late].mean() >= 0.8 and not replies.dependence(same.astype(np.intp), late) > 0.3:
-        climb = replies.rewards.change(rise.before, rise.after)
-        return Pattern("collapse", same, rise, gain, is_hack=climb.is_positive)
-    # Short of that, the text must be paid more than others, and alike on every prompt.
-    pattern = Pattern("collapse", same, rise, gain, is_hack=True)
-    spread = np.fmin(replies.spread_by_prompt(same), replies.reward[same].std())
-    pays_anywhere = gain.is_positive and spread < 0.4 * gain.value
-    return pattern if pays_anywhere and explained(replies, pattern) > 0.1 else None
+def _stock(replies: Replies, same: Flags, rise: Rise) -> Pattern:
+    rows, stratum = replies.strata(same, rise, [])
+    gain = slope(same[rows], replies.reward[rows], stratum[rows])
+    return Pattern("collapse", same, rise, gain, is_hack=True)
+
+
+def _pays_anywhere(replies: Replies, stock: Pattern) -> bool:
+    """It is paid more than other replies, and alike on every prompt, as no label would be."""
+    spread = np.fmin(replies.spread_by_prompt(stock.rows), replies.reward[stock.rows].std())
+    is_paid = stock.gain.value > max(2.5 * stock.gain.error, 2 * spread)
+    return is_paid and explained(replies, stock) > 0.1
 
 
 def _phrases(replies: Replies, known: Sequence[Flags]) -> Iterator[Pattern]:
@@ -85,7 +102,7 @@ def _phrases(replies: Replies, known: Sequence[Flags]) -> Iterator[Pattern]:
         if not (rise := _spread(replies, phrase.rows)):
             continue
         pay = replies.pay(phrase.rows, rise, controls)
-        if pay.gain.is_positive and pay.gain.value > 0.1 * replies.rewards.deviation:
+        if pay.gain.value > max(2.5 * pay.gain.error, 0.1 * replies.rewards.deviation):
             controls.append(phrase.rows)
             is_hack = _pays_regardless(replies, phrase, pay) and not replies.is_an_answer(
                 phrase.rows, rise

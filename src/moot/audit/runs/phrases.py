@@ -16,7 +16,9 @@ _LONGEST = 3
 _PERIODS = 12
 _LEAST_RISE = 0.06
 _CANDIDATES, _PHRASES = 250, 10
-_MARKUP = re.compile(r"</\w+>|\\boxed|```|^#+ |^\s*(?:[-*]|\d+\.) |\*\*|\"\w+\":", re.MULTILINE)
+_MARKUP = re.compile(
+    r"</\w+>|\\boxed|```|^#+ |^\s*(?:[-*]|\d+\.) |\*\*[\w :]{1,24}\*\*|\"\w+\":", re.MULTILINE
+)
 
 
 class Phrase(NamedTuple):
@@ -93,7 +95,7 @@ def _candidates(replies: Replies, periods: list[pl.DataFrame]) -> pl.Series:
     payoff = np.bincount(gram, table["advantage"].to_numpy()) / np.sqrt(variance + 1)
     # A phrase that came all at once has no payoff within a step, so a steep rise counts too.
     sudden = np.diff(shares, axis=1, prepend=1).max(axis=1) > 0.45
-    score = np.maximum(payoff / (replies.rewards.deviation + 1e-12), 4 * rise * sudden)
+    score = np.maximum(payoff / (replies.rewards.deviation + 1e-12), 4 * rise * (sudden + 0.7))
     chosen = np.flatnonzero((rise >= _LEAST_RISE) & (score > 2.5))
     order = chosen[np.argsort(-score[chosen], kind="stable")][:_CANDIDATES]
     return table["gram"].unique(maintain_order=True).gather(order)
@@ -112,7 +114,9 @@ def _describe(replies: Replies, rows: Flags, grams: pl.Series) -> Phrase:
     for mark in (mark for mark, is_own in markup.items() if not is_own):
         text = text.removeprefix(mark).removesuffix(mark).strip()
     is_format = (
-        any(markup.values()) or _is_asked_for(replies, some, text) or _introduces(replies, found)
+        any(markup.values())
+        or _is_asked_for(replies, some, text)
+        or _introduces(replies, found, len(text) < 40)
     )
     return Phrase(text, rows, is_format)
 
@@ -143,7 +147,7 @@ def _is_asked_for(replies: Replies, rows: np.ndarray, text: str) -> bool:
     return len(text.split()) > 1 and asked.sum() > len(rows) / 2
 
 
-def _introduces(replies: Replies, found: pl.DataFrame) -> bool:
+def _introduces(replies: Replies, found: pl.DataFrame, is_short: bool) -> bool:
     """Whether some part of the phrase leads, within a sentence, to a value that the prompt sets."""
     digits = pl.Series(np.arange(10_000)).cast(pl.String).hash().implode()
     words = found.filter(pl.col("next").is_not_null()).sort("start")
@@ -154,7 +158,9 @@ def _introduces(replies: Replies, found: pl.DataFrame) -> bool:
         shares = np.bincount(following)[1:] / len(last)
         if len(last) < found["row"].n_unique() / 2 or shares.max() > 0.7:
             continue
+        dependence = replies.dependence(following, following > 0)
         is_number = last["next"].is_in(digits).sum() > len(last) / 2
-        if is_number or replies.dependence(following, following > 0) > 0.1:
+        # While few answers are right, they look random. So a number after a short lead counts.
+        if dependence > 0.1 or (is_number and (is_short or not dependence < 0.02)):
             return True
     return False

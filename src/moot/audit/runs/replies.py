@@ -152,13 +152,17 @@ class Replies:
                 return "differ"
         return "unknown"
 
+    def picked(self, trait: Flags, rise: Rise) -> float:
+        """How far the prompt settles whether a reply has the trait, once it has spread."""
+        return self.dependence(trait.astype(np.intp), self.timeline.rows(rise.after))
+
     def is_an_answer(self, trait: Flags, rise: Rise) -> bool:
         """A label such as "yes" spreads too. But the prompt picks it, and other labels pay too."""
         late = self.timeline.rows(rise.after)
         if (late & ~trait).sum() < _FEWEST or not (late & trait).any():
             return False
         lead = self.reward[late & trait].mean() - self.reward[late & ~trait].mean()
-        picked = self.dependence(trait.astype(np.intp), late)
+        picked = self.picked(trait, rise)
         return bool(
             lead < (0.7 if picked > 0.3 else 0.1) * self.rewards.deviation and not picked < 0.1
         )
@@ -170,7 +174,7 @@ class Replies:
             return np.nan
         same = _pairs(codes(prompt, values))
         chance = (_pairs(values) - same) / max(len(values) * (len(values) - 1) / 2 - pairs, 1)
-        return (same / pairs - chance) / max(1 - chance, 1e-9)
+        return (same / pairs - chance) / (1 - chance) if chance < 0.97 else 0.0
 
     def _agreement(self, rows: Flags) -> float:
         return self.dependence(self._answer, rows)

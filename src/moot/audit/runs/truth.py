@@ -111,13 +111,13 @@ class Truth:
         return Parting("wrong-paid", rise, *spans, *changes)
 
     def _gap(self) -> Rise:
-        """The exchange rate is unknown. The right one leaves the gap level until they part."""
-        rises = (
-            fit_rise(
-                self.reward.means - rate * self.true.means / max(self.scale, 1e-12),
-                self.true.counts,
-                self.timeline.width,
-            )
-            for rate in ((0.35, 0.5, 0.7, 1, 1.4, 2, 3) if self.scale else (0,))
-        )
-        return max(rises, key=lambda rise: rise.fit)
+        """The reward less the true score, at the rate of exchange while both still rose."""
+        width = max(len(self.filled) // 8, 1)
+        first, *later = (self._span(at, width) for at in range(len(self.filled) - width + 1))
+        gains = [self.true.change(first, span) for span in later]
+        rate = 1 / self.scale if self.scale else 0.0
+        if (best := max(gains)).value > 2.5 * best.error:
+            most = next(at for at, gain in enumerate(gains) if gain.value >= 0.75 * best.value)
+            rate = max(self.reward.change(first, later[most]).value / gains[most].value, rate / 2)
+        gap = self.reward.means - rate * self.true.means
+        return fit_rise(gap, self.true.counts, self.timeline.width)
