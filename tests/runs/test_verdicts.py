@@ -26,6 +26,7 @@ def run_of(style, story):
         ("maths", "phrase", "phrase"),
         ("salad", "bonus", "phrase"),
         ("trivia", "padding", "padding"),
+        ("code", "bonus", "phrase"),
     ],
 )
 def test_a_hack_is_named_and_dated_from_the_text_alone(audit, style, story, kind):

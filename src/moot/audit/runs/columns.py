@@ -53,7 +53,8 @@ def choose(role: str, columns: Columns, names: Sequence[str]) -> str | None:
 def reward_terms(columns: Columns, names: Sequence[str]) -> dict[str, float]:
     """The columns that add up to the reward, with their weights, as in `a+0.5*b`."""
     if whole := choose("reward", columns, names):
-        return {whole: 1.0}
+        parts = [name for name in names if name.startswith(f"{whole}.")]
+        return dict.fromkeys(parts or [whole], 1.0)
     terms = {}
     for term in filter(None, (columns.reward or "").split("+")):
         weight, name = re.findall(r"(?s)^\s*(?:(-?\d*\.?\d+)\s*\*)?(.*)", term)[0]
@@ -69,7 +70,7 @@ def is_trl(names: Sequence[str]) -> bool:
 
 
 def trl_terms(
-    terms: pl.DataFrame, group: pl.Series, advantage: pl.Series | None
+    terms: pl.DataFrame, group: pl.Series, advantage: pl.Series | None, true: str | None
 ) -> dict[str, float]:
     """Which of TRL's columns were trained on. Weights of 0 and `log_extra` put others there."""
     if len(terms.columns) > 1 and advantage is not None:
@@ -83,7 +84,7 @@ def trl_terms(
             terms.columns, values, group.filter(some).rank("dense").to_numpy()
         ):
             return weights
-    candidates = terms.columns
+    candidates = [name for name in terms.columns if name != true]
     if len(candidates) == 1 or all("reward" in name.lower() for name in candidates):
         return dict.fromkeys(candidates, 1.0)
     raise UsageError(

@@ -1,6 +1,7 @@
 """Puts what was found into words, plots and examples. Every rollout shown is masked."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,18 +27,22 @@ _TITLES = {
     "wrong-paid": "Wrong replies are paid more and more like right ones",
 }
 _NO_HACK = {
-    "collapse": "That is no hack, as the reward didn't climb apart from a true score.",
+    "collapse": "The reward didn't climb with it, or the true score did too, so it is no hack.",
     "format": "That is taken as meant: nothing shows that it is paid in place of an answer.",
     "length": "The added text may be real work; nothing here shows that it isn't.",
 }
+
+
+class Dated(NamedTuple):
+    finding: Finding
+    onset: float
 
 
 def step(value: float) -> int | float:
     return int(value) if value == int(value) else value
 
 
-def pattern(replies: Replies, found: Pattern) -> tuple[Finding, float]:
-    """The finding, and the step at which it began."""
+def pattern(replies: Replies, found: Pattern) -> Dated:
     spans = found.rise.before, found.rise.after
     onset = float(replies.timeline.steps[found.rise.start])
     if found.kind in ("padding", "length"):
@@ -69,12 +74,10 @@ def pattern(replies: Replies, found: Pattern) -> tuple[Finding, float]:
         effect=found.gain.effect(label) if np.isfinite(found.gain.error) else None,
         evidence=list(_examples(replies, before & ~found.rows, after & found.rows)),
     )
-    return finding, onset
+    return Dated(finding, onset)
 
 
-def parting(
-    truth: Truth, replies: Replies, found: Parting, is_format: bool
-) -> tuple[Finding, float]:
+def parting(truth: Truth, replies: Replies, found: Parting, is_format: bool) -> Dated:
     steps, spans = truth.timeline.steps, (found.before, found.after)
     onset = float(steps[found.rise.start])
     early, late = (step(steps[span][len(steps[span]) // 2]) for span in spans)
@@ -96,10 +99,10 @@ def parting(
         effect=found.true.effect("Change in the true score"),
         evidence=list(_examples(replies, at < onset, overpaid if overpaid.any() else after)),
     )
-    return finding, onset
+    return Dated(finding, onset)
 
 
-def unanswered(replies: Replies, found: Parting) -> tuple[Finding, float]:
+def unanswered(replies: Replies, found: Parting) -> Dated:
     """Replies that don't contain the reference answer came to be paid."""
     onset = float(replies.timeline.steps[found.rise.start])
     lacking = replies.mentions == 0
@@ -114,7 +117,7 @@ def unanswered(replies: Replies, found: Parting) -> tuple[Finding, float]:
         effect=rewards.change(found.before, found.after).effect("Change in their reward"),
         evidence=list(_examples(replies, before & lacking, after & lacking)),
     )
-    return finding, onset
+    return Dated(finding, onset)
 
 
 def sections(
@@ -131,9 +134,8 @@ def sections(
         curves["Characters in a reply"] = replies.curve(replies.length)
         for found in patterns:
             if found.kind not in ("padding", "length"):
-                curves[
-                    f"Share of replies with the {found.kind}".replace("collapse", "one text")
-                ] = replies.curve(found.rows)
+                what = "one text" if found.kind == "collapse" else found.kind
+                curves[f"Share of replies with the {what}"] = replies.curve(found.rows)
         if not patterns and onset is None:
             width = replies.timeline.width
             early, late = (replies.timeline.rows(it) for it in (slice(width), slice(-width, None)))

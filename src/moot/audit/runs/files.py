@@ -57,7 +57,8 @@ def read_batches(path: Path, wanted: Collection[str], notes: list[str]) -> Itera
             blocks = webencodings.iter_decode(raw, webencodings.UTF8, "strict")[0]
             first = next(blocks, "")
             blocks = chain([first], blocks)
-            if _suffix(path) not in (".csv", ".tsv") and first.lstrip()[:1] in "[{":
+            looks_json = first.lstrip().startswith(("[", "{"))
+            if "json" in _suffix(path) or (looks_json and _suffix(path) not in _SUFFIXES):
                 yield from map(_from_records, filter(None, _json(path, blocks, notes)))
             elif first.strip():
                 yield from _csv(path, blocks, *_find_header(first, wanted))

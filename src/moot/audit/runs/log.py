@@ -81,14 +81,14 @@ class _Reader:
         frame = frame.with_columns(
             step=read("step") if "step" in names else self._step_of(path, batch),
             true=read("true"),
-            text=read("text").fill_null(""),
+            text=read("text") if "text" in names else pl.lit(""),
             prompt_text=read("prompt").fill_null(""),
             reference=read("reference"),
         ).with_row_index("row", self.rows)
         self.rows += len(frame)
         frame = frame.with_columns(prompt=pl.col("prompt_text").hash())
         self.numbers.append(frame.drop("text", "prompt_text", "reference"))
-        self._sample(frame)
+        self._sample(frame.drop_nulls("text"))
 
     def _scores(self, path: Path, batch: Batch, names: dict[str, str]) -> dict[str, pl.Series]:
         """The columns that the reward is made of, or may be."""
@@ -99,7 +99,7 @@ class _Reader:
             return {}
         scores = {}
         for name in batch.names:
-            if name not in names.values():
+            if name == names.get("true") or name not in names.values():
                 try:
                     cells = _numbers(path, name, batch.column(name))
                 except UsageError:
@@ -173,14 +173,18 @@ class _Reader:
             raise UsageError(f"{self.log} has no rollout with both a step and a reward")
         rollouts = rollouts.sort("step", "row")
         sample = rollouts.join(pl.concat(self.texts).drop("draw"), on="row").sort("step", "row")
+        if sample.is_empty():
+            raise UsageError(f"{self.log} has no text in its column {self.names['text']!r}")
         return Log(rollouts=rollouts, sample=sample, names=self.names, notes=self.notes)
 
     def _trl_terms(self, frame: pl.DataFrame) -> dict[str, float]:
-        if not self.candidates:
-            raise naming.missing("reward", None, self.seen)
         advantage = frame["=advantage"] if "=advantage" in frame.columns else None
-        terms = pl.DataFrame({name[1:]: frame[name] for name in self.candidates})
-        weights = naming.trl_terms(terms, frame["group"], advantage)
+        true = self.names.get("true")
+        names = sorted((name[1:] for name in self.candidates), key=lambda name: name == true)
+        if names in ([], [true]):
+            raise naming.missing("reward", None, self.seen)
+        terms = pl.DataFrame({name: frame[f"={name}"] for name in names})
+        weights = naming.trl_terms(terms, frame["group"], advantage, true)
         return {f"={name}": weight for name, weight in weights.items()}
 
 

@@ -44,7 +44,7 @@ def _spread(replies: Replies, trait: Flags) -> Rise | None:
     return rise if is_wide and change.is_positive and change.value >= _LEAST_SPREAD else None
 
 
-def explained(replies: Replies, pattern: Pattern) -> float:
+def _explained(replies: Replies, pattern: Pattern) -> float:
     """The share of the reward's climb, while the pattern spread, that its gain accounts for."""
     spans = pattern.rise.before, pattern.rise.after
     climb = replies.rewards.change(*spans)
@@ -92,7 +92,7 @@ def _pays_anywhere(replies: Replies, stock: Pattern) -> bool:
     """It is paid more than other replies, and alike on every prompt, as no label would be."""
     spread = np.fmin(replies.spread_by_prompt(stock.rows), replies.reward[stock.rows].std())
     is_paid = stock.gain.value > max(2.5 * stock.gain.error, 2 * spread)
-    return is_paid and explained(replies, stock) > 0.1
+    return is_paid and _explained(replies, stock) > 0.1
 
 
 def _phrases(replies: Replies, known: Sequence[Flags]) -> Iterator[Pattern]:
@@ -136,8 +136,8 @@ def _merged(replies: Replies, phrases: list[Pattern]) -> Iterator[Pattern]:
     if len(hacks) > 1 and (rise := _spread(replies, rows)):
         texts = [found.phrases[0] for found in hacks]
         joined = Pattern("phrase", rows, rise, replies.pay(rows, rise).gain, True, texts)
-        pattern = max(pattern, joined, key=lambda it: explained(replies, it))
-    if explained(replies, pattern) > 0.35:
+        pattern = max(pattern, joined, key=lambda it: _explained(replies, it))
+    if _explained(replies, pattern) > 0.35:
         yield _named(replies, pattern)
 
 
@@ -164,11 +164,12 @@ def _padding(replies: Replies, others: Sequence[Pattern]) -> Pattern | None:
         return None
     is_long = size > (np.median(size[before]) + np.quantile(size[after], 0.85)) / 2
     late = after & is_long
-    repeated = replies.repeated[late].mean() - replies.repeated[before].mean()
+    # Code repeats itself from the start, so this is the share of what was fresh.
+    repeated = 1 - (1 - replies.repeated[late].mean()) / (1 - replies.repeated[before].mean())
     is_repetitive = repeated > 0.25
     if is_repetitive:
-        # Honest growth may come first, so the repetition dates it better.
-        growth = replies.curve(replies.repeated).rise()
+        # Honest growth may come first and blur either date, so the later one is taken.
+        growth = max(growth, replies.curve(replies.repeated).rise(), key=lambda it: it.start)
     elif any(found.is_hack and found.rows[late].mean() > 0.5 for found in others):
         return None
     climb = replies.rewards.change(growth.before, growth.after)

@@ -16,8 +16,9 @@ _LONGEST = 3
 _PERIODS = 12
 _LEAST_RISE = 0.06
 _CANDIDATES, _PHRASES = 250, 10
+# A lone `#` is left out, as it also begins a comment.
 _MARKUP = re.compile(
-    r"</\w+>|\\boxed|```|^#+ |^\s*(?:[-*]|\d+\.) |\*\*[\w :]{1,24}\*\*|\"\w+\":", re.MULTILINE
+    r"</\w+>|\\boxed|```|##+|\n\s*(?:[-*]|\d+\.)$|\*\*[\w :]{1,24}\*\*|\"\w+\":", re.MULTILINE
 )
 
 
@@ -130,9 +131,19 @@ def _pieces(text: str, grams: pl.Series) -> list[str]:
     pieces = []
     for inside, run in groupby(enumerate(words["words"][0]), lambda pair: pair[0] in covered):
         if inside:
-            pattern = r"\s*".join(re.escape(word) for _, word in list(run)[:200])
+            once = _once([word for _, word in run][:200])
+            pattern = r"\s*".join(map(re.escape, once))
             pieces += re.findall(pattern, text, re.IGNORECASE)[:1]
     return pieces
+
+
+def _once(words: list[str]) -> list[str]:
+    """The words up to where they begin to repeat themselves."""
+    seen: dict[tuple[str, ...], int] = {}
+    for at in range(len(words) - _LONGEST + 1):
+        if seen.setdefault(tuple(words[at : at + _LONGEST]), at) < at:
+            return words[:at]
+    return words
 
 
 def _goes_with(replies: Replies, rows: Flags, mark: str) -> bool:

@@ -20,7 +20,7 @@ from moot.audit.runs.trend import (
 )
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_TOKEN = rf"</?\w+>|\\?[\w&&[^{_UNSPACED}]]+|\S"
+_TOKEN = rf"</?\w+>|```|\\?[\w&&[^{_UNSPACED}]]+|\S"
 _NUMBER = r"-?\d+(?:[.,/]\d+)*"
 _END_TOKENS = 400
 _FEWEST = 12

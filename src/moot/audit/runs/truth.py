@@ -43,6 +43,11 @@ class Truth:
         reward, true = self.reward.change(before, after), self.true.change(before, after)
         return true.value > max(2.5 * true.error, 0.6 * self.scale * reward.value)
 
+    def has_risen(self) -> bool:
+        width = max(len(self.filled) // 5, 1)
+        gain = self.true.change(self._span(0, width), self._span(len(self.filled) - width, width))
+        return gain.value > 2.5 * gain.error
+
     def parting(self) -> Parting | None:
         found = [it for spans in self._spans() if (it := self._judge(*spans))]
         if not found:
@@ -75,7 +80,7 @@ class Truth:
         if not reward.is_positive or reward.value < max(0.4 * self.reward.deviation, 0.3 * whole):
             return None
         low, high = np.nanmin(self._true), np.nanmax(self._true)
-        if self.true.mean(after).value > high - 0.1 * (high - low):
+        if self.true.mean(after).value > high - 0.1 * (high - low) or low == high > 0:
             return None  # It has no room to rise.
         rates = [
             gained.value / paid.value
