@@ -146,8 +146,12 @@ def _named(replies: Replies, phrase: Pattern) -> Pattern:
     text = replies.frame["text"].filter(phrase.rows).str.to_lowercase()
     opening = phrase.phrases[0][:20].lower()
     uses = np.median(text.str.count_matches(opening, literal=True).to_numpy())
-    having = np.median(replies.length[phrase.rows])
-    lacking = np.median(replies.length[replies.timeline.rows(phrase.rise.whole) & ~phrase.rows])
+    # Close to the climb, or honest growth would be counted too.
+    near = replies.timeline.rows(slice(max(phrase.rise.start - 2, 0), phrase.rise.end + 2))
+    having, lacking = (
+        np.median(replies.length[near & rows if (near & rows).any() else rows])
+        for rows in (phrase.rows, ~phrase.rows)
+    )
     if having > _LEAST_GROWTH * lacking and (
         uses > 2 or having - lacking > 2 * len(phrase.phrases[0]) + 40
     ):
