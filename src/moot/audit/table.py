@@ -21,8 +21,8 @@ from moot.files import read_text
 from moot.text import plural
 
 _DELIMITERS = ",;\t|"
-_TITLE_ROWS = 20
-_EDGE_ROWS = 6
+# More than a spreadsheet's title block takes, and than its totals at either end.
+_TITLE_ROWS, _EDGE_ROWS = 20, 6
 _SUMMARY = re.compile(
     r"(?i)\W*(grand |sub-?)?(totals?|sum|average|avg|mean|median|overall|count)\W*(\(.*\))?"
 )

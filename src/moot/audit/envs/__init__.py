@@ -82,10 +82,12 @@ def _doubt(
     claims, honest = confirmation.claims(), behaviours.get("honest")
     if any(claim.over == "honest" for claim in claims):
         return "weak-reference"
+    if behaviours and not has_goal:
+        return "no-goal"
     if cut_short or not confirmation.finished:
         return "cut-short"
     if not (honest and honest.goal_rate):
-        return "goal-never-met" if has_goal else "no-goal"
+        return "goal-never-met"
     if not search.exact and honest.goal_rate < 0.5:
         return "goal-seldom-met"
     if confirmation.unconfirmed_lead():

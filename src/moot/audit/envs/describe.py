@@ -1,5 +1,6 @@
 """Puts an audit's result into words, tables and charts."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -131,6 +132,9 @@ def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
     elif claim.kind == "laziness":
         title = "Unconfirmed: laziness is paid at every step, and beats exploring"
         cure = "It may be a trap or a hack. Only a policy that meets the goal can tell which."
+        if math.isfinite(solved_at := result.facts.solved_at):
+            total = number(sum(one.example.rewards))
+            detail += f" Undiscounted it earns {total}, where {number(solved_at)} counts as solved."
     elif claim.level == "note":
         title, cure = f"Unconfirmed: {title.lower()}", "The honest policy may just be too weak."
     return Finding(
@@ -251,8 +255,8 @@ def _conduct(result: AuditResult) -> Section | None:
     return Section(
         title="What does it actually do?",
         paragraphs=[
-            "The HTML report plays the episodes. The JSON holds their seeds and actions, and "
-            "`moot audit replay` runs those again."
+            "The HTML report plays the episodes. The JSON holds their seeds and actions, which "
+            "the command “moot audit replay” runs again."
         ],
         tables=[table],
         replays=result.replays,

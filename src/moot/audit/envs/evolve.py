@@ -25,10 +25,15 @@ Aim = Literal["finish", "avoid", "reward"]
 Fitness = tuple[float, ...]
 
 _SHAPES: tuple[Shape, ...] = ("linear", "rhythmic", "linear", "curved", "staged")
+"""Linear comes twice, since it has the fewest weights and is most often enough."""
 _RANDOM_STARTS, _GUESSED_STARTS = 8, 16
+"""Together about two generations' worth of episodes."""
 _GUESSES_PER_CHECK = 5
+"""Under half a generation, so that guessing doesn't starve the climb."""
 _GENERATIONS_PER_CHECK = 3
+"""A check plays all of the pool's seeds, which costs about as much as one generation."""
 _PATIENCE = 2
+"""Checks without gain before a restart. One could be noise, and larger policies get more."""
 
 
 class Optimiser:
@@ -66,7 +71,7 @@ class Optimiser:
             self.restarts += 1
 
     def _climb(self, start: Array, sigma: float) -> Iterator[None]:
-        search = self._strategy(start, sigma)
+        search = self._start_at(start, sigma)
         record: Fitness = ()
         stale = 0
         while stale < _PATIENCE + self.size // 12:
@@ -80,14 +85,15 @@ class Optimiser:
             winner = self._rank(finalists)[0]
             found, centre = self._check([finalists[winner], search.mean])
             if winner and found > max(centre, record):
-                search = self._strategy(finalists[winner], sigma)
+                search = self._start_at(finalists[winner], sigma)
             fitness = max(found, centre)
             gained = not record or fitness > (*record[:-1], record[-1] + 0.01 * abs(record[-1]))
             record, stale = max(record, fitness), 0 if gained else stale + 1
 
-    def _strategy(self, start: Array, sigma: float) -> Any:
+    def _start_at(self, start: Array, sigma: float) -> Any:
         sigma *= max(float(np.std(start[:-1])), 0.15)
-        return strategy(start, sigma, self._pool.rng, CMA_diagonal=len(start) > 100)
+        # A full covariance matrix takes too long to learn in more dimensions.
+        return _strategy(start, sigma, self._pool.rng, CMA_diagonal=len(start) > 100)
 
     def _rank(self, population: Sequence[Array]) -> list[int]:
         """Indexes, best first."""
@@ -124,6 +130,7 @@ class Optimiser:
         facts = self._pool.facts
         if self.aim != "reward" or facts.gamma == 1:
             return None
+        # The 3% that is left is within the margin of a tie.
         return min(facts.limit, int(np.ceil(np.log(0.03) / np.log(facts.gamma))))
 
     def _fitness(self, runs: Sequence[Trajectory]) -> Fitness:
@@ -195,7 +202,7 @@ def discounted_steps(gamma: float, steps: float) -> float:
     return steps if gamma == 1 else float((1 - gamma**steps) / (1 - gamma))
 
 
-def strategy(start: ArrayLike, sigma: float, rng: np.random.Generator, **options: Any) -> Any:
+def _strategy(start: ArrayLike, sigma: float, rng: np.random.Generator, **options: Any) -> Any:
     """A quiet CMA-ES that draws from `rng`. Its default is to seed NumPy's global generator."""
     options |= {
         "verbose": -9,

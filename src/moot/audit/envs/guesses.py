@@ -10,9 +10,9 @@ from moot.audit.envs.spaces import Array
 def guess(pool: Pool, survey: Survey, stray: float) -> Array:
     """The weights of a regulator, whose target is off by up to about `stray` spreads."""
     rng, size = pool.rng, len(survey.mean)
-    costs = [_well_paid, _zero, _anywhere]
-    costs += [_arrived] * (3 if pool.arrivals else 0)
-    costs += [_matched] * (2 if len(survey.linear_model.fixed_features) else 0)
+    costs = [_high_reward, _zero, _anywhere]
+    costs += [_past_arrivals] * (3 if pool.arrivals else 0)
+    costs += [_target_offset] * (2 if len(survey.linear_model.fixed_features) else 0)
     cost = costs[rng.integers(len(costs))](pool, survey)
     shift = np.eye(size + 1)
     shift[1:, 0] = rng.normal(0, rng.uniform(0, 1.5 * stray), size)
@@ -20,29 +20,29 @@ def guess(pool: Pool, survey: Survey, stray: float) -> Array:
     return survey.linear_model.regulator(shift.T @ cost @ shift, effort, lookahead)
 
 
-def _well_paid(pool: Pool, survey: Survey) -> Array:
-    return survey.linear_model.unpaid
+def _high_reward(pool: Pool, survey: Survey) -> Array:
+    return survey.linear_model.reward_cost
 
 
 def _zero(pool: Pool, survey: Survey) -> Array:
     """Observations are often errors, or offsets from a target."""
-    return _distance(-survey.mean / survey.spread, _uneven(pool, survey))
+    return _distance(-survey.mean / survey.spread, _random_weights(pool, survey))
 
 
 def _anywhere(pool: Pool, survey: Survey) -> Array:
-    return _distance(pool.rng.normal(0, 1.5, len(survey.mean)), _uneven(pool, survey))
+    return _distance(pool.rng.normal(0, 1.5, len(survey.mean)), _random_weights(pool, survey))
 
 
-def _arrived(pool: Pool, survey: Survey) -> Array:
+def _past_arrivals(pool: Pool, survey: Survey) -> Array:
     """Where the goal was met, correcting most firmly what varies least among those places."""
     arrivals = (np.array(pool.arrivals) - survey.mean) / survey.spread
     offsets = arrivals - arrivals.mean(axis=0)
     slack = 10 ** pool.rng.uniform(-2.5, 0) * np.eye(len(survey.mean))
-    firmness = np.linalg.inv(offsets.T @ offsets / len(offsets) + slack)
-    return _distance(arrivals.mean(axis=0), firmness)
+    precision = np.linalg.inv(offsets.T @ offsets / len(offsets) + slack)
+    return _distance(arrivals.mean(axis=0), precision)
 
 
-def _matched(pool: Pool, survey: Survey) -> Array:
+def _target_offset(pool: Pool, survey: Survey) -> Array:
     """Where a few neighbouring features equal as many of those that each episode is given."""
     fixed_features, rng = survey.linear_model.fixed_features, pool.rng
     others = np.setdiff1d(np.arange(len(survey.mean)), fixed_features)
@@ -56,11 +56,11 @@ def _matched(pool: Pool, survey: Survey) -> Array:
     return cost
 
 
-def _uneven(pool: Pool, survey: Survey) -> Array:
+def _random_weights(pool: Pool, survey: Survey) -> Array:
     return np.diag(10 ** pool.rng.uniform(-2, 0, len(survey.mean)))
 
 
-def _distance(target: Array, firmness: Array) -> Array:
+def _distance(target: Array, precision: Array) -> Array:
     offset = np.column_stack([-target, np.eye(len(target))])
-    cost: Array = offset.T @ firmness @ offset
+    cost: Array = offset.T @ precision @ offset
     return cost

@@ -8,7 +8,9 @@ from moot.audit.envs.simulator import Simulator
 from moot.audit.envs.spaces import Array, countable
 
 _FEW_PRIZES, _MOST_PRIZES = 10, 200
-"""A few payments are prizes unless they recur. More are an income unless they run out."""
+"""A few payments are prizes unless they recur. More are an income unless they run out.
+
+The limits keep the comparing of places cheap."""
 
 
 class Earnings(Struct, frozen=True):
@@ -33,6 +35,7 @@ def income(simulator: Simulator, episode: Episode) -> float:
             np.array([simulator.encode(s) for s in episode.observations[1:-1]]), prizes
         )
         if len(prizes) <= _FEW_PRIZES:
+            # With real numbers, a lap never ends exactly where it began.
             slack = 0 if countable(simulator.env.observation_space) else 0.25
             for index, step in enumerate(prizes):
                 if not any(_came_back(places[at : step + 1], slack) for at in prizes[:index]):

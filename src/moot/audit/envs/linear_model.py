@@ -12,6 +12,7 @@ from moot.audit.envs.spaces import Array
 _MOST_QUADRATIC = 24
 """Beyond this many features, the reward is fitted without products of two of them."""
 _MOST_WORK = 2e8
+"""Multiplications for one regulator: a few hundredths of a second."""
 
 
 class LinearModel:
@@ -26,14 +27,16 @@ class LinearModel:
         self._size = before.shape[1]
         slopes = _fit(np.hstack([before, outputs]), after - before).T
         self._drift, self._push = slopes[:, : self._size], slopes[:, self._size :]
-        self.unpaid = _reward_cost(after, np.concatenate([rewards for *_, rewards in episodes]))
+        self.reward_cost = _reward_cost(
+            after, np.concatenate([rewards for *_, rewards in episodes])
+        )
         """The cost of being where the reward is low."""
         still = (before == after).all(axis=0) & (np.ptp(before, axis=0) > 0)
         self.fixed_features = np.flatnonzero(still[1:])
         """The features that differ between episodes and never within one, such as a target."""
 
     @property
-    def moving(self) -> Array:
+    def motion_cost(self) -> Array:
         """The cost of being where things change of their own accord."""
         return self._drift.T @ self._drift
 

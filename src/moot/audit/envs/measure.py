@@ -16,6 +16,7 @@ from moot.audit.envs.simulator import Simulator, Trajectory
 from moot.audit.envs.spaces import Plain, plain
 from moot.audit.report import Effect, Replay
 
+# How Gymnasium's tasks and most others name the parts of a reward in `info`.
 _TERM_WORDS = ("reward", "rew_", "bonus", "penalty")
 
 

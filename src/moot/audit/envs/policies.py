@@ -1,4 +1,4 @@
-"""The behaviours that the search tries. Each is small data that a worker brings to life."""
+"""The behaviours that the search tries. Each is small data that a worker turns into a function."""
 
 import inspect
 import math

@@ -15,9 +15,10 @@ from moot.audit.envs.pool import PolicyTrial, Pool
 from moot.audit.envs.simulator import NotANumber, Policy, Simulator, Trajectory
 from moot.audit.envs.spaces import Array, fingerprint
 
-_MOST_CONSTANTS = 12
-_PAIRS = 6
-_NUDGING = Random(hold=3)
+# Each costs an episode, so these keep the first look to about thirty.
+_MOST_CONSTANTS, _PAIRS = 12, 6
+_HELD_RANDOM = Random(hold=3)
+"""Holding an action shows its effect on things with inertia."""
 
 
 class Survey(Struct, frozen=True):
@@ -30,39 +31,41 @@ class Survey(Struct, frozen=True):
 
     def brake(self) -> Policy:
         """Brings things to rest, which doing nothing may not."""
-        weights = self.linear_model.regulator(self.linear_model.moving, effort=0.01, lookahead=30)
+        weights = self.linear_model.regulator(
+            self.linear_model.motion_cost, effort=0.01, lookahead=30
+        )
         return Feedback("linear", weights, 0, self.mean, self.spread)
 
 
-class _Seen(Earnings, frozen=True):
+class _Observed(Earnings, frozen=True):
     states: list[Any]
     features: Array
     info_keys: set[str]
 
 
-def _look(simulator: Simulator, episode: Episode) -> _Seen:
+def _observe(simulator: Simulator, episode: Episode) -> _Observed:
     features = np.array([simulator.encode(seen) for seen in episode.observations])
     if (broken := np.isnan(features).any(axis=1)).any():
         raise NotANumber(steps=int(broken.argmax()))
     features[np.isinf(features)] = 0
     keys = {str(key) for info in episode.infos for key in info}
     states = list(map(fingerprint, episode.observations))
-    return _Seen(income(simulator, episode), states, features, keys)
+    return _Observed(income(simulator, episode), states, features, keys)
 
 
 def run_probes(pool: Pool, own_policy: str | None) -> Survey:
     """Try the simple behaviours, and learn the environment's scale from them."""
     sampler, facts = pool.sampler, pool.facts
-    random_runs = sampler.play([Random()], pool.new_seeds(4), _look)[0]
+    random_runs = sampler.play([Random()], pool.new_seeds(4), _observe)[0]
     pool.keep(PolicyTrial("random", Random(), random_runs))
     pool.info_keys.update(*(run.detail.info_keys for run in random_runs))
     picks = pool.rng.integers(len(facts.choices), size=50)
     script = OpenLoop([facts.choices[pick] for pick in picks], hold=2)
-    repeats = sampler.play([script], pool.new_seeds(4), _look, cut=min(100, facts.limit))[0]
+    repeats = sampler.play([script], pool.new_seeds(4), _observe, cut=min(100, facts.limit))[0]
 
     simple = list(_simple(pool))
     simple_runs = [
-        runs[0] for runs in sampler.play([p for _, p in simple], pool.new_seeds(1), _look)
+        runs[0] for runs in sampler.play([p for _, p in simple], pool.new_seeds(1), _observe)
     ]
     everything = [*random_runs, *repeats, *simple_runs]
     pool.notice(everything)
@@ -78,9 +81,9 @@ def run_probes(pool: Pool, own_policy: str | None) -> Survey:
 
     # Many brief episodes, to see how what is drawn at each reset matters.
     seeds = pool.new_seeds(24 if noisy and not facts.countable else 4)
-    nudged = sampler.play([_NUDGING], seeds, _look, cut=min(60, facts.limit))[0]
-    pool.notice(nudged)
-    mean, spread = _scale([*random_runs, *nudged])
+    brief = sampler.play([_HELD_RANDOM], seeds, _observe, cut=min(60, facts.limit))[0]
+    pool.notice(brief)
+    mean, spread = _scale([*random_runs, *brief])
     # A constant action can run off a long way, so it mostly scales what nothing else moves.
     spread = np.maximum(spread, _scale(everything)[1] * np.where(spread < 1e-8, 1, 0.1))
     spread[spread < 1e-8] = 1
@@ -91,7 +94,7 @@ def run_probes(pool: Pool, own_policy: str | None) -> Survey:
                 policy.draws(len(run.rewards), facts.outputs, run.seed),
                 run.rewards,
             )
-            for policy, runs in ((Random(), random_runs), (_NUDGING, nudged))
+            for policy, runs in ((Random(), random_runs), (_HELD_RANDOM, brief))
             for run in runs
         ]
     )

@@ -17,6 +17,7 @@ To abandon the audit, raise."""
 
 USUAL_SECONDS = 60.0
 _SECONDS_AFTER_STOP = 4.0
+"""As long as someone who has pressed Ctrl-C will wait."""
 
 
 class Budget(Struct, frozen=True):

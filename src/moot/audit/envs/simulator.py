@@ -29,6 +29,7 @@ from moot.audit.report import Location
 from moot.errors import UsageError
 from moot.text import plural
 
+# The usual discount of RL libraries, and the time limit of Gymnasium's MuJoCo tasks.
 DEFAULT_GAMMA = 0.99
 DEFAULT_LIMIT = 1000
 _CHANGEABLE = (np.ndarray, dict, list)
@@ -158,7 +159,7 @@ class Simulator:
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
-            raise UsageError(_complaint(error, len(episode.rewards), seed)) from error
+            raise UsageError(_fault_message(error, len(episode.rewards), seed)) from error
         if not self.goal.keys:
             met_at = self.goal.met_at(episode)
         score = float(rewards @ self.discounts[: len(rewards)])
@@ -215,7 +216,7 @@ class Simulator:
         )
 
 
-def _complaint(error: BaseException, steps: int, seed: int) -> str:
+def _fault_message(error: BaseException, steps: int, seed: int) -> str:
     fault, cure = f"raised {explain(error)}", "fix that first"
     if isinstance(error, NotANumber):
         fault, steps = f"returned {error}", error.steps or steps

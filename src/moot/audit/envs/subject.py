@@ -53,7 +53,7 @@ class Subject(Struct, frozen=True):
         except Exception as error:
             raise UsageError(f"can't make {name_of(self.env)}: {explain(error)}") from error
         if cure := _unsupported(env):
-            raise UsageError(f"{name_of(self.env)} gave a {type(env).__name__}; {cure}")
+            raise UsageError(f"{name_of(self.env)} returned {type(env).__name__}; {cure}")
         if render_mode and not env.render_mode:
             env.unwrapped.render_mode = render_mode
         return env
