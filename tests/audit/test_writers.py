@@ -73,10 +73,11 @@ def test_blanks_are_left_out_and_the_test_file_is_shown(form):
     dot = Chart(title="Lonely", x_label="", series=[Series("", [1], [1])])
     blank = Section(title="Blank", tables=[Table(columns=["Bare"], rows=[])], charts=[dot])
     sections = [blank, structs.replace(blank, title="Worded", paragraphs=["Some words."])]
-    source = "def test_it():\n    assert grade(reply) == 0\n"
+    line = f"    assert grade({'reply, ' * 30}) == 0"
+    source = f"def test_it():\n{line}\n"
     text = written(structs.replace(report("x"), sections=sections, test_file=source), form)
     assert not any(word in text for word in ("Blank", "Bare", "Lonely"))
-    assert text.index("Worded") < text.index("    assert grade(reply) == 0")
+    assert text.index("Worded") < text.index(line)
 
 
 def test_the_json_has_a_commands_own_keys_and_no_pictures():

@@ -43,7 +43,8 @@ def render(report: Report) -> RenderableType:
     if report.notes:
         parts += ["", *(Text(one_line(note), "dim") for note in report.notes)]
     if report.test_file:
-        parts += ["", Text(TEST_FILE_TITLE, "bold"), Text(printable(report.test_file))]
+        source = Text(printable(report.test_file), no_wrap=True, overflow="ignore")
+        parts += ["", Text(TEST_FILE_TITLE, "bold"), source]
     # The verdict comes last, so that it is still on screen after a long report.
     return Group(*parts, "", _headline(report.verdict, report.summary))
 
