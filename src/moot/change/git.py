@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -28,6 +29,8 @@ _SETTINGS = (
     # Or writing a scratch index would leave a shared one in the repository.
     "core.splitIndex=false",
 )
+# For small files the wait for each answer is most of the cost. More would hold too many large ones.
+_OBJECTS_AT_ONCE = 8
 _VARIABLES = {
     "LC_ALL": "C",
     "GIT_DIFF_OPTS": "",
@@ -102,11 +105,13 @@ class Repository(Struct, frozen=True, dict=True):
 
     def object(self, name: str, limit: int = sys.maxsize) -> GitObject | None:
         """An object, cut to `limit` bytes. The name goes to git as input, so it is no option."""
-        return self._reader.read(one_line(name), limit)
+        return self._reader.read([one_line(name)], limit)[0]
 
     def objects(self, names: Iterable[str]) -> Iterator[GitObject | None]:
         """Each object; a byte past the largest limit on a file, its content is cut."""
-        return (self.object(name, MAX_NOTEBOOK_BYTES + 1) for name in names)
+        lines = map(one_line, names)
+        while batch := [*islice(lines, _OBJECTS_AT_ONCE)]:
+            yield from self._reader.read(batch, MAX_NOTEBOOK_BYTES + 1)
 
     @cached_property
     def _reader(self) -> ObjectReader:

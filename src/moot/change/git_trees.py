@@ -32,9 +32,10 @@ class GitTree(ABC):
 
     def contents(self, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
         """The bytes of each path that is a regular file, cut a byte past the file limit."""
-        for path, object_id in self._regular_files(paths).items():
-            if found := self.repository.object(object_id, max_bytes(path) + 1):
-                yield path, found.content
+        files = self._regular_files(paths)
+        for path, found in zip(files, self.repository.objects(files.values()), strict=True):
+            if found:
+                yield path, found.content[: max_bytes(path) + 1]
 
     def search(self, words: Iterable[str]) -> Sequence[str]:
         patterns = "\n".join(word for word in words if word)

@@ -4,9 +4,9 @@ import os
 import subprocess
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from moot.errors import UsageError
 
@@ -30,8 +30,8 @@ class ObjectReader:
         self._process: subprocess.Popen[bytes] | None = None
         weakref.finalize(self, _stop, self._running)
 
-    def read(self, name: str, limit: int) -> GitObject | None:
-        """The object, with its content cut to `limit` bytes. `name` is one line."""
+    def read(self, names: Sequence[str], limit: int) -> list[GitObject | None]:
+        """The objects, each cut to `limit` bytes. The names are lines that fit in a pipe."""
         with self._lock:
             process, self._process = self._process, None
             if process is None:
@@ -40,19 +40,25 @@ class ObjectReader:
                 process = self._running.enter_context(self._start())
             assert process.stdin and process.stdout
             with suppress(BrokenPipeError):
-                os.write(process.stdin.fileno(), os.fsencode(name) + b"\n")
-            header = process.stdout.readline().split()
-            if not header:
-                self._running.close()  # raises what git said
-                return None
-            found = None
-            if header[-1].isdigit():
-                size = int(header[-1])
-                found = GitObject(header[0].decode(), process.stdout.read(min(size, limit)))
-                for left in range(size + 1 - len(found.content), 0, -_CHUNK_BYTES):
-                    process.stdout.read(min(left, _CHUNK_BYTES))
+                os.write(process.stdin.fileno(), b"".join(os.fsencode(it) + b"\n" for it in names))
+            found: list[GitObject | None] = []
+            for _ in names:
+                if not (header := process.stdout.readline().split()):
+                    self._running.close()  # raises what git said
+                    return found + [None] * (len(names) - len(found))
+                found.append(_object(header, process.stdout, limit))
             self._process = process
             return found
+
+
+def _object(header: list[bytes], output: IO[bytes], limit: int) -> GitObject | None:
+    if not header[-1].isdigit():
+        return None
+    size = int(header[-1])
+    content = output.read(min(size, limit))
+    for left in range(size + 1 - len(content), 0, -_CHUNK_BYTES):
+        output.read(min(left, _CHUNK_BYTES))
+    return GitObject(header[0].decode(), content)
 
 
 def _stop(running: ExitStack) -> None:
