@@ -1,6 +1,7 @@
 """Reads, searches and lists the reviewed revisions. All that it gives is masked."""
 
 import posixpath
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import filter as matching
@@ -46,7 +47,7 @@ class Workspace:
         self.change = mask_change(unmasked)
         self.runner = runner
         self.withheld = withheld
-        self._paths = cache(self._visible_paths)
+        self._paths, self._listing = cache(self._visible_paths), threading.Lock()
         # Seats come back to the same few files.
         self._mask_file = lru_cache(64)(mask_file)
 
@@ -106,7 +107,8 @@ class Workspace:
         return self._real_names.get(name, name)
 
     def _under(self, path: str, side: Side) -> Sequence[str]:
-        name, names = self._resolve(path), self._paths(side)
+        with self._listing:  # Or look-ups that start together would each list the files.
+            name, names = self._resolve(path), self._paths(side)
         if name == ".":
             return names
         found = [it for it in names if it == name or it.startswith(f"{name}/")]
