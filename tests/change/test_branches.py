@@ -157,7 +157,7 @@ def test_a_stray_file_hides_nothing(topic):
     assert paths(load()) >= {"rules", "a.py"}
     topic.git("switch", "-q", "main")
     assert paths(load()) == {"rules", "theirs.py", ".DS_Store", "notes.txt"}
-    assert load().branch is None
+    assert (load().branch, load().whole) == ("refs/heads/main", False)
 
 
 def test_a_tag_never_stands_for_a_branch(topic):

@@ -91,6 +91,68 @@ def test_a_rename_is_no_fix(topic, blocked, models, review):
     assert report["issues"][0]["path"] == "store.py"
 
 
+def test_a_new_file_that_moves_and_is_reworded_is_put_to_the_seats(topic, models, review):
+    topic.commit({"cart.py": BUGGY})
+    models.findings = dict.fromkeys("ab", found(OFF_BY_ONE | {"path": "cart.py"}))
+    assert review()["verdict"] == "block"
+    models.findings, models.rulings = {}, dict.fromkeys("ab", ruled("confirm"))
+    topic.commit({"cart.py": None, "basket.py": BUGGY.replace("items", "goods")})
+    assert review()["verdict"] == "block"
+    assert models.asked("rulings")
+
+
+def test_faulty_lines_that_come_back_among_other_edits_reopen(topic, blocked, models, review):
+    topic.commit({"shop.py": RIGHT_FIX})
+    assert state(review()) == ("pass", [], [blocked])
+    models.rulings = dict.fromkeys("ab", ruled("confirm"))
+    topic.commit({"shop.py": BUGGY + "X = 1\n"})
+    assert state(review()) == ("block", [(blocked, True)], [])
+
+
+def test_a_milder_rating_under_a_laxer_gate_is_not_kept(blocked, models, review):
+    models.findings = dict.fromkeys("ab", found(OFF_BY_ONE | {"severity": "low"}))
+    assert review("--no-cache", "--fail-on", "critical")["verdict"] == "warn"
+    assert state(review()) == ("block", [(blocked, True)], [])
+
+
+def test_a_line_that_only_moves_is_read_and_judged_again(topic, models, review):
+    def views(health, admin):
+        body = "def {}(r):\n    a()\n    b()\n    c()\n{}    d()\n    e()\n    f()\n\n\n"
+        return {"views.py": body.format("health", health) + body.format("admin", admin)}
+
+    topic.commit(views("", ""))
+    topic.git("branch", "-f", "main")
+    topic.commit(views("    r.open = True\n", ""))
+    review()
+    models.server.received.clear()
+    topic.commit(views("", "    r.open = True\n"))
+    place = {"path": "views.py", "line": 14, "quote": "r.open = True"}
+    models.findings = dict.fromkeys("ab", found(OFF_BY_ONE | place))
+    assert review()["verdict"] == "block"
+    models.findings, models.rulings = {}, dict.fromkeys("ab", ruled("refute"))
+    topic.commit({"views.py": views("", "")["views.py"].rstrip() + "\n    r.open = True\n"})
+    assert review()["verdict"] == "pass"
+
+
+def test_a_fix_on_main_counts_after_a_rebase_and_a_fresh_review(topic, blocked, models, review):
+    topic.git("checkout", "-q", "main")
+    topic.commit({"util.py": "z = 1\n"})
+    topic.git("rebase", "main", "topic")
+    assert review()["verdict"] == "block"
+    assert not models.server.received
+    assert state(review("--no-cache")) == ("pass", [], [blocked])
+
+
+def test_committing_on_main_keeps_an_open_issue(repo, models, review):
+    repo.commit({"shop.py": BEFORE})
+    repo.write({"shop.py": BUGGY})
+    models.findings = dict.fromkeys("ab", found(OFF_BY_ONE))
+    assert review()["verdict"] == "block"
+    models.findings, models.rulings = {}, dict.fromkeys("ab", ruled("confirm"))
+    repo.commit({"shop.py": BUGGY + "X = 1\n"})
+    assert review()["verdict"] == "block"
+
+
 def test_a_merged_issue_is_not_called_fixed(topic, blocked, review):
     topic.git("branch", "-f", "main")
     topic.commit({"more.py": "z = 1\n"})

@@ -34,6 +34,14 @@ def review(cli, repo, tmp_path):
     return run
 
 
+def test_a_break_is_reported_even_in_a_file_that_is_ignored(review, cli, tmp_path):
+    settings = tmp_path / "ignoring.toml"
+    settings.write_text('ignore = ["price.sh"]\n[run]\ntest = "test $(sh price.sh) = 10"\n')
+    report = cli("review", "--config", settings, "-f", "json").json
+    assert (report["verdict"], [it["path"] for it in report["issues"]]) == ("block", [None])
+    assert "5 + 6" not in str(report)
+
+
 def test_a_proved_medium_blocks_and_ranks_first(review, models):
     agreed = {
         "path": "price.sh",

@@ -129,7 +129,8 @@ def _from_work(branches: Branches, status: Status) -> Change:
     fork = merge_base(repository, last.id, tips) if mains else last.id
     if fork == last.id:
         if status.only_strays:
-            return _from_commit(branches, last, "the last commit,", status)
+            own = branch if branch in mains else None
+            return _from_commit(branches, last, "the last commit,", status, own)
         what = "what the merge adds" if status.merging else "uncommitted work"
         return _span(branches, fork, last.id, status, what, mains, branch)
     name, main_name = short_name(branch or "HEAD"), short_name(mains[-1])
@@ -140,7 +141,9 @@ def _from_work(branches: Branches, status: Status) -> Change:
     return _span(branches, fork, last.id, status, what, mains, branch)
 
 
-def _from_commit(branches: Branches, commit: Commit, what: str, status: Status) -> Change:
+def _from_commit(
+    branches: Branches, commit: Commit, what: str, status: Status, branch: str | None = None
+) -> Change:
     repository = branches.repository
     parent = commit.parents[0] if commit.parents else None
     if parent and repository.shallow and repository.commit(parent) is None:
@@ -150,7 +153,8 @@ def _from_commit(branches: Branches, commit: Commit, what: str, status: Status) 
         )
     merge = ", a merge, against its first parent" if len(commit.parents) > 1 else ""
     what = f"{what} {commit.id[:7]}{merge}{_and_work(status)}"
-    return _span(branches, parent, commit.id, status, what, branches.mains(branches.current), None)
+    mains = branches.mains(branches.current)
+    return _span(branches, parent, commit.id, status, what, mains, branch)
 
 
 def _from_range(branches: Branches, base: str, head: str, status: Status) -> Change:

@@ -68,8 +68,16 @@ def code_digest(change: Change) -> str:
 def _code(file: FileChange) -> list[str]:
     if file.skipped or triviality(file):
         return []
-    edited = (line for line in file.lines() if line.mark != " " and _is_code(file.path, line.text))
-    return [file.status.value, *(line.mark + line.text for line in edited)]
+    code = [file.status.value]
+    for hunk in file.hunks:
+        # With the line above each edit, so that moving one is a change.
+        above = ""
+        for line in (it for it in hunk.lines if _is_code(file.path, it.text)):
+            if line.mark == " ":
+                above = line.text
+            else:
+                code += [above, line.mark + line.text]
+    return code
 
 
 def _is_code(path: str, line: str) -> bool:
@@ -112,4 +120,7 @@ def _digests(file: FileChange, pieces: Iterable[Piece]) -> list[str]:
     """First the file's heading. No line number goes in."""
     modes = file.old_mode != file.new_mode and (file.old_mode, file.new_mode)
     heading = digest(str(file.status), file.old_path, modes)
-    return [heading, *(digest([line.mark + line.text for line in lines]) for _, lines in pieces)]
+    # The enclosing definition tells one place from another with the same lines around it.
+    within = {index: hunk.heading for index, hunk in enumerate(file.hunks)}
+    texts = ([within.pop(at, ""), *(it.mark + it.text for it in lines)] for at, lines in pieces)
+    return [heading, *map(digest, texts)]

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from moot.council.plan import Plan
 from moot.findings import Finding, Role, Seat
 from moot.reviewers.base import Review, Reviewer
@@ -75,6 +77,14 @@ async def first_round(plan: Plan, progress: Progress) -> list[Sitting]:
 
 
 def findings_of(sitting: Sitting, plan: Plan) -> list[Finding]:
-    """Checks read ignored files too, for context, but don't report on them."""
-    by_model = sitting.seat.role is Role.MODEL
-    return [it for it in sitting.review.findings if by_model or not plan.ignored(it.path or "")]
+    """Checks read ignored files too, for context, but don't report on them.
+
+    A test that the change breaks is the change's fault, wherever the test is kept.
+    """
+    kept = []
+    for finding in sitting.review.findings:
+        if sitting.seat.role is Role.MODEL or not plan.ignored(finding.path or ""):
+            kept.append(finding)
+        elif sitting.seat.role is Role.BUILTIN and finding.proof:
+            kept.append(replace(finding, path=None, line=None, quote=None))
+    return kept

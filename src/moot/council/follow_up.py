@@ -56,8 +56,10 @@ async def follow_up(
             said = dict.fromkeys([*entry.issue.findings, *(again.findings if again else ())])
             issue = replace(entry.issue, findings=tuple(said), seen_before=True)
             reported.append(replace(entry, issue=issue, fixed=False))
-        elif before.fixed or not closes:
+        elif not closes:
             aside.append(before)
+        elif before.fixed:
+            aside.append(replace(before, rewritten=entry.rewritten))
         elif fate is Fate.FIXED:
             fixed.append(replace(entry.issue, blocking=False, seen_before=True))
             aside.append(replace(entry, issue=fixed[-1], fixed=True))
@@ -78,7 +80,8 @@ def _outweighs(earlier: Issue, again: Issue) -> bool:
     """A milder report of an open issue doesn't replace it: asking again clears nothing."""
     if again.dismissed:
         return not earlier.dismissed and earlier.severity.rank > again.severity.rank
-    return (earlier.blocking, earlier.proved) > (again.blocking, again.proved)
+    was, now = ((it.blocking, it.proved, it.severity.rank) for it in (earlier, again))
+    return was > now
 
 
 def _excuses(entry: Tracked, again: Issue) -> bool:

@@ -7,6 +7,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from moot.change.git_trees import CommitTree
+from moot.change.model import FileStatus
 from moot.council import delta
 from moot.council.first_round import Sitting
 from moot.council.opinions import Claim, Inquiry, Panel, claim_text
@@ -48,6 +50,8 @@ class Recheck:
         self._relocate = Relocator(self._change, self._texts)
         self._renamed = {file.source: file.path for file in self._change.files if file.old_path}
         self._own_code = delta.TextDigests(self._change)
+        base = plan.workspace.unmasked.base
+        self._base = base.id if self._change.whole and isinstance(base, CommitTree) else ""
 
     def track(self, issue: Issue) -> Tracked:
         """An entry for an issue that this review found."""
@@ -80,7 +84,8 @@ class Recheck:
         entry = self._brought_up_to_date(before)
         issue, whole = entry.issue, self._change.whole
         in_view = whole or not self._paths.isdisjoint(entry.files)
-        if entry.fixed and self._has_changed(entry, by_own_code=True):
+        is_back = before.rewritten and not entry.rewritten
+        if entry.fixed and not is_back and self._has_changed(entry, by_own_code=True):
             return entry, Fate.FIXED
         if issue.path and self._plan.workspace.withheld(issue.path):
             return entry, Fate.GONE
@@ -106,7 +111,7 @@ class Recheck:
 
     def _by_files(self, entry: Tracked, as_reported: Issue) -> Outcome:
         issue = entry.issue
-        if self._paths.isdisjoint(entry.files):
+        if self._paths.isdisjoint(entry.files) and not self._may_have_moved(issue):
             merged = is_merged(as_reported, self._texts.get(issue.path or "", ""))
             return (entry, Fate.GONE) if merged else self._fixed(entry)
         checks = {seat.name for seat in entry.seats if seat.role is not Role.MODEL}
@@ -116,9 +121,16 @@ class Recheck:
             return self._fixed(entry)
         # An opinion can't stand in for a proof that wasn't run.
         unrun = issue.proved and not self._plan.workspace.runner
-        if issue.dismissed or unrun or not self._has_changed(entry):
+        # Only on request, since a rebase must call no model.
+        rebased = not self._plan.options.cache and entry.base not in ("", self._base)
+        if issue.dismissed or unrun or not (rebased or self._has_changed(entry)):
             return self._with_code(entry), Fate.OPEN
         return entry, Fate.IN_DOUBT
+
+    def _may_have_moved(self, issue: Issue) -> bool:
+        """A file that the branch itself added leaves no rename behind."""
+        vanished = bool(issue.path) and issue.path not in self._texts and not issue.dismissed
+        return vanished and any(it.status is FileStatus.ADDED for it in self._change.files)
 
     def _brought_up_to_date(self, entry: Tracked) -> Tracked:
         """At its present place, and under the present dismissals and settings."""
@@ -156,7 +168,8 @@ class Recheck:
         return self._relocate(entry.issue) is not None
 
     def _judged_now(self, entry: Tracked, in_place: bool) -> Tracked:
-        return replace(entry, code=self._code(in_place), own_code=self._own_code(entry.files))
+        own_code = self._own_code(entry.files)
+        return replace(entry, code=self._code(in_place), own_code=own_code, base=self._base)
 
     def _with_code(self, entry: Tracked) -> Tracked:
         """An issue from a partial view gets its first digest of the whole."""

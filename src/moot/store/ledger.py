@@ -21,6 +21,8 @@ class Tracked(Struct, frozen=True, kw_only=True):
     """A digest of the whole change's code when it was last judged; empty after a partial view."""
     own_code: str = ""
     """A digest of the new text of `files` at that time."""
+    base: str = ""
+    """The commit that the whole change started from at that time."""
     rewritten: str = ""
     """If the lines that it cites are gone, that digest as it was when it was last reported."""
     fixed: bool = False
