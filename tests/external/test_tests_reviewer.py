@@ -251,6 +251,27 @@ def test_code_that_ends_the_run_with_success_is_never_a_pass(repo):
         reviewed(repo, PYTHON, {"calc.py": "import os\nos._exit(0)\n"}, PYTEST, **READ)
 
 
+@pytest.mark.parametrize(
+    ("options", "files", "said"),
+    [
+        ("mistyped/", {}, "no test can be loaded"),
+        ("-k mistyped", {}, "no test can be loaded"),
+        ("", {"conftest.py": "import absent\n"}, "no test can be loaded"),
+        ("-x", {"test_a.py": RED}, "--maxfail=0"),
+    ],
+)
+def test_a_pytest_run_that_never_reaches_the_broken_test_is_no_pass(repo, options, files, said):
+    after = {"calc.py": CALC.replace("2", "3")}
+    with pytest.raises(SeatError, match=said):
+        reviewed(repo, PYTHON | files, after, f"{PYTEST} {options}", **READ)
+
+
+def test_a_note_says_that_a_red_suite_hides_the_next_command(repo):
+    before, after = PYTHON | {"test_a.py": RED}, {"calc.py": CALC + "# b\n"}
+    review = reviewed(repo, before, after, f"{PYTEST} && false", **READ)
+    assert "may not have run" in review.notes[0]
+
+
 class Memory(dict):
     put = dict.__setitem__
 

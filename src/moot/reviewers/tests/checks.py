@@ -1,5 +1,6 @@
 """What the runs of the test command show about a change."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from hashlib import sha256
 
@@ -22,6 +23,9 @@ ATTEMPTS = 3
 _LISTED = 10
 _NOT_RUN = (126, 127)
 """The shell's exit codes for a program that can't be started or found."""
+_PYTEST = re.compile(r"\b(pytest|conftest)\b")
+_STOPPED = re.compile(r"stopping after \d+ failures")
+"""What pytest prints when `-x` or `--maxfail` ends a run."""
 _CURE = "see `test`, `read` and `env` under [run] in docs/run.md"
 
 Place = tuple[str | None, Line | None]
@@ -127,9 +131,11 @@ class Checks:
         self._add("test-broken", Severity.HIGH, title, detail, place, marks, proof)
 
     async def _require_tests(self) -> None:
-        """Raise if the command never gets as far as a test."""
+        """Raise if the command never gets as far as the tests that the change could break."""
         old, new = self.old, self.new
         results = {*old.tests.values(), *new.tests.values()}
+        # pytest is asked for a report, so without one it ran nothing. Other runners may have.
+        reports = results or _PYTEST.search(f"{self.suite.command} {new.run.output}")
         if new.run.exit == 0:
             if old.passing - {WHOLE} and not new.passing - {WHOLE} and self.roles.source:
                 if not (await self._with_old(self.tests)).passing - {WHOLE}:
@@ -138,8 +144,14 @@ class Checks:
                 raise _cannot_run(new, "it skips every test")
         elif new.run.exit in _NOT_RUN:
             raise _cannot_run(new, f"it exits {new.run.exit}")
-        elif old.run.exit != 0 and results and not results & {Result.PASSED, Result.FAILED}:
+        elif old.run.exit != 0 and reports and not results & {Result.PASSED, Result.FAILED}:
             raise _cannot_run(new, "no test can be loaded on either side")
+        elif _STOPPED.search(old.run.output):
+            raise SeatError(
+                f"the tests stop at a failure from before the change ({_names(old.failing)}), so "
+                "the rest can't be compared; end pytest's options in `test` with --maxfail=0",
+                usage=Usage(),
+            )
         elif await self._never_started(new):
             raise _cannot_run(new, f"it exits {new.run.exit} with or without the code")
 
@@ -156,7 +168,9 @@ class Checks:
         failing = (new.failing - {WHOLE}) or new.failing
         if red := failing & old.failing:
             blind = " It wrote no JUnit XML, so what the change breaks can't be told from that."
-            blind = blind if red == {WHOLE} else ""
+            if red != {WHOLE}:
+                chained = "&&" in self.suite.command.partition("pytest")[2]
+                blind = " What follows `&&` in `test` may not have run." if chained else ""
             self.notes.append(f"Failing before the change too: {_names(red)}.{blind}")
         fresh = failing - old.failing - old.passing
         if failing == {WHOLE} and WHOLE in old.passing and not broken:
