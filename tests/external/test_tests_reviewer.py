@@ -272,6 +272,25 @@ def test_a_note_says_that_a_red_suite_hides_the_next_command(repo):
     assert "may not have run" in review.notes[0]
 
 
+EACH = "import calc, pytest\n@pytest.mark.parametrize('n', {})\ndef test_n(n):\n    assert n > 0\n"
+
+
+@pytest.mark.parametrize(
+    ("after", "rule"),
+    [
+        ({"calc.py": "ALL = [1, -777]\n"}, "test-broken"),
+        ({"test_calc.py": EACH.format("[*calc.ALL, -777]")}, "new-test-fails"),
+    ],
+)
+def test_a_failing_parameter_blocks_if_the_source_gives_it_and_is_never_named(repo, after, rule):
+    before = {"calc.py": "ALL = [1, 2]\n", "test_calc.py": EACH.format("calc.ALL")}
+    review = reviewed(repo, before, after, PYTEST, **READ)
+    [finding] = review.findings
+    assert finding.rule == rule
+    assert "test_calc::test_n" in finding.detail
+    assert "777" not in f"{finding.title} {finding.detail} {review.notes}"
+
+
 class Memory(dict):
     put = dict.__setitem__
 

@@ -88,9 +88,11 @@ class Checks:
     async def _broken(self) -> set[str]:
         """The tests that pass before the change, and fail after it, every time."""
         old, new = self.old, self.new
-        broken = (old.passing & new.failing) - {WHOLE}
+        worse = (old.passing & new.failing) - {WHOLE}
+        broken = worse & old.tests.keys() & new.tests.keys()
+        other_parameters = worse - broken - set(map(bare, broken))
         # These can also come of a new test that fails, so the old tests must fail too.
-        if unclear := self._unexplained():
+        if unclear := other_parameters | self._unexplained():
             broken |= unclear - (await self._with_old(self.roles.tests)).passing
         suspects = set(broken)
         for attempt in range(1, ATTEMPTS):
@@ -172,7 +174,7 @@ class Checks:
                 chained = "&&" in self.suite.command.partition("pytest")[2]
                 blind = " What follows `&&` in `test` may not have run." if chained else ""
             self.notes.append(f"Failing before the change too: {_names(red)}.{blind}")
-        fresh = failing - old.failing - old.passing
+        fresh = {name for name in failing - old.failing - old.passing if bare(name) not in broken}
         if failing == {WHOLE} and WHOLE in old.passing and not broken:
             fresh = (await self._with_old(self.roles.tests)).passing & {WHOLE}
         if not fresh or any(new.of(name) is Result.ABSENT for name in broken):
@@ -181,8 +183,8 @@ class Checks:
         if flaky := fresh - again.failing:
             self.notes.append(f"New, and flaky: {_names(flaky)}.")
         if fresh := fresh - flaky:
-            many = len(fresh) > 1
-            title = f"{len(fresh):,} new tests fail" if many else "A new or edited test fails"
+            count = len(_shown(fresh))
+            title = f"{count:,} new tests fail" if count > 1 else "A new or edited test fails"
             detail = f"Failing: {_names(fresh)}. A test may need what the sandbox withholds, such "
             detail += "as the network or a credential file; run it yourself."
             note = "What fails is new, so this is no regression."
@@ -339,8 +341,13 @@ def _listed(items: Iterable[str]) -> str:
     return ", ".join(one_line(name)[:150] for name in names[:_LISTED]) + more
 
 
+def _shown(tests: Iterable[str]) -> set[str]:
+    """Models read findings, and a test's parameters can be the text of a file under `ignore`."""
+    return set(map(bare, tests)) - {WHOLE}
+
+
 def _names(tests: Collection[str]) -> str:
-    return _listed(filter(None, tests)) or "the test command"
+    return _listed(_shown(tests)) or "the test command"
 
 
 def _such_as(tests: set[str]) -> str:
@@ -348,11 +355,11 @@ def _such_as(tests: set[str]) -> str:
 
 
 def _subject(tests: set[str]) -> str:
-    named = tests - {WHOLE}
+    named = _shown(tests)
     if len(named) > 1:
         return plural(len(named), "test")
     return f"The test {min(named).rpartition('::')[2][:80]}" if named else "The test command"
 
 
 def _verb(tests: set[str], verb: str) -> str:
-    return verb if len(tests - {WHOLE}) > 1 else f"{verb}s"
+    return verb if len(_shown(tests)) > 1 else f"{verb}s"

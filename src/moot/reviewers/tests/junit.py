@@ -1,5 +1,6 @@
 """Reads each test's result from JUnit XML."""
 
+import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from xml.etree import ElementTree
@@ -37,8 +38,8 @@ def results(reports: Iterable[bytes]) -> dict[str, Result]:
 
 
 def bare(name: str) -> str:
-    """Without the parameters that runners put in brackets."""
-    return name.partition("[")[0]
+    """Without the parameters that runners append in brackets."""
+    return re.sub(r"(?<=[^\s:])\[.*", "", name)
 
 
 def leaf(name: str) -> str:

@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from hashlib import sha256
 from typing import Protocol
 
@@ -28,24 +29,33 @@ class Cache(Protocol):
     def put(self, key: str, value: bytes, /) -> None: ...
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, dict=True):
     run: Run
     tests: dict[str, Result]
     """Empty if the command wrote no JUnit XML."""
     seconds: float
 
+    @cached_property
+    def _results(self) -> dict[str, Result]:
+        """Also each test's worst result under its bare name, since its parameters can change."""
+        found = dict(self.tests)
+        for name, result in self.tests.items():
+            test = junit.bare(name)
+            found[test] = max(result, found.get(test, Result.ABSENT))
+        return found
+
     def of(self, name: str) -> Result:
         if name == WHOLE:
             return Result.PASSED if self.run.exit == 0 else Result.FAILED
-        return self.tests.get(name, Result.ABSENT)
+        return self._results.get(name, Result.ABSENT)
 
     @property
     def passing(self) -> set[str]:
-        return {name for name in (WHOLE, *self.tests) if self.of(name) is Result.PASSED}
+        return {name for name in (WHOLE, *self._results) if self.of(name) is Result.PASSED}
 
     @property
     def failing(self) -> set[str]:
-        return {name for name in (WHOLE, *self.tests) if self.of(name) > Result.PASSED}
+        return {name for name in (WHOLE, *self._results) if self.of(name) > Result.PASSED}
 
 
 class Suite:
