@@ -78,6 +78,30 @@ def test_nothing_private_is_served(look, project, tmp_path):
     assert not {*paths} & {*listing.splitlines()}
 
 
+ROWS = "".join(f"ROW_{n} = {n}\n" for n in range(20))
+
+
+def test_a_file_renamed_out_of_ignore_is_read_as_new(cli, models, repo):
+    repo.commit({"moot.toml": 'ignore = ["private/"]', "private/a.py": ROWS + "HUSH = 1\n"})
+    repo.stage({"private/a.py": None, "a.py": ROWS})
+    assert cli("review", "-m", "openai:a").code == 0
+    sent = text_of(models.asked()[-1])
+    assert "ROW_0" in sent
+    assert "HUSH" not in sent
+
+
+@pytest.mark.parametrize(("name", "complete"), [("a.py", False), ("a.txt", True)])
+def test_a_file_renamed_into_ignore_is_hidden_but_not_silently(cli, models, repo, name, complete):
+    repo.commit({"moot.toml": 'ignore = ["private/"]', name: ROWS})
+    repo.stage({name: None, f"private/{name}": ROWS + "HUSH = 1\n", "b.py": "x = 1\n"})
+    models.findings["a"] = looks_up(("search", {"pattern": "ROW", "side": "old"}))
+    result = cli("review", "-m", "openai:a")
+    assert results_of(models.asked()[-1]) == ["No matches."]
+    assert "HUSH" not in text_of(models.asked()[-1])
+    assert "moved under" in result.out
+    assert (result.code == 0) is complete
+
+
 def test_a_pattern_cannot_spell_out_a_secret(look, project):
     project.commit({"conf.py": f'TOKEN = "{TOKEN}"\n'})
     project.write({"lib.py": "LIMIT = 5\n"})

@@ -34,6 +34,7 @@ from moot.store.cache import ReplyCache
 from moot.synthesis.evidence import Policy
 from moot.text import plural
 from moot.workspace.files import Workspace
+from moot.workspace.ignoring import apply_ignore
 
 _SMALL_TOKENS = 2_000
 _UNTRUSTED = (
@@ -167,17 +168,15 @@ def _workspace(
     def marked(file: FileChange) -> FileChange:
         if file.path == dismissals.FILE_NAME:
             return replace(file, skipped="moot's dismissals")
-        if ignored(file.path) and ignored(file.source):
-            return replace(file, skipped="ignored by moot.toml", unreviewed=False)
         return file
 
-    unmasked = replace(unmasked, files=tuple(map(marked, unmasked.files)))
+    files = tuple(marked(part) for file in unmasked.files for part in apply_ignore(file, ignored))
     runner = None
     if config.run and unmasked.files:
         from moot.workspace.runner import Runner
 
         runner = Runner(unmasked, config.run, root, withheld)
-    return Workspace(unmasked, withheld, runner)
+    return Workspace(replace(unmasked, files=files), withheld, runner)
 
 
 def _narrowed(change: Change, chosen: Callable[[str], bool]) -> Change:

@@ -125,7 +125,7 @@ class Workspace:
         return [path for path in paths if path not in secret]
 
     def _is_hidden(self, path: str) -> bool:
-        return self.withheld(path) or path in self._changed_credentials
+        return self.withheld(path) or path in self._hidden_by_change
 
     def _texts(self, paths: Sequence[str], side: Side) -> Iterator[tuple[str, str]]:
         """The change's own files come first, and as the brief shows them."""
@@ -159,7 +159,11 @@ class Workspace:
         return {shown.path: real.path for real, shown in pairs}
 
     @cached_property
-    def _changed_credentials(self) -> set[str]:
+    def _hidden_by_change(self) -> set[str]:
         """Under both names, so that a rename doesn't bring them into view."""
-        files = filter(is_withheld, self.unmasked.files)
+        files = (
+            file
+            for file in self.unmasked.files
+            if is_withheld(file) or (file.status is FileStatus.RENAMED and self.withheld(file.path))
+        )
         return {name for file in files for name in (file.path, file.source)}
