@@ -1,5 +1,6 @@
 """What a confined command finds in its copy of a side."""
 
+import asyncio
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from moot.findings import Script
 from moot.sandbox import SandboxError
 from support.repo import Repo
-from support.sandbox import both, run
+from support.sandbox import both, run, runner_for
 
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1C5"
 SHOW = "grep -r '' . | sort"
@@ -108,6 +109,37 @@ def test_a_seats_copy_lacks_ignored_files_and_has_secrets_masked(repo):
     repo.commit({"private/plan": "canary\n", "app.py": f'x = "{TOKEN}"\n'})
     assert run(repo, "ls", ignore=["private/"]).output == "app.py\n"
     assert smuggled(repo, "app.py").startswith('x = "MASKED_SECRET')
+
+
+def as_the_tests(repo, command, **options):
+    async def go(runner):
+        await runner.start()
+        return await runner.test(command, runner.new)
+
+    with runner_for(repo, **options) as runner:
+        return asyncio.run(go(runner))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"), [("vendor/", ""), ("acme/", "open"), ("*.lic", "open"), ("*.md", "")]
+)
+def test_ignore_hides_dependencies_from_seats_and_not_from_the_tests(repo, pattern, left):
+    repo.commit({".gitignore": "vendor\n"})
+    repo.write({"vendor/acme/a.lic": "canary", "vendor/b": "open"})
+    repo.write({f"vendor/acme/{n}.md": "" for n in range(501)})
+    command = "cat vendor/acme/a.lic vendor/b 2>&-"
+    assert run(repo, command, ignore=[pattern]).output == left
+    assert as_the_tests(repo, command, ignore=[pattern]).run.output == "canaryopen"
+
+
+@pytest.mark.parametrize("line", ['URL = "postgres://app:{}@db.internal/x"', 'password = "{}"'])
+def test_a_files_secret_is_masked_where_the_tests_print_it_bare(repo, line):
+    secret = TOKEN[4:18]
+    repo.commit({"settings.py": line.format(secret)})
+    xml = f'<testsuite><testcase name="test_a[app-{secret}]"/></testsuite>'
+    done = as_the_tests(repo, f"echo got {secret} from sha256sum; echo '{xml}' >junit.xml")
+    assert done.run.output == "got MASKED_SECRET from sha256sum\n"
+    assert b"test_a[app-MASKED_SECRET]" in done.reports[0]
 
 
 def test_masking_leaves_a_sound_program_as_it_is(repo):

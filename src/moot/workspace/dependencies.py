@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,8 @@ _FOLDERS = {"node_modules", "bower_components", "vendor", "Pods", "__pypackages_
 _ENDINGS = (".egg-info", ".pnp.cjs", ".pnp.loader.mjs")
 # Builds of the work tree's code, kept among the dependencies.
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+_MOST_HIDDEN = 500
+"""Each takes a mount, and bubblewrap takes 9,000 arguments."""
 
 
 def find(repository: Repository, read: Iterable[str]) -> list[Path]:
@@ -45,6 +47,26 @@ def caches(folders: Iterable[Path]) -> Iterator[Path]:
                     (folder / ".vite-temp").mkdir(exist_ok=True)
             paths = (folder / name for name in _CACHES)
             yield from (path for path in paths if path.is_dir() and not path.is_symlink())
+
+
+def private(root: Path, folders: Iterable[Path], ignored: Callable[[str], bool]) -> list[Path]:
+    """What `ignore` matches in the folders; or a whole one, if that is too much to hide singly."""
+
+    def matches(name: str, is_folder: bool) -> Iterator[Path]:
+        if ignored(f"{name}/" if is_folder else name):
+            yield root / name
+        elif is_folder:
+            with suppress(OSError), os.scandir(f"{root}/{name}") as entries:
+                for entry in entries:
+                    if not entry.is_symlink():
+                        yield from matches(f"{name}/{entry.name}", entry.is_dir())
+
+    hidden: list[Path] = []
+    for folder in folders:
+        found = list(matches(folder.relative_to(root).as_posix(), folder.is_dir()))
+        hidden += found if len(hidden) + len(found) <= _MOST_HIDDEN else [folder]
+    # A folder that is a link is also shown at its target.
+    return hidden + [real for real in map(Path.resolve, hidden) if not real.is_relative_to(root)]
 
 
 def _nested(one: Path, other: Path) -> bool:

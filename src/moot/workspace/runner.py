@@ -29,6 +29,7 @@ from moot.secrets.scan import scan
 from moot.text import one_line
 from moot.workspace import dependencies, snapshots
 from moot.workspace.copies import Copy, folders_of
+from moot.workspace.printed import PrintedSecrets
 from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot, is_program
 
 Side = Literal["old", "new"]
@@ -43,7 +44,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 class Tested(NamedTuple):
     run: Run
     reports: list[bytes]
-    """The XML files that the command wrote, not masked."""
+    """The XML files that the command wrote, masked only in tests' parameters."""
 
 
 class _Lane:
@@ -52,6 +53,8 @@ class _Lane:
     def __init__(self, width: int) -> None:
         self.turn = asyncio.Semaphore(width)
         self.idle: list[Copy] = []
+        self.hidden: list[Path] = []
+        """What these runs don't see of the dependency folders."""
 
 
 class Runner:
@@ -144,6 +147,7 @@ class Runner:
     async def _start(self) -> None:
         await self.check()
         self.old, self.new = await self._in_thread(lambda: snapshots.take(self._change, self.blobs))
+        self._printed = PrintedSecrets(self.old.items() | self.new.items(), self.blobs)
 
     def _open(self) -> None:
         repository = snapshots.repository_of(self._change)
@@ -158,6 +162,7 @@ class Runner:
 
     def _for_seats(self) -> dict[Side, Snapshot]:
         """A script could print a secret in a form that no mask knows, so the files are masked."""
+        self._seats.hidden = dependencies.private(self._root, self._dependencies, self._ignored)
         shown: dict[tuple[str, Entry], Entry] = {}
         for path, entry in self.old.items() | self.new.items():
             if not (self._closed or self._ignored(path)):
@@ -201,7 +206,7 @@ class Runner:
             copy = await self._in_thread(lambda: self._filled(lane, files, folders))
             if self._closed:
                 raise SandboxError("the review has ended")
-            view = self._view(files, folders)
+            view = self._view(lane, files, folders)
             run = await self._sandbox.run(
                 command, copy.cell, size=copy.size, view=view, timeout=timeout
             )
@@ -210,9 +215,13 @@ class Runner:
                 await self._in_thread(lambda: remove(copy.cell.folder))
             else:
                 if lane is self._tests:
-                    reports = await self._in_thread(lambda: list(copy.reports()))
+                    reports = await self._in_thread(
+                        lambda: list(map(self._printed.mask_report, copy.reports()))
+                    )
                 lane.idle.append(copy)
-        output = _COLOUR.sub("", run.output) if lane is self._tests else run.output
+        output = run.output
+        if lane is self._tests:  # Unlike a seat's, its files aren't masked.
+            output = await self._in_thread(lambda: self._printed.mask(_COLOUR.sub("", run.output)))
         return Tested(Run(run.exit, _shortened(mask(output))), reports)
 
     def _filled(self, lane: _Lane, files: Snapshot, folders: set[str]) -> Copy:
@@ -226,7 +235,7 @@ class Runner:
         copy.fill(files, folders)
         return copy
 
-    def _view(self, files: Snapshot, folders: set[str]) -> View:
+    def _view(self, lane: _Lane, files: Snapshot, folders: set[str]) -> View:
         """Without dependency folders that would cover a side's own files, or follow its links."""
         view = self._sandbox.view
         names = {path: path.relative_to(self._root).as_posix() for path in self._dependencies}
@@ -234,7 +243,7 @@ class Runner:
             p for p, n in names.items() if n in folders or files.keys() & {n, *folders_of([n])}
         ]
         readable = tuple(path for path in view.readable if path not in covering)
-        hidden = (*view.hidden, *self._caches)
+        hidden = (*view.hidden, *self._caches, *lane.hidden)
         hidden = tuple(path for path in hidden if not any(map(path.is_relative_to, covering)))
         return replace(view, readable=readable, hidden=hidden)
 
