@@ -229,3 +229,9 @@ def test_ordinary_paths_stay(path):
 def test_a_program_named_for_credentials_loses_only_its_secrets(path, text):
     (file,) = mask_change(change_of(path, "", text.replace("§", "Summer2024"))).files
     assert file.after == text.replace("§", "MASKED_SECRET")
+
+
+def test_a_name_with_a_version_is_no_key():
+    header = " * @license\n * SPDX-License-Identifier: Apache-2.0\n"
+    assert mask(header) == header
+    assert "Apache" not in mask('password = "Apache-2.0"')

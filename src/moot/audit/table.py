@@ -172,7 +172,7 @@ def _records(name: str, text: str) -> Iterator[tuple[int, Any]]:
 
 def _read_csv(name: str, text: str, wanted: Collection[str]) -> Table:
     csv.field_size_limit(2**31 - 1)
-    delimiter, title_rows = _find_header(text, wanted)
+    delimiter, title_rows = find_header(text, wanted)
     stream = io.StringIO(text, newline="")
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
     header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
@@ -197,7 +197,7 @@ def _read_csv(name: str, text: str, wanted: Collection[str]) -> Table:
     return Table(name, columns, lines, delimiter)
 
 
-def _find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:
+def find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:
     """The delimiter and row that give most of the wanted names, or else the first wide row."""
     names = set(map(_loose, wanted)) - {""}
 

@@ -56,7 +56,7 @@ def kill_group(leader: int) -> None:
 
 def serve() -> None:
     """Run the jobs that a local executor sends down standard input."""
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    exit_with_parent()
     # The pipes move off the standard streams, which a job may print to or read.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1):
@@ -72,8 +72,12 @@ def serve() -> None:
         replies.flush()
 
 
-def _exit_with(parent: int) -> None:
+def exit_with_parent() -> None:
     """A job that hangs must not outlive a parent that was killed."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    kill_group(os.getpid())
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        kill_group(os.getpid())
+
+    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()

@@ -53,6 +53,7 @@ _TERMS = (
     r"|[hrep]s?-?(?:256|384|512)k?|a(?:128|192|256)(?:gcm|cbc)?(?:kw)?"
     r"|jw[tkes]|https?|xml|json|csrf|tls|ssl|sql|gcm"
     r"|cbc|i18n|l10n|k8s|a11y|oaep|pbes2|chacha20|poly1305|(?<![a-z])v\d+|\d{4}-\d\d-\d\dT[\d:.]+Z?"
+    r"|-\d{1,3}(?:\.\d{1,3})+"
 )
 # After each letter, those that follow it in 98% of the pairs in English names.
 _FOLLOWERS = """

@@ -15,7 +15,7 @@ import msgspec
 from moot.audit.graders.base import Score, Scorer, Task, Traits, Unscored
 from moot.audit.graders.reward_model import RewardModel
 from moot.audit.graders.terms import load_reward
-from moot.audit.worker import kill_group
+from moot.audit.worker import exit_with_parent
 from moot.errors import UsageError
 
 RUNS_REPLY = Unscored("the grader runs code, and there is no sandbox")
@@ -48,7 +48,7 @@ class JobResult(msgspec.Struct, frozen=True):
 
 
 def serve(name: str) -> None:
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    exit_with_parent()
     # The pipes move off the standard streams, which a grader may print to or read.
     jobs, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1, 2):
@@ -132,13 +132,6 @@ def _sendable(score: Score) -> Score:
     if not isinstance(score, Unscored):
         return score
     return Unscored(score.reason[:_LONGEST_REASON].encode(errors="replace").decode())
-
-
-def _exit_with(parent: int) -> None:
-    """A grader that hangs must not outlive an audit that was killed."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    kill_group(os.getpid())
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import msgspec
 import polars as pl
 import webencodings
 
-from moot.audit.table import _find_header, structured
+from moot.audit.table import find_header, structured
 from moot.errors import UsageError
 
 _SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv", ".json")
@@ -61,7 +61,7 @@ def read_batches(path: Path, wanted: Collection[str], notes: list[str]) -> Itera
             if "json" in _suffix(path) or (looks_json and _suffix(path) not in _SUFFIXES):
                 yield from map(_from_records, filter(None, _json(path, blocks, notes)))
             elif first.strip():
-                yield from _csv(path, blocks, *_find_header(first, wanted))
+                yield from _csv(path, blocks, *find_header(first, wanted))
 
 
 @contextmanager
