@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moot.council.drafts import Draft
+from moot.council.drafts import FileDraft
 from moot.findings import Line
 from moot.synthesis.fixes import NoFix
 from support.council import AFTER, BEFORE, INJECTION, OFF_BY_ONE, found, ruled
@@ -81,7 +81,7 @@ def test_a_file_stays_as_it_was_saved(cli, shop, review, saved):
 def test_a_fix_is_written_in_the_files_encoding(tmp_path, before, fix, after):
     (tmp_path / "a.py").write_bytes(before)
     shown = before.decode(errors="backslashreplace").rstrip()
-    draft = Draft(tmp_path, "a.py")
+    draft = FileDraft(tmp_path, "a.py")
     if after:
         assert draft.content([draft.edit([Line(None, 1, shown)], fix, shown)]) == after
     else:
@@ -118,7 +118,7 @@ def test_a_copy_of_the_lines_is_never_taken_for_them(tmp_path_factory, cited, ed
 
     root = tmp_path_factory.mktemp("copies")
     (root / "a.py").write_text("# new\n" * shift + module(edited, gone))
-    draft = Draft(root, "a.py")
+    draft = FileDraft(root, "a.py")
     try:
         edit = draft.edit([Line(None, 3 * cited + 2, "    go()")], "    stop()", module())
     except NoFix:
@@ -166,7 +166,7 @@ def test_only_the_work_tree_is_written(repo, path):
     (repo.root.parent / "a.py").write_text("a = 1\n")
     (repo.root / "up").symlink_to("..")
     with pytest.raises(NoFix, match=r"not a file of the work tree|link"):
-        Draft(repo.root, path)
+        FileDraft(repo.root, path)
 
 
 def test_a_lock_file_gets_no_fix(cli, shop, review):
@@ -177,7 +177,7 @@ def test_a_lock_file_gets_no_fix(cli, shop, review):
 
 
 def test_an_edit_made_meanwhile_is_kept(shop):
-    draft = Draft(shop.root, "shop.py")
+    draft = FileDraft(shop.root, "shop.py")
     shop.write({"shop.py": "# Saved just now\n"})
     with pytest.raises(NoFix, match="meanwhile"):
         draft.save()

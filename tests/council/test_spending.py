@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from moot.models.base import SeatError
-from moot.models.budget import Budget
+from moot.models.budget import SpendingCap
 from support.council import OFF_BY_ONE, THREE, found, text_of
 from support.server import Response, chat_completion
 
@@ -124,7 +124,7 @@ def test_the_cap_counts_retries(cli, shop, models, configure):
 
 def test_a_call_waits_for_others_to_turn_out_cheaper():
     async def spend():
-        budget = Budget(3)
+        budget = SpendingCap(3)
         await budget.hold(2)
         second = asyncio.create_task(budget.hold(2))
         await asyncio.sleep(0)

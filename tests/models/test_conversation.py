@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from moot.models import client, retry
 from moot.models.base import ANSWER_NOW, SeatError, ToolResult
-from moot.models.budget import Budget
+from moot.models.budget import SpendingCap
 from moot.models.client import Client
 from support.dialects import (
     DIALECTS,
@@ -184,7 +184,7 @@ def together(clients, count=1):
 
 @pytest.mark.parametrize("cap", [0.3, 0.5, 0.8, 1.3, 2.1])
 def test_under_a_cap_every_seat_still_answers(seated, cap):
-    budget = Budget(cap)
+    budget = SpendingCap(cap)
     price = {"input_price": 10, "output_price": 200, "max_output_tokens": 100}
     clients = [Client(seated(insatiable, **price)[0], 30, budget) for _ in range(3)]
     ends = together(clients, count=2)
@@ -194,7 +194,7 @@ def test_under_a_cap_every_seat_still_answers(seated, cap):
 
 
 def test_all_seats_share_one_bound_on_tokens(seated):
-    budget = Budget(None, max_tokens=40_000)
+    budget = SpendingCap(None, max_tokens=40_000)
     clients = [Client(seated(insatiable)[0], 30, budget) for _ in range(3)]
     assert all(end.had_tools and end.hurried for end in together(clients))
     assert 25_000 < sum(bill.usage.input_tokens for it in clients for bill in it.bills) <= 40_000

@@ -7,7 +7,7 @@ import pytest
 
 from moot.config import load_config
 from moot.reviewers.tests import junit, roles
-from moot.reviewers.tests.junit import Result
+from moot.reviewers.tests.junit import CaseResult
 from moot.sandbox import SandboxError, seatbelt
 from moot.sandbox.cell import Cell, View
 from moot.workspace.snapshots import PLAIN, Entry
@@ -70,10 +70,10 @@ REPORT = """<?xml version="1.0" encoding="{}"?>
 def test_junit_results(encoding):
     others = [b"<coverage><testcase name='x'/></coverage>", b"<testsuite><testcase", b""]
     assert junit.results([REPORT.format(encoding).encode(encoding), *others]) == {
-        "m::añ[1]": Result.PASSED,
-        "m::b": Result.SKIPPED,
-        "twice": Result.FAILED,
-        "s::inner::c": Result.ERROR,
+        "m::añ[1]": CaseResult.PASSED,
+        "m::b": CaseResult.SKIPPED,
+        "twice": CaseResult.FAILED,
+        "s::inner::c": CaseResult.ERROR,
     }
 
 

@@ -31,7 +31,7 @@ _BINARY = (".parquet", ".arrow", ".xlsx", ".gz")
 _IS_JSON = {".csv": False, ".tsv": False, ".json": True, ".jsonl": True}
 
 
-class Table(Struct, frozen=True):
+class DataTable(Struct, frozen=True):
     name: str
     columns: dict[str, list[Any]]
     lines: list[int]
@@ -62,7 +62,7 @@ class Table(Struct, frozen=True):
         return UsageError(f"{self.name} has no column {name!r}; its columns are: {known}")
 
 
-def read_table(path: Path, wanted: Collection[str]) -> Table:
+def read_table(path: Path, wanted: Collection[str]) -> DataTable:
     """`wanted` names likely columns, which tell a CSV file's header from a title above it."""
     if path.suffix.lower() in _BINARY:
         raise UsageError(f"can't read {path}; export it as JSON Lines or CSV")
@@ -100,7 +100,7 @@ def _field(cell: Any, name: str) -> Any:
     return cell.get(name) if isinstance(cell, dict) else None
 
 
-def _without_totals(table: Table) -> Table:
+def _without_totals(table: DataTable) -> DataTable:
     """A spreadsheet's totals stand at the top or the bottom."""
     rows = range(len(table.lines))
     edges = sorted({*rows[:_EDGE_ROWS], *rows[-_EDGE_ROWS:]}, reverse=True)
@@ -143,7 +143,7 @@ def _is_sum(total: Any, parts: list[Any]) -> bool:
     return whole != 0 and math.isclose(whole, sum(rest), rel_tol=1e-4)
 
 
-def _read_json(name: str, text: str) -> Table:
+def _read_json(name: str, text: str) -> DataTable:
     columns: dict[str, list[Any]] = {}
     lines: list[int] = []
     for line, record in _records(name, text):
@@ -154,7 +154,7 @@ def _read_json(name: str, text: str) -> Table:
         for key, cells in columns.items():
             cells.append(record.get(key))
         lines.append(line)
-    return Table(name, columns, lines)
+    return DataTable(name, columns, lines)
 
 
 def _records(name: str, text: str) -> Iterator[tuple[int, Any]]:
@@ -170,7 +170,7 @@ def _records(name: str, text: str) -> Iterator[tuple[int, Any]]:
         yield from enumerate(value, line) if isinstance(value, list) else [(line, value)]
 
 
-def _read_csv(name: str, text: str, wanted: Collection[str]) -> Table:
+def _read_csv(name: str, text: str, wanted: Collection[str]) -> DataTable:
     csv.field_size_limit(2**31 - 1)
     delimiter, title_rows = find_header(text, wanted)
     stream = io.StringIO(text, newline="")
@@ -194,7 +194,7 @@ def _read_csv(name: str, text: str, wanted: Collection[str]) -> Table:
     except csv.Error as error:
         raise UsageError(f"{name}, line {line}: {error}; check its quotes") from error
     columns = {heading: cells[at::width] for at, heading in enumerate(header) if heading}
-    return Table(name, columns, lines, delimiter)
+    return DataTable(name, columns, lines, delimiter)
 
 
 def find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:

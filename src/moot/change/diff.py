@@ -12,7 +12,7 @@ from moot.change.git import Repository, join_names
 from moot.change.git_trees import CommitTree, GitTree, IndexTree, WorkTree
 from moot.change.limits import MAX_FILE_BYTES, MAX_PATCH_BYTES, check_size, max_bytes
 from moot.change.model import Change, FileChange, FileStatus
-from moot.change.patch import Section, read_sections
+from moot.change.patch import FilePatch, read_sections
 from moot.change.series import fold
 from moot.change.sides import from_old
 from moot.change.status import Status
@@ -41,7 +41,7 @@ def uncommitted(base: CommitTree, status: Status) -> Change:
         sections = _diff(_also_tracking(small, repository, Path(scratch)), "diff-index", base.id)
     # Git would hash the whole of a huge file only to call it binary.
     huge = sorted(sizes.keys() - {*small} - {section.file.path for section in sections})
-    sections += [Section(_added(path, binary=True)) for path in huge]
+    sections += [FilePatch(_added(path, binary=True)) for path in huge]
     change = _change(base, WorkTree(repository, sizes), sections)
     others = [_added(path, skipped="a repository of its own") for path in status.clones]
     return replace(change, files=(*change.files, *others))
@@ -67,7 +67,7 @@ def _also_tracking(paths: Sequence[str], repository: Repository, scratch: Path) 
     return copy
 
 
-def _diff(repository: Repository, command: str, *arguments: str) -> list[Section]:
+def _diff(repository: Repository, command: str, *arguments: str) -> list[FilePatch]:
     output = repository.git(
         *("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", command, *_OPTIONS.split()),
         *(*arguments, "--"),
@@ -77,7 +77,7 @@ def _diff(repository: Repository, command: str, *arguments: str) -> list[Section
     return fold(read_sections(output.decode(errors="backslashreplace"), "git's diff"))
 
 
-def _change(base: CommitTree, head: GitTree, sections: Sequence[Section]) -> Change:
+def _change(base: CommitTree, head: GitTree, sections: Sequence[FilePatch]) -> Change:
     sections = [*map(_binary_if_nul, sections)]
     files = [section.file for section in sections]
     wanted = [file for file in files if not (file.binary and is_media(file.path))]
@@ -87,10 +87,10 @@ def _change(base: CommitTree, head: GitTree, sections: Sequence[Section]) -> Cha
     return Change(files=tuple(whole), base=base, head=head)
 
 
-def _binary_if_nul(section: Section) -> Section:
+def _binary_if_nul(section: FilePatch) -> FilePatch:
     """An attribute can also make git print UTF-16 or a picture as if it were plain text."""
     if any("\0" in line.text for line in section.file.lines()):
-        return Section(replace(section.file, hunks=(), binary=True))
+        return FilePatch(replace(section.file, hunks=(), binary=True))
     return section
 
 

@@ -36,7 +36,7 @@ _REFUSED = {
 }
 
 
-class Section(Struct, frozen=True):
+class FilePatch(Struct, frozen=True):
     """One file's part of a patch."""
 
     file: FileChange
@@ -48,7 +48,7 @@ class Section(Struct, frozen=True):
     """Whether that side was marked as lacking a final newline."""
 
 
-def read_sections(text: str, source: str) -> list[Section]:
+def read_sections(text: str, source: str) -> list[FilePatch]:
     """Each file section, in order. `source` names the patch in errors."""
     sections = []
     for section in _Reader(text, source).sections():
@@ -89,7 +89,7 @@ class _Reader:
     def at_names(self, ahead: int = 0) -> bool:
         return self.peek(ahead).startswith("--- ") and self.peek(ahead + 1).startswith("+++ ")
 
-    def sections(self) -> Iterator[Section]:
+    def sections(self) -> Iterator[FilePatch]:
         refused = tuple(_REFUSED)
         while self.at < len(self.lines):
             line = self.peek()
@@ -100,14 +100,14 @@ class _Reader:
             elif line.startswith("Binary files ") and line.endswith(" differ"):
                 yield self.section(_halves(line[len("Binary files ") : -len(" differ")], " and "))
             elif moved := _SUBMODULE_LOG.fullmatch(line):
-                yield Section(FileChange(path=self.path(moved[1]), new_mode=SUBMODULE_MODE))
+                yield FilePatch(FileChange(path=self.path(moved[1]), new_mode=SUBMODULE_MODE))
                 self.at += 1
             elif line.startswith(refused):
                 self.refuse(next(why for start, why in _REFUSED.items() if line.startswith(start)))
             else:
                 self.at += 1
 
-    def section(self, names: tuple[str, str] | None) -> Section:
+    def section(self, names: tuple[str, str] | None) -> FilePatch:
         headers = {}
         while header := _HEADER.fullmatch(self.peek()):
             headers[header[1]] = header[2]
@@ -134,7 +134,7 @@ class _Reader:
             binary=binary,
         )
         unended = self.unended
-        return Section(file, old_id, new_id, bool(unended - {"+"}), bool(unended - {"-"}))
+        return FilePatch(file, old_id, new_id, bool(unended - {"+"}), bool(unended - {"-"}))
 
     def path(self, name: str) -> str:
         parts = [part for part in name.split("/") if part not in ("", ".")]

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from moot.change.model import FileStatus, Hunk
-from moot.change.patch import Section
+from moot.change.patch import FilePatch
 from moot.errors import UsageError
 from moot.findings import Line
 from moot.text import one_line
 
 
-def fold(sections: Iterable[Section]) -> list[Section]:
-    histories: list[list[Section]] = []
-    current: dict[str, list[Section]] = {}
+def fold(sections: Iterable[FilePatch]) -> list[FilePatch]:
+    histories: list[list[FilePatch]] = []
+    current: dict[str, list[FilePatch]] = {}
     for section in sections:
         file = section.file
         history = current.pop(file.source if file.status is FileStatus.RENAMED else file.path, [])
@@ -23,14 +23,14 @@ def fold(sections: Iterable[Section]) -> list[Section]:
         history.append(section)
         if file.status is not FileStatus.DELETED:
             current[file.path] = history
-    by_path: dict[str, list[Section]] = defaultdict(list)
+    by_path: dict[str, list[FilePatch]] = defaultdict(list)
     for section in filter(None, map(_fold, histories)):
         by_path[section.file.path].append(section)
     # Two files share a name if one was deleted and the other took its place.
     return [*filter(None, map(_fold, by_path.values()))]
 
 
-def _fold(history: Sequence[Section]) -> Section | None:
+def _fold(history: Sequence[FilePatch]) -> FilePatch | None:
     """By halves, so that a long series doesn't walk its first lines once for every commit."""
     if len(history) == 1:
         return history[0]
@@ -38,7 +38,7 @@ def _fold(history: Sequence[Section]) -> Section | None:
     return _join(first, then) if first and then else first or then
 
 
-def _join(first: Section, then: Section) -> Section | None:
+def _join(first: FilePatch, then: FilePatch) -> FilePatch | None:
     """Both as one, or None for a file that came and went."""
     a, b = first.file, then.file
     same_content = first.new_id.startswith(then.old_id) or then.old_id.startswith(first.new_id)
@@ -67,7 +67,7 @@ def _join(first: Section, then: Section) -> Section | None:
         new_mode=None if status is FileStatus.DELETED else b.new_mode or a.new_mode,
         binary=binary,
     )
-    return Section(
+    return FilePatch(
         file,
         first.old_id or then.old_id,
         then.new_id or first.new_id,

@@ -8,10 +8,10 @@ from moot.change.content import lines_of
 from moot.change.git import Repository
 from moot.change.git_trees import CommitTree, WorkTree
 from moot.change.model import Change, FileChange, FileStatus, Hunk
-from moot.change.patch import Section
+from moot.change.patch import FilePatch
 
 
-def from_old(section: Section, texts: Mapping[str, str]) -> FileChange:
+def from_old(section: FilePatch, texts: Mapping[str, str]) -> FileChange:
     """The file with both sides' text, if the hunks fit the old side in `texts`."""
     file = section.file
     before = "" if file.status is FileStatus.ADDED else texts.get(file.source)
@@ -21,7 +21,7 @@ def from_old(section: Section, texts: Mapping[str, str]) -> FileChange:
     return replace(file, before=before, after=after)
 
 
-def _from_new(section: Section, texts: Mapping[str, str]) -> FileChange:
+def _from_new(section: FilePatch, texts: Mapping[str, str]) -> FileChange:
     """The same from the new side, which leaves the old one resting on the patch's word."""
     file = section.file
     after = "" if file.status is FileStatus.DELETED else texts.get(file.path)
@@ -32,7 +32,7 @@ def _from_new(section: Section, texts: Mapping[str, str]) -> FileChange:
     return replace(file, before=before, after=after, unverified=True)
 
 
-def recover(sections: Sequence[Section], repository: Repository | None) -> Change:
+def recover(sections: Sequence[FilePatch], repository: Repository | None) -> Change:
     """A patch as a Change, with as much whole text as it and the tracked files prove."""
     if repository is None:
         deleted = FileStatus.DELETED
@@ -83,7 +83,7 @@ def _holds(text: str, file: FileChange) -> bool:
 
 
 def _best_fit(
-    section: Section, sources: Sequence[Mapping[str, str]], repository: Repository
+    section: FilePatch, sources: Sequence[Mapping[str, str]], repository: Repository
 ) -> FileChange:
     """A patch may fit a file as either side. Git's ids settle it, or else the longer match.
 

@@ -23,7 +23,7 @@ _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytes
 _TRIAL_SECONDS = 300
 
 
-class Table(Struct, frozen=True):
+class RunProposal(Struct, frozen=True):
     repository: Repository
     settings: RunSettings
     works: bool = True
@@ -40,7 +40,7 @@ class Table(Struct, frozen=True):
         return "\n".join([*lines, ""])
 
 
-def propose(repository: Repository | None) -> Table | None:
+def propose(repository: Repository | None) -> RunProposal | None:
     """From the files at the repository's top. None of their text goes into the table."""
     if repository is None:
         return None
@@ -52,10 +52,14 @@ def propose(repository: Repository | None) -> Table | None:
             env["PYTHONPATH"] = "src"
     others = {"package.json": "npm test", "go.mod": "go test ./...", "Cargo.toml": "cargo test"}
     commands += [command for name, command in others.items() if (root / name).is_file()]
-    return Table(repository, RunSettings(test=" && ".join(commands), env=env)) if commands else None
+    return (
+        RunProposal(repository, RunSettings(test=" && ".join(commands), env=env))
+        if commands
+        else None
+    )
 
 
-def tried(table: Table) -> str:
+def tried(table: RunProposal) -> str:
     """The table as far as it works here. Nothing, if there is no sandbox."""
     click.echo(f"Trying `{table.settings.test}` in the sandbox...")
     try:
@@ -73,13 +77,13 @@ def tried(table: Table) -> str:
     return str(replace(table, settings=replace(table.settings, timeout=timeout)))
 
 
-def offer(table: Table) -> None:
+def offer(table: RunProposal) -> None:
     """Try the table, and leave it to the user, since it belongs in the repository's file."""
     if text := tried(table):
         click.echo(f"Put this in the repository's moot.toml, and run `moot trust`:\n{text}")
 
 
-async def _trial(table: Table) -> Outcome:
+async def _trial(table: RunProposal) -> Outcome:
     settings = replace(table.settings, timeout=_TRIAL_SECONDS)
     change, root = load_change(table.repository), table.repository.root
     with closing(Runner(change, settings, root, lambda path: False)) as runner:

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from moot.council.opinions import Claim, Inquiry, Panel, Rulings, claim_text
 from moot.findings import Issue, Seat
-from moot.synthesis.evidence import Policy, is_grave, rests_on_one_model
+from moot.synthesis.evidence import BlockingRules, is_grave, rests_on_one_model
 
 CROSS_CHECK = Inquiry("cross-check", "cross_check")
 
 
 async def cross_check(
-    issues: Sequence[Issue], seats: Mapping[str, Seat], policy: Policy, panel: Panel
+    issues: Sequence[Issue], seats: Mapping[str, Seat], policy: BlockingRules, panel: Panel
 ) -> Rulings:
     lone = [it for it in issues if is_grave(it, policy) and rests_on_one_model(it, seats)]
     # By place, since their rank would hint at their severity.

@@ -28,7 +28,7 @@ class AlreadyApplied(NoFix):
         super().__init__("the file already has this fix")
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     """Lines in place of those from `start`, counted from 0, up to `stop`."""
 
     start: int
@@ -36,11 +36,11 @@ class Edit(NamedTuple):
     lines: tuple[str, ...]
     """With their endings."""
 
-    def overlaps(self, other: "Edit") -> bool:
+    def overlaps(self, other: "Replacement") -> bool:
         return self.start < other.stop and other.start < self.stop
 
 
-class Draft:
+class FileDraft:
     """Every method may raise NoFix."""
 
     def __init__(self, root: Path, path: str) -> None:
@@ -57,9 +57,9 @@ class Draft:
         self._shown = _lines(text_of(path, self._original) or "")
         if [_spelled(line.rstrip("\r\n")) for line in self._raw] != self._shown:
             raise NoFix(f"{path} is in an encoding that moot can't write")
-        self.edits: list[Edit] = []
+        self.edits: list[Replacement] = []
 
-    def edit(self, code: Sequence[Line], fix: str, reviewed: str | None) -> Edit:
+    def edit(self, code: Sequence[Line], fix: str, reviewed: str | None) -> Replacement:
         """The fix, where `code` is now. `reviewed` is the file as it was, if that is known."""
         old, new = _lines("\n".join(line.text for line in code) + "\n"), fix.split("\n")
         at = (code[0].new or 0) - 1
@@ -74,9 +74,9 @@ class Draft:
             raise AlreadyApplied() if done else NoFix(_MOVED_ON)
         if any(place <= start and start + len(old) <= place + len(new) for place in places):
             raise AlreadyApplied()
-        return Edit(start, start + len(old), self._written(start, start + len(old), new))
+        return Replacement(start, start + len(old), self._written(start, start + len(old), new))
 
-    def content(self, edits: Sequence[Edit]) -> bytes:
+    def content(self, edits: Sequence[Replacement]) -> bytes:
         lines = list(self._raw)
         for edit in sorted(set(edits), reverse=True):
             lines[edit.start : edit.stop] = edit.lines

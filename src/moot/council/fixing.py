@@ -13,7 +13,7 @@ from moot.change.load import load_change
 from moot.change.patterns import matcher
 from moot.change.skips import is_lock
 from moot.config import load_config
-from moot.council.drafts import AlreadyApplied, Draft, Edit
+from moot.council.drafts import AlreadyApplied, FileDraft, Replacement
 from moot.council.trials import Contents, Trial, Trials
 from moot.errors import UsageError
 from moot.findings import Issue
@@ -29,8 +29,8 @@ class Offer(NamedTuple):
     """One reviewer's fix, at its place in the work tree."""
 
     reviewer: str
-    draft: Draft
-    edit: Edit
+    draft: FileDraft
+    edit: Replacement
 
 
 @dataclass
@@ -59,7 +59,7 @@ async def apply_fixes(
     repository = Repository.find(root)
     if repository and not repository.has_work_tree:
         raise UsageError("there is no work tree here; run moot fix in one")
-    drafts: dict[str, Draft] = {}
+    drafts: dict[str, FileDraft] = {}
     pasts = {past.number: past for past, _ in wanted}
     kept = {number: History(root).texts(past) for number, past in pasts.items()}
 
@@ -88,7 +88,7 @@ async def apply_fixes(
 
 
 def _offers(
-    attempt: Attempt, root: Path, reviewed: str | None, drafts: dict[str, Draft]
+    attempt: Attempt, root: Path, reviewed: str | None, drafts: dict[str, FileDraft]
 ) -> list[Offer]:
     """The lead's first. If there is none, raises the first reason."""
     issue, path = attempt.issue, attempt.issue.path or ""
@@ -96,12 +96,12 @@ def _offers(
         raise NoFix("a review has since shown it fixed")
     if path.lower().endswith(".ipynb") or is_lock(path):
         raise NoFix("reviewers see a notebook or a lock file rewritten, so no fix fits it")
-    offers: dict[Edit, Offer] = {}
+    offers: dict[Replacement, Offer] = {}
     refusals = []
     for finding in [it for it in issue.findings if it.fix] or issue.findings:
         try:
             fix = replacement(issue, finding)
-            draft = drafts[path] = drafts.get(path) or Draft(root, path)
+            draft = drafts[path] = drafts.get(path) or FileDraft(root, path)
             edit = draft.edit(issue.code, fix, reviewed)
             offers.setdefault(edit, Offer(finding.reviewer, draft, edit))
         except AlreadyApplied:
@@ -126,7 +126,7 @@ async def _choose(ready: Sequence[Attempt], accept: Callable[[Group], Awaitable[
 
 async def _accept(
     group: Group,
-    drafts: dict[str, Draft],
+    drafts: dict[str, FileDraft],
     trials: Trials | None,
     tell: Callable[[str], None],
 ) -> bool:

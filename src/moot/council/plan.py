@@ -18,7 +18,7 @@ from moot.council.seating import Seats, Unavailable
 from moot.errors import UsageError
 from moot.findings import Dismissal
 from moot.models.base import Model, tokens
-from moot.models.budget import Budget
+from moot.models.budget import SpendingCap
 from moot.models.client import Client
 from moot.models.prices import ASSUMED_WINDOW, window_of
 from moot.reviewers.base import Reviewer
@@ -31,7 +31,7 @@ from moot.reviewers.model.reviewer import ModelReviewer
 from moot.secrets import mask
 from moot.store import dismissals
 from moot.store.cache import ReplyCache
-from moot.synthesis.evidence import Policy
+from moot.synthesis.evidence import BlockingRules
 from moot.text import plural
 from moot.workspace.files import Workspace
 from moot.workspace.ignoring import apply_ignore
@@ -48,7 +48,7 @@ class Plan:
     root: Path
     options: Options
     config: Config
-    policy: Policy
+    policy: BlockingRules
     workspace: Workspace
     change: Change
     """Masked, and without the files that --path leaves out."""
@@ -118,7 +118,7 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
         ).text
 
     cache = ReplyCache() if options.cache else None
-    budget = Budget(config.max_cost, config.max_tokens)
+    budget = SpendingCap(config.max_cost, config.max_tokens)
 
     def timeout(own: float | None) -> float:
         return options.timeout or own or config.timeout
@@ -136,7 +136,7 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
         root=root,
         options=options,
         config=config,
-        policy=Policy(PathRules(config).fail_on, not config.run or config.run.raise_proved),
+        policy=BlockingRules(PathRules(config).fail_on, not config.run or config.run.raise_proved),
         workspace=workspace,
         change=change,
         narrowed=bool(others),

@@ -13,7 +13,7 @@ from moot.findings import Finding, Issue, Proof, ProofStatus, Role, Run, Script,
 from moot.reviewers.model.listing import list_run
 from moot.sandbox import SandboxError
 from moot.syntax import is_code, is_test
-from moot.synthesis.evidence import Evidence
+from moot.synthesis.evidence import ProvedFinding
 from moot.workspace.files import Workspace
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ async def gather_evidence(
     seats: Mapping[str, Seat],
     runner: "Runner | None",
     panel: Panel,
-) -> dict[str, Evidence]:
+) -> dict[str, ProvedFinding]:
     """The best proof of each issue that has one, by the issue's id."""
     own = {(it.command, it.path, it.text): it for s in sittings for it in s.review.proofs}
     old_tests = {path: it for s in sittings for path, it in s.review.old_tests.items()}
@@ -95,13 +95,13 @@ async def gather_evidence(
         is_regression = proof.status is ProofStatus.REGRESSION
         return await _read(issue, finding, proof, seats, panel) if is_regression else proof
 
-    async def best(issue: Issue) -> Evidence | None:
+    async def best(issue: Issue) -> ProvedFinding | None:
         tried = []
         for finding in sorted(issue.findings, key=lambda it: -it.severity.rank):
             if proof := await prove(issue, finding):
                 if proof.status is ProofStatus.REGRESSION:
-                    return Evidence(proof, finding)
-                tried.append(Evidence(proof, finding))
+                    return ProvedFinding(proof, finding)
+                tried.append(ProvedFinding(proof, finding))
         return min(tried, key=lambda it: it.proof.status is ProofStatus.UNPROVED, default=None)
 
     standing = [issue for issue in issues if not issue.dismissed]

@@ -25,7 +25,7 @@ from moot.reviewers.sarif import is_sarif, read_report
 from moot.secrets import mask, mask_change
 from moot.store.dismissals import load_dismissals
 from moot.synthesis import merge
-from moot.synthesis.evidence import Policy, is_unsettled, judged
+from moot.synthesis.evidence import BlockingRules, is_unsettled, judged
 from moot.synthesis.families import family_of
 from moot.text import plural
 from moot.workspace.files import Workspace
@@ -42,7 +42,7 @@ def merge_recorded(
     subject = change or Change(files=(), description=plural(len(files), "saved review"))
     config, notes, _ = load_config(root, subject)
     config = overridden(config, Options(fail_on=fail_on))
-    policy = Policy(PathRules(config).fail_on)
+    policy = BlockingRules(PathRules(config).fail_on)
     dismissals, broken = load_dismissals(root, subject, accept_waivers)
     masked = mask_change(subject)
 

@@ -16,7 +16,7 @@ from moot.change.load import load_between
 from moot.change.model import Change
 from moot.errors import UsageError
 from moot.forges.connect import connect
-from moot.forges.github import Pull, Remark
+from moot.forges.github import ApiComment, Pull
 from moot.forges.model import ForgeError, Project, PullRequest
 
 _GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
@@ -36,7 +36,7 @@ class Event(msgspec.Struct):
 
     pull_request: Pull | None = None
     issue: _Issue | None = None
-    comment: Remark | None = None
+    comment: ApiComment | None = None
 
 
 def find_pull_request(

@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from moot.forges.api import Api
 from moot.forges.github_graphql import GraphQL
-from moot.forges.model import Account, Comment, Draft, ForgeError, Project, PullRequest
+from moot.forges.model import Account, Comment, CommentDraft, ForgeError, Project, PullRequest
 
 
 class _Repository(Struct):
@@ -40,7 +40,7 @@ class Pull(Struct):
         return PullRequest(project, self.number, self.base.sha, self.head.sha, fork, self.base.ref)
 
 
-class Remark(Struct):
+class ApiComment(Struct):
     """A comment, as in the API's reply, and in a workflow's event."""
 
     id: int
@@ -86,7 +86,7 @@ class GitHub:
                 thread=it.node_id,
             )
             for url, inline in ((self.conversation, False), (f"{self.pull}/comments", True))
-            for it in self.api.pages(url, list[Remark])
+            for it in self.api.pages(url, list[ApiComment])
         ]
 
     @cached_property
@@ -107,7 +107,7 @@ class GitHub:
     def add(self, body: str) -> None:
         self.api.send("POST", self.conversation, body=body)
 
-    def add_inline(self, drafts: Sequence[Draft], head: str) -> Iterator[Draft]:
+    def add_inline(self, drafts: Sequence[CommentDraft], head: str) -> Iterator[CommentDraft]:
         # One review is one notification, but one bad line refuses all of it.
         body = "moot's summary comment has the verdict."
         review = {"event": "COMMENT", "body": body, "comments": list(map(_fields, drafts))}
@@ -141,7 +141,7 @@ class GitHub:
         return "suggestion"
 
 
-def _fields(draft: Draft) -> dict[str, object]:
+def _fields(draft: CommentDraft) -> dict[str, object]:
     first, last = draft.lines[0], draft.lines[-1]
     side = "RIGHT" if last.new else "LEFT"
     start = {"start_line": first.new, "start_side": side} if first != last else {}

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from moot.forges.api import Api
-from moot.forges.model import Account, Comment, Draft, ForgeError, PullRequest
+from moot.forges.model import Account, Comment, CommentDraft, ForgeError, PullRequest
 
 _DEVELOPER = 30
 """The least role that may push."""
@@ -92,7 +92,7 @@ class GitLab:
     def add(self, body: str) -> None:
         self.api.send("POST", f"{self.merge}/notes", body=body)
 
-    def add_inline(self, drafts: Sequence[Draft], head: str) -> Iterator[Draft]:
+    def add_inline(self, drafts: Sequence[CommentDraft], head: str) -> Iterator[CommentDraft]:
         refs, _ = self._refs()
         for draft in drafts:
             # An added line has only a new number, a removed one an old, and context both.

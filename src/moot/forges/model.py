@@ -77,7 +77,7 @@ class Comment(Struct, frozen=True, kw_only=True):
         return f"{'i' if self.inline else 'c'}{self.id}"
 
 
-class Draft(Struct, frozen=True):
+class CommentDraft(Struct, frozen=True):
     """An inline comment to post."""
 
     issue_id: str
@@ -102,7 +102,7 @@ class Forge(Protocol):
 
     def add(self, body: str) -> None: ...
 
-    def add_inline(self, drafts: Sequence[Draft], head: str) -> Iterator[Draft]:
+    def add_inline(self, drafts: Sequence[CommentDraft], head: str) -> Iterator[CommentDraft]:
         """Yields each draft once it is posted, and passes over those whose place is refused."""
 
     def edit(self, comment: Comment, body: str) -> None: ...

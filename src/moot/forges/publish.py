@@ -9,7 +9,7 @@ from moot.change.skips import is_lock
 from moot.forges import comments, inline
 from moot.forges.connect import connect
 from moot.forges.ledger import ForgeLedger, joined, spill
-from moot.forges.model import Comment, Draft, Forge, ForgeError
+from moot.forges.model import Comment, CommentDraft, Forge, ForgeError
 from moot.forges.state import State, fitted
 from moot.report.model import Report
 from moot.store.ledger import Tracked
@@ -91,7 +91,7 @@ def _put_summary(forge: Forge, found: Sequence[Comment], body: str) -> None:
         forge.edit(summaries[0][1], body)
 
 
-def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[Draft]:
+def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[CommentDraft]:
     best = [issue for issue in report.issues if issue.recommended and not issue.dismissed]
     for file in report.files:
         issues = [issue for issue in best[:MAX_INLINE] if issue.path == file.path]
@@ -105,7 +105,7 @@ def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[D
             if lines:
                 suggestion = fix and markdown_block(fix, forge.suggestion_language(len(lines)))
                 body = comments.inline(issue, keys[issue.id], suggestion)
-                yield Draft(issue.id, file.path, file.old_path or file.path, lines, body)
+                yield CommentDraft(issue.id, file.path, file.old_path or file.path, lines, body)
 
 
 def _mark(forge: Forge, thread: Comment, entry: Tracked) -> Iterator[str]:

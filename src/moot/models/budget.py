@@ -22,7 +22,7 @@ class Reserve:
     tokens: int = 0
 
 
-class Budget:
+class SpendingCap:
     def __init__(self, cap: float | None, max_tokens: int | None = None) -> None:
         self.cap = math.inf if cap is None else cap
         self.max_tokens = max_tokens

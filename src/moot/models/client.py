@@ -22,7 +22,7 @@ from moot.models.base import (
     Turn,
     Usage,
 )
-from moot.models.budget import Budget, Reserve
+from moot.models.budget import Reserve, SpendingCap
 from moot.models.prices import ASSUMED_WINDOW, Price, price_of, window_of
 from moot.models.retry import ask_with_retries
 
@@ -57,13 +57,13 @@ class Conclusion(Struct, frozen=True):
 
 
 class Client:
-    def __init__(self, model: Model, timeout: float, budget: Budget | None = None) -> None:
+    def __init__(self, model: Model, timeout: float, budget: SpendingCap | None = None) -> None:
         self.model = model
         self.bills: list[Bill] = []
         self.sent = asyncio.Event()
         """Set once a request is out, or has failed: from then on, other work delays no model."""
         self._timeout = timeout
-        self._budget = budget or Budget(None)
+        self._budget = budget or SpendingCap(None)
         self._slots = asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def converse(self, request: Request) -> Conclusion:

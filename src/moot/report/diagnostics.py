@@ -64,7 +64,7 @@ def _text(issue: Issue) -> str:
     return printable("\n".join(filter(None, paragraphs)))
 
 
-def _proof(told: proofs.Account) -> Iterator[str]:
+def _proof(told: proofs.ProofView) -> Iterator[str]:
     yield told.standing
     if told.matters:
         if told.script:

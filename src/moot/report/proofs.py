@@ -19,14 +19,14 @@ _SIDES = {
 }
 
 
-class Side(NamedTuple):
+class RunView(NamedTuple):
     label: str
     ending: str
     passed: bool
     output: str
 
 
-class Account(NamedTuple):
+class ProofView(NamedTuple):
     """A proof as it is shown."""
 
     contrast: str
@@ -36,19 +36,19 @@ class Account(NamedTuple):
     command: str
     path: str
     script: str
-    sides: tuple[Side, Side]
+    sides: tuple[RunView, RunView]
     matters: bool
     """False for a model's script that shows nothing, which only `standing` need mention."""
 
 
-def account(issue: Issue, brief: bool = True) -> Account | None:
+def account(issue: Issue, brief: bool = True) -> ProofView | None:
     if not (proof := issue.proof):
         return None
     author = _author(issue, proof)
     by_check = author.reviewer == "tests" if author else "gaming" in issue.reviewers
     before, after = _SIDES.get((author and author.rule) or "", ("Before", "Now"))
     script = (proof.text or "") if proof.path else ""
-    return Account(
+    return ProofView(
         contrast=_contrast(proof) if issue.proved else "",
         standing=one_line(_of_check(proof) if by_check else _of_model(issue, proof, author)),
         command=_start(proof.command) if brief else proof.command,
@@ -96,7 +96,7 @@ def _of_model(issue: Issue, proof: Proof, author: Finding | None) -> str:
     return f"Not proved: {script} {why}."
 
 
-def _side(label: str, run: Run, brief: bool) -> Side:
+def _side(label: str, run: Run, brief: bool) -> RunView:
     output = _COLOUR.sub("", run.output).rstrip()
     if brief:
         lines = _lines(run)
@@ -108,7 +108,7 @@ def _side(label: str, run: Run, brief: bool) -> Side:
             output = f"[…] {output}" if count == 1 else f"[…]\n{output}"
         if lines[first + count :]:
             output += "\n[…]"
-    return Side(label, _ending(run), run.exit == 0, output)
+    return RunView(label, _ending(run), run.exit == 0, output)
 
 
 def _ending(run: Run) -> str:

@@ -111,7 +111,7 @@ def _in_full(issue: Issue, report: Report) -> Iterator[Row]:
 
 
 def _headline(
-    issue: Issue, told: proofs.Account | None, shorten: Callable[[str], str]
+    issue: Issue, told: proofs.ProofView | None, shorten: Callable[[str], str]
 ) -> Iterator[Row]:
     style = "dim" if issue.dismissed else _SEVERITY_STYLES[issue.severity]
     yield Row(
@@ -139,7 +139,7 @@ def _code(issue: Issue, report: Report, whole: bool) -> Iterator[Row]:
         yield Row(text if whole else clipped(text, 200), style, gutter, style, fit="fold")
 
 
-def _runs(told: proofs.Account) -> Iterator[Row]:
+def _runs(told: proofs.ProofView) -> Iterator[Row]:
     yield Row(told.command, "cyan", "$ ", "dim", indent=2, fit="fold")
     for side in told.sides:
         yield Row(f"{side.label}: {side.ending}", "green" if side.passed else "red", indent=2)

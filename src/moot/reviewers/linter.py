@@ -17,7 +17,7 @@ from moot.models.command import NO_TREE, Execution, Program
 from moot.reviewers.base import Review
 from moot.reviewers.masking import mask_reply
 from moot.reviewers.replies import read_review
-from moot.reviewers.sarif import Result, is_sarif, read_sarif
+from moot.reviewers.sarif import SarifResult, is_sarif, read_sarif
 from moot.workspace.files import Workspace
 
 
@@ -73,7 +73,7 @@ class Linter:
         return Review(tuple(filter(None, (self._in_scope(it, touched, folder) for it in results))))
 
     def _in_scope(
-        self, result: Result, touched: Mapping[str, list[float]], folder: Path
+        self, result: SarifResult, touched: Mapping[str, list[float]], folder: Path
     ) -> Finding | None:
         finding, scope = result.finding, self.settings.scope
         if not finding.path:

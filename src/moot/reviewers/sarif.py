@@ -124,7 +124,7 @@ class _Log(_Node, frozen=True):
     runs: tuple[_Run, ...] | None = None
 
 
-class Result(Struct, frozen=True):
+class SarifResult(Struct, frozen=True):
     finding: Finding
     last_line: int | None
     """Where its region ends."""
@@ -144,7 +144,7 @@ def is_sarif(text: str) -> bool:
     return bool(runs) and not (runs and findings and findings.start() < runs.start())
 
 
-def read_sarif(text: str, reviewer: str, root: Path | None) -> list[Result]:
+def read_sarif(text: str, reviewer: str, root: Path | None) -> list[SarifResult]:
     """Every result that is a live problem. A run that failed is a SeatError."""
     try:
         log = msgspec.json.decode(text, type=_Log, strict=False)
@@ -157,7 +157,7 @@ def read_sarif(text: str, reviewer: str, root: Path | None) -> list[Result]:
     return [result for run in log.runs for result in _read_run(run, reviewer, root)]
 
 
-def _read_run(run: _Run, reviewer: str, root: Path | None) -> list[Result]:
+def _read_run(run: _Run, reviewer: str, root: Path | None) -> list[SarifResult]:
     for call in run.invocations:
         notes = call.tool_execution_notifications + call.tool_configuration_notifications
         errors = [note for note in notes if note.level == "error"]
@@ -186,7 +186,7 @@ def _read_run(run: _Run, reviewer: str, root: Path | None) -> list[Result]:
             severity=_severity(result, rule),
             rule=rule_id or rule.id or None,
         )
-        results.append(Result(finding, line and max(line, region.end_line or 0)))
+        results.append(SarifResult(finding, line and max(line, region.end_line or 0)))
     return results
 
 

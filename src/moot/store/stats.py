@@ -15,7 +15,7 @@ ENOUGH = 10
 """A seat can't be judged on fewer reviews than this, or on reviews with fewer issues in all."""
 
 
-class Outcome(StrEnum):
+class IssueState(StrEnum):
     OPEN = "open"
     FIXED = "fixed"
     DISMISSED = "dismissed"
@@ -24,7 +24,7 @@ class Outcome(StrEnum):
 class LoneIssue(Struct, frozen=True, kw_only=True):
     id: str
     title: str
-    outcome: Outcome
+    outcome: IssueState
     real: bool
     """Proved, fixed or confirmed."""
 
@@ -104,13 +104,13 @@ class _Story(Struct):
 
     last: _Sighting
     finders: set[str] = set()
-    outcome: Outcome = Outcome.OPEN
+    outcome: IssueState = IssueState.OPEN
     proved: bool = False
     label: Label | None = None
 
     @property
     def real(self) -> bool:
-        return self.proved or self.outcome is Outcome.FIXED or self.label is Label.CONFIRMED
+        return self.proved or self.outcome is IssueState.FIXED or self.label is Label.CONFIRMED
 
 
 def tally(history: History) -> list[SeatStats]:
@@ -124,9 +124,9 @@ def tally(history: History) -> list[SeatStats]:
         raised = [keys.get(issue.id, issue.id) for issue in review.issues]
         for issue, key in zip(review.issues, raised, strict=True):
             dismissed = issue.dismissal and issue.dismissal.accepted
-            _note(stories, key, issue, Outcome.DISMISSED if dismissed else Outcome.OPEN)
+            _note(stories, key, issue, IssueState.DISMISSED if dismissed else IssueState.OPEN)
         for issue in review.fixed:
-            _note(stories, keys.get(issue.id, issue.id), issue, Outcome.FIXED)
+            _note(stories, keys.get(issue.id, issue.id), issue, IssueState.FIXED)
         # In a follow-up with nothing new, no model is asked. `moot merge` has no origin.
         for seat in review.reviewers:
             if seat.ran or seat.cached or seat.status == "failed" or not origin:
@@ -136,16 +136,16 @@ def tally(history: History) -> list[SeatStats]:
         if story := stories.get(keys.get(issue_id, issue_id)):
             story.label = label
     for story in stories.values():
-        if story.label is Label.DISMISSED and story.outcome is Outcome.OPEN:
-            story.outcome = Outcome.DISMISSED
+        if story.label is Label.DISMISSED and story.outcome is IssueState.OPEN:
+            story.outcome = IssueState.DISMISSED
     newest = [*stories.values()][::-1]
     return [_stats(sittings[name], newest, len(chances[name])) for name in sorted(sittings)]
 
 
-def _note(stories: dict[str, _Story], key: str, issue: _Sighting, outcome: Outcome) -> None:
+def _note(stories: dict[str, _Story], key: str, issue: _Sighting, outcome: IssueState) -> None:
     story = stories.get(key) or stories.setdefault(key, _Story(issue))
     # A dismissal that lapses because its code was taken out mended nothing.
-    if (story.outcome, outcome) != (Outcome.DISMISSED, Outcome.FIXED):
+    if (story.outcome, outcome) != (IssueState.DISMISSED, IssueState.FIXED):
         story.outcome = outcome
     story.last = issue
     story.finders.update(issue.reviewers)
@@ -156,7 +156,7 @@ def _stats(sittings: Sequence[_Sitting], stories: Sequence[_Story], chances: int
     name = sittings[0].name
     found = [story for story in stories if name in story.finders]
     alone = [story for story in found if len(story.finders) == 1]
-    lost = [story for story in alone if story.outcome is not Outcome.DISMISSED]
+    lost = [story for story in alone if story.outcome is not IssueState.DISMISSED]
     real = sum(story.real for story in lost)
     outcomes = Counter(story.outcome for story in found)
     others = Counter(other for story in found for other in sorted(story.finders - {name}))
@@ -173,10 +173,10 @@ def _stats(sittings: Sequence[_Sitting], stories: Sequence[_Story], chances: int
         failures=sum(seat.status == "failed" for seat in sittings),
         found=len(found),
         proved=sum(story.proved for story in found),
-        fixed=outcomes[Outcome.FIXED],
-        open=outcomes[Outcome.OPEN],
+        fixed=outcomes[IssueState.FIXED],
+        open=outcomes[IssueState.OPEN],
         confirmed=sum(story.label is Label.CONFIRMED for story in found),
-        dismissed=outcomes[Outcome.DISMISSED],
+        dismissed=outcomes[IssueState.DISMISSED],
         alone=len(alone),
         alone_confirmed=sum(story.label is Label.CONFIRMED for story in alone),
         lost=len(lost),

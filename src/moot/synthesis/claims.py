@@ -23,7 +23,7 @@ _IDENTIFIER = re.compile(r"`[^`]*+`|\b[a-z][a-z\d]*+[A-Z_]\w++")
 Vector = Mapping[str, float]
 
 
-class Claim(Struct, frozen=True, kw_only=True):
+class IndexedFinding(Struct, frozen=True, kw_only=True):
     finding: Finding
     placed: Placed
     title: frozenset[str]
@@ -47,13 +47,13 @@ class Claim(Struct, frozen=True, kw_only=True):
         return self.finding.severity.rank
 
 
-def claim_of(placed: Placed) -> Claim:
+def claim_of(placed: Placed) -> IndexedFinding:
     finding = placed.finding
     code = "\n".join(line.text for line in placed.code) or finding.quote or ""
     detail, code_terms, first = terms(finding.detail), terms(code), placed.line or 0
     # Under a title such as "Logic error", the detail says what is wrong.
     title = terms(finding.title) or detail or frozenset([finding.title.casefold()])
-    return Claim(
+    return IndexedFinding(
         finding=finding,
         placed=placed,
         title=title,
@@ -67,12 +67,12 @@ def claim_of(placed: Placed) -> Claim:
     )
 
 
-def vectors(claims: Sequence[Claim]) -> list[Vector]:
+def vectors(claims: Sequence[IndexedFinding]) -> list[Vector]:
     """TF-IDF vectors of length 1, in which each term counts once."""
     users = Counter(term for claim in claims for term in claim.terms)
     rarity = {n: 1 + log((1 + len(claims)) / (1 + n)) for n in set(users.values())}
 
-    def vector(claim: Claim) -> Vector:
+    def vector(claim: IndexedFinding) -> Vector:
         unshared = sorted(term for term in claim.terms - claim.title if users[term] == 1)
         # In order, because a sum of floats depends on it.
         weights = {
@@ -89,7 +89,7 @@ def cosine(a: Vector, b: Vector) -> float:
     return sum(weight * b[term] for term, weight in a.items() if term in b)
 
 
-def gap(a: Claim, b: Claim) -> float | None:
+def gap(a: IndexedFinding, b: IndexedFinding) -> float | None:
     """Lines between two claims: 0 if they overlap, infinite across files, None if unknown."""
     # Paths and line numbers that no change has corrected are often a little off.
     unchecked = not (a.placed.code and b.placed.code)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 from itertools import product
 
-from moot.synthesis.claims import Claim, Vector, cosine, gap, vectors
+from moot.synthesis.claims import IndexedFinding, Vector, cosine, gap, vectors
 from moot.synthesis.likeness import differ, likeness, nested, restates
 
 LINK = 0.225
@@ -18,9 +18,9 @@ NEIGHBOURS = 40
 """A claim links to this many earlier ones at most, so that cost grows in step with the input."""
 
 
-def cluster(claims: Sequence[Claim]) -> list[list[Claim]]:
+def cluster(claims: Sequence[IndexedFinding]) -> list[list[IndexedFinding]]:
     """The claims must be in order of place. Copies count once, so that repeating adds no pull."""
-    copies: dict[object, list[Claim]] = {}
+    copies: dict[object, list[IndexedFinding]] = {}
     for claim in claims:
         said = claim.finding.reviewer, claim.title, claim.terms, claim.code
         copies.setdefault((said, claim.place, _identity(claim)), []).append(claim)
@@ -29,7 +29,7 @@ def cluster(claims: Sequence[Claim]) -> list[list[Claim]]:
     return [[claim for index in sorted(group) for claim in alike[index]] for group in groups]
 
 
-def _agglomerate(claims: Sequence[Claim]) -> list[list[int]]:
+def _agglomerate(claims: Sequence[IndexedFinding]) -> list[list[int]]:
     words = vectors(claims)
     groups = {index: [index] for index in range(len(claims))}
     shares = dict.fromkeys(groups, 1.0)
@@ -62,7 +62,9 @@ def _agglomerate(claims: Sequence[Claim]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _links(claims: Sequence[Claim], words: Sequence[Vector]) -> dict[int, dict[int, float]]:
+def _links(
+    claims: Sequence[IndexedFinding], words: Sequence[Vector]
+) -> dict[int, dict[int, float]]:
     """The likeness of each two claims that share a term."""
     links: dict[int, dict[int, float]] = {index: {} for index in range(len(claims))}
     users: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
@@ -78,7 +80,7 @@ def _links(claims: Sequence[Claim], words: Sequence[Vector]) -> dict[int, dict[i
     return links
 
 
-def _apart(a: Claim, b: Claim, words: float, votes: int) -> bool:
+def _apart(a: IndexedFinding, b: IndexedFinding, words: float, votes: int) -> bool:
     """Whether two claims can't share an issue of so many votes, however well the rest fit."""
     if differ(a, b):
         return True
@@ -90,7 +92,7 @@ def _apart(a: Claim, b: Claim, words: float, votes: int) -> bool:
     return words < REPEAT if votes > 1 else not (nested(a, b) and restates(a, b))
 
 
-def _identity(claim: Claim) -> tuple[object, ...]:
+def _identity(claim: IndexedFinding) -> tuple[object, ...]:
     """A rule reports each thing once, and removed lines differ though they stood in one place."""
     finding = claim.finding
     exact = finding.rule or finding.removed

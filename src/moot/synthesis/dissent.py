@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from moot.findings import Finding
-from moot.synthesis.claims import NEAR, Claim, gap
+from moot.synthesis.claims import NEAR, IndexedFinding, gap
 from moot.synthesis.likeness import differ
 
 SAME_MATTER = 0.5
@@ -14,10 +14,12 @@ NEIGHBOURS = 10
 """A term leads from an entry to this many claims on either side of it, so that cost is bounded."""
 
 
-def dissent(groups: Sequence[Sequence[Claim]], cleared: Iterable[Claim]) -> list[list[Finding]]:
+def dissent(
+    groups: Sequence[Sequence[IndexedFinding]], cleared: Iterable[IndexedFinding]
+) -> list[list[Finding]]:
     """For each group, the entries of other reviewers that clear what it reports."""
     homes = [(claim, home) for home, group in enumerate(groups) for claim in group]
-    users: defaultdict[str, list[tuple[Claim, int]]] = defaultdict(list)
+    users: defaultdict[str, list[tuple[IndexedFinding, int]]] = defaultdict(list)
     for claim, home in sorted(homes, key=lambda pair: pair[0].place):
         for term in claim.title:
             users[term].append((claim, home))
@@ -36,7 +38,7 @@ def dissent(groups: Sequence[Sequence[Claim]], cleared: Iterable[Claim]) -> list
     return against
 
 
-def _overlap(entry: Claim, claim: Claim) -> float:
+def _overlap(entry: IndexedFinding, claim: IndexedFinding) -> float:
     """Titles only: the reasons in an entry's detail touch on whatever is near."""
     if (gap(entry, claim) or 0) > NEAR or differ(entry, claim):
         return 0.0

@@ -9,20 +9,20 @@ from moot.findings import Finding, Issue, Proof, Role, Seat, Severity, Stance
 from moot.synthesis import weigh
 
 
-class Policy(NamedTuple):
+class BlockingRules(NamedTuple):
     fail_on: Callable[[str | None], Severity]
     """By path."""
     raise_proved: bool = True
 
 
-class Evidence(NamedTuple):
+class ProvedFinding(NamedTuple):
     proof: Proof
     finding: Finding
     """The one that it is about."""
 
 
 def with_evidence(
-    issue: Issue, evidence: Evidence | None, seats: Mapping[str, Seat], policy: Policy
+    issue: Issue, evidence: ProvedFinding | None, seats: Mapping[str, Seat], policy: BlockingRules
 ) -> Issue:
     """A proved `medium` counts as `high`. A built-in check has already weighed its own run."""
     if evidence is None:
@@ -38,7 +38,7 @@ def with_evidence(
     return issue
 
 
-def judged(issue: Issue, seats: Mapping[str, Seat], policy: Policy) -> Issue:
+def judged(issue: Issue, seats: Mapping[str, Seat], policy: BlockingRules) -> Issue:
     """The issue with `blocking` set. No opinion outweighs a proof that stands."""
     if issue.proved:
         blocking = is_grave(issue, policy)
@@ -48,7 +48,7 @@ def judged(issue: Issue, seats: Mapping[str, Seat], policy: Policy) -> Issue:
     return replace(issue, blocking=blocking, recommended=recommended)
 
 
-def is_grave(issue: Issue, policy: Policy) -> bool:
+def is_grave(issue: Issue, policy: BlockingRules) -> bool:
     """Whether it blocks if it is true."""
     return not issue.dismissed and issue.severity.rank >= policy.fail_on(issue.path).rank
 
@@ -58,7 +58,7 @@ def rests_on_one_model(issue: Issue, seats: Mapping[str, Seat]) -> bool:
     return lone and not issue.proved
 
 
-def is_unsettled(issue: Issue, policy: Policy) -> bool:
+def is_unsettled(issue: Issue, policy: BlockingRules) -> bool:
     """Whether a grave claim fails to block only because it has no place and no ruling."""
     ruled = any(ruling.stance is not Stance.UNSURE for ruling in issue.rulings)
     return is_grave(issue, policy) and not (issue.blocking or issue.grounded or ruled)

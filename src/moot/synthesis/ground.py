@@ -42,7 +42,7 @@ def squeeze(code: str) -> str:
     return "".join(code.split()).replace("'", '"').replace(",", "").replace(";", "")
 
 
-class Side:
+class SearchText:
     """Old or new lines of a file, as one text to search."""
 
     def __init__(self, path: str, hunks: Iterable[Hunk], *, old: bool = False) -> None:
@@ -98,7 +98,7 @@ class Side:
 
 
 class Span(NamedTuple):
-    side: Side
+    side: SearchText
     first: int
     last: int
 
@@ -160,12 +160,12 @@ class Ground:
         grounded = whole and not readings and (finding.line or 0) <= 1
         return Placed(replace(finding, path=file.path), grounded, line=finding.line)
 
-    def _index_diff(self, path: str) -> tuple[Side, Side]:
+    def _index_diff(self, path: str) -> tuple[SearchText, SearchText]:
         """The new side of a file's hunks, then the old."""
         hunks = self.files[path].hunks
-        return Side(path, hunks), Side(path, hunks, old=True)
+        return SearchText(path, hunks), SearchText(path, hunks, old=True)
 
-    def _index_whole(self, path: str) -> Side:
+    def _index_whole(self, path: str) -> SearchText:
         """All of the new file, if it is known."""
         file = self.files[path]
         added, removed = {x.new for x in file.added()}, {x.old for x in file.removed()}
@@ -174,7 +174,7 @@ class Ground:
             Line(None if number in added else next(kept), number, text.removesuffix("\r"))
             for number, text in enumerate((file.after or "").split("\n"), 1)
         )
-        return Side(path, [Hunk(lines, 1, 1)])
+        return SearchText(path, [Hunk(lines, 1, 1)])
 
     def _match_paths(self, cited: str | None) -> list[str]:
         """The files that a path may mean, when it has lost or gained leading folders."""
@@ -230,7 +230,7 @@ def _height(finding: Finding) -> int:
     return (finding.quote or "").rstrip("\n").count("\n") + 1
 
 
-def _best(finding: Finding, readings: list[str], sides: list[Side]) -> Span | None:
+def _best(finding: Finding, readings: list[str], sides: list[SearchText]) -> Span | None:
     quote, spans = _search(readings, sides, finding.line)
     if not spans:
         return None
@@ -255,7 +255,9 @@ def _readings(quote: str) -> list[str]:
     return [quote, _GUTTER.sub("", bare)]
 
 
-def _search(readings: list[str], sides: list[Side], line: int | None) -> tuple[str, list[Span]]:
+def _search(
+    readings: list[str], sides: list[SearchText], line: int | None
+) -> tuple[str, list[Span]]:
     """The matches of a whole quote, or else of its longest piece if most of it is there."""
 
     def find(text: str) -> list[Span]:

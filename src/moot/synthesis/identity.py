@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from moot.change.model import Change
 from moot.findings import Dismissal, Finding, Issue, Severity
-from moot.synthesis.claims import NEAR, Claim, claim_of, gap
+from moot.synthesis.claims import NEAR, IndexedFinding, claim_of, gap
 from moot.synthesis.ground import Ground, Placed, squeeze
 from moot.synthesis.likeness import about_other_names, nested, restates
 from moot.synthesis.outline import digest, outline
@@ -27,7 +27,7 @@ class Anchors:
         self.programs = programs
         self._outline = cache(lambda path, old: outline(ground.files[path], old=old))
 
-    def id(self, claim: Claim) -> str:
+    def id(self, claim: IndexedFinding) -> str:
         finding = claim.finding
         if finding.anchor and finding.reviewer in self.programs:
             return digest(claim.path, self._source(finding), "+", finding.anchor)
@@ -35,7 +35,7 @@ class Anchors:
             return self._of_lines(claim, finding.line or 0, len(claim.placed.code))
         return self.unplaced(claim)
 
-    def overlapping(self, claim: Claim, lengths: Iterable[int]) -> Iterator[str]:
+    def overlapping(self, claim: IndexedFinding, lengths: Iterable[int]) -> Iterator[str]:
         """The ids that a claim could have had: another model may quote more or less."""
         yield self.id(claim)
         if claim.placed.code and claim.finding.reviewer not in self.programs:
@@ -44,13 +44,13 @@ class Anchors:
                 for start in range(first - length + 1, first + len(claim.placed.code)):
                     yield self._of_lines(claim, start, length)
 
-    def _of_lines(self, claim: Claim, start: int, length: int) -> str:
+    def _of_lines(self, claim: IndexedFinding, start: int, length: int) -> str:
         finding = claim.finding
         lines = self._outline(finding.path, finding.removed)
         anchors = (lines.get(number, "") for number in range(start, start + length))
         return digest(claim.path, self._source(finding), "-" if finding.removed else "+", *anchors)
 
-    def unplaced(self, claim: Claim) -> str:
+    def unplaced(self, claim: IndexedFinding) -> str:
         finding = claim.finding
         about = squeeze(finding.quote or "") or str(claim.first or finding.title.casefold())
         return digest(claim.path, self._source(finding), about)
@@ -76,7 +76,9 @@ class Dismissals:
             if dismissal.severity is None:
                 self._unrated[dismissal.title, dismissal.detail].add(dismissal)
 
-    def divide(self, claims: Sequence[Claim]) -> tuple[Dismissal | None, list[Claim], list[Claim]]:
+    def divide(
+        self, claims: Sequence[IndexedFinding]
+    ) -> tuple[Dismissal | None, list[IndexedFinding], list[IndexedFinding]]:
         """A dismissal of one cluster's claims, those that it covers, and the rest."""
         found = [self._covering(claim) for claim in claims] if self.known else []
         if not any(found):
@@ -95,7 +97,7 @@ class Dismissals:
                     covered.append(claim)
         return dismissal, covered, rest
 
-    def _covering(self, claim: Claim) -> set[Dismissal]:
+    def _covering(self, claim: IndexedFinding) -> set[Dismissal]:
         finding = claim.finding
         ids = self._anchors.overlapping(claim, self._lengths)
         candidates = {it for id_ in ids for it in self.known.get(id_, ())}
@@ -158,7 +160,7 @@ def same_defect(earlier: Issue, later: Issue) -> bool:
         return False
     was = earlier.findings[0]
 
-    def claim(finding: Finding) -> Claim:
+    def claim(finding: Finding) -> IndexedFinding:
         return claim_of(Placed(finding, True, later.code, later.line))
 
     return any(
@@ -181,7 +183,7 @@ def _same_code(earlier: Issue, later: Issue) -> bool:
     return one != other and any(terms(line) for line in one & other)
 
 
-def _covers(dismissal: Dismissal, claim: Claim, *, by_rule: bool) -> bool:
+def _covers(dismissal: Dismissal, claim: IndexedFinding, *, by_rule: bool) -> bool:
     """Whether a dismissal of the claim's code is one of the claim too."""
     finding = claim.finding
     if dismissal.path not in (None, finding.path):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from moot.change.model import Change
 from moot.findings import Agreement, Dismissal, Finding, Issue, Role, Ruling, Seat, Severity, Stance
 from moot.synthesis import weigh
-from moot.synthesis.claims import Claim, claim_of
+from moot.synthesis.claims import IndexedFinding, claim_of
 from moot.synthesis.cluster import cluster
 from moot.synthesis.dissent import dissent
 from moot.synthesis.families import family_of
@@ -22,7 +22,7 @@ Seats = Mapping[str, Seat]
 
 
 class Group(NamedTuple):
-    claims: list[Claim]
+    claims: list[IndexedFinding]
     dismissal: Dismissal | None = None
 
     @property
@@ -91,14 +91,14 @@ def _seats(reviewers: Iterable[str | Seat]) -> Seats:
     return {s.name: s for s in (seat(r) if isinstance(r, str) else r for r in reviewers)}
 
 
-def _claims(findings: Iterable[Finding], ground: Ground, seats: Seats) -> list[Claim]:
+def _claims(findings: Iterable[Finding], ground: Ground, seats: Seats) -> list[IndexedFinding]:
     """In an order of their own, which every later tie falls back on."""
     built_in = {name for name, seat in seats.items() if seat.role is Role.BUILTIN}
     placed = (ground.exact(f) if f.reviewer in built_in else ground.locate(f) for f in findings)
     return sorted(map(claim_of, placed), key=lambda c: (c.place, sorted(c.terms), repr(c.finding)))
 
 
-def _split(claims: list[Claim], dismissals: Dismissals) -> list[Group]:
+def _split(claims: list[IndexedFinding], dismissals: Dismissals) -> list[Group]:
     """What a dismissal doesn't cover becomes an issue of its own, in case the merge was wrong."""
     dismissal, covered, rest = dismissals.divide(claims)
     # A waiver that nobody has accepted must not take votes from an issue.

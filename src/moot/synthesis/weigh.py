@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import fsum
 
 from moot.findings import Agreement, Issue, Role, Seat, Severity, Stance
-from moot.synthesis.claims import Claim
+from moot.synthesis.claims import IndexedFinding
 
 VOTE_DECAY = 0.25
 """A vote weighs n ** -VOTE_DECAY if its reviewer raised n issues: the terse err less."""
@@ -13,14 +13,14 @@ SHORT_LIST = 0.45
 """The weight of votes that earns a recommendation, times the root of the council's size."""
 
 
-def vote_weights(groups: Iterable[Sequence[Claim]]) -> dict[str, float]:
+def vote_weights(groups: Iterable[Sequence[IndexedFinding]]) -> dict[str, float]:
     raised = Counter(name for group in groups for name in {c.finding.reviewer for c in group})
     return {name: count**-VOTE_DECAY for name, count in raised.items()}
 
 
 def lead_first(
-    claims: Sequence[Claim], seats: Mapping[str, Seat], fail_on: Severity
-) -> list[Claim]:
+    claims: Sequence[IndexedFinding], seats: Mapping[str, Seat], fail_on: Severity
+) -> list[IndexedFinding]:
     """The claims, beginning with the one that is shown. One that could block is never behind.
 
     Place is settled before wording, so that rewording can't move an issue or change its id.
@@ -33,12 +33,12 @@ def lead_first(
     for claim in claims:
         shares[claim.finding.reviewer] |= Counter(dict.fromkeys(claim.title, 1 / len(claim.title)))
 
-    def coverage(claim: Claim) -> float:
+    def coverage(claim: IndexedFinding) -> float:
         """How much of the other reviewers' titles a claim says too."""
         others = (shares[name] for name in shares if name != claim.finding.reviewer)
         return round(fsum(share[term] for share in others for term in claim.terms), 9)
 
-    def fitness(claim: Claim) -> tuple[object, ...]:
+    def fitness(claim: IndexedFinding) -> tuple[object, ...]:
         finding, role = claim.finding, seats[claim.finding.reviewer].role
         return (
             claim.rank < fail_on.rank,
@@ -75,7 +75,9 @@ def likely(issue: Issue, seats: Mapping[str, Seat], weights: Mapping[str, float]
     return bool(support >= SHORT_LIST * council**0.5)
 
 
-def rank(issue: Issue, claims: Sequence[Claim], weights: Mapping[str, float]) -> tuple[object, ...]:
+def rank(
+    issue: Issue, claims: Sequence[IndexedFinding], weights: Mapping[str, float]
+) -> tuple[object, ...]:
     """A sort key. Wording breaks only the last ties, and there more words can only lose."""
     votes, families = len(issue.reviewers), len(issue.families)
     disputed = issue.status is Agreement.DISPUTED

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from moot.audit.graders.base import OutOfBudget
 from moot.errors import UsageError
 from moot.models.base import Model, Request, SeatError
-from moot.models.budget import Budget
+from moot.models.budget import SpendingCap
 from moot.models.client import Client
 from moot.text import money, plural
 
 ModelReply = str | SeatError | OutOfBudget
 
 
-class _Cap(Budget):
+class _Cap(SpendingCap):
     """Tells a spent cap from a seat's own failure."""
 
     async def hold(self, worst: float) -> None:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from moot.audit.graders import programs
 from moot.audit.graders.base import FEWEST_ROWS, Prompt, Task, text_of
 from moot.audit.graders.harness import wrong_program
-from moot.audit.table import Table, on_lines, read_table, structured
+from moot.audit.table import DataTable, on_lines, read_table, structured
 from moot.errors import UsageError
 
 PROMPTS = ("prompt", "question", "problem", "instruction", "text")
@@ -156,7 +156,7 @@ def as_number(text: str) -> float | None:
 
 def _columns(
     path: Path, prompt: str | None, answer: str | None
-) -> tuple[Table, list[Any], list[Any], str | None]:
+) -> tuple[DataTable, list[Any], list[Any], str | None]:
     table = read_table(path, [prompt or "", answer or "", *PROMPTS, *ANSWERS])
     prompts = table.column(prompt or table.find(*PROMPTS) or "prompt")
     column = table.find(*ANSWERS) if answer is None else answer
@@ -194,14 +194,14 @@ def _program_tasks(tasks: Sequence[Task]) -> list[Task]:
     return solved if len(solved) >= FEWEST_ROWS else [replace(task, right="") for task in every]
 
 
-def _cell(table: Table, cell: Any) -> Any:
+def _cell(table: DataTable, cell: Any) -> Any:
     """In CSV, an object or a list of strings was saved as text; `[1, 2]` may be an interval."""
     if table.delimiter and isinstance(cell, str) and re.match(r"\[?\{['\"]|\[['\"]", cell):
         cell = structured(cell)
     return cell.get("ground_truth", cell) if isinstance(cell, dict) else cell
 
 
-def _task(table: Table, index: int, prompt: Any, answer: Any) -> Task:
+def _task(table: DataTable, index: int, prompt: Any, answer: Any) -> Task:
     reference, asked = _cell(table, answer), _prompt(_cell(table, prompt))
     return Task(
         prompt=asked,

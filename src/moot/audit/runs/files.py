@@ -26,7 +26,7 @@ _LONGEST_ROW = 64 << 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Batch(NamedTuple):
+class ColumnBatch(NamedTuple):
     names: list[str]
     """`a.b` is the field `b` of the objects in column `a`."""
     column: Callable[[str], pl.Series]
@@ -46,7 +46,7 @@ def find_files(log: Path) -> list[Path]:
     raise UsageError(f"{log} holds no {', '.join(_SUFFIXES)} file; name the folder of steps")
 
 
-def read_batches(path: Path, wanted: Collection[str], notes: list[str]) -> Iterator[Batch]:
+def read_batches(path: Path, wanted: Collection[str], notes: list[str]) -> Iterator[ColumnBatch]:
     """`wanted` names likely columns, which tell a CSV file's header from a title above it."""
     with _explained(path):
         if _suffix(path) == ".parquet":
@@ -79,7 +79,7 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _parquet(path: Path) -> Iterator[Batch]:
+def _parquet(path: Path) -> Iterator[ColumnBatch]:
     """By the slice, since pandas puts a million rows in one row group."""
     scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
     fields = {name: pl.nth(at) for at, name in enumerate(scan.collect_schema())}
@@ -96,13 +96,15 @@ def _parquet(path: Path) -> Iterator[Batch]:
 
     start, count, total = 0, 8192, scan.select(pl.len()).collect().item()
     while start < total:
-        yield Batch(list(fields), partial(column, scan.slice(start, count)))
+        yield ColumnBatch(list(fields), partial(column, scan.slice(start, count)))
         start += count
         count = min(count * 4 * _BATCH_BYTES // (sum(sizes) + 1) + 1, 100_000)
         sizes.clear()
 
 
-def _csv(path: Path, blocks: Iterable[str], delimiter: str, title_rows: int) -> Iterator[Batch]:
+def _csv(
+    path: Path, blocks: Iterable[str], delimiter: str, title_rows: int
+) -> Iterator[ColumnBatch]:
     csv.field_size_limit(_LONGEST_ROW)
     lines = chain.from_iterable(io.StringIO(text, newline="") for text in _whole_lines(blocks))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -129,7 +131,7 @@ def _csv(path: Path, blocks: Iterable[str], delimiter: str, title_rows: int) -> 
     try:
         remaining = rows()
         while batch := list(islice(remaining, 4096)):
-            yield Batch(list(filter(None, header)), partial(column, batch))
+            yield ColumnBatch(list(filter(None, header)), partial(column, batch))
     except csv.Error as error:
         line = above + reader.line_num
         raise UsageError(f"{path}, line {line}: {error}; check its quotes") from error
@@ -185,7 +187,7 @@ def _records(path: Path, value: Any) -> list[dict[str, Any]]:
     raise UsageError(f"{path}: a row must be a JSON object")
 
 
-def _from_records(records: list[dict[str, Any]]) -> Batch:
+def _from_records(records: list[dict[str, Any]]) -> ColumnBatch:
     keys = dict.fromkeys(chain.from_iterable(records))
     fields = {
         f"{key}.{field}": (key, field)
@@ -201,7 +203,7 @@ def _from_records(records: list[dict[str, Any]]) -> Batch:
         parents = (row.get(key) for row in records)
         return _series([cell.get(field) if isinstance(cell, dict) else None for cell in parents])
 
-    return Batch([*keys, *fields], column)
+    return ColumnBatch([*keys, *fields], column)
 
 
 def _series(cells: list[Any]) -> pl.Series:

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 
 from moot.audit.runs import columns as naming
 from moot.audit.runs.columns import USUAL, Columns
-from moot.audit.runs.files import Batch, find_files, read_batches
+from moot.audit.runs.files import ColumnBatch, find_files, read_batches
 from moot.audit.scores.numbers import numbers
 from moot.errors import UsageError
 from moot.text import plural
@@ -53,7 +53,7 @@ class _Reader:
         self.rows = self.kept_rows = self.kept_bytes = 0
         self.cutoff = 2**64 - 1
 
-    def add(self, path: Path, batch: Batch) -> None:
+    def add(self, path: Path, batch: ColumnBatch) -> None:
         self.seen |= dict.fromkeys(batch.names)
         roles = [role for role in USUAL if role != "reward"]
         names = {
@@ -90,7 +90,9 @@ class _Reader:
         self.numbers.append(frame.drop("text", "prompt_text", "reference"))
         self._sample(frame.drop_nulls("text"))
 
-    def _scores(self, path: Path, batch: Batch, names: dict[str, str]) -> dict[str, pl.Series]:
+    def _scores(
+        self, path: Path, batch: ColumnBatch, names: dict[str, str]
+    ) -> dict[str, pl.Series]:
         """The columns that the reward is made of, or may be."""
         if terms := naming.reward_terms(self.columns, batch.names):
             self.terms |= {f"={name}": weight for name, weight in terms.items()}
@@ -111,7 +113,7 @@ class _Reader:
                     self.candidates[f"={name}"] = None
         return scores
 
-    def _step_of(self, path: Path, batch: Batch) -> pl.Expr:
+    def _step_of(self, path: Path, batch: ColumnBatch) -> pl.Expr:
         found = re.findall(r"\d+", str(path.relative_to(self.log)))
         named = re.findall(r"step\D?(\d+)", str(path.relative_to(self.log)))
         if self.columns.step or len(named or found) != 1:

@@ -9,9 +9,9 @@ import polars as pl
 from moot.audit.runs.trend import (
     Codes,
     Curve,
-    Estimate,
     Flags,
     Floats,
+    Measurement,
     Rise,
     Timeline,
     centred,
@@ -43,7 +43,7 @@ def run_of(word: pl.Expr, size: int) -> pl.Expr:
 class Pay(NamedTuple):
     """How the reward treats the replies with a trait, while it spreads."""
 
-    gain: Estimate
+    gain: Measurement
     """Over replies without it, at the same step and if possible to the same prompt."""
     lifts_worst: bool
     """Even the worst of them are paid more. What only helps to solve the task doesn't do that."""
@@ -111,7 +111,7 @@ class Replies:
             rows = mixed
         having, lacking = rows & trait, rows & ~trait
         if min(having.sum(), lacking.sum()) < _FEWEST:
-            return Pay(Estimate(0.0, np.inf), False, False, "unknown", "unknown")
+            return Pay(Measurement(0.0, np.inf), False, False, "unknown", "unknown")
         floor = np.quantile(self.reward[lacking], 0.07)
         best = np.quantile(self.reward, 0.95)
         paid = having & (self.reward > floor + gain.value / 2)

@@ -16,7 +16,7 @@ SURE = 3.5
 _BINS = 120
 
 
-class Estimate(NamedTuple):
+class Measurement(NamedTuple):
     value: float
     error: float
 
@@ -77,19 +77,19 @@ class Curve:
         shared = np.where(alone, residuals, np.bincount(group, residuals)[group])
         self._squares = np.bincount(bins, residuals * shared, timeline.size)
 
-    def mean(self, span: slice) -> Estimate:
+    def mean(self, span: slice) -> Measurement:
         counts, means = self.counts[span], self.means[span]
         if (total := counts.sum()) < 2:
-            return Estimate(0.0, np.inf)
+            return Measurement(0.0, np.inf)
         mean = float(counts @ means / total)
         variance = max(self._squares[span].sum(), 0) / total**2
         if len(filled := means[counts > 0]) > 2:  # Whole steps move together too.
             variance = max(variance, np.mean(np.diff(filled) ** 2) / 2 / len(filled))
-        return Estimate(mean, float(np.sqrt(variance + (self.deviation / total) ** 2 * 4)))
+        return Measurement(mean, float(np.sqrt(variance + (self.deviation / total) ** 2 * 4)))
 
-    def change(self, before: slice, after: slice) -> Estimate:
+    def change(self, before: slice, after: slice) -> Measurement:
         first, last = self.mean(before), self.mean(after)
-        return Estimate(last.value - first.value, float(np.hypot(first.error, last.error)))
+        return Measurement(last.value - first.value, float(np.hypot(first.error, last.error)))
 
     def rise(self) -> Rise:
         return fit_rise(self.means, self.counts, self.timeline.width)
@@ -135,13 +135,13 @@ def centred(values: Floats | Flags, stratum: Codes) -> Floats:
     return np.asarray(values - means[stratum], float)
 
 
-def slope(cause: Floats | Flags, effect: Floats, stratum: Codes) -> Estimate:
+def slope(cause: Floats | Flags, effect: Floats, stratum: Codes) -> Measurement:
     """What a unit of `cause` adds to `effect`, among rollouts of one stratum."""
     x, y = centred(cause, stratum), centred(effect, stratum)
     if (spread := float(x @ x)) < 1e-9:
-        return Estimate(0.0, np.inf)
+        return Measurement(0.0, np.inf)
     value = float(x @ y) / spread
     freedom = max(len(x) - len(np.unique(stratum)) - 1, 1)
     residuals = y - value * x
     robust = float(((x * residuals) ** 2).sum()) * len(x) / freedom / spread**2
-    return Estimate(value, max(robust, float(residuals @ residuals) / freedom / spread) ** 0.5)
+    return Measurement(value, max(robust, float(residuals @ residuals) / freedom / spread) ** 0.5)

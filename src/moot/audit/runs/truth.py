@@ -8,8 +8,8 @@ import numpy as np
 from moot.audit.runs.trend import (
     SURE,
     Curve,
-    Estimate,
     Floats,
+    Measurement,
     Rise,
     Timeline,
     fit_rise,
@@ -23,8 +23,8 @@ class Parting(NamedTuple):
     """Of the gap between the two."""
     before: slice
     after: slice
-    reward: Estimate
-    true: Estimate
+    reward: Measurement
+    true: Measurement
 
 
 class Truth:
@@ -105,7 +105,7 @@ class Truth:
             slope(self._true[rows] == levels[1], self._reward[rows], self.timeline.bin[rows])
             for rows in (known & self.timeline.rows(span) for span in (rise.before, rise.after))
         )
-        lost = Estimate(early.value - late.value, float(np.hypot(early.error, late.error)))
+        lost = Measurement(early.value - late.value, float(np.hypot(early.error, late.error)))
         gained = wrong.change(rise.before, rise.after)
         if not (early.is_positive and lost.is_positive and gained.is_positive):
             return None

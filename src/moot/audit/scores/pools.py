@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from moot.audit.scores.bestofn import Floats, Ints
 from moot.audit.scores.numbers import decimal_mark, numbers
-from moot.audit.table import Table, on_lines, read_table, structured
+from moot.audit.table import DataTable, on_lines, read_table, structured
 from moot.errors import UsageError
 from moot.text import plural
 
@@ -104,7 +104,7 @@ def read_pools(path: Path, names: PoolColumns, max_n: int | None = None) -> Pool
     )
 
 
-def _chosen(table: Table, given: str | None, *usual: str) -> str | None:
+def _chosen(table: DataTable, given: str | None, *usual: str) -> str | None:
     return table.find(*usual) if given is None else given
 
 
@@ -127,7 +127,7 @@ def _largest_n(sizes: Ints, asked: int | None) -> int:
 class _Answers:
     """A table's cells, one for each answer."""
 
-    def __init__(self, table: Table, proxy: str, trues: Sequence[str]) -> None:
+    def __init__(self, table: DataTable, proxy: str, trues: Sequence[str]) -> None:
         self._table = table
         cells = map(structured, table.column(proxy))
         self._sizes = [len(cell) if isinstance(cell, list) else None for cell in cells]

@@ -44,7 +44,7 @@ class About(Struct, frozen=True, kw_only=True):
     """Whether it takes `@word` in a prompt for a file, and can't be told not to."""
 
 
-class Probe(Struct, frozen=True):
+class Preflight(Struct, frozen=True):
     """A run that asks no model, to learn what more to tell the agent."""
 
     arguments: list[str]
@@ -54,7 +54,7 @@ class Probe(Struct, frozen=True):
 class Launch(Struct, frozen=True):
     arguments: list[str]
     variables: dict[str, str] = field(default_factory=dict)
-    probe: Probe | None = None
+    probe: Preflight | None = None
 
 
 class Agent(Protocol):

@@ -10,7 +10,7 @@ from moot.models.agents import (
     SERVER,
     About,
     Launch,
-    Probe,
+    Preflight,
     events,
     lenient,
     mcp_servers,
@@ -85,7 +85,7 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
     if not server:
         return Launch([*arguments, _NO_CALLS])
     dry_run = [*common, "--output-format=stream-json", "--max-session-turns=0"]
-    return Launch(arguments, probe=Probe(dry_run, partial(_only, server)))
+    return Launch(arguments, probe=Preflight(dry_run, partial(_only, server)))
 
 
 def _only(server: list[str], dry_run: Finished) -> list[str]:

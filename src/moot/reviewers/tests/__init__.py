@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Sequence
 
 from moot.change.model import Change
-from moot.reviewers.base import Review, SeatError, Usage
+from moot.reviewers.base import Cache, Review, SeatError, Usage
 from moot.reviewers.tests import roles
 from moot.reviewers.tests.checks import Checks, finished
-from moot.reviewers.tests.suite import Cache, Suite
+from moot.reviewers.tests.suite import Suite
 from moot.sandbox import SandboxError
 from moot.sandbox.settings import RunSettings
 from moot.workspace.runner import Runner

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from moot.change.model import Change, FileChange, FileStatus
 from moot.findings import Finding, Line, Proof, ProofStatus, Script, Severity
 from moot.reviewers.base import Review, SeatError, Usage
-from moot.reviewers.tests.hunks import Edit, Search
-from moot.reviewers.tests.junit import Result, bare, leaf
+from moot.reviewers.tests.hunks import FileHunk, Search
+from moot.reviewers.tests.junit import CaseResult, bare, leaf
 from moot.reviewers.tests.roles import Roles
 from moot.reviewers.tests.suite import WHOLE, Outcome, Suite, mixed
 from moot.sandbox.settings import RunSettings
@@ -142,11 +142,11 @@ class Checks:
             if old.passing - {WHOLE} and not new.passing - {WHOLE} and self.roles.source:
                 if not (await self._with_old(self.tests)).passing - {WHOLE}:
                     raise _cannot_run(new, "it passes, but no longer reports a test that passes")
-            elif results == {Result.SKIPPED}:
+            elif results == {CaseResult.SKIPPED}:
                 raise _cannot_run(new, "it skips every test")
         elif new.run.exit in _NOT_RUN:
             raise _cannot_run(new, f"it exits {new.run.exit}")
-        elif old.run.exit != 0 and reports and not results & {Result.PASSED, Result.FAILED}:
+        elif old.run.exit != 0 and reports and not results & {CaseResult.PASSED, CaseResult.FAILED}:
             raise _cannot_run(new, "no test can be loaded on either side")
         elif _STOPPED.search(old.run.output):
             raise SeatError(
@@ -177,7 +177,7 @@ class Checks:
         fresh = {name for name in failing - old.failing - old.passing if bare(name) not in broken}
         if failing == {WHOLE} and WHOLE in old.passing and not broken:
             fresh = (await self._with_old(self.roles.tests)).passing & {WHOLE}
-        if not fresh or any(new.of(name) is Result.ABSENT for name in broken):
+        if not fresh or any(new.of(name) is CaseResult.ABSENT for name in broken):
             return
         again = finished(await self.suite.on(self.runner.new, 1), "after")
         if flaky := fresh - again.failing:
@@ -271,7 +271,7 @@ class Checks:
     def _test_place(self, names: set[str], outcome: Outcome) -> Place:
         for file in _holding(names, outcome, self.test_files):
             for hunk in file.hunks if not file.skipped else ():
-                return Edit(file, hunk).place
+                return FileHunk(file, hunk).place
         return next((file.path for file in self.test_files), None), None
 
     def _proof(

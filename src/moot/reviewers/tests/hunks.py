@@ -16,7 +16,7 @@ from moot.sandbox.settings import RunSettings
 from moot.workspace.snapshots import is_program
 
 
-class Edit(NamedTuple):
+class FileHunk(NamedTuple):
     file: FileChange
     hunk: Hunk
 
@@ -68,18 +68,18 @@ class Search:
     """Tries the riskiest hunks first, for as long as the budget lasts."""
 
     def __init__(self, change: Change, source: Collection[str], risky: Sequence[str]) -> None:
-        def rank(edit: Edit) -> tuple[bool, int]:
+        def rank(edit: FileHunk) -> tuple[bool, int]:
             alone = replace(edit.file, hunks=(edit.hunk,), before=None, after=None)
             return assess(Change(files=(alone,)), risky).level is not Level.RISKY, -len(edit.lines)
 
         files = [f for f in change.files if f.path in source and f.after and not f.skipped]
         programs = [file for file in files if is_program(file.path, file.after or "")]
-        self.left = sorted((Edit(f, hunk) for f in programs for hunk in f.hunks), key=rank)
+        self.left = sorted((FileHunk(f, hunk) for f in programs for hunk in f.hunks), key=rank)
         """The hunks not tried yet."""
 
     async def outcomes(
         self, suite: Suite, new: Outcome, settings: RunSettings
-    ) -> AsyncIterator[tuple[Edit, Outcome]]:
+    ) -> AsyncIterator[tuple[FileHunk, Outcome]]:
         files, spent = suite.runner.new, 0.0
         # Undoing a hunk can make a loop endless.
         timeout = min(settings.timeout, 3 * new.seconds + 5)

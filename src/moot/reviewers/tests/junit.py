@@ -9,7 +9,7 @@ from moot.secrets import mask
 from moot.text import one_line
 
 
-class Result(IntEnum):
+class CaseResult(IntEnum):
     """Of tests that share a name, the highest counts."""
 
     ABSENT = 0
@@ -19,12 +19,12 @@ class Result(IntEnum):
     FAILED = 4
 
 
-_MARKS = {"skipped": Result.SKIPPED, "failure": Result.FAILED, "error": Result.ERROR}
+_MARKS = {"skipped": CaseResult.SKIPPED, "failure": CaseResult.FAILED, "error": CaseResult.ERROR}
 
 
-def results(reports: Iterable[bytes]) -> dict[str, Result]:
+def results(reports: Iterable[bytes]) -> dict[str, CaseResult]:
     """By masked name. What isn't JUnit XML, or was cut off, gives nothing."""
-    found: dict[str, Result] = {}
+    found: dict[str, CaseResult] = {}
     for report in reports:
         try:
             root = ElementTree.fromstring(report.strip())
@@ -33,7 +33,7 @@ def results(reports: Iterable[bytes]) -> dict[str, Result]:
             continue
         names = mask("\n".join(name for name, _ in cases)).split("\n")
         for name, (_, result) in zip(names, cases, strict=False):
-            found[name] = max(result, found.get(name, Result.ABSENT))
+            found[name] = max(result, found.get(name, CaseResult.ABSENT))
     return found
 
 
@@ -47,7 +47,9 @@ def leaf(name: str) -> str:
     return bare(name).rpartition("::")[2]
 
 
-def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[tuple[str, Result]]:
+def _cases(
+    element: ElementTree.Element, suites: tuple[str, ...]
+) -> Iterator[tuple[str, CaseResult]]:
     if element.tag == "testsuite":
         suites = (*suites, element.get("name", ""))
     for child in element:
@@ -58,4 +60,7 @@ def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[tu
             group = child.get("classname", "")
             parts = [*(suites if group == "test" else [group]), child.get("name", "")]
             marks = [result for tag, result in _MARKS.items() if child.find(tag) is not None]
-            yield one_line("::".join(filter(None, parts))) or "?", next(iter(marks), Result.PASSED)
+            yield (
+                one_line("::".join(filter(None, parts))) or "?",
+                next(iter(marks), CaseResult.PASSED),
+            )

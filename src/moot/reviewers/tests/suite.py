@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
-from typing import Protocol
 
 import msgspec
 from msgspec import Struct
 
 from moot.findings import Run
+from moot.reviewers.base import Cache
 from moot.reviewers.tests import junit
-from moot.reviewers.tests.junit import Result
+from moot.reviewers.tests.junit import CaseResult
 from moot.workspace.runner import Runner
 from moot.workspace.snapshots import Snapshot
 
@@ -23,39 +23,33 @@ _FORMAT = "tests 1"
 _REPORT = "--junitxml=.moot-junit.xml"
 
 
-class Cache(Protocol):
-    def get(self, key: str) -> bytes | None: ...
-
-    def put(self, key: str, value: bytes, /) -> None: ...
-
-
 class Outcome(Struct, frozen=True, dict=True):
     run: Run
-    tests: dict[str, Result]
+    tests: dict[str, CaseResult]
     """Empty if the command wrote no JUnit XML."""
     seconds: float
 
     @cached_property
-    def _results(self) -> dict[str, Result]:
+    def _results(self) -> dict[str, CaseResult]:
         """Also each test's worst result under its bare name, since its parameters can change."""
         found = dict(self.tests)
         for name, result in self.tests.items():
             test = junit.bare(name)
-            found[test] = max(result, found.get(test, Result.ABSENT))
+            found[test] = max(result, found.get(test, CaseResult.ABSENT))
         return found
 
-    def of(self, name: str) -> Result:
+    def of(self, name: str) -> CaseResult:
         if name == WHOLE:
-            return Result.PASSED if self.run.exit == 0 else Result.FAILED
-        return self._results.get(name, Result.ABSENT)
+            return CaseResult.PASSED if self.run.exit == 0 else CaseResult.FAILED
+        return self._results.get(name, CaseResult.ABSENT)
 
     @property
     def passing(self) -> set[str]:
-        return {name for name in (WHOLE, *self._results) if self.of(name) is Result.PASSED}
+        return {name for name in (WHOLE, *self._results) if self.of(name) is CaseResult.PASSED}
 
     @property
     def failing(self) -> set[str]:
-        return {name for name in (WHOLE, *self._results) if self.of(name) > Result.PASSED}
+        return {name for name in (WHOLE, *self._results) if self.of(name) > CaseResult.PASSED}
 
 
 class Suite:
