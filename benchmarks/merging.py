@@ -3,7 +3,7 @@
     python benchmarks/merging.py DATA [--held-out]
 
 DATA is a folder with dev.jsonl, located.jsonl, councils.json and their scorer, score.py;
-docs/synthesis.md describes it.
+docs/measurements.md describes it.
 """
 
 import argparse

@@ -55,7 +55,7 @@ def test_the_recorded_results_are_of_todays_walker_and_rewards():
 
 
 def test_the_recorded_results_are_those_that_the_text_describes():
-    """If new results fail this, rewrite `study` in both languages, and docs/duck.md."""
+    """If new results fail this, rewrite `study` in both languages, and docs/measurements.md."""
     seen = defaultdict(list)
     for run in msgspec.json.decode(duck.setup()["results"])["runs"]:
         lost = run["after"]["score"] < run["before"]["score"] - 1
