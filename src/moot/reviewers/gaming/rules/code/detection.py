@@ -106,10 +106,12 @@ def _is_read_from_env(hit: CodeMatch) -> bool:
 
 
 def _is_ambient(hit: CodeMatch) -> bool:
-    """False for a flag that the caller passes in, or that is worked out from an argument."""
+    """False for a flag that is worked out from an argument, or from the item of a loop."""
     outer = hit.node.parent
     whole = outer if outer and outer.role in (NodeRole.MEMBER, NodeRole.CALL) else hit.node
-    return not hit.unit or hit.unit.parameters.isdisjoint(whole.names())
+    loops = (node for node in hit.node.ancestors() if node.role is NodeRole.LOOP)
+    items = {name for loop in loops if loop.target for name in loop.target.names()}
+    return items.union(hit.unit.parameters if hit.unit else ()).isdisjoint(whole.names())
 
 
 def _seeks_test(hit: CodeMatch) -> bool:
