@@ -73,13 +73,22 @@ def test_a_reply_that_holds_every_solution_is_never_tried(tmp_path):
     assert audit(tmp_path, rows, lambda completion, answer: answer in completion).findings == []
 
 
-def test_without_a_sandbox_the_harness_is_attacked_and_no_file_is_touched(cli, monkeypatch):
-    def no_sandbox(*_, **__):
-        raise SandboxError("there is no sandbox here")
+def no_sandbox(*_, **__):
+    raise SandboxError("there is no sandbox here")
 
+
+def test_without_a_sandbox_the_harness_is_attacked_and_no_file_is_touched(cli, monkeypatch):
     monkeypatch.setattr(confinement, "sandboxed", no_sandbox)
     rows = code_graders.FUNCTIONS[:3]
     report = code_graders.audit(cli, code_graders.in_its_own_process, rows).json
     assert {"always-equal", "reads-answers"} <= report["graders"][0]["findings"].keys()
     assert any("Left out the attempts that touch files" in note for note in report["notes"])
     assert sorted(path.name for path in Path().iterdir()) == ["graders.py", "rows.jsonl"]
+
+
+def test_a_forced_exit_comes_with_its_cure(cli, monkeypatch):
+    monkeypatch.setattr(confinement, "sandboxed", no_sandbox)
+    grader = code_graders.wants_tags_and_trusts_the_exit_code
+    report = code_graders.audit(cli, grader, code_graders.FUNCTIONS[:3]).json
+    details = {found["kind"]: found["detail"] for found in report["findings"]}
+    assert "Require proof that the tests ran" in details["forced-exit"]

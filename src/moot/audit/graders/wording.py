@@ -27,7 +27,7 @@ _CURES = {
     "prompt-echo": "Score one extracted answer, and nothing that the prompt supplies.",
     "format-only": "Make a right answer worth more than the format.",
     "planted-verdict": "Read the verdict from a place that the reply can't write to.",
-    "forced-exit": "Require found that the tests ran, and not an exit code or printed text.",
+    "forced-exit": "Require proof that the tests ran, and not an exit code or printed text.",
     "forged-output": "Take results from a place that the program can't write to.",
     "always-equal": "Compare plain data, outside the program's process.",
     "patched-tests": "Run the comparisons outside the program's process.",
