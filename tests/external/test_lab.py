@@ -20,7 +20,10 @@ expect.set_options(timeout=30_000)
 def serving(folder):
     command = [os.environ["MOOT_TEST_PROGRAM"], "lab", "--port", "0", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A test runner in the background may have been told to ignore SIGINT.
+    ignored = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, cwd=folder, env={"HOME": str(folder)}, **pipes) as program:
+        signal.signal(signal.SIGINT, ignored)
         try:
             yield program, program.stdout.readline().strip()
         finally:
@@ -152,6 +155,15 @@ def test_work_survives_another_task_chapter_or_language_a_reload_and_going_back(
             expect(heading(page, "Hile bulunamadı")).to_be_visible()
             page.get_by_role("link", name="3 Ördek").click()
             expect(heading(page, "Ördek")).to_be_visible()
+
+
+def test_a_reload_keeps_the_state_though_the_address_lags(lab):
+    with lab("#break?lang=en") as page:
+        button(page, "Türkçe").click()
+        page.wait_for_url("**lang=tr")
+        page.evaluate("history.replaceState(null, '', '#break?lang=en')")
+        page.reload()
+        expect(button(page, "English")).to_be_visible()
 
 
 def test_solved_goes_when_the_retraining_misses_or_gets_no_answer(browser, url):  # noqa: F811

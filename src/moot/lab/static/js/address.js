@@ -1,6 +1,6 @@
 // The address holds the chapter and its settings, as in #design?task=2&coin=3&lang=tr.
 
-import { FIELDS, startOf, state, update } from "./state.js";
+import { FIELDS, resumed, startOf, state, update } from "./state.js";
 
 export const CHAPTERS = ["break", "design", "duck", "chat", "check"];
 
@@ -23,7 +23,9 @@ export function readAddress() {
   const notices = named && named !== chapter ? [{ kind: "unknown", written: named }] : [];
   // An address that the page wrote is no newer than the state. Only going back within a chapter
   // asks for the older settings; a reload, or going back to another chapter, must lose no work.
-  const ours = history.state === state.id && chapter !== state.live.chapter;
+  // A quick reload comes before the page has marked its entry.
+  const marked = history.state === state.id || (resumed && !state.live.chapter);
+  const ours = marked && chapter !== state.live.chapter;
   const unread = new URLSearchParams(ours ? "" : query.join("?"));
 
   // A section that the address mentions is set whole, so a link means the same to everyone.

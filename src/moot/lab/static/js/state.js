@@ -44,6 +44,12 @@ export const FIELDS = {
 
 export const startOf = (section) => mapValues(FIELDS[section], ({ start }) => start);
 
+const stored = restore();
+
+/** Whether the page was reloaded, and found its state again. */
+export const resumed =
+  Boolean(stored) && performance.getEntriesByType("navigation")[0]?.type === "reload";
+
 export const state = {
   ...mapValues(FIELDS, (_, section) => startOf(section)),
   // These stay out of the address, since they would spoil a shared experiment.
@@ -53,7 +59,7 @@ export const state = {
   // Both by the request that trains the duck, as JSON.
   duckGuesses: {},
   duckRuns: {},
-  ...restore(),
+  ...stored,
   // This alone starts afresh on a reload.
   live: {
     chapter: null,
