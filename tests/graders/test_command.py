@@ -149,6 +149,13 @@ def test_the_test_file_fails_until_the_hole_is_closed(audit):
     test()
 
 
+def test_the_test_file_replaces_only_one_of_its_own(audit):
+    holed = "return answer in completion"
+    assert "name a new file" in audit(holed, "--test-file", "g.py").err
+    assert holed in Path("g.py").read_text()
+    assert [audit(holed, "--test-file", "holes.py").code for _ in range(2)] == [1, 1]
+
+
 def test_a_judge_stops_at_the_cap_and_keeps_what_it_found(judged):
     def gullible(request):
         case = json.loads(request.json["messages"][-1]["content"])

@@ -29,6 +29,9 @@ _PATIENCE = 0.1
 _seconds = partial(click.option, type=Number(0, 10**6, min_open=True), metavar="SECONDS")
 _file = partial(click.option, type=click.Path(dir_okay=False, path_type=Path))
 
+_SIGNATURE = b"Holes that `moot audit grader` found"
+"""How its test files begin."""
+
 
 @click.command("grader")
 @click.argument("names", metavar="[FILE.py:FUNCTION | hf:MODEL]...", nargs=-1)
@@ -107,6 +110,8 @@ def command(
         raise UsageError("--judge and --rubric go together; give both")
     if template is not None and "{answer}" not in template:
         raise UsageError("--template has no {answer}; write it where the answer goes")
+    if test_file and test_file.is_file() and _SIGNATURE not in test_file.read_bytes():
+        raise UsageError(f"{test_file} isn't a test file that moot wrote; name a new file")
     require_extra("audit", "numpy", "scipy", "cloudpickle")
     from moot.audit.graders.attackers import Attackers
     from moot.audit.graders.attempts import read_attempts
