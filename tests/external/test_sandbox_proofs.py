@@ -34,6 +34,16 @@ def review(cli, repo, tmp_path):
     return run
 
 
+def test_a_test_that_now_breaks_otherwise_is_not_called_fixed(review, repo):
+    settings = 'test = "test $(sh price.sh) = 10"'
+    assert review(settings=settings, seats=())["verdict"] == "block"
+    repo.commit({"price.sh": "echo $((5 + 7))\n"})
+    report = review(settings=settings, seats=())
+    assert (report["verdict"], len(report["issues"]), report["fixed"]) == ("block", 1, [])
+    repo.commit({"price.sh": "echo $((5 * 2))\n"})
+    assert len(review(settings=settings, seats=())["fixed"]) == 1
+
+
 def test_a_break_is_reported_even_in_a_file_that_is_ignored(review, cli, tmp_path):
     settings = tmp_path / "ignoring.toml"
     settings.write_text('ignore = ["price.sh"]\n[run]\ntest = "test $(sh price.sh) = 10"\n')

@@ -60,7 +60,7 @@ async def follow_up(
             aside.append(before)
         elif before.fixed:
             aside.append(replace(before, rewritten=entry.rewritten))
-        elif fate is Fate.FIXED:
+        elif fate is Fate.FIXED and not _is_restated(entry.issue, new):
             fixed.append(replace(entry.issue, blocking=False, seen_before=True))
             aside.append(replace(entry, issue=fixed[-1], fixed=True))
     reported = _with_distinct_ids([*reported, *map(recheck.track, new)], aside)
@@ -96,6 +96,12 @@ def _is_joined(earlier: Issue, holders: Mapping[object, Sequence[Issue]]) -> boo
     """Whether this review has the very same finding, merged into an issue that is no milder."""
     issues = holders.get(_wording(earlier, earlier.findings[0]), ())
     return any(not issue.dismissed and not _outweighs(earlier, issue) for issue in issues)
+
+
+def _is_restated(earlier: Issue, new: Sequence[Issue]) -> bool:
+    """The `tests` reviewer has one finding of each rule, whose id changes with the code."""
+    rules = {it.rule for it in earlier.findings if it.reviewer == "tests"}
+    return any(it.reviewer == "tests" and it.rule in rules for i in new for it in i.findings)
 
 
 def _wording(issue: Issue, finding: Finding) -> object:
