@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,6 +19,9 @@ from msgspec.structs import replace
 from moot.errors import UsageError
 from moot.files import read_text
 from moot.text import plural
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 _DELIMITERS = ",;\t|"
 # More than a spreadsheet's title block takes, and than its totals at either end.
@@ -42,8 +45,8 @@ class DataTable(Struct, frozen=True):
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that exists, however it is capitalised."""
-        loose = {_loose(column): column for column in self.columns}
-        found = (name if name in self.columns else loose.get(_loose(name)) for name in names)
+        loose = {loose_name(column): column for column in self.columns}
+        found = (name if name in self.columns else loose.get(loose_name(name)) for name in names)
         return next(filter(None, found), None)
 
     def column(self, name: str) -> list[Any]:
@@ -90,7 +93,7 @@ def on_lines(lines: Collection[int]) -> str:
     return f"{plural(len(lines), 'row')} ({'line' if len(distinct) == 1 else 'lines'} {listed})"
 
 
-def _loose(name: str) -> str:
+def loose_name(name: str) -> str:
     return "_".join(name.casefold().replace("-", " ").split())
 
 
@@ -173,14 +176,7 @@ def _records(name: str, text: str) -> Iterator[tuple[int, Any]]:
 def _read_csv(name: str, text: str, wanted: Collection[str]) -> DataTable:
     csv.field_size_limit(2**31 - 1)
     delimiter, title_rows = find_header(text, wanted)
-    stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-    header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
-    if twice := [cell for cell, times in Counter(header).items() if cell and times > 1]:
-        raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
-    # Strict from here on, or a quote that is never closed would swallow the rest of the file.
-    above = reader.line_num
-    reader = csv.reader(stream, reader.dialect, strict=True)
+    header, above, reader = open_csv(name, io.StringIO(text, newline=""), delimiter, title_rows)
     cells: list[str] = []
     width, lines, line = len(header), [], above + 1
     try:
@@ -197,18 +193,30 @@ def _read_csv(name: str, text: str, wanted: Collection[str]) -> DataTable:
     return DataTable(name, columns, lines, delimiter)
 
 
+def open_csv(
+    name: str, lines: Iterator[str], delimiter: str, title_rows: int
+) -> tuple[list[str], int, "Reader"]:
+    """The headings, how many lines lie above the data, and a reader of the data."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
+    if twice := [cell for cell, times in Counter(header).items() if cell and times > 1]:
+        raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
+    # Strict from here on, or a quote that is never closed would swallow the rest of the file.
+    return header, reader.line_num, csv.reader(lines, reader.dialect, strict=True)
+
+
 def find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:
     """The delimiter and row that give most of the wanted names, or else the first wide row."""
-    names = set(map(_loose, wanted)) - {""}
+    names = set(map(loose_name, wanted)) - {""}
 
     def fits(delimiter: str) -> Iterator[tuple[tuple[int, ...], str, int]]:
         top = io.StringIO(text[:100_000], newline="")
         reader = islice(csv.reader(top, delimiter=delimiter, skipinitialspace=True), _TITLE_ROWS)
         rows = [(at, row) for at, row in enumerate(reader) if any(row)]
         for (at, row), (_, below) in pairwise([*rows, (0, [])]):
-            cells = {_loose(cell) for cell in row if cell}
+            cells = {loose_name(cell) for cell in row if cell}
             # A title can name the columns too, but no data comes next.
-            leads_data = len(below) > 1 and len(names.intersection(map(_loose, below))) < 2
+            leads_data = len(below) > 1 and len(names.intersection(map(loose_name, below))) < 2
             named = len(cells & names)
             yield (named, named > 1 and leads_data, len(cells) > 1, -at, len(cells)), delimiter, at
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from scipy.linalg import eigh
 
 from moot.audit.runs.trend import centred
+from moot.audit.table import loose_name
 from moot.errors import UsageError
 
 USUAL = {
@@ -34,14 +35,14 @@ class Columns(Struct, frozen=True, kw_only=True):
 
 def find(name: str, names: Sequence[str]) -> str | None:
     """The column of this name, however it is capitalised."""
-    loose = (other for other in names if _loose(other) == _loose(name))
+    loose = (other for other in names if loose_name(other) == loose_name(name))
     return name if name in names else next(loose, None)
 
 
 def choose(role: str, columns: Columns, names: Sequence[str]) -> str | None:
     if (given := getattr(columns, role)) is not None:
         return find(given, names)
-    taken = {_loose(getattr(columns, other) or "") for other in USUAL}
+    taken = {loose_name(getattr(columns, other) or "") for other in USUAL}
     found = [it for usual in USUAL[role] if usual not in taken and (it := find(usual, names))]
     if role == "reward" and _has(names, "input", "output", "score") and "score" in found:
         return "score"  # verl's; a `reward` beside it is a part that the grader returned.
@@ -129,7 +130,3 @@ def _fit_weights(names: list[str], values: np.ndarray, group: np.ndarray) -> dic
 
 def _has(names: Sequence[str], *wanted: str) -> bool:
     return all(find(name, names) for name in wanted)
-
-
-def _loose(name: str) -> str:
-    return "_".join(name.casefold().replace("-", " ").split())

@@ -17,7 +17,7 @@ import msgspec
 import polars as pl
 import webencodings
 
-from moot.audit.table import find_header, structured
+from moot.audit.table import find_header, open_csv, structured
 from moot.errors import UsageError
 
 _SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv", ".json")
@@ -107,13 +107,8 @@ def _csv(
 ) -> Iterator[ColumnBatch]:
     csv.field_size_limit(_LONGEST_ROW)
     lines = chain.from_iterable(io.StringIO(text, newline="") for text in _whole_lines(blocks))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
-    if twice := [cell for cell, times in Counter(header).items() if cell and times > 1]:
-        raise UsageError(f"{path} has two columns named {twice[0]!r}; rename one")
-    # Strict from here on, or a quote that is never closed would swallow the rest of the file.
-    above, width = reader.line_num, len(header)
-    reader = csv.reader(lines, reader.dialect, strict=True)
+    header, above, reader = open_csv(str(path), lines, delimiter, title_rows)
+    width = len(header)
 
     def rows() -> Iterator[list[str]]:
         for row in filter(any, reader):
