@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from moot.cli.output import Output, write_outputs
+from moot.cli.output import Output, tell, write_outputs
 from moot.cli.parameters import Number
 from moot.cli.place import current_root
 from moot.errors import UsageError
 from moot.findings import Verdict
-from moot.text import money, one_line, plural, printable
+from moot.text import money, plural, printable
 
 
 @click.command("ask")
@@ -60,18 +60,14 @@ def command(
         tools=not no_tools,
         run=not no_run,
     )
-    model, answer = asyncio.run(ask(root, past, issue, question, options, _tell))
+    model, answer = asyncio.run(ask(root, past, issue, question, options, tell))
     if not isinstance(answer, str):
-        _tell(f"{model.seat.name} failed: {answer}")
+        tell(f"{model.seat.name} failed: {answer}")
         return Verdict.INCOMPLETE.exit_code
     write_outputs([Output("terminal", None)], lambda _: f"{printable(answer)}\n")
     for look_up in model.look_ups:
-        _tell(f"looked up: {look_up.tool} {look_up.subject}" + " (failed)" * look_up.failed)
+        tell(f"looked up: {look_up.tool} {look_up.subject}" + " (failed)" * look_up.failed)
     costs = [bill.cost for bill in model.client.bills]
     cost = money(None if None in costs else sum(filter(None, costs)))
-    _tell(f"{model.seat.name} answered in {plural(len(costs), 'call')}, {cost}")
+    tell(f"{model.seat.name} answered in {plural(len(costs), 'call')}, {cost}")
     return 0
-
-
-def _tell(message: str) -> None:
-    click.echo(one_line(f"moot: {message}"), err=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from moot.cli.output import tell
 from moot.cli.place import current_root
 from moot.errors import StoreError, UsageError
 from moot.findings import Issue, Stance
@@ -52,7 +53,7 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
     if not (config or no_run):
         config = config_of(max((past for past, _ in wanted), key=lambda it: it.number).origin)
 
-    attempts = asyncio.run(apply_fixes(root, wanted, config, not no_run, _tell))
+    attempts = asyncio.run(apply_fixes(root, wanted, config, not no_run, tell))
     for attempt in attempts:
         click.echo(one_line(_account(attempt)))
     if any(attempt.applied for attempt in attempts):
@@ -61,7 +62,7 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
         for attempt in (attempt for attempt in attempts if attempt.trial):
             history.record_trial(attempt.past, attempt.issue, str(attempt.trial))
     except StoreError as error:
-        _tell(f"the trial was not saved: {error}")
+        tell(f"the trial was not saved: {error}")
     done = (it.applied or (every and isinstance(it.refusal, AlreadyApplied)) for it in attempts)
     return 0 if all(done) else 1
 
@@ -71,7 +72,7 @@ def _is_due(issue: Issue) -> bool:
         return False
     stances = {ruling.stance for ruling in issue.rulings}
     if Stance.REFUTE in stances and not (Stance.CONFIRM in stances or issue.proved):
-        _tell(f"left {issue.id} out, as another seat refuted it; name it to apply its fix")
+        tell(f"left {issue.id} out, as another seat refuted it; name it to apply its fix")
         return False
     return True
 
@@ -83,7 +84,3 @@ def _account(attempt: "Attempt") -> str:
         return f"{where}: not applied: {attempt.refusal}."
     trial = f"It was tried, and {attempt.trial}." if attempt.trial else "It wasn't run."
     return f"{where}: applied the fix by {attempt.applied.reviewer}. {trial}"
-
-
-def _tell(message: str) -> None:
-    click.echo(one_line(f"moot: {message}"), err=True)

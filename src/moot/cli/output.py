@@ -157,3 +157,7 @@ def _rich(content: "RenderableType", width: int, colour: bool) -> str:
         console.print(content, crop=False)
     text = "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
     return text.replace(UNBROKEN_SPACE, " ")
+
+
+def tell(message: str) -> None:
+    click.echo(one_line(f"moot: {message}"), err=True)
