@@ -1,22 +1,17 @@
-"""No test here can reach a program that it didn't put on PATH itself."""
-
-import shutil
-import sys
-
 import pytest
 
+from moot.models import retry
+from support.dialects import DIALECTS
+from support.models import seat
+from support.programs import programs  # noqa: F401
 
-@pytest.fixture(autouse=True)
-def programs(tmp_path_factory, monkeypatch):
-    """`programs(name, python_source)` installs a program."""
-    folder = tmp_path_factory.mktemp("bin")
-    (folder / "git").symlink_to(shutil.which("git"))
-    monkeypatch.setenv("PATH", str(folder))
 
-    def install(name, source):
-        path = folder / name
-        path.write_text(f"#!{sys.executable} -IS\nimport json, os, sys\n{source}\n")
-        path.chmod(0o755)
-        return path
+@pytest.fixture
+def seated(serve, monkeypatch):
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
 
-    return install
+    def make(script, dialect="chat", **settings):
+        server = serve(script)
+        return seat(**DIALECTS[dialect] | settings, base_url=server.url), server.received
+
+    return make

@@ -9,7 +9,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from moot.models import client, retry
+from moot.models import client
 from moot.models.base import ANSWER_NOW, SeatError, ToolResult
 from moot.models.budget import SpendingCap
 from moot.models.client import Client
@@ -29,17 +29,6 @@ from support.server import Response, chat_completion
 TEXT = json.dumps(REVIEW)
 READ_A, READ_B = ("read", {"path": "a"}), ("read", {"path": "b"})
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS)
-
-
-@pytest.fixture
-def seated(serve, monkeypatch):
-    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
-
-    def make(script, dialect="chat", **settings):
-        server = serve(script)
-        return seat(**DIALECTS[dialect] | settings, base_url=server.url), server.received
-
-    return make
 
 
 def looks_once(received, **how):

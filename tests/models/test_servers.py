@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from moot.errors import UsageError
-from moot.models import retry
 from moot.models.base import SeatError, Usage
 from moot.models.client import Client
 from moot.models.prices import price_of, window_of
@@ -18,17 +17,6 @@ TEXT = json.dumps(REVIEW)
 CODE = "".join(f"def f{n}(x):\n    return x * {n} + offset\n\n" for n in range(1_000))
 KEYS = {f"{name}_API_KEY": "fake" for name in ("OPENAI", "XAI", "MISTRAL", "OPENROUTER")}
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS)
-
-
-@pytest.fixture
-def seated(serve, monkeypatch):
-    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
-
-    def make(script, dialect="chat", **settings):
-        server = serve(script)
-        return seat(**DIALECTS[dialect] | settings, base_url=server.url), server.received
-
-    return make
 
 
 def error(message, status=400, **more):
