@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moot.council.drafts import FileDraft
+from moot.council.fix.file_edits import FileDraft
 from moot.findings import Line
 from moot.synthesis.fixes import NoFix
 from support.council import AFTER, BEFORE, INJECTION, OFF_BY_ONE, found, ruled

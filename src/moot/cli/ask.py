@@ -43,7 +43,7 @@ def command(
 
     Exit codes: 0 answered, 2 bad usage, 3 the seat failed.
     """
-    from moot.council.asking import ask
+    from moot.council.ask.question import ask
     from moot.council.options import Options
     from moot.council.origin import config_of
     from moot.store.history import History

@@ -37,7 +37,7 @@ def command(*, names: tuple[str, ...], config_path: Path | None, timeout: float)
     from moot.change.git import Repository
     from moot.cli.place import root_of
     from moot.config import load_config
-    from moot.council.checkup import examine
+    from moot.council.doctor import examine
     from moot.secrets import mask
 
     repository = Repository.find(Path.cwd())

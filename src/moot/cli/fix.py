@@ -13,7 +13,7 @@ from moot.findings import Issue, Stance
 from moot.text import one_line
 
 if TYPE_CHECKING:
-    from moot.council.fixing import Attempt
+    from moot.council.fix.apply import Attempt
 
 
 @click.command("fix")
@@ -33,8 +33,8 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
 
     Exit codes: 0 all were applied, 1 one was not, 2 bad usage.
     """
-    from moot.council.drafts import AlreadyApplied
-    from moot.council.fixing import apply_fixes
+    from moot.council.fix.apply import apply_fixes
+    from moot.council.fix.file_edits import AlreadyApplied
     from moot.council.origin import config_of
     from moot.store.history import History
 

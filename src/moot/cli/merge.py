@@ -34,7 +34,7 @@ def command(
     from moot.cli.loading import read_input
     from moot.cli.place import root_of
     from moot.cli.reviewing import print_report
-    from moot.council.recorded import merge_recorded
+    from moot.council.merge_files import merge_recorded
 
     outputs = choose_outputs(formats, paths)
     repository = Repository.find(Path.cwd())

@@ -8,7 +8,7 @@ from pathlib import Path
 from moot.change.git_trees import CommitTree, IndexTree
 from moot.change.model import Change
 from moot.change.tree import Tree
-from moot.council.delta import digest
+from moot.council.digests import digest
 from moot.council.options import Options
 from moot.errors import UsageError
 from moot.report.model import Report

@@ -7,18 +7,18 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from moot.council.chair import ask_chair
-from moot.council.cross_check import cross_check
+from moot.council.earlier_reviews import remember
 from moot.council.estimate import check_limits
 from moot.council.first_round import Progress, Sitting, findings_of, first_round
-from moot.council.follow_up import follow_up
-from moot.council.memory import remember
-from moot.council.opinions import Panel
+from moot.council.follow_up.carry_over import follow_up
 from moot.council.origin import origin_of, texts_of
 from moot.council.outcome import conclude, find_gaps
 from moot.council.plan import Plan
-from moot.council.proofs import gather_evidence, read_sides, start_sandbox
-from moot.council.unparsed import read_unparsed
+from moot.council.second_opinions.chair import ask_chair
+from moot.council.second_opinions.cross_check import cross_check
+from moot.council.second_opinions.panel import Panel
+from moot.council.second_opinions.proofs import gather_evidence, read_sides, start_sandbox
+from moot.council.second_opinions.stray_remarks import read_unparsed
 from moot.findings import Issue, Ruling
 from moot.report.model import Report
 from moot.synthesis import merge

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from moot.change.model import Change, FileChange
 from moot.change.patterns import matcher
 from moot.config import FILE_NAME, Config, load_config
-from moot.council import delta
-from moot.council.memory import Memory, recall
+from moot.council import digests
+from moot.council.earlier_reviews import Memory, recall
 from moot.council.options import Options, overridden
 from moot.council.paths import PathRules, within
 from moot.council.roster import Roster, choose_seats, is_due_a_council
@@ -99,7 +99,9 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
         briefing, unfound = _briefing(workspace, change, config, options, roster)
         notes += unfound
     council = sorted((it.seat.name, it.settings.digest(it.fingerprint)) for it in models)
-    basis = delta.digest(council, config, options.intent, [it.text for it in briefing.conventions])
+    basis = digests.digest(
+        council, config, options.intent, [it.text for it in briefing.conventions]
+    )
     memory = recall(change, root, options.ledger, basis)
     brief = Brief(change)
     if models:

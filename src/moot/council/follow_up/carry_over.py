@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from moot.council import delta
+from moot.council import digests
 from moot.council.first_round import Sitting
-from moot.council.opinions import Panel
+from moot.council.follow_up.fixed_or_open import Fate, Recheck
 from moot.council.plan import Plan
-from moot.council.recheck import Fate, Recheck
+from moot.council.second_opinions.panel import Panel
 from moot.findings import Finding, Issue
 from moot.store.ledger import Ledger, Tracked
 from moot.synthesis.evidence import is_unsettled
@@ -70,7 +70,7 @@ async def follow_up(
     kept += [it for it in aside if not it.fixed] + [it for it in aside if it.fixed][-MAX_FIXED:]
     ledger = replace(earlier, issues=tuple(kept))
     if closes and plan.models:
-        ledger = replace(ledger, basis=plan.memory.basis, read=delta.piece_digests(plan.change))
+        ledger = replace(ledger, basis=plan.memory.basis, read=digests.piece_digests(plan.change))
     rank = {issue.id: place for place, issue in enumerate(found)}
     issues = sorted((it.issue for it in reported), key=lambda it: rank.get(it.id, len(rank)))
     return FollowUp(issues, fixed, ledger)

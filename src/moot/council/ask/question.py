@@ -11,12 +11,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.git import Repository
+from moot.council.ask.reviewed_change import revisit
 from moot.council.estimate import check_limits
-from moot.council.opinions import Panel, claim_text
 from moot.council.options import Options
 from moot.council.plan import Plan, make_plan
-from moot.council.proofs import start_sandbox
-from moot.council.revisit import revisit
+from moot.council.second_opinions.panel import Panel, claim_text
+from moot.council.second_opinions.proofs import start_sandbox
 from moot.errors import UsageError, suggest
 from moot.findings import Finding, Issue, Role
 from moot.models.base import Request, SeatError, tokens

@@ -13,8 +13,8 @@ from moot.change.load import load_change
 from moot.change.patterns import matcher
 from moot.change.skips import is_lock
 from moot.config import load_config
-from moot.council.drafts import AlreadyApplied, FileDraft, Replacement
-from moot.council.trials import Contents, Trial, Trials
+from moot.council.fix.file_edits import AlreadyApplied, FileDraft, Replacement
+from moot.council.fix.try_in_sandbox import Contents, Trial, Trials
 from moot.errors import UsageError
 from moot.findings import Issue
 from moot.reviewers.tests.suite import Suite

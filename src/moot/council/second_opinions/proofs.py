@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from moot.council.first_round import Sitting
-from moot.council.opinions import Claim, Inquiry, Panel, claim_text
+from moot.council.second_opinions.panel import Claim, Inquiry, Panel, claim_text
 from moot.findings import Finding, Issue, Proof, ProofStatus, Role, Run, Script, Seat, Stance
 from moot.reviewers.model.listing import list_run
 from moot.sandbox import SandboxError

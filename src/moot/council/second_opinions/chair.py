@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from moot.council.first_round import Progress
-from moot.council.opinions import instructions
+from moot.council.second_opinions.panel import instructions
 from moot.findings import Issue
 from moot.models.base import Request, SeatError
 from moot.reviewers.model.listing import fence

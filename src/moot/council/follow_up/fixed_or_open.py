@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from moot.change.git_trees import CommitTree
 from moot.change.model import FileStatus
-from moot.council import delta
+from moot.council import digests
 from moot.council.first_round import Sitting
-from moot.council.opinions import Claim, Inquiry, Panel, claim_text
 from moot.council.plan import Plan
-from moot.council.proofs import run_proof
+from moot.council.second_opinions.panel import Claim, Inquiry, Panel, claim_text
+from moot.council.second_opinions.proofs import run_proof
 from moot.findings import Issue, ProofStatus, Role, Stance
 from moot.reviewers.model.listing import list_file
 from moot.store.ledger import Tracked
@@ -49,7 +49,7 @@ class Recheck:
         self._texts = plan.workspace.outside_texts(cited)
         self._relocate = Relocator(self._change, self._texts)
         self._renamed = {file.source: file.path for file in self._change.files if file.old_path}
-        self._own_code = delta.TextDigests(self._change)
+        self._own_code = digests.TextDigests(self._change)
         base = plan.workspace.unmasked.base
         self._base = base.id if self._change.whole and isinstance(base, CommitTree) else ""
 
@@ -145,7 +145,7 @@ class Recheck:
         dismissal = self._dismissals.of(issue) if self._plan.dismissals else None
         if dismissal and rewritten not in ("", entry.rewritten):
             # A dismissal ends when its code changes. It names the id, so the issue takes another.
-            issue, dismissal = replace(issue, id=delta.digest(issue.id, rewritten)[:8]), None
+            issue, dismissal = replace(issue, id=digests.digest(issue.id, rewritten)[:8]), None
         issue = replace(issue, dismissal=dismissal)
         issue = judged(issue, {seat.name: seat for seat in entry.seats}, self._plan.policy)
         return replace(entry, issue=issue, files=files, rewritten=rewritten)
@@ -181,7 +181,7 @@ class Recheck:
         return (entry if self._is_edited(entry) else replace(entry, own_code="")), Fate.FIXED
 
     def _code(self, in_place: bool) -> str:
-        return delta.digest(self._code_digest, in_place) if self._change.whole else ""
+        return digests.digest(self._code_digest, in_place) if self._change.whole else ""
 
     @cached_property
     def _dismissals(self) -> CarriedDismissals:
@@ -189,7 +189,7 @@ class Recheck:
 
     @cached_property
     def _code_digest(self) -> str:
-        return delta.code_digest(self._change)
+        return digests.code_digest(self._change)
 
     @cached_property
     def _what_changed(self) -> list[str]:

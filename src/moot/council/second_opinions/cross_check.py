@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from moot.council.opinions import Claim, Inquiry, Panel, Rulings, claim_text
+from moot.council.second_opinions.panel import Claim, Inquiry, Panel, Rulings, claim_text
 from moot.findings import Issue, Seat
 from moot.synthesis.evidence import BlockingRules, is_grave, rests_on_one_model
 

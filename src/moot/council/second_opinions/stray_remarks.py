@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from moot.council.first_round import Sitting
-from moot.council.opinions import Claim, Inquiry, Panel
 from moot.council.plan import Plan
+from moot.council.second_opinions.panel import Claim, Inquiry, Panel
 from moot.findings import Finding, Issue, Role, Ruling, Severity, Stance
 from moot.reviewers.base import Unparsed
 from moot.reviewers.model.listing import list_file

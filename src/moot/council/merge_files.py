@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from moot.change.limits import MAX_PATCH_BYTES
 from moot.change.model import Change
 from moot.config import load_config
-from moot.council.memory import remember
+from moot.council.earlier_reviews import remember
 from moot.council.options import Options, overridden
 from moot.council.paths import PathRules
-from moot.council.unparsed import as_finding, unrated
+from moot.council.second_opinions.stray_remarks import as_finding, unrated
 from moot.errors import UsageError
 from moot.findings import Role, Seat, Severity
 from moot.models.base import SeatError

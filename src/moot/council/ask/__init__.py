@@ -1,0 +1,1 @@
+"""`moot ask`: a question to the seat that found an issue."""

@@ -1,0 +1,1 @@
+"""`moot fix`: applies suggested fixes to the work tree."""

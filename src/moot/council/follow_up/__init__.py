@@ -1,0 +1,1 @@
+"""Follows the issues of a branch from one review to the next."""

@@ -1,0 +1,1 @@
+"""After the first round, seats rule on claims, proofs and duplicates."""
