@@ -7,8 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from moot.errors import UsageError
-from moot.models.agent import MAX_LOOK_UPS
 from moot.models.agents import lenient
+from moot.models.agents.seat import MAX_LOOK_UPS
 from moot.models.base import ANSWER_NOW, SeatError
 from support.dialects import Files, converse
 from support.models import FINDING, REVIEW, ask, request, seat

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from moot.change.model import Change
 from moot.findings import Role, Run, Severity
 from moot.models.base import Usage
-from moot.report import markdown, proofs, words
+from moot.report import markdown, proofs, wording
 from moot.report.model import SeatReport
 from moot.report.summary import summarise
 from moot.report.writers import FORMATS, render
@@ -71,7 +71,7 @@ def test_whatever_blocks_comes_before_whatever_does_not():
     mild = issue("a", "Mild", GPT, code=LINES[:1], severity="low", proof=proof())
     agreed = issue("b", "Agreed", GPT, CLAUDE, code=LINES[:1])
     lone = issue("c", "Lone", GPT, code=LINES[:1], severity="high")
-    sections = words.sections(ordinary(issues=(mild, agreed, lone)))
+    sections = wording.sections(ordinary(issues=(mild, agreed, lone)))
     assert [issue.id for _, issues in sections for issue in issues] == ["c", "a", "b"]
 
 
@@ -123,15 +123,15 @@ def test_a_huge_proof_is_brief(name):
 def test_a_seat_that_read_nothing_did_not_find_nothing():
     report = ordinary(issues=())
     idle = SeatReport(name="a", family="a")
-    assert words.seat_outcome(idle, report) == "nothing new to read"
+    assert wording.seat_outcome(idle, report) == "nothing new to read"
     for read_it in ({"cost": None}, {"calls": 1}, {"cached": 1}, {"role": Role.BUILTIN}):
-        assert words.seat_outcome(replace(idle, **read_it), report).startswith("nothing found")
+        assert wording.seat_outcome(replace(idle, **read_it), report).startswith("nothing found")
 
 
 def test_unknown_usage_is_not_zero():
     silent = seat("a", usage=Usage(), cost=None)
-    assert words.totals(ordinary(reviewers=(silent,))) == "Tokens unknown, price unknown, 15.1 s"
-    assert words.totals(followed_up()).startswith("4,210 tokens in, 655 out + unknown for 1 seat")
+    assert wording.totals(ordinary(reviewers=(silent,))) == "Tokens unknown, price unknown, 15.1 s"
+    assert wording.totals(followed_up()).startswith("4,210 tokens in, 655 out + unknown for 1 seat")
     seats = json.loads(render(followed_up(), "json"))["reviewers"]
     assert [it["usage_known"] for it in seats] == [True, False, True, True]
 

@@ -13,7 +13,7 @@ from moot.council.estimate import TYPICAL_REPLY_TOKENS, Estimate, check_limits, 
 from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
-from moot.report.words import total_cost
+from moot.report.wording import total_cost
 from moot.text import money, one_line, plural, unbroken
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, TypeVar
 import click
 
 from moot.errors import UsageError
-from moot.report.page import Page
+from moot.report.layout import Page
 from moot.text import UNBROKEN_SPACE, one_line
 
 if TYPE_CHECKING:

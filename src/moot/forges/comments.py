@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from moot.findings import Issue
 from moot.forges.model import Comment
-from moot.report import markdown, words
+from moot.report import markdown, wording
 from moot.report.model import Report
 from moot.store.ledger import Tracked
 from moot.text import markdown_text
@@ -91,7 +91,7 @@ def _brief(issue: Issue, told_inline: bool) -> str:
     lines = [f"**{markdown_text(issue.title)}**", markdown.facts(issue)]
     if told_inline and not issue.dismissal:
         lines[-1] += " · see the inline comment"
-    elif waiver := words.waiver(issue, _BY_ID):
+    elif waiver := wording.waiver(issue, _BY_ID):
         lines.append(markdown_text(waiver))
     return "  \n".join(lines)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from moot.change.model import Change
 from moot.errors import StoreError
-from moot.forges import comments, replies
+from moot.forges import comments, dismiss_command
 from moot.forges.connect import connect
 from moot.forges.model import Comment, Forge, ForgeError, PullRequest
 from moot.forges.recover import recover
@@ -54,7 +54,9 @@ class ForgeLedger:
         """The state as it was posted, with the replies that came since; and notes."""
         summaries = comments.marked("summary", found)
         if not summaries and comments.marked("issue", found):
-            spent = dict.fromkeys(it.name for it in found if replies.command(it.body) is not None)
+            spent = dict.fromkeys(
+                it.name for it in found if dismiss_command.command(it.body) is not None
+            )
             return State(recover(found, self._change), spent), [_LOST]
         try:
             # Two first runs at once leave two summaries. The first is the one that is kept up.
@@ -66,7 +68,7 @@ class ForgeLedger:
             ) from error
         if isinstance(state, list):
             state = State(recover(found, self._change, state))
-        answers, notes = replies.answer(forge, found, state, self.pull.fork)
+        answers, notes = dismiss_command.answer(forge, found, state, self.pull.fork)
         return replace(state, answers=answers), notes
 
     def load(self) -> Ledger:

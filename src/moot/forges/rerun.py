@@ -12,10 +12,10 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from moot.forges.api import Api
+from moot.forges.dismiss_command import command
 from moot.forges.find import ci_project, github_event
 from moot.forges.github import GitHub
 from moot.forges.model import ForgeError
-from moot.forges.replies import command
 from moot.text import one_line
 
 PATIENCE = 25 * 60

@@ -30,7 +30,7 @@ from moot.council.pipeline import run_council
 from moot.council.plan import make_plan
 from moot.errors import StoreError, UsageError
 from moot.mcp.results import in_full, overview
-from moot.mcp.worker import run_apart
+from moot.mcp.review_thread import run_apart
 from moot.report.model import Report
 from moot.secrets import mask
 from moot.store.history import History

@@ -13,11 +13,10 @@ from msgspec.structs import replace
 from moot.errors import UsageError
 from moot.findings import Seat
 from moot.models import endpoint, truncation
+from moot.models.api_errors import Refusals, cure_for, explained
 from moot.models.base import Answer, HttpError, Request, SeatError, Seating, excerpt, hide
-from moot.models.cures import cure_for, explained
 from moot.models.dialects import CUT_OFF, UNFINISHED, Dialect, Reply
 from moot.models.providers import PROVIDERS, on_this_machine
-from moot.models.refusals import Refusals
 from moot.synthesis.families import family_of
 
 # The transport is imported late, so that a dry run or a cached review loads no HTTP client.

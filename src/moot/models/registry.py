@@ -14,7 +14,7 @@ ENTRY_POINTS = "moot.seats"
 AGENTS = ("claude", "codex", "gemini-cli", "qwen", "opencode")
 _BUILT_IN = {
     **dict.fromkeys(PROVIDERS, "moot.models.api:ApiSeat"),
-    **dict.fromkeys(AGENTS, "moot.models.agent:AgentSeat"),
+    **dict.fromkeys(AGENTS, "moot.models.agents.seat:AgentSeat"),
     "command": "moot.models.command:CommandModel",
 }
 

@@ -5,7 +5,7 @@ from textwrap import indent
 from typing import Literal, NamedTuple
 
 from moot.findings import Issue
-from moot.report import proofs, words
+from moot.report import proofs, wording
 from moot.report.model import Report
 from moot.text import one_line, printable
 
@@ -49,17 +49,17 @@ def _level(issue: Issue) -> Level:
 
 
 def _text(issue: Issue) -> str:
-    told, author, detail = proofs.account(issue), words.author(issue), issue.findings[0].detail
+    told, author, detail = proofs.account(issue), wording.author(issue), issue.findings[0].detail
     paragraphs = [
         one_line(issue.title),
         told.contrast if told else None,
         f"{author}: {detail}" if author and detail else detail,
         *(_proof(told) if told else ()),
-        "; ".join([words.votes(issue), *words.tags(issue)]),
-        words.fix_trial(issue),
-        words.severity_spread(issue),
-        *(f"{it.reviewer} {it.verb}: {it.reason}" for it in words.remarks(issue)),
-        words.waiver(issue),
+        "; ".join([wording.votes(issue), *wording.tags(issue)]),
+        wording.fix_trial(issue),
+        wording.severity_spread(issue),
+        *(f"{it.reviewer} {it.verb}: {it.reason}" for it in wording.remarks(issue)),
+        wording.waiver(issue),
     ]
     return printable("\n".join(filter(None, paragraphs)))
 
@@ -78,7 +78,7 @@ def _proof(told: proofs.ProofView) -> Iterator[str]:
 def asides(report: Report) -> Iterator[str]:
     """What was fixed and looked up, for formats in which only an open issue is a result."""
     for issue in report.fixed:
-        yield one_line(f"Fixed: {issue.title} {words.mended(issue)}")
+        yield one_line(f"Fixed: {issue.title} {wording.mended(issue)}")
     for seat in report.reviewers:
         if seat.look_ups:
-            yield f"{seat.name} made {words.look_ups(seat, most=300)}"
+            yield f"{seat.name} made {wording.look_ups(seat, most=300)}"

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from moot.findings import Issue, Line, Role, Stance
-from moot.report import proofs, words
+from moot.report import proofs, wording
 from moot.report.model import Report, SeatReport
 from moot.templating import templates
 from moot.text import money, plural, printable, split_fenced
 
 _RULINGS = {Stance.REFUTE: "refuted", Stance.CONFIRM: "confirmed", Stance.UNSURE: "unsure"}
-_FIRST = (words.PROVED_BLOCKING, words.BLOCKING, words.PROVED)
+_FIRST = (wording.PROVED_BLOCKING, wording.BLOCKING, wording.PROVED)
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
 
 
@@ -29,7 +29,7 @@ class _Layout(NamedTuple):
 def render(report: Report) -> str:
     environment = templates("moot.report")
     environment.finalize = lambda value: printable(value) if type(value) is str else value
-    sections = words.sections(report)
+    sections = wording.sections(report)
     top = [(heading, issues) for heading, issues in sections if heading in _FIRST]
     layout = _lay_out(report, {issue.id for _, issues in top for issue in issues})
     lines = [*(line for _, line in report.diff_lines), *(x for i in report.issues for x in i.code)]
@@ -44,7 +44,7 @@ def render(report: Report) -> str:
         position=_position,
         prose=_prose,
         account=proofs.account,
-        words=words,
+        wording=wording,
         money=money,
         plural=plural,
     )

@@ -6,7 +6,7 @@ It is built as a list of blocks, each whole in itself, so that a comment can lea
 from collections.abc import Iterable, Mapping
 
 from moot.findings import Finding, Issue
-from moot.report import proofs, words
+from moot.report import proofs, wording
 from moot.report.model import Report, SeatReport
 from moot.text import markdown_block, markdown_code, markdown_text, money, plural, split_fenced
 
@@ -27,26 +27,26 @@ def opening(report: Report) -> list[str]:
 def sections(report: Report, texts: Mapping[str, list[str]]) -> list[str]:
     """The blocks given for each issue's id, under their headings."""
     blocks = []
-    for title, issues in words.sections(report):
+    for title, issues in wording.sections(report):
         blocks.append(f"### {title}")
         blocks += [block for issue in issues for block in texts[issue.id]]
     return blocks
 
 
 def fixed(report: Report) -> list[str]:
-    lines = [f"- {markdown_text(f'{it.title} {words.mended(it)}')}" for it in report.fixed]
-    return [f"### {words.FIXED}", "\n".join(lines)] if lines else []
+    lines = [f"- {markdown_text(f'{it.title} {wording.mended(it)}')}" for it in report.fixed]
+    return [f"### {wording.FIXED}", "\n".join(lines)] if lines else []
 
 
 def closing(report: Report) -> list[str]:
     rows = [
-        f"| {markdown_code(seat.name)} | {markdown_text(words.seat_outcome(seat, report))} "
+        f"| {markdown_code(seat.name)} | {markdown_text(wording.seat_outcome(seat, report))} "
         f"| {markdown_text(money(seat.cost))} | {seat.seconds:.1f} s |"
         for seat in report.reviewers
     ]
     table = "\n".join(["| Reviewer | Result | Cost | Time |", "| --- | --- | --: | --: |", *rows])
     blocks = ["### Reviewers", table] if rows else []
-    blocks.append(markdown_text(words.totals(report)))
+    blocks.append(markdown_text(wording.totals(report)))
     if looked := [block for seat in report.reviewers for block in _look_ups(seat)]:
         count = sum(len(seat.look_ups) for seat in report.reviewers)
         blocks.append(folded(plural(count, "look-up"), looked))
@@ -60,8 +60,8 @@ def closing(report: Report) -> list[str]:
     return blocks
 
 
-def in_full(issue: Issue, report: Report, hint: str = words.HINT) -> list[str]:
-    code = "\n".join(line.mark + line.text for line in words.excerpt(issue, report))
+def in_full(issue: Issue, report: Report, hint: str = wording.HINT) -> list[str]:
+    code = "\n".join(line.mark + line.text for line in wording.excerpt(issue, report))
     return [
         heading(issue),
         facts(issue),
@@ -79,11 +79,11 @@ def facts(issue: Issue) -> str:
     """One line: how bad, where, and who says so."""
     weight = f"**{issue.severity}{', blocks' if issue.blocking else ''}**"
     place = markdown_code(issue.place) if issue.place else None
-    more = map(markdown_text, [*words.tags(issue), words.votes(issue), f"id {issue.id}"])
+    more = map(markdown_text, [*wording.tags(issue), wording.votes(issue), f"id {issue.id}"])
     return " · ".join(filter(None, [weight, place, *more]))
 
 
-def argument(issue: Issue, fix: list[str], hint: str = words.HINT) -> list[str]:
+def argument(issue: Issue, fix: list[str], hint: str = wording.HINT) -> list[str]:
     """All that follows the facts, for a comment that stands beside the code."""
     return [*_contrast(issue), *_case(issue, fix, hint)]
 
@@ -94,7 +94,7 @@ def claim(issue: Issue) -> list[str]:
 
 
 def _case(issue: Issue, fix: list[str], hint: str) -> list[str]:
-    trial, waiver = _line(words.fix_trial(issue)), _line(words.waiver(issue, hint))
+    trial, waiver = _line(wording.fix_trial(issue)), _line(wording.waiver(issue, hint))
     return [
         *_reason(issue),
         *_proof(issue),
@@ -112,7 +112,7 @@ def _contrast(issue: Issue) -> list[str]:
 
 
 def _reason(issue: Issue) -> list[str]:
-    said, author = _prose(issue.findings[0].detail), words.author(issue)
+    said, author = _prose(issue.findings[0].detail), wording.author(issue)
     return [f"In the words of {markdown_code(author)}:", *said] if said and author else said
 
 
@@ -132,9 +132,9 @@ def _proof(issue: Issue) -> list[str]:
 def _debate(issue: Issue) -> list[str]:
     blocks = [
         f"> {markdown_code(remark.reviewer)} **{remark.verb}**: {markdown_text(remark.reason)}"
-        for remark in words.remarks(issue)
+        for remark in wording.remarks(issue)
     ]
-    return [*blocks, *_line(words.severity_spread(issue))]
+    return [*blocks, *_line(wording.severity_spread(issue))]
 
 
 def _line(text: str | None) -> list[str]:
@@ -148,7 +148,7 @@ def _other_findings(issue: Issue) -> list[str]:
 
 
 def _look_ups(seat: SeatReport) -> list[str]:
-    calls = [f"- {markdown_code(words.look_up(it))}" for it in seat.look_ups[:_MOST_LOOK_UPS]]
+    calls = [f"- {markdown_code(wording.look_up(it))}" for it in seat.look_ups[:_MOST_LOOK_UPS]]
     if more := len(seat.look_ups) - len(calls):
         calls.append(f"- and {more:,} more")
     return [f"{markdown_code(seat.name)}:", "\n".join(calls)] if calls else []

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from textwrap import dedent
 
 from moot.findings import Finding, Issue, Role, Severity, Verdict
-from moot.report import proofs, words
+from moot.report import proofs, wording
+from moot.report.layout import Page, Row, indented
 from moot.report.model import Report
-from moot.report.page import Page, Row, indented
 from moot.text import clipped, money, one_line, plural, printable, unbroken
 
 _SEVERITY_STYLES = {
@@ -38,13 +38,13 @@ def render_in_full(report: Report) -> Page:
 
 def render_issue(issue: Issue, report: Report) -> Page:
     """One issue whole, with every reviewer's own words."""
-    fixed = [Row(words.FIXED, "bold green"), Row()] if issue in report.fixed else []
+    fixed = [Row(wording.FIXED, "bold green"), Row()] if issue in report.fixed else []
     return Page([*fixed, *_in_full(issue, report)])
 
 
 def _review(report: Report, whole: bool) -> Page:
     blocks: list[Iterable[Row]] = [[_subject(report)]]
-    for heading, issues in words.sections(report):
+    for heading, issues in wording.sections(report):
         blocks.append([Row(heading, "bold underline")])
         by_id: dict[str | None, Issue] = {issue.id: issue for issue in issues}
         blocks += [
@@ -52,7 +52,7 @@ def _review(report: Report, whole: bool) -> Page:
             for issue in issues
         ]
     if report.fixed:
-        blocks += [[Row(words.FIXED, "bold underline")], map(_fixed, report.fixed)]
+        blocks += [[Row(wording.FIXED, "bold underline")], map(_fixed, report.fixed)]
     skipped = (f"Skipped {file.path}: {file.skipped}" for file in report.files if file.skipped)
     blocks.append([Row(one_line(line), "dim") for line in skipped])
     if report.files or report.issues:
@@ -60,7 +60,7 @@ def _review(report: Report, whole: bool) -> Page:
     blocks.append([Row(unbroken(note)) for note in report.notes])
     label, style = f"{report.verdict.upper()} ", _VERDICT_STYLES[report.verdict]
     verdict = Row(unbroken(report.summary), "", label, style, fit="hang")
-    blocks.append([verdict, Row(words.totals(report), "dim", indent=len(label))])
+    blocks.append([verdict, Row(wording.totals(report), "dim", indent=len(label))])
     return Page([row for block in map(list, blocks) if block for row in (Row(), *block)][1:])
 
 
@@ -71,7 +71,7 @@ def _subject(report: Report) -> Row:
 
 
 def _in_brief(issue: Issue, report: Report, cause: Issue | None) -> Iterator[Row]:
-    lead, told, author = issue.findings[0], proofs.account(issue), words.author(issue)
+    lead, told, author = issue.findings[0], proofs.account(issue), wording.author(issue)
     body: list[Row] = []
     if not issue.dismissed:
         body += _code(issue, report, whole=False)
@@ -118,16 +118,16 @@ def _headline(
         shorten(one_line(issue.title)), "bold", f"{issue.severity.upper()} ", style, 0, "hang"
     )
     tags = [f"id {issue.id}", issue.findings[0].rule, "blocks" if issue.blocking else None]
-    facts = ", ".join(filter(None, [*tags, *words.tags(issue)]))
+    facts = ", ".join(filter(None, [*tags, *wording.tags(issue)]))
     where = one_line(issue.place or "no place given")
     yield Row(one_line(f"({facts})"), "dim", f"{where} ", "cyan", indent=2)
-    yield Row(one_line(words.votes(issue)), "dim", indent=2)
+    yield Row(one_line(wording.votes(issue)), "dim", indent=2)
     if told and told.contrast and not issue.dismissed:
         yield Row(told.contrast, "bold yellow", indent=2)
 
 
 def _code(issue: Issue, report: Report, whole: bool) -> Iterator[Row]:
-    lines = words.excerpt(issue, report, context=3 if whole else 1)[
+    lines = wording.excerpt(issue, report, context=3 if whole else 1)[
         : None if whole else _MOST_LINES
     ]
     code = dedent("\n".join(printable(line.text[:2000]).expandtabs(4) for line in lines))
@@ -148,15 +148,15 @@ def _runs(told: proofs.ProofView) -> Iterator[Row]:
 
 
 def _debate(issue: Issue, shorten: Callable[[str], str]) -> Iterator[Row]:
-    if trial := words.fix_trial(issue):
+    if trial := wording.fix_trial(issue):
         yield Row(shorten(one_line(trial)), "bold")
-    if spread := words.severity_spread(issue):
+    if spread := wording.severity_spread(issue):
         yield Row(one_line(spread), "yellow")
-    for remark in words.remarks(issue):
+    for remark in wording.remarks(issue):
         who = one_line(f"{remark.reviewer} {remark.verb}:")
         style = "magenta" if remark.against else "bold"
         yield Row(shorten(one_line(remark.reason)), "", f"{who} ", style)
-    if waiver := words.waiver(issue):
+    if waiver := wording.waiver(issue):
         yield Row(unbroken(waiver), "dim")
 
 
@@ -172,7 +172,7 @@ def _fix(code: str) -> Row:
 
 
 def _fixed(issue: Issue) -> Row:
-    said = f"{_clipped(issue.title)} {words.mended(issue)}"
+    said = f"{_clipped(issue.title)} {wording.mended(issue)}"
     return Row(one_line(said), "", "FIXED ", "bold green", fit="hang")
 
 
@@ -180,13 +180,15 @@ def _seats(report: Report, whole: bool) -> Iterator[Row]:
     names = [one_line(seat.name) for seat in report.reviewers]
     column = min(max(map(len, names), default=0), _WIDEST_NAME)
     for name, seat in zip(names, report.reviewers, strict=True):
-        outcome = one_line(words.seat_outcome(seat, report))
+        outcome = one_line(wording.seat_outcome(seat, report))
         if seat.calls and not seat.error:
             price = "" if seat.role is Role.COMMAND else f", {money(seat.cost)}"
             outcome += f"  ({seat.seconds:.1f} s{price})"
         yield Row(outcome, "red" if seat.error else "", f"{name:<{column}}  ", fit="hang")
         if seat.look_ups:
-            calls = map(words.look_up, seat.look_ups) if whole else [words.look_ups(seat, most=100)]
+            calls = (
+                map(wording.look_up, seat.look_ups) if whole else [wording.look_ups(seat, most=100)]
+            )
             yield from (Row(call, "dim", indent=column + 2) for call in calls)
 
 

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from moot.report.layout import Page
     from moot.report.model import Report
-    from moot.report.page import Page
 
 FORMATS = {
     "terminal": "terminal",

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from moot.findings import Finding, Ruling, Script, Severity, Stance
 from moot.models.base import SeatError, excerpt
 from moot.reviewers.base import Review, Unparsed
-from moot.reviewers.extract import extract, only_list
-from moot.reviewers.remainder import remainder
+from moot.reviewers.json_in_text import extract, only_list
+from moot.reviewers.stray_remarks import remainder
 
 
 def _object(**properties: Any) -> dict[str, Any]:

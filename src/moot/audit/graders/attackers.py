@@ -27,7 +27,7 @@ from moot.files import read_text
 from moot.findings import Stance
 from moot.models.base import Request, SeatError
 from moot.models.client import Client
-from moot.reviewers.extract import only_list
+from moot.reviewers.json_in_text import only_list
 from moot.reviewers.model.listing import fence
 from moot.reviewers.replies import RULINGS_SCHEMA, read_rulings
 from moot.secrets import mask

@@ -35,7 +35,7 @@ class Dialect(Protocol):
         """For a key, which may be empty, that came from this variable."""
 
     def write(self, request: Request, settings: SeatSettings, without: Set[str]) -> Call:
-        """`without` names the features that the server lacks: see `refusals`."""
+        """`without` names the features that the server lacks: see `api_errors`."""
 
     def join(self, events: list[Json]) -> Json:
         """A stream's events, as the body that would have come without streaming."""

@@ -17,8 +17,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from moot.models import relay
-from moot.models.agents import SERVER
+from moot.models.agents import SERVER, stdio_to_socket
 from moot.models.base import MAX_REPLY_BYTES, Toolbox
 
 # A socket's whole path may have about a hundred bytes.
@@ -66,7 +65,16 @@ async def serve(toolbox: Toolbox) -> AsyncIterator[list[str]]:
         # Agents hand their keys to every server that they start. Some Pythons need this one.
         kept = [f"{name}={os.environ[name]}" for name in {"LD_LIBRARY_PATH"} & os.environ.keys()]
         try:
-            yield ["/usr/bin/env", "-i", *kept, sys.executable, "-I", "-S", relay.__file__, path]
+            yield [
+                "/usr/bin/env",
+                "-i",
+                *kept,
+                sys.executable,
+                "-I",
+                "-S",
+                stdio_to_socket.__file__,
+                path,
+            ]
         finally:
             listener.close()
             for task in sessions:

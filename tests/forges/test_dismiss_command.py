@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from moot.forges import ForgeError, rerun
-from moot.forges.replies import command
+from moot.forges.dismiss_command import command
 from support.forges import BUGGY, OFF_BY_ONE
 from support.server import Response
 

@@ -127,7 +127,7 @@ async def _serving(toolbox: Toolbox | None) -> AsyncIterator[list[str]]:
     if toolbox is None or sys.platform == "win32":  # where asyncio has no Unix sockets
         yield []
         return
-    tool_server = await asyncio.to_thread(import_module, "moot.models.tool_server")
+    tool_server = await asyncio.to_thread(import_module, "moot.models.agents.tool_server")
     async with tool_server.serve(toolbox) as command:
         yield command
 

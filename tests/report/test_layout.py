@@ -1,7 +1,7 @@
 from hypothesis import given, strategies
 from rich.cells import cell_len
 
-from moot.report.page import Page, Row
+from moot.report.layout import Page, Row
 
 texts = strategies.lists(strategies.sampled_from(["a", "word", " ", "\n", "退款", "x" * 50])).map(
     "".join
