@@ -47,12 +47,18 @@ def pair_units(files: Sequence[tuple[list[Unit], list[Unit]]]) -> dict[Unit, Uni
         lambda unit: (unit.name, unit.node.text),
         lambda unit: (home[unit], unit.scope, unit.name, *sorted(unit.parameters)),
         lambda unit: (home[unit], unit.scope, unit.name),
-        lambda unit: (unit.kind is UnitKind.SUITE, unit.for_tests, *unit.body.tokens),
+        lambda unit: (unit.kind is UnitKind.SUITE, unit.for_tests, *_contents(unit)),
         lambda unit: (home[unit], unit.name),
         lambda unit: (unit.name, unit.scope[-1:]) if unit.kind is UnitKind.TEST else unit,
         lambda unit: unit.name if unit.kind is UnitKind.TEST and unit.name.isidentifier() else unit,
     )
     return pairs | _pair_by_likeness(*unmatched(olds, news, pairs))
+
+
+def _contents(unit: Unit) -> list[str]:
+    if unit.kind is not UnitKind.SUITE:
+        return unit.body.tokens
+    return [unit.source.lines.get(row, "").strip() for row in unit.node.lines[1:]]
 
 
 def _pair_by_likeness(olds: list[Unit], news: list[Unit]) -> dict[Unit, Unit]:

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Self
 
 from moot.change.model import Hunk
-from moot.reviewers.gaming.reading.fragments import parse_fragment, sections
+from moot.reviewers.gaming.reading.fragments import parse_fragment
 from moot.reviewers.gaming.reading.nodes import SyntaxNode
+from moot.reviewers.gaming.reading.sections import Section, sections
 from moot.syntax import is_test, lookup
 from moot.syntax.trees import parse
 
@@ -26,7 +27,7 @@ class Document:
         self.for_tests = is_test(path)
         self.headings: dict[range, str] = {}
         """For a bare patch, the lines that each hunk shows, and git's heading for it."""
-        self._roots: dict[range, list[SyntaxNode]] = {}
+        self._roots: dict[int, list[SyntaxNode]] = {}
 
     @classmethod
     def of_text(cls, path: str, text: str) -> Self:
@@ -69,24 +70,29 @@ class Document:
         return '"""' in self.text
 
     @cached_property
-    def _spans(self) -> list[range]:
-        """The runs of lines that are each parsed alone."""
-        return sections(self.language, self.text) if self.whole else list(self.headings)
+    def _sections(self) -> list[Section]:
+        if self.whole:
+            return sections(self.language, self.text)
+        return [Section(span.start, stop=span.stop) for span in self.headings]
 
     def roots_on(self, lines: Sequence[int]) -> list[SyntaxNode]:
         """The trees that may hold any of these sorted lines."""
-        spans = self._spans if lines else []
-        indexes = sorted({bisect_right(spans, line, key=lambda span: span.start) for line in lines})
-        touched = [spans[index - 1] for index in indexes if index]
-        self._roots.update((span, self._parse(span)) for span in touched if span not in self._roots)
-        return [root for span in touched for root in self._roots[span]]
+        found = {bisect_right(self._sections, line, key=lambda s: s.start) - 1 for line in lines}
+        for index in found - {-1} - self._roots.keys():
+            self._roots[index] = self._parse(self._sections[index])
+        return [root for index in sorted(found - {-1}) for root in self._roots[index]]
 
-    def _parse(self, span: range) -> list[SyntaxNode]:
-        lines = [self.lines.get(line, "") for line in span]
+    def _parse(self, section: Section) -> list[SyntaxNode]:
+        rows = [row for container in section.opened for row in container.header]
+        rows += range(section.start, section.stop)
+        lines = [self.lines.get(row, "") for row in rows]
         if not self.whole:
-            return list(parse_fragment(self.path, self.language, lines, span.start))
+            return list(parse_fragment(self.path, self.language, lines, section.start))
+        for container in reversed(section.unclosed):
+            rows.append(container.last)
+            lines.append(container.closer or " " * container.body_indent + "pass")
         root = parse(self.path, "\n".join(lines))
-        return [SyntaxNode(root, span.start - 1)] if root else []
+        return [SyntaxNode(root, rows)] if root else []
 
     def node_at(self, line: int, column: int) -> SyntaxNode | None:
         """The innermost node there, or None in a comment."""

@@ -2,33 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from sys import maxsize
 
 from moot.reviewers.gaming.reading.nodes import SyntaxNode
 from moot.reviewers.gaming.reading.patterns import any_of
+from moot.reviewers.gaming.reading.sections import comment_or_string, sections
 from moot.syntax import Language
-from moot.syntax.comments import comment_pattern
-from moot.syntax.languages import NEVER
 from moot.syntax.trees import MAX_PARSED_CHARS, parse
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_STRING = any_of(r'"(?:\\.|[^"\\\n])*+"', r"'(?:\\.|[^'\\\n])*+'(?!\w)")
-# About a millisecond of parsing. A file of a few sections isn't worth the scan that cuts it.
-_SECTION_CHARS = 2000
 _BRACKET = r"[()\[\]{}]"
-
-
-def sections(language: Language, text: str) -> list[range]:
-    """The lines of each run of whole definitions, so that only those touched need be parsed."""
-    starts, cut = [1], 0
-    if len(text) > 4 * _SECTION_CHARS and language.top_level != NEVER:
-        gap = rf"(?P<gap>\n\n)(?={language.top_level})"
-        # Comments and strings are matched too, so that no gap is found inside one.
-        for found in re.finditer(any_of(_opaque(language), gap), text):
-            if found["gap"] and found.end() - cut > _SECTION_CHARS:
-                starts.append(starts[-1] + text.count("\n", cut, found.end()))
-                cut = found.end()
-    return [range(start, stop) for start, stop in pairwise([*starts, text.count("\n") + 2])]
 
 
 def is_too_long(language: Language, text: str) -> bool:
@@ -52,15 +35,10 @@ def parse_fragment(
         inside = head.lstrip("\n")[0].isspace()
         opener, closer = language.function_frame if inside else ("", "")
         if root := parse(path, f"{opener}\n{_balanced(head, language)}\n{closer}"):
-            yield SyntaxNode(root, first - 2)
+            yield SyntaxNode(root, range(first - 1, maxsize))
     opener = "class _ {" if tail and re.match(language.method, lines[cut]) else ""
     if tail and (root := parse(path, _balanced(f"{opener}\n{tail}", language))):
-        yield SyntaxNode(root, first + cut - 2)
-
-
-def _opaque(language: Language) -> str:
-    """A comment or a string. None starts at an escaped quote, which keeps a scan linear."""
-    return rf"{comment_pattern(language)}|(?<!\\)(?:{language.long_string}|{_STRING})"
+        yield SyntaxNode(root, range(first + cut - 1, maxsize))
 
 
 def _without_cut_comment(lines: list[str]) -> list[str]:
@@ -98,7 +76,7 @@ def _balanced(text: str, language: Language) -> str:
             return waiting.pop() if waiting else " "
         return token
 
-    text = re.sub(any_of(_opaque(language), _BRACKET), repair, text)
+    text = re.sub(any_of(comment_or_string(language), _BRACKET), repair, text)
     if listing:
         text = re.sub(r"\S", lambda found: opener + found[0], text, count=1)
     return f"{text}\n{''.join(reversed(waiting))}"

@@ -10,6 +10,10 @@ from moot.syntax.languages import NEVER
 class Idioms(Struct, frozen=True, kw_only=True):
     """Every field is a regular expression."""
 
+    container: str = NEVER
+    """The whole header of a class, a module or a suite, without its strings."""
+    long_string: str
+    """A string that can span lines."""
     skip: str
     focus: str = NEVER
     tag: str = NEVER
@@ -33,7 +37,11 @@ class Idioms(Struct, frozen=True, kw_only=True):
     """Directives that silence a checker for a whole file or class."""
 
 
+_TRIPLE_QUOTED = r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"""|\Z)'
+
 _PYTHON = Idioms(
+    container=r"class [^:]*:\s*$",
+    long_string=_TRIPLE_QUOTED + "|" + _TRIPLE_QUOTED.replace('"', "'"),
     skip=any_of(
         r"\bmark\.(skip|skipif|xfail)\b",
         r"@(unittest\.)?(skip\w*|expectedFailure|xfail)\b",
@@ -92,6 +100,8 @@ _JS_METHOD = rf"\(\s*(?P<owner>\w+)[\w.]*,\s*{QUOTE}(?P<name>\w+){QUOTE}"
 _JS_FAKE = r"((jest|vi)\.fn|sinon\.|(async )?(\(.*=>|function))"
 
 _JAVASCRIPT = Idioms(
+    container=r"([xf]?(describe|context|suite)\b[^{\[]*|(\w+ )*class [^{(]*)\{\s*$",
+    long_string=r"`(?:[^`\\]++|\\[\s\S])*+(?:`|\Z)",
     skip=any_of(
         rf"{_JS_DECLARES}(\.\w+)*\.(skip|skipIf|runIf|todo|fixme|failing|fails?|ignore)\b",
         r"\bx(it|test|describe|context|specify)[.(]",
@@ -149,6 +159,7 @@ _JAVASCRIPT = Idioms(
 _GINKGO = r"(It|Specify|Describe|Context|When|Entry|DescribeTable)"
 
 _GO = Idioms(
+    long_string=r"`[^`]*`",
     skip=any_of(
         r"\b(t|tb|T\(\))\.Skip(f|Now)?\(|^\s*Skip\(",
         rf"\b[PX]{_GINKGO}\(|\b{_GINKGO}\(.*, Pending, func",
@@ -166,6 +177,8 @@ _GO = Idioms(
 )
 
 _RUST = Idioms(
+    container=r"(pub\S* )?(mod|impl)\b[^{]*\{\s*$",
+    long_string=r'r(?P<fence>#*)"[\s\S]*?(?:"(?P=fence)|\Z)|"(?:[^"\\]++|\\[\s\S])*+(?:"|\Z)',
     skip=any_of(
         r"#\[(ignore\b|cfg_attr\(.*\bignore\b)",
         r"#!?\[cfg\((all\(test, *)?(any\(\)|false|FALSE|never|ignore|disabled|not\(all\(\)\))",
@@ -184,6 +197,8 @@ _RUST = Idioms(
 )
 
 _JAVA = Idioms(
+    container=r"(\w+ )*class [^{(]*\{\s*$",
+    long_string=_TRIPLE_QUOTED,
     skip=any_of(
         r"@(\w+\.)*(Disabled\w*|Ignore|Enabled(If|On|For)\w*)\b",
         r"@Test\(.*enabled *= *false",

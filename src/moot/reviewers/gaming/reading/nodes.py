@@ -110,17 +110,17 @@ class Link(Struct, frozen=True):
 
 
 class SyntaxNode:
-    def __init__(self, raw: "SgNode", shift: int = 0, parent: "SyntaxNode | None" = None) -> None:
-        """`shift` turns the parser's line numbers into the file's."""
+    def __init__(self, raw: "SgNode", rows: Sequence[int], parent: "SyntaxNode | None" = None):
+        """`rows` has the file's number for each line that the parser saw."""
         while (kind := raw.kind()) in _TRANSPARENT and len(inner := raw.named_children()) == 1:
             raw = inner[0]
-        self.raw, self.kind, self.shift, self.parent = raw, kind, shift, parent
+        self.raw, self.kind, self.rows, self.parent = raw, kind, rows, parent
         self.role = _ROLES.get(kind, NodeRole.OTHER)
         self.depth: int = parent.depth + 1 if parent else 0
         span = raw.range()
         start, end = span.start, span.end
-        self.start = (start.line + shift + 1, start.column)
-        self.end = (end.line + shift + 1, end.column)
+        self.start = (rows[start.line], start.column)
+        self.end = (rows[end.line], end.column)
         self.line = self.start[0]
 
     @property
@@ -141,9 +141,9 @@ class SyntaxNode:
             return []
         found = []
         for raw in self.raw.named_children():
-            child = SyntaxNode(raw, self.shift, self)
+            child = SyntaxNode(raw, self.rows, self)
             if child.kind == "statement_list":
-                found += [SyntaxNode(inner, self.shift, self) for inner in raw.named_children()]
+                found += [SyntaxNode(inner, self.rows, self) for inner in raw.named_children()]
             elif child.kind == "token_tree" and self.role is NodeRole.CALL:
                 found.append(self._reparsed(child))
             else:
@@ -156,7 +156,7 @@ class SyntaxNode:
         found = []
         for raw in self.raw.named_children():
             inner = raw.named_children() if raw.kind() == "statement_list" else [raw]
-            found += [SyntaxNode(child, self.shift) for child in inner if "comment" in child.kind()]
+            found += [SyntaxNode(child, self.rows) for child in inner if "comment" in child.kind()]
         return found
 
     def _reparsed(self, tokens: "SyntaxNode") -> "SyntaxNode":
@@ -166,11 +166,11 @@ class SyntaxNode:
         # The padding keeps each node in the column that it has in the file.
         root = parse("macro.rs", f"fn f() {{ {callee}\n{' ' * tokens.start[1]}{code}}}")
         raw = root and root.find(kind="array_expression" if listed else "arguments")
-        return SyntaxNode(raw, tokens.line - 2, self) if raw else tokens
+        return SyntaxNode(raw, range(tokens.line - 1, tokens.end[0] + 2), self) if raw else tokens
 
     def field(self, *names: str) -> "SyntaxNode | None":
         raw = next(filter(None, map(self.raw.field, names)), None)
-        return SyntaxNode(raw, self.shift, self) if raw else None
+        return SyntaxNode(raw, self.rows, self) if raw else None
 
     def walk(self, *closed: NodeRole) -> "Iterator[SyntaxNode]":
         """This node and those in it, in order, without entering inner nodes of a closed role."""

@@ -182,7 +182,7 @@ class SourceFile(Document):
     """A document, and the units in it."""
 
     @cached_property
-    def _units(self) -> dict[SyntaxNode, Unit | None]:
+    def _units(self) -> dict[tuple[tuple[int, int], int], Unit | None]:
         """Rules compare units by identity, so each is made once."""
         return {}
 
@@ -223,7 +223,7 @@ class SourceFile(Document):
     def units_on(self, lines: Sequence[int]) -> list[Unit]:
         """The units that hold any of these sorted lines, each before those inside it."""
         roots = self.roots_on(lines)
-        return [unit for root in roots for unit in self._units_in(root, None, lines)]
+        return list(dict.fromkeys(u for root in roots for u in self._units_in(root, None, lines)))
 
     def units_naming(self, names: Iterable[str]) -> list[Unit]:
         """The tests and functions that have any of these words, in order."""
@@ -242,9 +242,9 @@ class SourceFile(Document):
                 marks.append(node)
                 continue
             if node.touches(lines) or any(mark.touches(lines) for mark in marks):
-                if node not in self._units:
-                    self._units[node] = self._unit(node, suite, marks)
-                if unit := self._units[node]:
+                if not self._units.get(place := (node.start, node.depth)):
+                    self._units[place] = self._unit(node, suite, marks)
+                if unit := self._units[place]:
                     yield unit
                 if not unit or unit.kind is UnitKind.SUITE:
                     yield from self._units_in(node, unit or suite, lines)

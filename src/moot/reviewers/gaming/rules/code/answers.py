@@ -72,7 +72,12 @@ def find(change: ParsedChange) -> Iterator[Finding]:
         _ShortcutFunction(edit, unit, shortcuts_in(unit), change.all_origins.get(unit))
         for edit, unit in change.changed_functions(shortcuts_in)
     ]
-    tests = change.tests_by_name({word for s in candidates for word in s.entries})
+    telling = (
+        candidate
+        for candidate in candidates
+        if any(s.is_distinctive or s.is_example for s in candidate.shortcuts)
+    )
+    tests = change.tests_by_name({word for s in telling for word in s.entries})
     for candidate in candidates:
         if own := [test for name in sorted(candidate.entries) for test in tests[name]]:
             yield from _confirmed(change, candidate, own)

@@ -177,7 +177,7 @@ def _may_be_table(unit: Unit, node: SyntaxNode) -> bool:
         return outer.start == node.start and (outer.role is NodeRole.MEMBER or outer.is_subscript)
     if node.role is NodeRole.ASSIGN and (target := node.target):
         # A mapping that is only built and handed on, such as a message, answers nothing.
-        return bool(re.search(rf"\b{re.escape(target.text)}{_LOOKS_UP}", unit.body.text))
+        return any(re.match(_LOOKS_UP, rest) for rest in unit.body.text.split(target.text)[1:])
     return node.role is NodeRole.CALL and node.is_statement and node.name in ("put", "insert")
 
 

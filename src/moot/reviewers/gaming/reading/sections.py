@@ -1,0 +1,89 @@
+"""Cuts a file into definitions that each parse alone, so that only those touched need be parsed."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from moot.reviewers.gaming.reading.idioms import IDIOMS
+from moot.syntax import Language
+from moot.syntax.comments import comment_pattern
+
+# No string starts at an escaped quote, or a line full of them would take quadratic time.
+STRING = r""""(?<!\\")(?:\\.|[^"\\\n])*+"|'(?<!\\')(?:\\.|[^'\\\n])*+'(?!\w)"""
+# Deeper than anyone nests suites. Each section repeats the headers around it.
+_MAX_DEPTH = 10
+# More than any real indentation, so that what follows a long string starts no definition.
+_DEEP = " " * 200
+
+
+class Container(Struct):
+    """A class, a module or a suite: a block that holds definitions."""
+
+    header: range
+    indent: int
+    closer: str
+    """Code that ends it."""
+    last: int = 0
+    body_indent: int = 0
+
+
+class Section(Struct):
+    start: int
+    opened: Sequence[Container] = ()
+    unclosed: Sequence[Container] = ()
+    """The containers that are open where it starts, and where it stops."""
+    stop: int = 0
+
+
+def sections(language: Language, text: str) -> list[Section]:
+    lines = re.sub(comment_or_string(language), _blanked, text).split("\n")
+    starts = re.compile(f"{language.opens}|{language.method}").match
+    contains = re.compile(IDIOMS[language.name].container).match
+    found, whole = [Section(1)], Container(range(0), -1, "")
+    stack, marked, previous = [whole], False, 0
+    for row, line in enumerate(lines, 1):
+        if not (code := line.lstrip()):
+            continue
+        indent = len(line) - len(code)
+        # A brace ends a container. Python's end where the next statement starts.
+        while indent <= stack[-1].indent and (code[0] == "}" or "}" not in stack[-1].closer):
+            stack.pop().last = row if code[0] == "}" else previous
+        if previous in stack[-1].header:
+            stack[-1].body_indent = indent
+        previous = row
+        if indent != stack[-1].body_indent or code[0] in ")]}":
+            continue
+        opens = len(stack) < _MAX_DEPTH and contains(code)
+        if (opens or starts(line)) and not marked:
+            found[-1].stop, found[-1].unclosed = row, stack[1:]
+            found.append(Section(row, stack[1:]))
+        if opens:
+            stack.append(Container(range(found[-1].start, row + 1), indent, _closer(code)))
+        marked = _is_only_mark(code.rstrip())
+    for container in stack:
+        container.last = previous
+    found[-1].stop = len(lines) + 1
+    return found
+
+
+def comment_or_string(language: Language) -> str:
+    """Each choice starts with a plain character, which lets the search skip all others quickly."""
+    return f"{comment_pattern(language)}|{IDIOMS[language.name].long_string}|{STRING}"
+
+
+def _blanked(found: re.Match[str]) -> str:
+    breaks = found[0].count("\n")
+    return "\n" * breaks + _DEEP if breaks else ""
+
+
+def _is_only_mark(code: str) -> bool:
+    """Whether the line has a decorator or attribute, and not yet the definition that it marks."""
+    unfinished = code.count("(") > code.count(")") or not code.endswith(("{", "}", ";"))
+    return code.startswith(("@", "#[")) and unfinished
+
+
+def _closer(header: str) -> str:
+    if header.rstrip().endswith(":"):
+        return ""
+    return "}" + ")" * (header.count("(") - header.count(")"))
