@@ -20,7 +20,7 @@ def test_a_hook_with_no_model_loads_nothing_that_only_models_need(shop):
     command = [sys.executable, "-c", LISTING_MODULES, "hook", "run", "pre-commit"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "moot.council.pipeline" in loaded
-    assert not {"jinja2", "httpx2", "rich", "genai_prices", "regex"} & {*loaded}
+    assert not {"jinja2", "httpx2", "pycurl", "rich", "genai_prices", "regex"} & {*loaded}
 
 
 def test_a_large_change_is_parsed_only_as_far_as_it_can_be_widened(repo, cli, monkeypatch):

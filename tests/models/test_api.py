@@ -5,7 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from moot.models import retry, transport
+from moot.models import http, retry
 from moot.models.base import SeatError, Usage
 from moot.models.retry import ask_with_retries
 from moot.reviewers.replies import REVIEW_SCHEMA
@@ -228,7 +228,7 @@ def test_a_model_that_takes_no_schema_is_asked_in_words_from_then_on(seated):
 
 
 def test_a_reply_is_bounded(seated, monkeypatch):
-    monkeypatch.setattr(transport, "MAX_REPLY_BYTES", 1000)
+    monkeypatch.setattr(http, "MAX_REPLY_BYTES", 1000)
     assert "more than" in str(failure(seated(chat_completion("x" * 2000))[0]))
 
 

@@ -136,7 +136,7 @@ from moot.models import prices, registry
 from moot.reviewers import replies
 prices.price_of(registry.make_model("vllm:m", {}, {}))
 replies.read_review('{"findings": []}', "r")
-print({"genai_prices", "json_repair", "httpx2", "importlib.metadata"} & set(sys.modules))
+print({"genai_prices", "json_repair", "pycurl", "importlib.metadata"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
@@ -86,7 +86,7 @@ class ApiSeat:
         """An `ask` whose calls share one connection."""
         from moot.models.transport import Connection
 
-        async with aclosing(Connection(self._url, on_sent)) as connection:
+        with closing(Connection(self._url, on_sent)) as connection:
             try:
                 yield partial(self._ask, connection)
             except SeatError as error:  # such as the caller's time-out, in the middle of a stream
