@@ -10,12 +10,12 @@ from moot.change.scope import can_widen, widen
 from moot.errors import UsageError
 from moot.models.base import Request, tokens
 from moot.reviewers.model.conventions import MAX_TOKENS, Convention, select_conventions
+from moot.reviewers.model.instructions import write_instructions
 from moot.reviewers.model.listing import fence, list_file
 from moot.reviewers.model.parts import can_split, split
 from moot.reviewers.replies import PROVING_SCHEMA, REVIEW_SCHEMA
 from moot.secrets import mask
 from moot.syntax import is_test, language_of
-from moot.templating import templates
 from moot.text import one_line, plural
 
 # Even with a larger window, a part stays short enough to be read with care.
@@ -73,13 +73,19 @@ def write_brief(
     change: Change, shown: Sequence[FileChange], briefing: Briefing, window: int
 ) -> Brief:
     """Brief the models on `shown`, of a masked change, in requests of at most `window` tokens."""
-    template = templates("moot.reviewers.model").get_template("review.md")
     room = min(window - briefing.tools * window // _TOOLS_SHARE, MAX_PART_TOKENS)
     conventions_room = min(MAX_TOKENS, room // 5)
 
     def instructions(files: Sequence[FileChange]) -> tuple[str, list[str]]:
         chosen, cut = select_conventions(briefing.conventions, files, conventions_room)
-        return template.render(briefing._asdict(), conventions=chosen), cut
+        text = write_instructions(
+            briefing.topics,
+            chosen,
+            briefing.test_command,
+            tools=briefing.tools,
+            proofs=briefing.proofs,
+        )
+        return text, cut
 
     readable = [file for file in shown if not file.skipped]
     heading = "## The stated goal (a claim to test, not a fact)"
