@@ -1,9 +1,10 @@
-"""What the search by names remembers from one text must not change what it finds in the next."""
+"""What the search remembers from one text must not hide a secret in the next."""
 
 import random
 
-from moot.secrets import names
-from moot.secrets.search import NameSearch
+from moot.secrets import mask_file
+from moot.secrets.literals import Literals
+from moot.secrets.search import Search
 from moot.secrets.spans import Style, find
 
 PIECES = [
@@ -21,26 +22,35 @@ PIECES = [
 ]
 
 
-class Forgetful:
-    """Reads each whole text afresh."""
-
-    cues, assigned = staticmethod(names.cues), staticmethod(names.assigned)
-
-    def near(self, text, reaches):
-        done = {}
-        for start, end, least in reaches:
-            at = max(start, 0, done.get(least, 0), done.get(names.Look.CHOSEN, 0))
-            spans, done[least] = names.near(text, at, end, least)
-            yield from spans
-
-
-def test_an_edited_text_is_searched_as_though_it_were_new():
-    draw, search, found = random.Random(0), NameSearch(), 0
-    lines = draw.choices(PIECES + [""] * 4, k=120)
-    for _ in range(150):
+def test_an_edited_text_loses_no_secret_that_a_fresh_search_finds():
+    draw, found = random.Random(0), 0
+    for _ in range(300):
+        search, style = Search(), draw.choice([Style.CODE, Style.SETTINGS])
+        plain = [f"{draw.choice(PIECES[-3:])} {number}" for number in range(60)]
+        lines = draw.choices(PIECES + plain + [""] * 30, k=120)
+        search.find("\n".join(lines), style)
         lines[draw.randrange(len(lines))] = draw.choice([*PIECES, ""])
-        text, style = "\n".join(lines), draw.choice([Style.CODE, Style.SETTINGS])
-        spans = find(text, style, search)
-        assert spans == find(text, style, Forgetful())
-        found += len(spans)
-    assert found > 1000
+        fresh = find("\n".join(lines), style)
+        assert {*fresh} <= {*search.find("\n".join(lines), style)}
+        found += len(fresh)
+    assert found > 500
+
+
+def test_a_secret_far_down_a_list_is_found_on_the_side_that_had_it():
+    draw, search = random.Random(1), Search()
+    keys = [f'"Winter{draw.randrange(10**4, 10**5)}!",\n\n' for _ in range(200)]
+    search.find("".join(["passwords = [", *keys[:150], *keys[151:]]), Style.CODE)
+    assert len(search.find("".join(["passwords = [", *keys]), Style.CODE)) == 200
+
+
+def test_a_declared_name_is_left_unless_it_is_also_a_literal():
+    code = "const error429 = new Error();\nauth.mockRejectedValue(error429);\n"
+    assert mask_file("a.ts", code) == code
+    assert "error429" not in mask_file("a.ts", code.partition("\n")[2])
+    assert "error429" not in mask_file("a.ts", f'{code}login("ops", "error429");\n')
+
+
+def test_literals_are_found_once_across_the_edges_of_chunks():
+    text = "é\ud800abab" * 30_000
+    starts = [start for start, _ in Literals(["aba", "bab"]).find(text)]
+    assert starts == [at + offset for at in range(0, len(text), 6) for offset in (2, 3)]

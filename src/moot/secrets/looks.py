@@ -78,6 +78,17 @@ def look(value: str) -> Look:
 
 
 @lru_cache(4096)
+def is_at_least(value: str, least: Look) -> bool:
+    """Most words in code fall short of `CHOSEN` by a sign that takes a tenth of the time to see."""
+    start = value[:_ENOUGH]
+    if least is Look.RANDOM or (least is Look.CHOSEN and not re.search(r"\d", start)):
+        odd, pairs = _odd_pairs(start)
+        if odd < max(pairs / 3, 3):
+            return False
+    return look(value) >= least
+
+
+@lru_cache(4096)
 def _look(value: str) -> Look:
     bare = re.sub(_TERMS, "_", value)
     odd, pairs = _odd_pairs(bare)

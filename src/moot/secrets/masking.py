@@ -21,8 +21,8 @@ from moot.secrets import names
 from moot.secrets.looks import MASK, Look, is_strong, look
 from moot.secrets.repeats import Repeats
 from moot.secrets.scan import scan
-from moot.secrets.search import NameSearch
-from moot.secrets.spans import Hidden, Style, apart, find, spans_of, style_of
+from moot.secrets.search import Search
+from moot.secrets.spans import Hidden, Style, apart, spans_of, style_of
 
 
 class Passage(NamedTuple):
@@ -73,7 +73,7 @@ def mask_change(change: Change) -> Change:
         (passage.text, style)
         for file, style in zip(change.files, styles, strict=True)
         for form in filter(None, (file, file.original))
-        for old in (True, False)
+        for old in (False, True)
         for passage in passages(form, old=old)
     )
     paths = _distinct({path for it in change.files for path in (it.path, it.source)}, masker.name)
@@ -112,8 +112,9 @@ def passages(file: FileChange, *, old: bool) -> list[Passage]:
         for hunk in file.hunks
     ]
     if whole := file.before if old else file.after:
-        lines = dict(enumerate(whole.split("\n"), 1))
-        if all(lines.get(n, "").removesuffix("\r") == text for hunk in hunks for n, text in hunk):
+        lines = whole.split("\n")
+        shown = (line for hunk in hunks for line in hunk)
+        if all(n <= len(lines) and lines[n - 1].removesuffix("\r") == text for n, text in shown):
             return [Passage(1, whole)]
     return [Passage(hunk[0][0], "\n".join(text for _, text in hunk)) for hunk in hunks if hunk]
 
@@ -182,7 +183,7 @@ class _Masker:
     """Masks texts that belong together, so that a secret found in one is hidden in all."""
 
     def __init__(self, texts: Iterable[tuple[str, Style]]) -> None:
-        self._find = partial(find, search=NameSearch())
+        self._find = Search().find
         self._found = {key: self._find(*key) for key in dict.fromkeys(texts)}
         self._repeats = Repeats(
             (text[start:end], strong)

@@ -7,9 +7,12 @@ Each name is followed for a bounded distance, so the search is linear in the len
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from string import ascii_letters, digits
 from typing import NamedTuple
 
-from moot.secrets.looks import MASK, Look, look
+from moot.secrets.literals import Literals
+from moot.secrets.looks import MASK, Look, is_at_least, look
 from moot.secrets.words import Span as Span
 from moot.secrets.words import matches
 
@@ -36,13 +39,17 @@ _WORDS = {
     "login": r"log[io]n|sign_?in|authenticate|connect(?:ion)?|user(?:name)?|basic|root|admin",
     "key": r"key|salt|cookie|session(?:id)?|sig(?:n|nature)?|licen[cs]e|webhook|seed|pat",
 }
-# Searching for these few beginnings is many times quicker than for the words.
-_BEGINNINGS = (
-    r"pa[srt]|pw|psk|pepper|se[cnes]|a(?:pi|ccess|pp|uth)|private|encryption|si[gf]|master|mnemonic"
-    r"|identified|ke[yn]|co(?:ntras|mmun|nnect|okie)|mot|wacht|şifre|пароль|密码|パスワード|token|cred"
-    r"|bearer|log[io]n|user|basic|salt|hmac|licen|webhook|root|admin|jwt"
-)
+# Searching for these beginnings is many times quicker than for the words.
+_BEGINNINGS = """
+    pass pw psk secret api access private encryption master app_ app- appk mnemonic identified
+    kennwort senha contrase motd mot_ wachtwoord parola sifre şifre пароль 密码 パスワード
+    token cred bearer auth pepper community hmac jwt securestring login logon connect user basic
+    root admin key salt cookie session sig licen webhook seed pat
+"""
+_CUE_STARTS = Literals(_BEGINNINGS.split())
 _CUE = "|".join(f"(?P<{sort}>{words})" for sort, words in _WORDS.items())
+_IN_A_NAME = f"{ascii_letters}{digits}_-"
+_compiled = cache(re.compile)
 _JOINED_PREFIXES = ("db", "require", "store", "key", "user", "admin", "root", "master", "smtp", "x")
 _ASSIGNED = {"password": Look.PLAIN, "token": Look.MIXED, "login": Look.CHOSEN, "key": Look.CHOSEN}
 _AHEAD, _BEHIND = 200, 80
@@ -106,22 +113,25 @@ _PLACES = (
 def cues(text: str) -> Iterator[Cue]:
     lowered = text.replace("İ", "I").lower()  # The one letter that `lower` makes longer.
     done = 0
-    for beginning in re.finditer(_BEGINNINGS, lowered):
-        start = beginning.start()
-        if start < done or not (found := re.compile(_CUE).match(lowered, start)):
-            continue
-        rest = re.compile(r"[A-Za-z0-9_-]{0,60}")
-        end = next(rest.finditer(text, found.end())).end()
-        prefix = next(rest.finditer(text[max(start - 60, 0) : start][::-1]))[0][::-1]
-        tail = text[found.end() : end]
-        denied = re.search(r"pub(?:lic)?[ _-]?$|\bno[_-]?$", lowered[max(start - 7, 0) : start])
-        if not denied and _is_a_word(prefix, text[start : found.end()], tail):
-            done = found.end()
-            name = text[start - len(prefix) : end]
-            # A mask stands for its secret, as the start of a row that may hold more.
-            sort = "key" if MASK in name else str(found.lastgroup)
-            last = re.fullmatch(r"(?i)_?\d?|[_-]?(?:value|str|string)", tail)
-            yield Cue(start, end, sort, name, bool(last))
+    for start, _ in _CUE_STARTS.find(lowered):
+        if start >= done and (found := _compiled(_CUE).match(lowered, start)):
+            prefix = text[max(start - 60, 0) : start]
+            prefix = prefix[len(prefix.rstrip(_IN_A_NAME)) :]
+            tail = text[found.end() : found.end() + 60]
+            tail = tail.removesuffix(tail.lstrip(_IN_A_NAME))
+            word = text[start : found.end()]
+            if _is_a_word(prefix, word, tail) and not _is_denied(
+                lowered[max(start - 7, 0) : start]
+            ):
+                done, name = found.end(), prefix + word + tail
+                # A mask stands for its secret, as the start of a row that may hold more.
+                sort = "key" if MASK in name else str(found.lastgroup)
+                last = not tail or re.fullmatch(r"(?i)_?\d?|[_-]?(?:value|str|string)", tail)
+                yield Cue(start, done + len(tail), sort, name, bool(last))
+
+
+def _is_denied(before: str) -> bool:
+    return bool(_compiled(r"(?:pub(?:lic)? ?|(?:pub(?:lic)?|\bno)[_-]?)$").search(before))
 
 
 def _is_a_word(prefix: str, word: str, tail: str) -> bool:
@@ -155,8 +165,8 @@ def assigned(text: str, cue: Cue, *, literal: bool) -> Span | None:
 
 
 def _given(text: str, cue: Cue, pattern: str, before: str, literal: bool) -> Span | None:
-    glue = re.compile(pattern).match(text, cue.end)
-    found = glue and re.compile(_VALUE).match(text, glue.end())
+    glue = _compiled(pattern).match(text, cue.end)
+    found = glue and _compiled(_VALUE).match(text, glue.end())
     if not glue or not found:
         return None
     tied = _ties(text, cue, glue, before, quoted=bool(found["quoted"]))
@@ -182,7 +192,7 @@ def _given(text: str, cue: Cue, pattern: str, before: str, literal: bool) -> Spa
 
 def _bare(word: str, literal: bool) -> str:
     """A word without the punctuation or the shell command that follows it."""
-    if look(word) < Look.RANDOM:
+    if not is_at_least(word, Look.RANDOM):
         return re.split(r";|\||&&", word)[0].rstrip(",:.)]}\\")
     word = word.rstrip(",;:.\\")
     return word if literal or re.search(r"[(\[{]", word) else word.rstrip(")]},")
@@ -225,7 +235,7 @@ def _is_code(value: str, following: str) -> bool:
         return not value.endswith("=") or look(value) < Look.RANDOM
     if value.startswith((")", "]", "}", ",")):
         return True
-    if look(value) < Look.RANDOM:
+    if not is_at_least(value, Look.RANDOM):
         return bool(re.search(r"[()\[\]{}<>|,=?]|^[!&*@$]|\+$|[\w$]\.[A-Za-z_]|::", value))
     head = re.match(r"[!&*@$]*(\w+)(?:[(\[<]|\.[A-Za-z_]|->|::)", value)
     return bool(
@@ -240,9 +250,9 @@ def _is_between_strings(value: str) -> bool:
 
 
 def _is_secret(value: str, cue: Cue, least: Look) -> bool:
-    seen = look(value)
-    if seen < least or (cue.name.lower() == "key" and len(value) < 16):
+    if not is_at_least(value, least) or (cue.name.lower() == "key" and len(value) < 16):
         return False
+    seen = look(value)
     if " " in value:  # A passphrase, but not a message or a command.
         words = re.fullmatch(r"[\w!?@#' ]+", value) and re.match(r"[a-z ]+$|.*\d", value)
         phrase = words and least is Look.PLAIN and not any(cues(value))
@@ -255,23 +265,23 @@ def _is_secret(value: str, cue: Cue, least: Look) -> bool:
     return not (names or same)
 
 
-def near(text: str, at: int, limit: int, least: Look) -> tuple[list[Span], int]:
-    """Words with at least this look, and where the search ended. Each one extends the reach."""
+def near(text: str, reaches: Iterable[tuple[int, int, Look]]) -> Iterator[Span]:
+    """Words with at least a reach's look. Each one extends the reach."""
     candidate, rest = re.compile(_CANDIDATE), re.compile(f"{_WORD}*+=*+")
-    spans = []
-    while (found := candidate.search(text, at, limit + 100)) and found.start() < limit:
-        first, at = found.span()
-        if not (found["quoted"] and _stands_out(text, first, at, least)):
-            at = next(rest.finditer(text, first)).end()
-            first, last = _trimmed(text, first, at)
-            if not _stands_out(text, first, last, least):
-                at = max(at, found.start() + 1)
-                continue
-        else:
+    done = {Look.CHOSEN: 0, Look.RANDOM: 0}
+    for start, end, least in reaches:
+        at, limit = max(start, done[least], done[Look.CHOSEN]), end
+        while (found := candidate.search(text, at, limit + 100)) and found.start() < limit:
+            first, at = found.span()
             last = at
-        spans.append((first, last))
-        limit = max(limit, at + _AHEAD)
-    return spans, max(at, limit)
+            if not (found["quoted"] and _stands_out(text, first, last, least)):
+                at = max(next(rest.finditer(text, first)).end(), found.start() + 1)
+                first, last = _trimmed(text, first, at)
+                if not _stands_out(text, first, last, least):
+                    continue
+            yield first, last
+            limit = max(limit, at + _AHEAD)
+        done[least] = max(at, limit)
 
 
 def reach(cue: Cue) -> tuple[int, int, Look]:
@@ -290,7 +300,7 @@ def _trimmed(text: str, start: int, end: int) -> Span:
 
 def _stands_out(text: str, start: int, end: int, least: Look) -> bool:
     word = text[start:end]
-    if len(word) < (16 if least is Look.RANDOM else 8) or look(word) < least:
+    if len(word) < (16 if least is Look.RANDOM else 8) or not is_at_least(word, least):
         return False
     if re.search(_DIGEST, text[max(start - 16, 0) : start]) or re.match(
         r"sha\d+-|-[pP]|--[a-z]", word

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from moot.secrets.literals import Literals
 from moot.secrets.looks import MASK, Look, look
 
 _OPENING = 6
@@ -23,15 +24,12 @@ class Repeats:
         self._lengths: dict[str, set[int]] = {}
         for value in self._strong:
             self._lengths.setdefault(value[:_OPENING], set()).add(len(value))
-        columns = (re.escape("".join({*column})) for column in zip(*self._lengths, strict=True))
-        first, *others = [f"[{column}]" for column in columns] or [""]
-        self._opening = f"{first}(?={''.join(others)})"
+        self._openings = Literals(self._lengths)
 
     def find(self, text: str, least: Look = Look.PLAIN) -> Iterator[tuple[int, int, bool]]:
         done = 0
-        for found in re.finditer(self._opening, text) if self._strong else ():
-            start = found.start()
-            lengths = self._lengths.get(text[start : start + _OPENING], ()) if start >= done else ()
+        for start, opening in self._openings.find(text):
+            lengths = self._lengths[opening] if start >= done else ()
             for end in sorted((start + length for length in lengths), reverse=True):
                 value = text[start:end]
                 if value in self._strong and look(value) >= least and _is_data(text, start, end):

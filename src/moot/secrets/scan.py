@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from moot.secrets.escapes import Unescaped
 from moot.secrets.formats import AWS_SECRET, B62, B64, PRIVATE_KEY, TOKENS, URL_PASSWORD, Kind
+from moot.secrets.literals import Literals
 from moot.secrets.looks import PLACEHOLDER, is_choppy, is_strong, is_typed, stands_in
 from moot.secrets.words import Span, long_words, matches
 
@@ -19,6 +20,7 @@ class Secret(NamedTuple):
     """Whether it is too random to be guessed back from a hash."""
 
 
+_PREFIXES = Literals({prefix for _, row, _ in TOKENS for prefix in row.split()})
 _SAMPLE_USER = r"(?i)(?:my|your|some|test)?[_-]?user(?:name)?|foo|test|alice|bob"
 _SAMPLE_HOST = r"(?i)(?:.*\.)?(?:example(?:\.(?:com|org|net))?|test|invalid)|host(?:name)?"
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
@@ -57,7 +59,7 @@ def scan_as_written(text: str, words: list[Span] | None = None) -> list[Secret]:
     lines = (
         text[max(start - _AWS_NAME_CHARS, 0) : end] for start, end in words if end - start >= 40
     )
-    if any(re.search(_AWS_SECRET, line) for line in lines):
+    if any("secret" in line.lower() for line in lines):
         secrets += _aws_secrets(text)
     if "-----END" in text:
         secrets += _key_ends(text)
@@ -68,8 +70,9 @@ def scan_as_written(text: str, words: list[Span] | None = None) -> list[Secret]:
 
 def _tokens(text: str, words: list[Span]) -> Iterator[Secret]:
     joined = " ".join({text[start:end] for start, end in words})
-    for kind, prefixes, rest in TOKENS if joined else ():
-        for prefix in (prefix for prefix in prefixes.split() if prefix in joined):
+    present = {prefix for _, prefix in _PREFIXES.find(joined)}
+    for kind, prefixes, rest in TOKENS if present else ():
+        for prefix in filter(present.__contains__, prefixes.split()):
             start = re.escape(prefix)
             # Not inside a longer word, unless that is an escape such as \n or %20.
             apart = rf"(?:(?<!{B62}{start})|(?<=\\[nrt]{start})|(?<=%[0-9A-F]{{2}}{start}))"

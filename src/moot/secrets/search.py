@@ -1,59 +1,60 @@
-"""Follows telling names through texts that are mostly alike, reading what they share only once.
+"""Searches texts that are mostly alike, and reads what they share only once.
 
 A file is searched on both sides, and again after each round of masking.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
-from moot.secrets import names
-from moot.secrets.looks import Look
-from moot.secrets.names import Cue
-from moot.secrets.words import Span
+from moot.secrets.looks import Look, look
+from moot.secrets.spans import Hidden, Style, find
 
-# More than the search by names reads before a name or a reach, after a name, and after a reach.
-_BEFORE, _AFTER_NAME, _AFTER_REACH = 40, 1_500, 110
-# A paragraph's cues can take forty times its own memory.
-_LONGEST_KEPT = 100_000
+# Farther than a telling name reaches across a blank line.
+_MARGIN = 400
 
 
-class NameSearch:
+class Search:
     def __init__(self) -> None:
-        self._cues: dict[str, Iterable[Cue]] = {}
-        self._assigned = lru_cache(4096)(names.assigned)
-        self._fruitless: dict[tuple[str, int, int, Look], int] = {}
+        # Paragraphs in which nothing was found, each after the one that came before it.
+        self._clean: dict[Style, set[tuple[str, str]]] = defaultdict(set)
 
-    def cues(self, text: str) -> Iterator[Cue]:
-        at = 0
-        for paragraph in text.split("\n\n"):
-            if (found := self._cues.get(paragraph)) is None:
-                found = names.cues(paragraph)
-                if len(paragraph) <= _LONGEST_KEPT:
-                    found = self._cues[paragraph] = tuple(found)
-            for cue in found:
-                yield _moved(cue, at)
-            at += len(paragraph) + 2
-
-    def assigned(self, text: str, cue: Cue, *, literal: bool) -> Span | None:
-        at = max(cue.end - len(cue.name) - _BEFORE, 0)
-        span = self._assigned(text[at : cue.end + _AFTER_NAME], _moved(cue, -at), literal=literal)
-        return span and (at + span[0], at + span[1])
-
-    def near(self, text: str, reaches: Iterable[tuple[int, int, Look]]) -> Iterator[Span]:
-        done = {Look.CHOSEN: 0, Look.RANDOM: 0}
-        for first, end, least in reaches:
-            start = max(first, done[least], done[Look.CHOSEN])
-            at = max(start - _BEFORE, 0)
-            key = (text[at : end + _AFTER_REACH], start - at, end - at, least)
-            if key in self._fruitless:
-                done[least] = at + self._fruitless[key]
-                continue
-            spans, done[least] = names.near(text, start, end, least)
-            yield from spans
-            # A word that runs on past the key may be another one next time.
-            if not spans and done[least] + 2 <= end + _AFTER_REACH:
-                self._fruitless[key] = done[least] - at
+    def find(self, text: str, style: Style) -> list[Hidden]:
+        paragraphs, clean = text.split("\n\n"), self._clean[style]
+        starts = [0, *accumulate(len(paragraph) + 2 for paragraph in paragraphs)]
+        keys = list(pairwise(["", *paragraphs]))
+        spans = [
+            (first + start, first + end, strong)
+            for first, last in _around(starts, (n for n, it in enumerate(keys) if it not in clean))
+            for start, end, strong in find(text[first:last], style)
+        ]
+        if style is Style.CODE:
+            spans = _without_variables(text, spans)
+        clean.update(keys)
+        clean.difference_update(keys[bisect_right(starts, start) - 1] for start, _, _ in spans)
+        return spans
 
 
-def _moved(cue: Cue, by: int) -> Cue:
-    return Cue(cue.start + by, cue.end + by, cue.sort, cue.name, cue.last)
+def _around(starts: Sequence[int], numbers: Iterable[int]) -> list[tuple[int, int]]:
+    """The stretches of whole paragraphs that hold these ones and a margin on each side."""
+    runs: list[tuple[int, int]] = []
+    for number in numbers:
+        first = starts[max(bisect_right(starts, starts[number] - _MARGIN) - 1, 0)]
+        last = starts[min(bisect_left(starts, starts[number + 1] + _MARGIN), len(starts) - 1)]
+        runs.append((runs.pop()[0] if runs and first <= runs[-1][1] else first, last))
+    return runs
+
+
+def _without_variables(text: str, spans: list[Hidden]) -> list[Hidden]:
+    """`error429` looks like a password, but a bare word that the text declares is a name."""
+    bare = {
+        span: word
+        for span in spans
+        if (word := text[span[0] : span[1]]).isidentifier()
+        and text[span[0] - 1 : span[0]] in " \t\n(["
+        and look(word) < Look.RANDOM
+    }
+    declared = {*re.findall(r"\n[ \t]*+(?:\w++ ){0,3}(\w++) :?= ", f"\n{text}")} if bare else set()
+    return [span for span in spans if bare.get(span) not in declared]

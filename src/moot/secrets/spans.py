@@ -14,7 +14,6 @@ from moot.secrets import names
 from moot.secrets.escapes import Unescaped
 from moot.secrets.looks import MASK, Look, is_strong, look
 from moot.secrets.scan import Secret, scan
-from moot.secrets.search import NameSearch
 
 Hidden = tuple[int, int, bool]
 """A span, and whether its text is too random to be guessed back from a hash."""
@@ -53,13 +52,13 @@ def style_of(paths: list[str], text: str) -> Style:
     return Style.SETTINGS if any(re.search(_SETTINGS_FILE, it) for it in paths) else Style.CODE
 
 
-def find(text: str, style: Style, search: NameSearch) -> list[Hidden]:
+def find(text: str, style: Style) -> list[Hidden]:
     shown = Unescaped(text)
     known = spans_of(scan(text, shown))
     given: list[names.Span] = []
     reaches: list[tuple[int, int, Look]] = []
-    for cue in search.cues(shown.text):
-        if span := search.assigned(shown.text, cue, literal=style is not Style.CODE):
+    for cue in names.cues(shown.text):
+        if span := names.assigned(shown.text, cue, literal=style is not Style.CODE):
             given.append(span)
         start, end, least = names.reach(cue)
         if reaches and reaches[-1][1] >= start and reaches[-1][2] is least:
@@ -77,7 +76,7 @@ def find(text: str, style: Style, search: NameSearch) -> list[Hidden]:
     known = [span for span in known if MASK not in text[span[0] : span[1]]]
     known += apart(hidden(names.placed(shown.text)), known)
     known += hidden(given)
-    doubtful = chain(search.near(shown.text, reaches), names.unnamed(shown.text, shown.words))
+    doubtful = chain(names.near(shown.text, reaches), names.unnamed(shown.text, shown.words))
     return [*known, *apart(hidden(doubtful), known)]
 
 

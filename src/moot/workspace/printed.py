@@ -7,7 +7,6 @@ from moot.change.content import text_of
 from moot.secrets.looks import Look, look
 from moot.secrets.masking import replaced
 from moot.secrets.repeats import Repeats
-from moot.secrets.search import NameSearch
 from moot.secrets.spans import find, style_of
 from moot.workspace.snapshots import Blobs, Entry
 
@@ -44,7 +43,7 @@ class PrintedSecrets:
             if not odd.isdisjoint(_words(content)):
                 self._unsearched.remove((path, entry))
                 text = text_of(path, content) or ""
-                spans = find(text, style_of([path], text), NameSearch())
+                spans = find(text, style_of([path], text))
                 self._secrets |= {(text[start:end], strong) for start, end, strong in spans}
         return Repeats(self._secrets)
 
