@@ -43,7 +43,10 @@ def test_a_comment_from_before_the_dissent_no_longer_tells_the_issue():
     disputed = ordinary().issues[1]
     undisputed = replace(disputed, cleared=(), rulings=())
     body = comments.inline(undisputed, "a", None)
-    assert (comments.tells(body, undisputed), comments.tells(body, disputed)) == (True, False)
+    assert (comments.still_tells(body, undisputed), comments.still_tells(body, disputed)) == (
+        True,
+        False,
+    )
 
 
 def test_a_reviewer_cannot_forge_a_status():

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from moot.forges import ForgeError, rerun
-from moot.forges.dismiss_command import command
+from moot.forges.dismiss_command import arguments
 from support.forges import BUGGY, OFF_BY_ONE
 from support.server import Response
 
@@ -31,7 +31,7 @@ AGAIN = OFF_BY_ONE | {"quote": "    return items[size + 1]"}
     ],
 )
 def test_only_a_comments_own_first_words_are_a_command(body, expected):
-    assert command(body) == expected
+    assert arguments(body) == expected
 
 
 def test_no_one_else_and_nothing_else_dismisses(job):

@@ -113,3 +113,10 @@ def test_a_merge_request_from_another_project_is_a_forks(gitlab, source, fork):
     assert find_pull_request(Repository.find("."), None, environ).fork == fork
     del environ["CI_MERGE_REQUEST_IID"]
     assert not find_pull_request(Repository.find("."), 7, environ).fork
+
+
+def test_a_projects_own_variables_do_not_pass_for_gitlabs(gitlab):
+    environ = gitlab.forge.ci(gitlab.folder)
+    own = {"TARGET_BRANCH_NAME": "feature", "SOURCE_BRANCH_SHA": gitlab.forge.commit_of("main")}
+    pull = find_pull_request(Repository.find("."), None, environ | own)
+    assert (pull.target, pull.head) == ("main", gitlab.forge.commit_of("feature"))

@@ -197,3 +197,15 @@ def test_a_fix_to_a_notebooks_cell_is_no_one_click_suggestion(github):
     assert github.run().code == 1
     [thread] = github.forge.inline
     assert "```suggestion" not in thread["body"]
+
+
+def test_posting_reads_each_thing_once_and_writes_each_comment_once(job):
+    def reviewing(request):
+        job.forge.server.received.clear()
+        return job.reply(request)
+
+    job.models.script = reviewing
+    job.run()
+    calls = [(it.method, it.path) for it in job.forge.server.received]
+    assert len(calls) == len(set(calls))
+    assert [method for method, _ in calls if method != "GET"] == ["POST", "POST"]

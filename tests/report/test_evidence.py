@@ -92,23 +92,23 @@ def test_whatever_blocks_comes_before_whatever_does_not():
     ],
 )
 def test_a_proof_says_what_it_counts_for(ran, standing):
-    assert proofs.account(issue("a", "Bug", "a", severity="high", proof=ran)).standing == standing
+    assert proofs.view(issue("a", "Bug", "a", severity="high", proof=ran)).meaning == standing
 
 
 def test_a_checks_runs_are_named_for_what_they_ran():
     ran = proof("unproved", command="pytest", path=None, text=None, note="A note.")
-    told = proofs.account(issue("a", "Untested", "tests", rule="hunk-untested", proof=ran))
-    assert [side.label for side in told.sides] == ["Hunk undone", "Whole change"]
-    told = proofs.account(replace(issue("a", "Gamed", "gaming"), proof=ran))
-    assert (told.standing, told.matters) == ("moot ran the tests. A note.", True)
+    shown = proofs.view(issue("a", "Untested", "tests", rule="hunk-untested", proof=ran))
+    assert [side.label for side in shown.sides] == ["Hunk undone", "Whole change"]
+    shown = proofs.view(replace(issue("a", "Gamed", "gaming"), proof=ran))
+    assert (shown.meaning, shown.matters) == ("moot ran the tests. A note.", True)
 
 
 def test_a_brief_output_keeps_the_error_above_a_stack_trace():
     error = "\x1b[31mAssertionError [ERR_ASSERTION]: unequal\x1b[0m\n\n11 !== 10\n"
     output = "start\n" + error + "    at frame\n" * 9 + "Node.js v22\n"
-    told = proofs.account(issue("a", "Bug", "a", proof=proof(new=Run(1, output))))
-    assert told.contrast.endswith("(AssertionError [ERR_ASSERTION]: unequal).")
-    assert told.sides[1].output.startswith(
+    shown = proofs.view(issue("a", "Bug", "a", proof=proof(new=Run(1, output))))
+    assert shown.contrast.endswith("(AssertionError [ERR_ASSERTION]: unequal).")
+    assert shown.sides[1].output.startswith(
         "[…]\nAssertionError [ERR_ASSERTION]: unequal\n11 !== 10"
     )
 
@@ -143,6 +143,6 @@ def test_the_summary_counts_what_was_fixed():
 
 
 def test_a_forge_gives_its_own_hint():
-    blocks = markdown.argument(ordinary().issues[0], [], hint="Reply `dismiss {id}`.")
+    blocks = markdown.in_full(ordinary().issues[0], how_to_dismiss="Reply `dismiss {id}`.")
     assert "Reply `dismiss 3fa9c1d2`." in blocks
     assert "moot dismiss" not in "".join(blocks)

@@ -10,7 +10,7 @@ from moot.cli.output import Output, choose_outputs, output_options, write_output
 from moot.cli.place import current_root
 from moot.errors import UsageError
 from moot.findings import Issue
-from moot.report.terminal import render_in_full, render_issue
+from moot.report import terminal
 from moot.report.writers import FORMATS, render
 from moot.store.history import History
 from moot.text import one_line, printable
@@ -30,13 +30,13 @@ def command(
     history = History(current_root())
     if issue_id is None:
         report = history.last()
-        in_terminal = render_in_full(report)
+        in_terminal = terminal.render(report, whole=True)
     else:
         report, issue = history.find(issue_id)
         if script:
             _write_script(issue, outputs[0])
             return
-        in_terminal = render_issue(issue, report)
+        in_terminal = terminal.render_issue(issue, report)
         fixed = issue in report.fixed
         report = replace(report, issues=() if fixed else (issue,), fixed=(issue,) if fixed else ())
     write_outputs(outputs, lambda name: in_terminal if name == "terminal" else render(report, name))

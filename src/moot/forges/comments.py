@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-
-from msgspec.structs import replace
+from typing import Literal, NamedTuple
 
 from moot.findings import Issue
 from moot.forges.model import Comment
@@ -15,7 +14,6 @@ from moot.text import markdown_text
 MAX_BYTES = 65_000
 """GitHub takes 65,536 characters and GitLab a million. The rest is room for a status line."""
 
-_MARKER = re.compile(r"<!-- moot:(summary|issue|state)\b ?(\S*)")
 _FIXED, _DISMISSED = "**Fixed:**", "**Dismissed**"
 _CUT = "*Some of this didn't fit in a comment. moot's own output has all of it.*"
 _HOW = "If this is intended, someone with write access can %s. It counts from moot's next run."
@@ -23,17 +21,28 @@ _BY_REPLY = _HOW % "reply `/moot dismiss REASON`"
 _BY_ID = _HOW % "comment `/moot dismiss {id} REASON`"
 
 
-def marked(kind: str, comments: Iterable[Comment]) -> list[tuple[str, Comment]]:
-    """moot's own comments of this kind, each with what its marker holds."""
+class Marked(NamedTuple):
+    """One of moot's own comments."""
+
+    held: str
+    """What its marker holds: an issue's key, or all or part of the packed state."""
+    comment: Comment
+
+
+def marked(kind: Literal["summary", "issue", "state"], comments: Iterable[Comment]) -> list[Marked]:
     own = (it for it in comments if it.own and not it.reply_to and it.inline == (kind == "issue"))
-    markers = ((_MARKER.match(comment.body), comment) for comment in own)
-    return [(marker[2], comment) for marker, comment in markers if marker and marker[1] == kind]
+    markers = ((re.match(rf"<!-- moot:{kind}\b ?(\S*)", it.body), it) for it in own)
+    return [Marked(marker[1], comment) for marker, comment in markers if marker]
+
+
+def find_summary(comments: Iterable[Comment]) -> Marked | None:
+    """Two first runs at once leave two summaries. The first is the one that is kept up."""
+    return next(iter(marked("summary", comments)), None)
 
 
 def inline(issue: Issue, key: str, suggestion: str | None) -> str:
-    fix = [suggestion] if suggestion else markdown.proposed_fix(issue.findings[0])
-    top = [f"<!-- moot:issue {key} -->", markdown.heading(issue), markdown.facts(issue)]
-    return _fit([*top, *markdown.argument(issue, fix, _BY_REPLY)])
+    blocks = markdown.in_full(issue, (), _BY_REPLY, suggestion)
+    return _fit([f"<!-- moot:issue {key} -->", *blocks])
 
 
 def overflow(piece: str) -> str:
@@ -41,9 +50,9 @@ def overflow(piece: str) -> str:
     return f"<!-- moot:state {piece} -->\n\n{text}"
 
 
-def tells(body: str, issue: Issue) -> bool:
+def still_tells(body: str, issue: Issue) -> bool:
     """Whether an older comment still says it all. It may be in other words, or lack new dissent."""
-    blocks = [markdown.heading(issue), *markdown.claim(issue), *[" · proved"] * issue.proved]
+    blocks = [*markdown.claim(issue), *[" · proved"] * issue.proved]
     return all(block in body for block in blocks)
 
 
@@ -62,20 +71,18 @@ def with_status(body: str, entry: Tracked) -> str:
     return "\n\n".join([marker, *status, *rest[is_settled(body) :]]).rstrip("\n")
 
 
-def summary(
-    report: Report, state: str, fixed: Sequence[Issue], told_inline: Collection[str]
-) -> str:
+def summary(report: Report, state: str, fixed: Sequence[Issue], has_thread: Collection[str]) -> str:
     """Every issue gets a line and then, best first and while there is room, its whole text."""
     top = [f"<!-- moot:summary {state} -->", *markdown.opening(report)]
-    mended = markdown.fixed(replace(report, fixed=tuple(fixed[::-1])))
+    mended = markdown.fixed(reversed(fixed))
     bottom = [*mended, *markdown.closing(report)]
-    texts = {issue.id: [_brief(issue, issue.id in told_inline)] for issue in report.issues}
+    texts = {issue.id: [_brief(issue, issue.id in has_thread)] for issue in report.issues}
     room = MAX_BYTES - _size([*top, *markdown.sections(report, texts), _CUT])
     room -= min(_size(bottom), MAX_BYTES // 8)  # Issues come before a long list of skipped files.
     cut = []
     for issue in report.issues:
-        if issue.id not in told_inline and not issue.dismissed:
-            whole = markdown.in_full(issue, report, _BY_ID)
+        if issue.id not in has_thread and not issue.dismissed:
+            whole = markdown.in_full(issue, wording.excerpt(issue, report), _BY_ID)
             if (extra := _size(whole) - _size(texts[issue.id])) <= room:
                 texts[issue.id], room = whole, room - extra
             else:
@@ -87,11 +94,11 @@ def _blocks(body: str) -> list[str]:
     return f"{body.rstrip()}\n\n".replace("\r\n", "\n").split("\n\n")
 
 
-def _brief(issue: Issue, told_inline: bool) -> str:
+def _brief(issue: Issue, has_thread: bool) -> str:
     lines = [f"**{markdown_text(issue.title)}**", markdown.facts(issue)]
-    if told_inline and not issue.dismissal:
+    if has_thread and not issue.dismissal:
         lines[-1] += " · see the inline comment"
-    elif waiver := wording.waiver(issue, _BY_ID):
+    elif waiver := wording.dismissal(issue, _BY_ID):
         lines.append(markdown_text(waiver))
     return "  \n".join(lines)
 

@@ -4,10 +4,8 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import urlsplit
 
-import msgspec
 from msgspec.structs import replace
 
 from moot.change.branches import commits_between
@@ -15,28 +13,20 @@ from moot.change.git import Repository
 from moot.change.load import load_between
 from moot.change.model import Change
 from moot.errors import UsageError
-from moot.forges.connect import connect
-from moot.forges.github import ApiComment, Pull
-from moot.forges.model import ForgeError, Project, PullRequest
+from moot.forges import github, gitlab
+from moot.forges.api import Api
+from moot.forges.model import Forge, ForgeError, Project, PullRequest
 
 _GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 _GITLAB_TOKENS = ("GITLAB_TOKEN",)
-_COMMIT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 # scheme://user@host:port/path, or scp's user@host:path
-_REMOTE_URL = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]+):(?!//))(.+)")
+_REMOTE_URL = r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]+):(?!//))(.+)"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
 
 
-class _Issue(msgspec.Struct):
-    number: int
-
-
-class Event(msgspec.Struct):
-    """What started a GitHub workflow. With a comment, `issue` may be a pull request."""
-
-    pull_request: Pull | None = None
-    issue: _Issue | None = None
-    comment: ApiComment | None = None
+def connect(project: Project, number: int, environ: Mapping[str, str]) -> Forge:
+    kind = github.GitHub if project.forge == "GitHub" else gitlab.GitLab
+    return kind(Api(project, environ), number)
 
 
 def find_pull_request(
@@ -45,13 +35,13 @@ def find_pull_request(
     """The numbered pull request or else this CI run's, with its commits fetched."""
     project = ci_project(environ)
     # A CI run keeps to the commit that started it: a label approves that one and no later.
-    found = _ci_pull_request(project, environ) if project else None
+    in_ci = github.in_ci if project and project.forge == "GitHub" else gitlab.in_ci
+    found = in_ci(project, environ) if project else None
     if number is not None and (found is None or found.number != number):
         if project is None:
             url = repository.git("config", "--get", f"remote.{_remote(repository)}.url")
             project = remote_project(url.decode().strip(), environ)
-        with connect(project, number, environ) as forge:
-            found = forge.pull_request()
+        found = connect(project, number, environ).pull_request()
     if found is None:
         return None
     _fetch(repository, found)
@@ -86,41 +76,6 @@ def ci_project(environ: Mapping[str, str]) -> Project | None:
     return None
 
 
-def _ci_pull_request(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
-    if project.forge == "GitHub":
-        pull = github_event(environ.get("GITHUB_EVENT_PATH")).pull_request
-        return pull.of(project, _runs_as_fork(pull, project, environ)) if pull else None
-    merge = {name.removeprefix("CI_MERGE_REQUEST_"): value for name, value in environ.items()}
-    if not environ.get("CI_MERGE_REQUEST_IID", "").isdecimal():
-        return None
-    # Only a merged results pipeline names the branches' commits; its own commit is their merge.
-    base = merge.get("TARGET_BRANCH_SHA") or merge.get("DIFF_BASE_SHA", "")
-    head = merge.get("SOURCE_BRANCH_SHA") or environ.get("CI_COMMIT_SHA", "")
-    fork = merge.get("SOURCE_PROJECT_ID", project.path) != project.path
-    # In a fork's own pipeline, the remote's branch of that name is the fork's.
-    elsewhere = environ.get("CI_PROJECT_ID", project.path) != project.path
-    target = "" if elsewhere else merge.get("TARGET_BRANCH_NAME", "")
-    return PullRequest(project, int(merge["IID"]), base, head, fork, target)
-
-
-def _runs_as_fork(pull: Pull, project: Project, environ: Mapping[str, str]) -> bool:
-    # This event hands the repository's secrets to a fork's run too.
-    if environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
-        return False
-    # GitHub withholds them from a run that Dependabot starts, though its branch is no fork's.
-    if environ.get("GITHUB_ACTOR") == "dependabot[bot]":
-        return True
-    source = pull.head.repo
-    return source is None or (source is not msgspec.UNSET and source.full_name != project.path)
-
-
-def github_event(path: str | None) -> Event:
-    try:
-        return msgspec.json.decode(Path(path).read_bytes(), type=Event) if path else Event()
-    except (OSError, msgspec.DecodeError) as error:
-        raise ForgeError(f"can't read GITHUB_EVENT_PATH ({error}); mend or unset it") from error
-
-
 def _remote(repository: Repository) -> str:
     """In a clone of a fork, pull requests live on `upstream`."""
     names = repository.git("remote").decode().split()
@@ -131,7 +86,7 @@ def _remote(repository: Repository) -> str:
 
 def remote_project(url: str, environ: Mapping[str, str]) -> Project:
     """The project at a remote's URL. A token is only ever paired with the host that it is for."""
-    if not (parts := _REMOTE_URL.fullmatch(url)):
+    if not (parts := re.fullmatch(_REMOTE_URL, url)):
         raise ForgeError("this repository's remote isn't on a forge; use --base and --head instead")
     host, path = (parts[1] or parts[2]).lower(), parts[3].strip("/").removesuffix(".git")
 
@@ -157,9 +112,9 @@ def _root_on(host: str, setting: str) -> str | None:
 
 
 def _fetch(repository: Repository, pull: PullRequest) -> None:
-    if not (_COMMIT_ID.fullmatch(pull.base) and _COMMIT_ID.fullmatch(pull.head)):
+    if not all(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", it) for it in (pull.base, pull.head)):
         raise ForgeError(f"{pull.project.forge} named no base and head commits; use --base")
-    # The last depth is git's word for all of the history.
+    # Most branches began within 100 commits. The last depth is git's number for all of history.
     for depth in (["--deepen=100"], ["--depth=2147483647"]) if repository.shallow else ([],):
         if _has_history(repository, pull):
             return

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, DecodeError, Struct, UnsetType, json
 
 from moot.forges.api import Api
 from moot.forges.github_graphql import GraphQL
@@ -29,10 +30,11 @@ class _Commit(Struct):
     """None once a fork is deleted."""
 
 
-class Pull(Struct):
-    """As in the API's reply, and in a workflow's event."""
-
+class Numbered(Struct):
     number: int
+
+
+class _Pull(Numbered):
     base: _Commit
     head: _Commit
 
@@ -40,9 +42,7 @@ class Pull(Struct):
         return PullRequest(project, self.number, self.base.sha, self.head.sha, fork, self.base.ref)
 
 
-class ApiComment(Struct):
-    """A comment, as in the API's reply, and in a workflow's event."""
-
+class _Comment(Struct):
     id: int
     user: _User | None
     node_id: str = ""
@@ -63,30 +63,60 @@ class _Access(Struct):
     """The base role: `maintain` comes as `write`, and `triage` as `read`."""
 
 
+class WorkflowEvent(Struct):
+    """What started a workflow. With a comment, `issue` may be a pull request."""
+
+    pull_request: _Pull | None = None
+    issue: Numbered | None = None
+    comment: _Comment | None = None
+
+
+def workflow_event(environ: Mapping[str, str]) -> WorkflowEvent:
+    path = environ.get("GITHUB_EVENT_PATH")
+    try:
+        return json.decode(Path(path).read_bytes(), type=WorkflowEvent) if path else WorkflowEvent()
+    except (OSError, DecodeError) as error:
+        raise ForgeError(f"can't read GITHUB_EVENT_PATH ({error}); mend or unset it") from error
+
+
+def in_ci(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
+    """The pull request that started this workflow."""
+    if not (pull := workflow_event(environ).pull_request):
+        return None
+    fork = pull.head.repo not in (UNSET, _Repository(project.path))
+    # GitHub withholds the secrets from Dependabot too, and at one event gives them even to a fork.
+    no_secrets = fork or environ.get("GITHUB_ACTOR") == "dependabot[bot]"
+    return pull.of(
+        project, no_secrets and environ.get("GITHUB_EVENT_NAME") != "pull_request_target"
+    )
+
+
 class GitHub:
     def __init__(self, api: Api, number: int) -> None:
         self.api, self.number, self.graphql = api, number, GraphQL(api)
         self.repository = f"{api.project.api}/repos/{api.project.path}"
         self.pull = f"{self.repository}/pulls/{number}"
         self.conversation = f"{self.repository}/issues/{number}/comments"
+        self._head = ""
 
     def pull_request(self) -> PullRequest:
-        return self.api.get(self.pull, Pull).of(self.api.project)
+        pull = self.api.get(self.pull, _Pull)
+        self._head = pull.head.sha
+        return pull.of(self.api.project)
 
     def comments(self) -> list[Comment]:
-        me = self._login
         return [
             Comment(
                 id=it.id,
                 body=it.body,
                 author=it.author,
-                own=it.author.name == me,
+                own=it.author.name == self._login,
                 inline=inline,
                 reply_to=it.in_reply_to_id,
                 thread=it.node_id,
             )
             for url, inline in ((self.conversation, False), (f"{self.pull}/comments", True))
-            for it in self.api.pages(url, list[ApiComment])
+            for it in self.api.pages(url, list[_Comment])
         ]
 
     @cached_property
@@ -107,18 +137,18 @@ class GitHub:
     def add(self, body: str) -> None:
         self.api.send("POST", self.conversation, body=body)
 
-    def add_inline(self, drafts: Sequence[CommentDraft], head: str) -> Iterator[CommentDraft]:
+    def add_inline(self, drafts: Sequence[CommentDraft]) -> Iterator[CommentDraft]:
         # One review is one notification, but one bad line refuses all of it.
         body = "moot's summary comment has the verdict."
         review = {"event": "COMMENT", "body": body, "comments": list(map(_fields, drafts))}
-        if self._accepts("reviews", head, review):
+        if self._accepts("reviews", review):
             yield from drafts
         else:
-            yield from (it for it in drafts if self._accepts("comments", head, _fields(it)))
+            yield from (it for it in drafts if self._accepts("comments", _fields(it)))
 
-    def _accepts(self, kind: str, head: str, fields: Mapping[str, object]) -> bool:
+    def _accepts(self, kind: str, fields: Mapping[str, object]) -> bool:
         try:
-            self.api.send("POST", f"{self.pull}/{kind}", commit_id=head, **fields)
+            self.api.send("POST", f"{self.pull}/{kind}", commit_id=self._head, **fields)
         except ForgeError as error:
             if error.status != 422:
                 raise

@@ -1,12 +1,14 @@
 """A merge request on GitLab, hosted or self-managed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from urllib.parse import quote
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from moot.forges.api import Api
-from moot.forges.model import Account, Comment, CommentDraft, ForgeError, PullRequest
+from moot.forges.model import Account, Comment, CommentDraft, ForgeError, Project, PullRequest
 
 _DEVELOPER = 30
 """The least role that may push."""
@@ -48,31 +50,51 @@ class _Discussion(Struct):
     notes: list[_Note]
 
 
+def in_ci(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
+    """The merge request that started this pipeline."""
+
+    def given(name: str) -> str:
+        return environ.get(f"CI_MERGE_REQUEST_{name}", "")
+
+    if not given("IID").isdecimal():
+        return None
+    # Only a merged results pipeline names the branches' commits; its own commit is their merge.
+    base = given("TARGET_BRANCH_SHA") or given("DIFF_BASE_SHA")
+    head = given("SOURCE_BRANCH_SHA") or environ.get("CI_COMMIT_SHA", "")
+    fork = given("SOURCE_PROJECT_ID") not in ("", project.path)
+    # In a fork's own pipeline, the remote's branch of that name is the fork's.
+    in_fork = environ.get("CI_PROJECT_ID", project.path) != project.path
+    target = "" if in_fork else given("TARGET_BRANCH_NAME")
+    return PullRequest(project, int(given("IID")), base, head, fork, target)
+
+
 class GitLab:
     def __init__(self, api: Api, number: int) -> None:
         self.api, self.number = api, number
         self.project = f"{api.project.api}/projects/{quote(api.project.path, safe='')}"
         self.merge = f"{self.project}/merge_requests/{number}"
+        self._refs = _Refs("", "", "")
 
     def pull_request(self) -> PullRequest:
-        refs, target = self._refs()
-        project = self.api.project
-        return PullRequest(project, self.number, refs.start_sha, refs.head_sha, target=target)
-
-    def _refs(self) -> tuple[_Refs, str]:
         merge = self.api.get(self.merge, _Merge)
-        if merge.diff_refs:
-            return merge.diff_refs, merge.target_branch
-        raise ForgeError("GitLab hasn't prepared this merge request's diff; try again in a moment")
+        if not (refs := merge.diff_refs):
+            raise ForgeError("GitLab hasn't prepared this merge request's diff; try again soon")
+        self._refs, target = refs, merge.target_branch
+        return PullRequest(
+            self.api.project, self.number, refs.start_sha, refs.head_sha, target=target
+        )
+
+    @cached_property
+    def _me(self) -> _User:
+        return self.api.get(f"{self.api.project.api}/user", _User)
 
     def comments(self) -> list[Comment]:
-        me = self.api.get(f"{self.api.project.api}/user", _User)
         return [
             Comment(
                 id=note.id,
                 body=note.body,
                 author=Account(note.author.id, note.author.username),
-                own=note.author.id == me.id,
+                own=note.author.id == self._me.id,
                 inline=discussion.notes[0].type == "DiffNote",
                 reply_to=discussion.notes[0].id if index else None,
                 thread=discussion.id,
@@ -92,16 +114,14 @@ class GitLab:
     def add(self, body: str) -> None:
         self.api.send("POST", f"{self.merge}/notes", body=body)
 
-    def add_inline(self, drafts: Sequence[CommentDraft], head: str) -> Iterator[CommentDraft]:
-        refs, _ = self._refs()
+    def add_inline(self, drafts: Sequence[CommentDraft]) -> Iterator[CommentDraft]:
+        # One by one, since GitLab lists threads in the order in which they arrive.
         for draft in drafts:
             # An added line has only a new number, a removed one an old, and context both.
             numbers = {"old_line": draft.lines[-1].old, "new_line": draft.lines[-1].new}
             position = {
                 "position_type": "text",
-                "base_sha": refs.base_sha,
-                "start_sha": refs.start_sha,
-                "head_sha": head,
+                **asdict(self._refs),
                 "old_path": draft.old_path,
                 "new_path": draft.path,
                 **{name: number for name, number in numbers.items() if number},

@@ -11,8 +11,6 @@ from moot.text import markdown_block
 
 CONTEXT = 3
 """The unchanged lines that a forge shows around a change. Ours may be more."""
-# What reviewers see in place of a byte that isn't UTF-8.
-_SPELLED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
 
 
 def commentable(file: FileReport) -> list[Line]:
@@ -39,4 +37,6 @@ def anchor(issue: Issue, shown: Sequence[Line]) -> tuple[tuple[Line, ...], str |
 
 def _is_intact(fix: str) -> bool:
     """Whether one click would commit it as it is meant."""
-    return markdown_block(fix) == f"```\n{fix}\n```" and not _SPELLED_BYTE.search(fix)
+    # Reviewers see a byte that isn't UTF-8 spelled out, as \xe9.
+    spelled_byte = re.search(r"\\x[89a-f][0-9a-f]", fix)
+    return markdown_block(fix) == f"```\n{fix}\n```" and not spelled_byte

@@ -102,8 +102,11 @@ class Forge(Protocol):
 
     def add(self, body: str) -> None: ...
 
-    def add_inline(self, drafts: Sequence[CommentDraft], head: str) -> Iterator[CommentDraft]:
-        """Yields each draft once it is posted, and passes over those whose place is refused."""
+    def add_inline(self, drafts: Sequence[CommentDraft]) -> Iterator[CommentDraft]:
+        """Post on the diff that `pull_request` last gave.
+
+        Yields each draft once it is posted, and passes over those whose place is refused.
+        """
 
     def edit(self, comment: Comment, body: str) -> None: ...
 

@@ -13,27 +13,29 @@ from moot.change.model import Change
 from moot.findings import Agreement, Finding, Issue, Line, Seat, Severity
 from moot.forges import comments
 from moot.forges.model import Comment
-from moot.forges.state import Mention
+from moot.forges.state import Format1Issue
 from moot.store.ledger import Ledger, Tracked
 from moot.synthesis.outline import digest
 
-_ISSUE = re.compile(
-    r"^(?:#### (?P<heading>.+)\n|\*\*(?P<title>.+)\*\* *)\n"
+# As `markdown.in_full` and a summary's brief entry lay an issue out.
+_ISSUE = (
+    r"(?m)^(?:#### (?P<heading>.+)\n|\*\*(?P<title>.+)\*\* *)\n"
     r"\*\*(?P<severity>low|medium|high|critical)(?P<blocks>, blocks)?\*\*"
     r"(?: · (?:`+|<code>) ?(?P<path>.+?)(?::(?P<line>\d+))? ?(?:`+|</code>))?"
     r".*? · \d+ votes?[^:\n]*: (?P<reviewers>[^·\n]+).*"
     r"(?:\n\n(?s:(?P<fence>```+)diff\n.*?\n(?P=fence)))?"
     r"(?:\n\n> .*)?(?:\n\nIn the words of .*)?"
-    r"(?:\n\n(?P<detail>(?![#*<>]|```|Proposed fix:|If this is intended).+(?:\n.+)*))?",
-    re.MULTILINE,
+    r"(?:\n\n(?P<detail>(?![#*<>]|```|Proposed fix:|If this is intended).+(?:\n.+)*))?"
 )
-_TITLE = 120
+_TITLE_CHARS = 120
 """Where format 1 cut a title."""
 _BUILT_IN = {"gaming", "secrets", "tests"}
 """These find their issues again by themselves."""
 
 
-def recover(found: Sequence[Comment], change: Change, mentions: Sequence[Mention] = ()) -> Ledger:
+def recover(
+    found: Sequence[Comment], change: Change, listed: Sequence[Format1Issue] = ()
+) -> Ledger:
     """Those with an open thread, and those that the summary says block."""
     issues = {
         key: replace(issue, id=key)
@@ -43,25 +45,25 @@ def recover(found: Sequence[Comment], change: Change, mentions: Sequence[Mention
         if not comments.is_settled(thread.body)
         and (issue.blocking or "**refutes**" not in thread.body)
     }
-    keys = {(it.path, it.title[:_TITLE]): it.key for it in mentions}
-    keys |= {(issue.path, issue.title[:_TITLE]): key for key, issue in issues.items()}
-    for _, summary in comments.marked("summary", found)[:1]:
-        for issue in (it for it in _issues(summary.body) if it.blocking):
-            key = keys.get((issue.path, issue.title[:_TITLE]), issue.id)
+    keys = {(it.path, it.title[:_TITLE_CHARS]): it.key for it in listed}
+    keys |= {(issue.path, issue.title[:_TITLE_CHARS]): key for key, issue in issues.items()}
+    if summary := comments.find_summary(found):
+        for issue in (it for it in _issues(summary.comment.body) if it.blocking):
+            key = keys.get((issue.path, issue.title[:_TITLE_CHARS]), issue.id)
             if not (key in issues and issues[key].blocking):
                 issues[key] = replace(issue, id=key)
-    for mention in (it for it in mentions if it.key in issues and it.quoted):
-        issues[mention.key] = replace(issues[mention.key], code=_quoted(mention, change))
+    for entry in (it for it in listed if it.key in issues and it.quoted):
+        issues[entry.key] = replace(issues[entry.key], code=_quoted(entry, change))
     return Ledger(issues=tuple(map(_tracked, issues.values())))
 
 
-def _quoted(mention: Mention, change: Change) -> tuple[Line, ...]:
-    lines = [line for file in change.files if file.path == mention.path for line in file.lines()]
+def _quoted(entry: Format1Issue, change: Change) -> tuple[Line, ...]:
+    lines = [line for file in change.files if file.path == entry.path for line in file.lines()]
     places = [n for n, line in enumerate(lines) if any(map(str.isalnum, line.text))]
     marked = ((lines[n].mark + lines[n].text).encode(errors="replace") for n in places)
-    digests, count = tuple(f"{crc32(text):08x}" for text in marked), len(mention.quoted)
+    digests, count = tuple(f"{crc32(text):08x}" for text in marked), len(entry.quoted)
     for start in range(len(places)):
-        if digests[start : start + count] == mention.quoted:
+        if digests[start : start + count] == entry.quoted:
             return tuple(lines[places[start] : places[start + count - 1] + 1])
     return ()
 
@@ -72,7 +74,7 @@ def _tracked(issue: Issue) -> Tracked:
 
 
 def _issues(body: str) -> Iterator[Issue]:
-    for match in _ISSUE.finditer(body.replace("\r\n", "\n")):
+    for match in re.finditer(_ISSUE, body.replace("\r\n", "\n")):
         names = tuple(_plain(match["reviewers"]).split(", "))
         finding = Finding(
             reviewer=names[0],

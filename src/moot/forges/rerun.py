@@ -12,19 +12,17 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from moot.forges.api import Api
-from moot.forges.dismiss_command import command
-from moot.forges.find import ci_project, github_event
-from moot.forges.github import GitHub
+from moot.forges.dismiss_command import arguments
+from moot.forges.find import ci_project
+from moot.forges.github import GitHub, Numbered, workflow_event
 from moot.forges.model import ForgeError
 from moot.text import one_line
 
 PATIENCE = 25 * 60
+"""In seconds. The example workflow's job ends after 30 minutes."""
 PAUSE = 15
+"""Polling this often stays far below a workflow's 1,000 requests an hour."""
 _BY_HAND = "rerun the review from the pull request's checks"
-
-
-class _Numbered(Struct):
-    number: int
 
 
 class _Run(Struct):
@@ -32,7 +30,7 @@ class _Run(Struct):
     event: str
     status: str | None
     run_attempt: int = 1
-    pull_requests: list[_Numbered] | None = None
+    pull_requests: list[Numbered] | None = None
     """Empty for a fork's."""
 
 
@@ -42,33 +40,32 @@ class _Runs(Struct):
 
 def rerun(workflow: str, environ: Mapping[str, str]) -> str:
     """Says what was done."""
-    project, event = ci_project(environ), github_event(environ.get("GITHUB_EVENT_PATH"))
+    project, event = ci_project(environ), workflow_event(environ)
     subject = event.pull_request or event.issue
     if not (project and subject and event.comment):
         raise ForgeError("`rerun` is for issue_comment and pull_request_review_comment events")
     api = Api(project, environ)
-    with api.client:
-        github = GitHub(api, subject.number)
-        if command(event.comment.body) is None or not github.may_dismiss(event.comment.author):
-            return "this is no `/moot dismiss` from a person with write access"
-        run = _latest(github, workflow)
-        url = f"{github.repository}/actions/runs/{run.id}"
-        # A run in progress may have read the comments already, and can't be rerun until it ends.
-        for _ in range(PATIENCE // PAUSE):
-            now = api.get(url, _Run)
-            if now.run_attempt > run.run_attempt:
-                return f"run {run.id} has already started again"
-            if now.status == "completed":
-                break
-            time.sleep(PAUSE)
-        try:
-            api.send("POST", f"{url}/rerun")
-        except ForgeError as error:
-            if api.get(url, _Run).run_attempt == run.run_attempt:
-                raise ForgeError(
-                    f"GitHub won't rerun run {run.id} (status {error.status}). That takes "
-                    f"`actions: write`, and a finished run under 30 days old; {_BY_HAND}, or push"
-                ) from error
+    github = GitHub(api, subject.number)
+    if arguments(event.comment.body) is None or not github.may_dismiss(event.comment.author):
+        return "this is no `/moot dismiss` from a person with write access"
+    run = _latest(github, workflow)
+    url = f"{github.repository}/actions/runs/{run.id}"
+    # A run in progress may have read the comments already, and can't be rerun until it ends.
+    for _ in range(PATIENCE // PAUSE):
+        now = api.get(url, _Run)
+        if now.run_attempt > run.run_attempt:
+            return f"run {run.id} has already started again"
+        if now.status == "completed":
+            break
+        time.sleep(PAUSE)
+    try:
+        api.send("POST", f"{url}/rerun")
+    except ForgeError as error:
+        if api.get(url, _Run).run_attempt == run.run_attempt:
+            raise ForgeError(
+                f"GitHub won't rerun run {run.id} (status {error.status}). That takes "
+                f"`actions: write`, and a finished run under 30 days old; {_BY_HAND}, or push"
+            ) from error
     return f"run {run.id} is running again"
 
 
@@ -79,7 +76,7 @@ def _latest(github: GitHub, workflow: str) -> _Run:
         run
         for run in (github.api.find(f"{url}&per_page=100", _Runs) or _Runs([])).workflow_runs
         if run.event in ("pull_request", "pull_request_target")
-        and (not run.pull_requests or _Numbered(github.number) in run.pull_requests)
+        and (not run.pull_requests or Numbered(github.number) in run.pull_requests)
     ]
     if not runs:
         raise ForgeError(f"{workflow} has no run for {head[:8]}; check `rerun`, and {_BY_HAND}")

@@ -1,6 +1,6 @@
 """Workflow commands, which GitHub Actions shows as annotations on the diff."""
 
-from moot.report.diagnostics import asides, diagnose
+from moot.report.diagnostics import diagnostics, fixed_and_looked_up
 from moot.report.model import Report
 from moot.text import printable
 
@@ -11,13 +11,13 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 def render(report: Report) -> str:
     # The verdict comes first, since GitHub shows only ten annotations of each level.
     level = "error" if report.verdict.exit_code else "notice"
-    explanation = [report.summary, *(() if report.complete else report.notes), *asides(report)]
-    commands = [_command(level, "\n".join(explanation), title=f"moot: {report.verdict}")]
-    for issue, _, level, text, path, line in diagnose(report):
-        if not issue.dismissed:
-            place = {"file": path, "line": str(line)} if path and issue.path else {}
-            title = f"moot: {issue.severity}, {'proved' if issue.proved else issue.status}"
-            commands.append(_command(level.replace("note", "notice"), text, **place, title=title))
+    lines = [report.summary, *(() if report.complete else report.notes)]
+    text = "\n".join([*lines, *fixed_and_looked_up(report)])
+    commands = [_command(level, text, title=f"moot: {report.verdict}")]
+    for issue, _, level, text, path, line in diagnostics(report):
+        place = {"file": path, "line": str(line)} if path and issue.path else {}
+        title = f"moot: {issue.severity}, {'proved' if issue.proved else issue.status}"
+        commands.append(_command(level.replace("note", "notice"), text, **place, title=title))
     return "".join(commands)
 
 

@@ -1,9 +1,8 @@
 """GitLab's Code Quality report, which it shows on a merge request with no token."""
 
-import json
-
 from moot.findings import Severity
-from moot.report.diagnostics import diagnose, first_path
+from moot.report.diagnostics import diagnostics, first_path
+from moot.report.json import as_json
 from moot.report.model import Report
 from moot.text import one_line, printable
 
@@ -18,13 +17,12 @@ _SEVERITIES = {
 def render(report: Report) -> str:
     entries = [
         _entry(rule, issue.id, _SEVERITIES[issue.severity], text, path, line)
-        for issue, rule, _, text, path, line in diagnose(report)
-        if not issue.dismissed
+        for issue, rule, _, text, path, line in diagnostics(report)
     ]
     if not report.complete:  # An empty list would read as a clean review.
         text = f"The review is incomplete. {report.summary}"
         entries.append(_entry("incomplete", "incomplete", "blocker", text, first_path(report), 1))
-    return json.dumps(entries, indent=2) + "\n"
+    return as_json(entries)
 
 
 def _entry(

@@ -11,29 +11,29 @@ from moot.text import one_line, printable
 
 MODEL_RULE = "review"
 
-Level = Literal["error", "warning", "note"]
-
 
 class Diagnostic(NamedTuple):
     issue: Issue
     rule: str
-    level: Level
+    level: Literal["error", "warning", "note"]
     text: str
     path: str | None
     line: int
 
 
-def diagnose(report: Report) -> list[Diagnostic]:
+def diagnostics(report: Report) -> list[Diagnostic]:
+    """Without dismissed issues: GitHub ignores SARIF's suppressions, and would open alerts."""
     return [
         Diagnostic(
             issue,
             next((finding.rule for finding in issue.findings if finding.rule), MODEL_RULE),
-            _level(issue),
-            _text(issue),
+            "error" if issue.blocking else "warning" if issue.recommended else "note",
+            printable("\n".join(filter(None, _paragraphs(issue)))),
             issue.path or first_path(report),
             max(issue.line or 1, 1),
         )
         for issue in report.issues
+        if not issue.dismissed
     ]
 
 
@@ -42,43 +42,25 @@ def first_path(report: Report) -> str | None:
     return report.files[0].path if report.files else None
 
 
-def _level(issue: Issue) -> Level:
-    if issue.blocking:
-        return "error"
-    return "warning" if issue.recommended and not issue.dismissed else "note"
-
-
-def _text(issue: Issue) -> str:
-    told, author, detail = proofs.account(issue), wording.author(issue), issue.findings[0].detail
-    paragraphs = [
-        one_line(issue.title),
-        told.contrast if told else None,
-        f"{author}: {detail}" if author and detail else detail,
-        *(_proof(told) if told else ()),
-        "; ".join([wording.votes(issue), *wording.tags(issue)]),
-        wording.fix_trial(issue),
-        wording.severity_spread(issue),
-        *(f"{it.reviewer} {it.verb}: {it.reason}" for it in wording.remarks(issue)),
-        wording.waiver(issue),
-    ]
-    return printable("\n".join(filter(None, paragraphs)))
-
-
-def _proof(told: proofs.ProofView) -> Iterator[str]:
-    yield told.standing
-    if told.matters:
-        if told.script:
-            yield f"{told.path}:\n{indent(told.script, '    ')}"
-        yield f"$ {told.command}"
-        for side in told.sides:
+def _paragraphs(issue: Issue) -> Iterator[str]:
+    proof, author, detail = proofs.view(issue), wording.author(issue), issue.findings[0].detail
+    yield one_line(issue.title)
+    yield proof.contrast if proof else ""
+    yield f"{author}: {detail}" if author and detail else detail
+    yield proof.meaning if proof else ""
+    if proof and proof.matters:
+        yield proof.script and f"{proof.path}:\n{indent(proof.script, '    ')}"
+        yield f"$ {proof.command}"
+        for side in proof.sides:
             yield f"{side.label}: {side.ending}"
             yield indent(side.output, "    ")
+    yield "; ".join([wording.votes(issue), *wording.tags(issue)])
+    yield from (remark.label + remark.text for remark in wording.remarks(issue))
 
 
-def asides(report: Report) -> Iterator[str]:
-    """What was fixed and looked up, for formats in which only an open issue is a result."""
-    for issue in report.fixed:
-        yield one_line(f"Fixed: {issue.title} {wording.mended(issue)}")
+def fixed_and_looked_up(report: Report) -> Iterator[str]:
+    """For formats in which only an open issue is a result."""
+    yield from (f"Fixed: {wording.fixed(issue)}" for issue in report.fixed)
     for seat in report.reviewers:
         if seat.look_ups:
-            yield f"{seat.name} made {wording.look_ups(seat, most=300)}"
+            yield f"{seat.name} made {wording.look_ups(seat, most_characters=300)}"

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from moot.findings import Issue, Line, Role, Stance
 from moot.report import proofs, wording
@@ -14,6 +14,7 @@ from moot.text import money, plural, printable, split_fenced
 
 _RULINGS = {Stance.REFUTE: "refuted", Stance.CONFIRM: "confirmed", Stance.UNSURE: "unsure"}
 _FIRST = (wording.PROVED_BLOCKING, wording.BLOCKING, wording.PROVED)
+_MARKS = {"+": " added", "-": " removed", " ": ""}
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
 
 
@@ -32,7 +33,8 @@ def render(report: Report) -> str:
     sections = wording.sections(report)
     top = [(heading, issues) for heading, issues in sections if heading in _FIRST]
     layout = _lay_out(report, {issue.id for _, issues in top for issue in issues})
-    lines = [*(line for _, line in report.diff_lines), *(x for i in report.issues for x in i.code)]
+    lines = [line for file in report.files for hunk in file.hunks for line in hunk.lines]
+    lines += [line for issue in report.issues for line in issue.code]
     return environment.get_template("review.html").render(
         report=report,
         sections=sections,
@@ -43,7 +45,8 @@ def render(report: Report) -> str:
         voters=[seat for seat in report.reviewers if seat.role is not Role.CHAIR],
         position=_position,
         prose=_prose,
-        account=proofs.account,
+        row=_row,
+        view=proofs.view,
         wording=wording,
         money=money,
         plural=plural,
@@ -66,6 +69,15 @@ def _lay_out(report: Report, first: set[str]) -> _Layout:
     return layout
 
 
+def _row(line: Line, marked: bool) -> Markup:
+    """Not a macro of the template, which takes three times as long on a large diff."""
+    return Markup(
+        f'<div class="line{_MARKS[line.mark]}{" marked" if marked else ""}">'
+        f"<span>{line.old or ''}</span><span>{line.new or ''}</span><span>{line.mark}</span>"
+        f"<code>{escape(printable(line.text))}</code></div>\n"
+    )
+
+
 def _prose(text: str) -> Markup:
     """Escaped text, with its code spans and fenced code set as code."""
     pieces = []
@@ -76,7 +88,7 @@ def _prose(text: str) -> Markup:
         parts = _CODE_SPAN.split(piece.strip("\n"))
         for plain, code in zip(parts[::3], parts[2::3], strict=False):
             pieces.append(Markup("{}<code>{}</code>").format(plain, code))
-        pieces.append(Markup.escape(parts[-1]))
+        pieces.append(escape(parts[-1]))
     return Markup().join(pieces)
 
 

@@ -3,15 +3,19 @@
 import json
 
 import msgspec
+from msgspec.structs import asdict
 
 from moot.report.model import Report
 
 
 def render(report: Report) -> str:
-    document = msgspec.to_builtins(report)
-    for file in document["files"]:
+    files = [asdict(file) for file in report.files]
+    for file in files:
         del file["hunks"]
-    for written, seat in zip(document["reviewers"], report.reviewers, strict=True):
-        written["usage_known"] = seat.usage_known
-    # ASCII only, so that no control character reaches a terminal.
-    return json.dumps(document, indent=2) + "\n"
+    seats = [asdict(seat) | {"usage_known": seat.usage_known} for seat in report.reviewers]
+    return as_json(asdict(report) | {"files": files, "reviewers": seats})
+
+
+def as_json(document: object) -> str:
+    """In ASCII, so that no control character reaches a terminal, and any file's name is valid."""
+    return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"

@@ -7,11 +7,12 @@ from unicodedata import east_asian_width
 
 from moot.text import UNBROKEN_SPACE, printable
 
-_WEIGHTS = {"bold": 1, "dim": 2, "underline": 4, "reverse": 7}
-_CODES = _WEIGHTS | {"red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
+_CODES = {"bold": 1, "dim": 2, "underline": 4, "reverse": 7}
+_CODES |= {"red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
 # Follows a wide character while its line is measured.
 _SECOND_CELL = "\0"
 _LEAST_ROOM = 20
+"""In columns. Narrower text would have a word or two to a line."""
 
 
 class Row(NamedTuple):
@@ -23,8 +24,8 @@ class Row(NamedTuple):
     label_style: str = ""
     indent: int = 0
     fit: Literal["flow", "hang", "fold", "exact"] = "flow"
-    """Long text goes on under the label, or beside it, or beside it and cut anywhere, as code
-    is. Exact text is left for the terminal to wrap, so that it can be copied."""
+    """How long text wraps. flow: at spaces, going on under the label. hang: at spaces, beside the
+    label. fold: anywhere, beside the label. exact: not at all, so that it can be copied."""
 
 
 class Page:
@@ -70,8 +71,9 @@ def _in_cells(text: str) -> str:
 
 def _wrap(text: str, room: int, anywhere: bool) -> list[str]:
     cut = f".{{1,{room}}}(?!{_SECOND_CELL})"
-    piece = re.compile(cut if anywhere else f".{{1,{room}}}(?: +|$)|{cut}")
-    return [it.rstrip(" ") for line in text.split("\n") for it in piece.findall(line) or [""]]
+    piece = cut if anywhere else f".{{1,{room}}}(?: +|$)|{cut}"
+    lines = (re.findall(piece, it) if len(it) > room else [it] for it in text.split("\n"))
+    return [part.rstrip(" ") for parts in lines for part in parts]
 
 
 def _styled(text: str, style: str, codes: dict[str, int]) -> str:

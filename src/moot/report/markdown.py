@@ -3,19 +3,21 @@
 It is built as a list of blocks, each whole in itself, so that a comment can leave some out.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from moot.findings import Finding, Issue
+from moot.findings import Finding, Issue, Line
 from moot.report import proofs, wording
 from moot.report.model import Report, SeatReport
 from moot.text import markdown_block, markdown_code, markdown_text, money, plural, split_fenced
 
 _MOST_LOOK_UPS = 30
+"""For each seat, so that the list doesn't take the issues' room in a comment."""
 
 
 def render(report: Report) -> str:
-    body = sections(report, {issue.id: in_full(issue, report) for issue in report.issues})
-    return "\n\n".join([*opening(report), *body, *fixed(report), *closing(report)]) + "\n"
+    texts = {issue.id: in_full(issue, wording.excerpt(issue, report)) for issue in report.issues}
+    blocks = [*opening(report), *sections(report, texts), *fixed(report.fixed), *closing(report)]
+    return "\n\n".join(blocks) + "\n"
 
 
 def opening(report: Report) -> list[str]:
@@ -24,91 +26,77 @@ def opening(report: Report) -> list[str]:
     return [f"## moot: {report.verdict}", markdown_text(report.summary), *subject, *notes]
 
 
-def sections(report: Report, texts: Mapping[str, list[str]]) -> list[str]:
+def sections(report: Report, texts: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """The blocks given for each issue's id, under their headings."""
-    blocks = []
     for title, issues in wording.sections(report):
-        blocks.append(f"### {title}")
-        blocks += [block for issue in issues for block in texts[issue.id]]
-    return blocks
+        yield f"### {title}"
+        yield from (block for issue in issues for block in texts[issue.id])
 
 
-def fixed(report: Report) -> list[str]:
-    lines = [f"- {markdown_text(f'{it.title} {wording.mended(it)}')}" for it in report.fixed]
+def fixed(issues: Iterable[Issue]) -> list[str]:
+    lines = [f"- {markdown_text(wording.fixed(issue))}" for issue in issues]
     return [f"### {wording.FIXED}", "\n".join(lines)] if lines else []
 
 
-def closing(report: Report) -> list[str]:
+def closing(report: Report) -> Iterator[str]:
     rows = [
         f"| {markdown_code(seat.name)} | {markdown_text(wording.seat_outcome(seat, report))} "
         f"| {markdown_text(money(seat.cost))} | {seat.seconds:.1f} s |"
         for seat in report.reviewers
     ]
-    table = "\n".join(["| Reviewer | Result | Cost | Time |", "| --- | --- | --: | --: |", *rows])
-    blocks = ["### Reviewers", table] if rows else []
-    blocks.append(markdown_text(wording.totals(report)))
-    if looked := [block for seat in report.reviewers for block in _look_ups(seat)]:
-        count = sum(len(seat.look_ups) for seat in report.reviewers)
-        blocks.append(folded(plural(count, "look-up"), looked))
+    if rows:
+        yield "### Reviewers"
+        yield "\n".join(["| Reviewer | Result | Cost | Time |", "| --- | --- | --: | --: |", *rows])
+    yield markdown_text(wording.totals(report))
+    if count := sum(len(seat.look_ups) for seat in report.reviewers):
+        yield _folded(plural(count, "look-up"), map(_look_ups, report.reviewers))
     skipped = [
         f"- {markdown_code(file.path)}: {markdown_text(file.skipped)}"
         for file in report.files
         if file.skipped
     ]
     if skipped:
-        blocks.append(folded(f"{plural(len(skipped), 'file')} skipped", ["\n".join(skipped)]))
-    return blocks
+        yield _folded(f"{plural(len(skipped), 'file')} skipped", ["\n".join(skipped)])
 
 
-def in_full(issue: Issue, report: Report, hint: str = wording.HINT) -> list[str]:
-    code = "\n".join(line.mark + line.text for line in wording.excerpt(issue, report))
-    return [
-        heading(issue),
+def in_full(
+    issue: Issue,
+    code: Sequence[Line] = (),
+    how_to_dismiss: str = wording.HOW_TO_DISMISS,
+    suggestion: str | None = None,
+) -> list[str]:
+    """`suggestion` is a block to give in place of the proposed fix."""
+    proof = proofs.view(issue)
+    diff = "\n".join(line.mark + line.text for line in code)
+    blocks = [
+        _heading(issue),
         facts(issue),
-        *_contrast(issue),
-        *([markdown_block(code, "diff")] if code else []),
-        *_case(issue, proposed_fix(issue.findings[0]), hint),
+        proof and proof.contrast and f"> {markdown_text(proof.contrast)}",
+        diff and markdown_block(diff, "diff"),
+        *_reason(issue),
+        *(_proof(issue, proof) if proof else ()),
+        suggestion or _proposed_fix(issue.findings[0]),
+        *map(_remark, wording.remarks(issue, how_to_dismiss)),
+        _other_findings(issue),
     ]
+    return [block for block in blocks if block]
 
 
-def heading(issue: Issue) -> str:
-    return f"#### {markdown_text(issue.title)}"
+def claim(issue: Issue) -> list[str]:
+    """The blocks of `in_full` that hold the reviewers' words, which running again doesn't alter."""
+    said = (it for it in wording.remarks(issue) if it.kind not in ("fix-trial", "dismissal"))
+    return [_heading(issue), *_reason(issue), *map(_remark, said), _other_findings(issue)]
 
 
 def facts(issue: Issue) -> str:
     """One line: how bad, where, and who says so."""
     weight = f"**{issue.severity}{', blocks' if issue.blocking else ''}**"
-    place = markdown_code(issue.place) if issue.place else None
     more = map(markdown_text, [*wording.tags(issue), wording.votes(issue), f"id {issue.id}"])
-    return " · ".join(filter(None, [weight, place, *more]))
+    return " · ".join(filter(None, [weight, issue.place and markdown_code(issue.place), *more]))
 
 
-def argument(issue: Issue, fix: list[str], hint: str = wording.HINT) -> list[str]:
-    """All that follows the facts, for a comment that stands beside the code."""
-    return [*_contrast(issue), *_case(issue, fix, hint)]
-
-
-def claim(issue: Issue) -> list[str]:
-    """The blocks of an argument that stay the same when its proof is run again."""
-    return [*_reason(issue), *_debate(issue), *_other_findings(issue)]
-
-
-def _case(issue: Issue, fix: list[str], hint: str) -> list[str]:
-    trial, waiver = _line(wording.fix_trial(issue)), _line(wording.waiver(issue, hint))
-    return [
-        *_reason(issue),
-        *_proof(issue),
-        *fix,
-        *trial,
-        *_debate(issue),
-        *waiver,
-        *_other_findings(issue),
-    ]
-
-
-def _contrast(issue: Issue) -> list[str]:
-    told = proofs.account(issue)
-    return [f"> {markdown_text(told.contrast)}"] if told and told.contrast else []
+def _heading(issue: Issue) -> str:
+    return f"#### {markdown_text(issue.title)}"
 
 
 def _reason(issue: Issue) -> list[str]:
@@ -116,56 +104,43 @@ def _reason(issue: Issue) -> list[str]:
     return [f"In the words of {markdown_code(author)}:", *said] if said and author else said
 
 
-def _proof(issue: Issue) -> list[str]:
-    if not (told := proofs.account(issue)):
-        return []
-    runs = [markdown_block(f"$ {told.command}")]
-    if told.script:
-        runs = [f"{markdown_code(told.path)}:", markdown_block(told.script), *runs]
-    for side in told.sides:
-        runs.append(f"**{side.label}:** {side.ending}")
-        runs += [markdown_block(side.output)] if side.output else []
-    is_open = told.matters and (issue.proved or issue.blocking) and not issue.cause
-    return [markdown_text(told.standing), *(runs if is_open else [folded("The runs", runs)])]
+def _proof(issue: Issue, proof: proofs.ProofView) -> list[str]:
+    runs = [f"{markdown_code(proof.path)}:", markdown_block(proof.script)] if proof.script else []
+    runs.append(markdown_block(f"$ {proof.command}"))
+    for side in proof.sides:
+        runs += [f"**{side.label}:** {side.ending}", side.output and markdown_block(side.output)]
+    is_open = proof.matters and (issue.proved or issue.blocking) and not issue.cause
+    return [markdown_text(proof.meaning), *(runs if is_open else [_folded("The runs", runs)])]
 
 
-def _debate(issue: Issue) -> list[str]:
-    blocks = [
-        f"> {markdown_code(remark.reviewer)} **{remark.verb}**: {markdown_text(remark.reason)}"
-        for remark in wording.remarks(issue)
-    ]
-    return [*blocks, *_line(wording.severity_spread(issue))]
+def _remark(remark: wording.Remark) -> str:
+    text = markdown_text(remark.text)
+    return f"> {markdown_code(remark.reviewer)} **{remark.verb}**: {text}" if remark.verb else text
 
 
-def _line(text: str | None) -> list[str]:
-    return [markdown_text(text)] if text else []
+def _proposed_fix(finding: Finding) -> str:
+    return f"Proposed fix:\n\n{markdown_block(finding.fix.rstrip())}" if finding.fix else ""
 
 
-def _other_findings(issue: Issue) -> list[str]:
-    others = issue.findings[1:]
-    said = (block for finding in others for block in _own_words(finding))
-    return [folded(f"{plural(len(others), 'more finding')} of this issue", said)] if others else []
+def _other_findings(issue: Issue) -> str:
+    others, blocks = issue.findings[1:], []
+    for it in others:
+        title = f"{markdown_code(it.reviewer)}, {it.severity}: {markdown_text(it.title)}"
+        blocks += [title, *_prose(it.detail), _proposed_fix(it)]
+    return _folded(f"{plural(len(others), 'more finding')} of this issue", blocks) if others else ""
 
 
-def _look_ups(seat: SeatReport) -> list[str]:
+def _look_ups(seat: SeatReport) -> str:
     calls = [f"- {markdown_code(wording.look_up(it))}" for it in seat.look_ups[:_MOST_LOOK_UPS]]
     if more := len(seat.look_ups) - len(calls):
         calls.append(f"- and {more:,} more")
-    return [f"{markdown_code(seat.name)}:", "\n".join(calls)] if calls else []
+    return "\n".join([f"{markdown_code(seat.name)}:\n", *calls]) if calls else ""
 
 
-def proposed_fix(finding: Finding) -> list[str]:
-    return [f"Proposed fix:\n\n{markdown_block(finding.fix.rstrip())}"] if finding.fix else []
-
-
-def folded(label: str, blocks: Iterable[str]) -> str:
+def _folded(label: str, blocks: Iterable[str]) -> str:
     """The label goes in as HTML, so it must be our own words."""
-    return "\n\n".join([f"<details><summary>{label}</summary>", *blocks, "</details>"])
-
-
-def _own_words(finding: Finding) -> list[str]:
-    claim = f"{markdown_code(finding.reviewer)}, {finding.severity}: {markdown_text(finding.title)}"
-    return [claim, *_prose(finding.detail), *proposed_fix(finding)]
+    opening = f"<details><summary>{label}</summary>"
+    return "\n\n".join([opening, *filter(None, blocks), "</details>"])
 
 
 def _prose(text: str) -> list[str]:

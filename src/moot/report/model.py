@@ -79,10 +79,12 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def diff_lines(self) -> dict[tuple[str, Line], tuple[Hunk, int]]:
-        """Where each line of the diff stands, by its path."""
+        """By path and line, its hunk and its index there. Only for files that have issues."""
+        paths = {issue.path for issue in (*self.issues, *self.fixed)}
         return {
             (file.path, line): (hunk, index)
             for file in self.files
+            if file.path in paths
             for hunk in file.hunks
             for index, line in enumerate(hunk.lines)
         }

@@ -1,14 +1,12 @@
 """SARIF 2.1.0, for code scanning and editors."""
 
-import json
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
-
-from moot.report.diagnostics import MODEL_RULE, Diagnostic, asides, diagnose
+from moot.report.diagnostics import MODEL_RULE, Diagnostic, diagnostics, fixed_and_looked_up
+from moot.report.json import as_json
 from moot.report.model import Report
 from moot.text import printable
 
@@ -18,14 +16,11 @@ _REVIEW_HELP = f"{_HELP} Mend it or, if it is wrong or intended, record why with
 
 
 def render(report: Report) -> str:
-    # GitHub ignores SARIF's suppressions, and would open an alert.
-    diagnostics = [it for it in diagnose(report) if not it.issue.dismissed]
-    rules = {
-        it.rule: "A defect that a reviewer reported" if it.rule == MODEL_RULE else it.rule
-        for it in diagnostics
-    }
+    found = diagnostics(report)
+    descriptions = {MODEL_RULE: "A defect that a reviewer reported"}
+    rules = {it.rule: descriptions.get(it.rule, it.rule) for it in found}
     failures = [f"{seat.name} failed: {seat.error}" for seat in report.reviewers if seat.error]
-    notes = [*report.notes, *asides(report)]
+    notes = [*report.notes, *fixed_and_looked_up(report)]
     invocation = {
         "executionSuccessful": report.complete,
         "exitCode": report.verdict.exit_code,
@@ -35,23 +30,22 @@ def render(report: Report) -> str:
         ],
     }
     properties = {"verdict": report.verdict, "summary": report.summary}
-    results = map(_result, diagnostics)
+    results = map(_result, found)
     return log(results, rules, _REVIEW_HELP, invocations=[invocation], properties=properties)
 
 
 def _result(diagnostic: Diagnostic) -> Json:
     issue, rule, level, text, path, line = diagnostic
-    found = result(rule, level, text, issue.id, path, line)
-    found["properties"] = {
+    properties = {
         "severity": issue.severity,
         "status": issue.status,
         "recommended": issue.recommended,
         "reviewers": issue.reviewers,
-        "proof": msgspec.to_builtins(issue.proof),
+        "proof": issue.proof,
         "cause": issue.cause,
         "seen_before": issue.seen_before,
     }
-    return found
+    return result(rule, level, text, issue.id, path, line) | {"properties": properties}
 
 
 def log(results: Iterable[Json], rules: Mapping[str, str], advice: str = _HELP, **run: Any) -> str:
@@ -67,7 +61,7 @@ def log(results: Iterable[Json], rules: Mapping[str, str], advice: str = _HELP, 
         "version": "2.1.0",
         "runs": [{"tool": {"driver": driver}, "results": list(results), **run}],
     }
-    return json.dumps(document, indent=2) + "\n"
+    return as_json(document)
 
 
 def result(

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from moot.change.model import Change, FileChange
 from moot.findings import Issue, Role, Severity
 from moot.report.model import FileReport, Report, SeatReport
@@ -41,12 +43,19 @@ def summarise(
         subject=change.description,
         fail_on=fail_on,
         families=families,
-        notes=tuple(_blind_spots(answered, families, issues)),
+        notes=tuple(_family_notes(answered, families, issues)),
         files=tuple(map(_file, change.files)),
         reviewers=tuple(seats),
         issues=tuple(issues),
         fixed=tuple(fixed),
     )
+
+
+def with_issues(report: Report, issues: Sequence[Issue]) -> Report:
+    """The review as it would have ended with these issues in place of its own."""
+    was, now = (_count(it, report.fail_on, report.complete) for it in (report.issues, issues))
+    verdict, summary = decide(issues, report.complete), report.summary.replace(was, now, 1)
+    return replace(report, issues=tuple(issues), verdict=verdict, summary=summary)
 
 
 def _count(issues: Sequence[Issue], fail_on: Severity, complete: bool) -> str:
@@ -64,7 +73,7 @@ def _count(issues: Sequence[Issue], fail_on: Severity, complete: bool) -> str:
     return "No issues found." if complete else ""
 
 
-def _blind_spots(
+def _family_notes(
     answered: Sequence[SeatReport], families: Sequence[str], issues: Sequence[Issue]
 ) -> Iterator[str]:
     if len(families) > 1:

@@ -1,7 +1,7 @@
-"""What every writer says, so that all say the same. The results are plain, untrusted text."""
+"""The phrases that the writers share, so that all say the same. They are plain, untrusted text."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from moot.findings import Agreement, Issue, Line, LookUp, Role, Stance
 from moot.report.model import Report, SeatReport
@@ -16,18 +16,22 @@ DISPUTED = "Disputed"
 UNPLACED = "Not found in the change"
 DISMISSED = "Dismissed"
 FIXED = "Fixed since an earlier review"
-HINT = 'If this is intended, a person can run `moot dismiss {id} --why "..."`.'
+HOW_TO_DISMISS = 'If this is intended, a person can run `moot dismiss {id} --why "..."`.'
 
-_STANCE_VERBS = {Stance.CONFIRM: "confirms", Stance.REFUTE: "refutes", Stance.UNSURE: "is unsure"}
+_VERBS = {Stance.CONFIRM: "confirms", Stance.REFUTE: "refutes", Stance.UNSURE: "is unsure"}
 
 
 class Remark(NamedTuple):
-    """Reads as "{reviewer} {verb}: {reason}"."""
+    """A line that follows an issue's own words: moot's, or "{reviewer} {verb}: {text}"."""
 
-    reviewer: str
-    verb: str
-    reason: str
-    against: bool
+    kind: Literal["fix-trial", "dissent", "opinion", "severities", "dismissal"]
+    text: str
+    reviewer: str = ""
+    verb: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{one_line(self.reviewer)} {self.verb}: " if self.verb else ""
 
 
 def sections(report: Report) -> list[tuple[str, list[Issue]]]:
@@ -55,30 +59,19 @@ def _heading(issue: Issue) -> str:
 
 def tags(issue: Issue) -> list[str]:
     """What a reader must know of an issue, wherever it is shown."""
-    holds = {
+    applies = {
         "proved": issue.proved,
         "disputed": issue.status is Agreement.DISPUTED,
         UNPLACED.lower(): not (issue.grounded or issue.proved),
         "seen before": issue.seen_before,
-        f"same cause as {issue.cause}": bool(issue.cause),
+        f"same cause as {issue.cause}": issue.cause,
     }
-    return [tag for tag, true in holds.items() if true]
+    return [tag for tag in applies if applies[tag]]
 
 
-def author(issue: Issue) -> str | None:
-    """Whose words are shown, where the votes leave that open."""
-    return issue.findings[0].reviewer if issue.reviewers[1:] else None
-
-
-def fix_trial(issue: Issue) -> str | None:
-    return f"Fix tried, {issue.fix_trial}" if issue.fix_trial else None
-
-
-def mended(issue: Issue) -> str:
-    """What follows the title of a fixed issue."""
-    passes = issue.proof and issue.proof.new.exit == 0 and not issue.proof.note
-    facts = [issue.path, f"id {issue.id}", "its script passes" if passes else None]
-    return f"({', '.join(filter(None, facts))})"
+def author(issue: Issue) -> str:
+    """Whose words are shown. Empty for a lone issue, where the vote says so."""
+    return issue.findings[0].reviewer if issue.reviewers[1:] else ""
 
 
 def votes(issue: Issue) -> str:
@@ -90,56 +83,49 @@ def votes(issue: Issue) -> str:
     return f"{len(issue.reviewers)} votes, {families}: {names}"
 
 
-def severity_spread(issue: Issue) -> str | None:
-    """Who rated it what, if they are two or more steps apart."""
+def remarks(issue: Issue, how_to_dismiss: str = HOW_TO_DISMISS) -> Iterator[Remark]:
+    if issue.fix_trial:
+        yield Remark("fix-trial", f"Fix tried, {issue.fix_trial}")
+    for entry in issue.cleared:
+        yield Remark("dissent", entry.detail or entry.title, entry.reviewer, "cleared this")
+    for it in issue.rulings:
+        against = it.stance is Stance.REFUTE
+        yield Remark("dissent" if against else "opinion", it.reason, it.reviewer, _VERBS[it.stance])
     ranked = sorted(issue.findings, key=lambda finding: -finding.severity.rank)
-    if ranked[0].severity.rank - ranked[-1].severity.rank < 2:
-        return None
-    ratings = dict.fromkeys(f"{finding.severity} ({finding.reviewer})" for finding in ranked)
-    return f"Severities differ: {', '.join(ratings)}"
+    # Reviewers are often one step apart, which is not worth a line.
+    if ranked[0].severity.rank - ranked[-1].severity.rank > 1:
+        ratings = dict.fromkeys(f"{finding.severity} ({finding.reviewer})" for finding in ranked)
+        yield Remark("severities", f"Severities differ: {', '.join(ratings)}")
+    if text := dismissal(issue, how_to_dismiss):
+        yield Remark("dismissal", text)
 
 
-def remarks(issue: Issue) -> list[Remark]:
-    """What other reviewers said about the issue: cleared entries, then cross-check rulings."""
-    cleared = [
-        Remark(entry.reviewer, "cleared this", entry.detail or entry.title, against=True)
-        for entry in issue.cleared
-    ]
-    return cleared + [
-        Remark(it.reviewer, _STANCE_VERBS[it.stance], it.reason, it.stance is Stance.REFUTE)
-        for it in issue.rulings
-    ]
-
-
-def waiver(issue: Issue, hint: str = HINT) -> str | None:
+def dismissal(issue: Issue, how_to_dismiss: str) -> str | None:
     """The state of the issue's dismissal or, if it blocks, how a person can dismiss it."""
-    if issue.dismissal and issue.dismissed:
+    if not issue.dismissal:
+        return how_to_dismiss.format(id=issue.id) if issue.blocking else None
+    if issue.dismissed:
         return f"Dismissed: {issue.dismissal.why}"
-    if issue.dismissal:
-        return (
-            f'This change adds its own waiver ("{issue.dismissal.why}"). It counts once a person '
-            f"accepts it, with `moot dismiss {issue.id}` in a terminal or `--accept-waivers`."
-        )
-    return hint.replace("{id}", issue.id) if issue.blocking else None
+    return (
+        f'This change adds its own waiver ("{issue.dismissal.why}"). It counts once a person '
+        f"accepts it, with `moot dismiss {issue.id}` in a terminal or `--accept-waivers`."
+    )
 
 
-def excerpt(issue: Issue, report: Report, context: int = 1) -> list[Line]:
+def fixed(issue: Issue) -> str:
+    """The whole entry of an issue that is now fixed."""
+    passes = issue.proof and issue.proof.new.exit == 0 and not issue.proof.note
+    facts = [issue.path, f"id {issue.id}", "its script passes" if passes else None]
+    return one_line(f"{issue.title} ({', '.join(filter(None, facts))})")
+
+
+def excerpt(issue: Issue, report: Report, context: int = 1) -> tuple[Line, ...]:
     """The issue's code with the lines of the diff around it."""
-    if not (issue.code and issue.path):
-        return list(issue.code)
-    first, last = (report.diff_lines.get((issue.path, issue.code[end])) for end in (0, -1))
-    if first and last and first[0] is last[0]:
-        return list(first[0].lines[max(first[1] - context, 0) : last[1] + context + 1])
-    return list(issue.code)
-
-
-def total_cost(costs: Iterable[float | None]) -> str:
-    """A sum that never passes off an unknown price as zero."""
-    costs = list(costs)
-    known = sum(cost for cost in costs if cost is not None)
-    if unknown := costs.count(None):
-        return f"{money(known)} + {plural(unknown, 'unknown price')}" if known else money(None)
-    return money(known)
+    if issue.code and issue.path:
+        first, last = (report.diff_lines.get((issue.path, issue.code[end])) for end in (0, -1))
+        if first and last and first[0] is last[0]:
+            return first[0].lines[max(first[1] - context, 0) : last[1] + context + 1]
+    return issue.code
 
 
 def seat_outcome(seat: SeatReport, report: Report) -> str:
@@ -158,13 +144,22 @@ def seat_outcome(seat: SeatReport, report: Report) -> str:
 
 
 def look_up(call: LookUp) -> str:
-    return one_line(f"{call.tool} {call.subject}{' (failed)' * call.failed}")
+    return one_line(f"{call.tool} {call.subject}{' (failed)' if call.failed else ''}")
 
 
-def look_ups(seat: SeatReport, most: int | None = None) -> str:
+def look_ups(seat: SeatReport, most_characters: int) -> str:
     """Such as "2 look-ups: read a.py; search total"."""
     shown = "; ".join(map(look_up, seat.look_ups))
-    return f"{plural(len(seat.look_ups), 'look-up')}: {clipped(shown, most or len(shown))}"
+    return f"{plural(len(seat.look_ups), 'look-up')}: {clipped(shown, most_characters)}"
+
+
+def total_cost(costs: Iterable[float | None]) -> str:
+    """A sum that never passes off an unknown price as zero."""
+    costs = list(costs)
+    known = sum(filter(None, costs))
+    if unknown := costs.count(None):
+        return f"{money(known)} + {plural(unknown, 'unknown price')}" if known else money(None)
+    return money(known)
 
 
 def totals(report: Report) -> str:
