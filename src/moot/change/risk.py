@@ -49,11 +49,14 @@ def assess(change: Change, patterns: Sequence[str] = ()) -> Risk:
     if not files:
         return Risk(Level.TRIVIAL, "no file is for a model to read")
     reasons = _custom(files, patterns)
-    kinds = [triviality(file) for file in files]
-    live = [file for file, kind in zip(files, kinds, strict=True) if kind is None]
+    # Documents have no topic and no size, so they are read only if nothing else counts.
+    kinds = {file.path: triviality(file) for file in files if not _is_documentation(file)}
+    if all(kinds.values()):
+        kinds |= {file.path: triviality(file) for file in files if file.path not in kinds}
+    live = [file for file in files if not kinds.get(file.path)]
     if not live and not reasons:
         where = files[0].path if len(files) == 1 else plural(len(files), "file")
-        what = " and ".join(sorted(filter(None, set(kinds))))
+        what = " and ".join(sorted(filter(None, set(kinds.values()))))
         return Risk(Level.TRIVIAL, one_line(f"only {what} changed, in {where}"))
     code = [file for file in live if _is_product_code(file)]
     size = sum(map(_size, code))
@@ -75,6 +78,10 @@ def _is_product_code(file: FileChange) -> bool:
         is_test(path) or is_data(path) or is_lock(path) or path.lower().endswith(_WORDY)
         for path in (file.source, file.path)
     )
+
+
+def _is_documentation(file: FileChange) -> bool:
+    return is_document(file.source) and is_document(file.path) and not _is_product_code(file)
 
 
 def _size(file: FileChange) -> int:

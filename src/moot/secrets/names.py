@@ -88,8 +88,9 @@ _VALUE = (
 )
 _WORD = r"[\w+/.~!@#$%^*-]"
 _CANDIDATE = (
-    r"""(?<=["'`])(?P<quoted>[^\s"'`\\]{8,100}+)(?=\\*+["'`](?!\w))"""
-    rf"|(?:(?<=\\[nrt])|(?<!{_WORD})(?<!\\))(?![A-Za-z][a-z_.]{{0,12}}+(?!{_WORD})){_WORD}{{8}}"
+    r"(?=\S{8})"  # Both choices imply it, and most places fail it in half the time.
+    r"""(?:(?<=["'`])(?P<quoted>[^\s"'`\\]{8,100}+)(?=\\*+["'`](?!\w))"""
+    rf"|(?:(?<=\\[nrt])|(?<!{_WORD})(?<!\\))(?![A-Za-z][a-z_.]{{0,12}}+(?!{_WORD})){_WORD}{{8}})"
 )
 _DIGEST = (
     r"(?i)(?:@|\b(?:h1|k?id|uuid|commits?|rev|ref|blob|tree)[^\w,]{1,4}"
@@ -103,10 +104,10 @@ _PLACES = (
     ("mysql", rf"mysql\w{{0,8}} (?:.{{0,120}}? )?-p{_ARGUMENT}", 1),
     ("sshpass", rf"sshpass -p ?{_ARGUMENT}", 1),
     ("chpasswd", r":(?P<value>[^\s\"':]{3,200}+)[\"']? ?\| ?(?:sudo )?chpasswd", 1),
-    ("-", rf"-(?<=[ \"'].)[pPaw] ?{_ARGUMENT}", 3),
-    ("@tcp( @unix(", r"[:/](?P<value>[^\s\"'`:/]{3,200})@(?:tcp|unix)\(", 1),
+    ("", rf"-(?<=[ \"'].)[pPaw] ?{_ARGUMENT}", 3),
+    (r"@(?:tcp|unix)\(", r"[:/](?P<value>[^\s\"'`:/]{3,200})@(?:tcp|unix)\(", 1),
     ("thin:", r"thin:\w{1,60}+/(?P<value>[^\s\"'`]{3,200})@", 1),
-    ("@", r"[:/](?<=\w.)(?P<value>[^\s\"'`:/@=]{8,200}+)@(?!sha256)", 3),
+    (r"@(?<=[^\s:]{8}@)", r"[:/](?<=\w.)(?P<value>[^\s\"'`:/@=]{8,200}+)@(?!sha256)", 3),
 )
 
 
@@ -327,7 +328,7 @@ def unnamed(text: str, words: Iterable[Span]) -> Iterator[Span]:
 
 def placed(text: str) -> Iterator[Span]:
     """Passwords that a command's option or a connection string tells."""
-    for hints, place, least in _PLACES:
-        for found in re.finditer(place, text) if any(it in text for it in hints.split()) else ():
+    for hint, place, least in _PLACES:
+        for found in re.finditer(place, text) if re.search(hint, text) else ():
             if look(found["value"]) >= least:
                 yield found.span("value")

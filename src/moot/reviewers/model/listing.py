@@ -1,6 +1,7 @@
 """Code as a model sees it: numbered lines inside a fence that the code can't close."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import sha256
 
 from moot.change.model import FileChange, Hunk
@@ -28,6 +29,7 @@ def list_file(file: FileChange) -> str:
     return "\n".join([heading, *map(list_hunk, file.hunks)])
 
 
+@lru_cache(1024)  # A hunk is measured several times before it is sent.
 def list_hunk(hunk: Hunk) -> str:
     heading = f"@@ {one_line(hunk.heading)}".rstrip()
     width = len(str(hunk.new_start + len(hunk.lines)))
