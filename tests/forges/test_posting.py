@@ -209,3 +209,8 @@ def test_posting_reads_each_thing_once_and_writes_each_comment_once(job):
     calls = [(it.method, it.path) for it in job.forge.server.received]
     assert len(calls) == len(set(calls))
     assert [method for method, _ in calls if method != "GET"] == ["POST", "POST"]
+
+
+def test_a_proxy_that_cannot_be_used_is_no_crash(github):
+    result = github.run(ALL_PROXY="gopher://me:pw@127.0.0.1:9")
+    assert (result.code, "not posted" in result.err, "pw@" in result.err) == (1, True, False)

@@ -12,6 +12,7 @@ import msgspec
 from moot.forges.model import ForgeError, Project
 
 ATTEMPTS = 4
+"""With waits of 1, 2 and 4 seconds between them, which outlast a brief outage."""
 PATIENCE = 180.0
 """The most seconds to spend waiting out rate limits and outages, over all requests."""
 
@@ -26,15 +27,19 @@ T = TypeVar("T")
 class Api:
     def __init__(self, project: Project, environ: Mapping[str, str]) -> None:
         self.project = project
-        self.token_name = next(filter(environ.get, project.token_names), project.token_names[0])
-        self.token = environ.get(self.token_name, "").strip()
+        self.token_name, self.token = project.token(environ)
         if not (self.token.isascii() and self.token.isprintable()):
             raise ForgeError(f"{self.token_name} holds characters that no token has; set it again")
         # httpx2 drops this header at a redirect to another host, unlike GitLab's PRIVATE-TOKEN.
         headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        self.client = httpx2.Client(
-            headers={"User-Agent": "moot", **headers}, timeout=30, follow_redirects=True
-        )
+        try:
+            self._client = httpx2.Client(
+                headers={"User-Agent": "moot", **headers}, timeout=30, follow_redirects=True
+            )
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL) as cause:
+            # Its own message could quote a proxy's login.
+            cure = "check SSL_CERT_FILE, and that any proxy is an http:// one"
+            raise self._error("can't be reached", cure) from cause
         self._waited = 0.0
 
     def get(self, url: str, shape: type[T]) -> T:
@@ -68,7 +73,7 @@ class Api:
         for attempt in count(1):
             wait = 2.0 ** (attempt - 1) if repeatable else None
             try:
-                response = self.client.request(method, url, content=content, headers=headers)
+                response = self._client.request(method, url, content=content, headers=headers)
             except (httpx2.RequestError, httpx2.InvalidURL) as cause:
                 error = self._error(f"can't be reached ({cause})", "check the address and network")
             else:

@@ -14,7 +14,6 @@ from moot.change.load import load_between
 from moot.change.model import Change
 from moot.errors import UsageError
 from moot.forges import github, gitlab
-from moot.forges.api import Api
 from moot.forges.model import Forge, ForgeError, Project, PullRequest
 
 _GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
@@ -25,6 +24,9 @@ _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
 
 
 def connect(project: Project, number: int, environ: Mapping[str, str]) -> Forge:
+    # Its HTTP client is slow to import, and many runs in CI have no pull request or no token.
+    from moot.forges.api import Api
+
     kind = github.GitHub if project.forge == "GitHub" else gitlab.GitLab
     return kind(Api(project, environ), number)
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from msgspec import UNSET, DecodeError, Struct, UnsetType, json
 
-from moot.forges.api import Api
 from moot.forges.github_graphql import GraphQL
 from moot.forges.model import Account, Comment, CommentDraft, ForgeError, Project, PullRequest
+
+if TYPE_CHECKING:
+    from moot.forges.api import Api
 
 
 class _Repository(Struct):
@@ -92,7 +94,7 @@ def in_ci(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
 
 
 class GitHub:
-    def __init__(self, api: Api, number: int) -> None:
+    def __init__(self, api: "Api", number: int) -> None:
         self.api, self.number, self.graphql = api, number, GraphQL(api)
         self.repository = f"{api.project.api}/repos/{api.project.path}"
         self.pull = f"{self.repository}/pulls/{number}"

@@ -1,12 +1,14 @@
 """What only GitHub's GraphQL API offers: an app's own name, and resolving threads."""
 
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from moot.forges.api import Api
 from moot.forges.model import ForgeError
+
+if TYPE_CHECKING:
+    from moot.forges.api import Api
 
 _THREADS = """
 query ($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -53,7 +55,7 @@ class _Thread(_Node):
 
 
 class GraphQL:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: "Api") -> None:
         self.api = api
 
     def viewer(self) -> str:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from moot.forges.api import Api
 from moot.forges.model import Account, Comment, CommentDraft, ForgeError, Project, PullRequest
+
+if TYPE_CHECKING:
+    from moot.forges.api import Api
 
 _DEVELOPER = 30
 """The least role that may push."""
@@ -69,7 +72,7 @@ def in_ci(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
 
 
 class GitLab:
-    def __init__(self, api: Api, number: int) -> None:
+    def __init__(self, api: "Api", number: int) -> None:
         self.api, self.number = api, number
         self.project = f"{api.project.api}/projects/{quote(api.project.path, safe='')}"
         self.merge = f"{self.project}/merge_requests/{number}"

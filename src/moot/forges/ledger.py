@@ -36,13 +36,13 @@ class ForgeLedger:
         self.notes: list[str] = []
         self.gaps: list[str] = []
         self._local = BranchLedger(root, pull.ref)
-        if pull.project.has_token(environ):
+        name, token = pull.project.token(environ)
+        if token:
             try:
                 self.posted, self.notes = self.read(self.forge.comments())
             except ForgeError as error:
                 self.gaps = [f"earlier issues can't be read, as {error}"]
         elif not pull.fork:
-            name = pull.project.token_names[0]
             self.notes = [f"Without {name}, only this machine's earlier issues are known."]
         self.ledger = self.posted.ledger
         self.dismissals = [it for it in self.posted.answers.values() if it and it.accepted]

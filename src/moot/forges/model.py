@@ -23,8 +23,10 @@ class Project(Struct, frozen=True):
     token_names: tuple[str, ...]
     """The variables whose token is meant for this host, in order of preference."""
 
-    def has_token(self, environ: Mapping[str, str]) -> bool:
-        return any(environ.get(name, "").strip() for name in self.token_names)
+    def token(self, environ: Mapping[str, str]) -> tuple[str, str]:
+        """The variable's name and its value, which is empty if none is set."""
+        tokens = ((name, environ.get(name, "").strip()) for name in self.token_names)
+        return next((it for it in tokens if it[1]), (self.token_names[0], ""))
 
 
 class PullRequest(Struct, frozen=True):

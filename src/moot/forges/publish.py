@@ -20,9 +20,9 @@ MAX_INLINE = 50
 
 def post(report: Report, store: ForgeLedger, environ: Mapping[str, str]) -> str:
     """Post the review and its ledger, and say what was done. A second run adds no comment."""
-    pull, project = store.pull, store.pull.project
-    if not project.has_token(environ):
-        raise ForgeError(f"posting to {project.forge} needs a token; set {project.token_names[0]}")
+    pull, (name, token) = store.pull, store.pull.project.token(environ)
+    if not token:
+        raise ForgeError(f"posting to {pull.project.forge} needs a token; set {name}")
     found = store.forge.comments()
     if (head := store.forge.pull_request().head) != pull.head:
         raise ForgeError(

@@ -1,6 +1,7 @@
 """What moot asks of a model, and what it gets back."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import add
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
@@ -13,8 +14,10 @@ from moot.models.settings import SeatSettings
 from moot.text import one_line
 
 MAX_REPLY_BYTES = 16 * 2**20
+"""Far more than any model writes, so only a runaway server or program reaches it."""
 ANSWER_NOW = "No more look-ups are possible. Give your final answer now, in the reply format."
 BYTES_PER_TOKEN = 3
+"""Code usually has between three and four, so this errs on the side of more tokens."""
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 """A number of tokens, as a seat reports it."""
 
@@ -72,22 +75,17 @@ class Request(Struct, frozen=True, kw_only=True):
         return structs.replace(self, instructions=f"{self.instructions}\n\n{demand}\n{schema}")
 
 
-class Usage(Struct, frozen=True, kw_only=True):
+class Usage(Struct, frozen=True):
     input_tokens: int = 0
     """Cached ones included."""
+    output_tokens: int = 0
+    """Reasoning included."""
     cached_tokens: int = 0
     """Read from the prompt cache."""
     cache_write_tokens: int = 0
-    output_tokens: int = 0
-    """Reasoning included."""
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            input_tokens=self.input_tokens + other.input_tokens,
-            cached_tokens=self.cached_tokens + other.cached_tokens,
-            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
-        )
+        return Usage(*map(add, structs.astuple(self), structs.astuple(other)))
 
 
 class Answer(Struct, frozen=True):
@@ -149,12 +147,11 @@ class TooLong(SeatError):
 
 
 def tokens(text: str) -> int:
-    """An estimate, on the high side for code."""
     return len(text.encode(errors="replace")) // BYTES_PER_TOKEN + 1
 
 
 def hide(text: str, secrets: Iterable[str]) -> str:
-    """The text without the secrets. A very short one is a stand-in, such as "ollama"."""
+    """The text without the secrets. One under 8 characters is a dummy key, such as "ollama"."""
     for secret in secrets:
         if len(secret) >= 8:
             text = text.replace(secret, "***")

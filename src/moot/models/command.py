@@ -26,7 +26,7 @@ class Execution(NamedTuple):
 
     @property
     def crash(self) -> SeatError:
-        return SeatError(f"it exited with {self.done.code}: {self.done.last_words}")
+        return SeatError(f"it exited with {self.done.code}: {self.done.complaint}")
 
 
 class Program:

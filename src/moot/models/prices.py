@@ -1,6 +1,6 @@
 """What a seat costs and how much it can read: from its settings, or else the bundled price list."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -12,22 +12,16 @@ if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
 ASSUMED_WINDOW = 32_000
-"""Of a model that neither the price list nor the settings know."""
+"""Of a model that neither the price list nor the settings know. Few current ones have less."""
 # The list prices this alias as a retired model. It means one of two newer ones: we take the
 # higher price, and the smaller window.
 _PRICED_AS = {"mistral-large-latest": "mistral-large-4"}
 _SIZED_AS = {"mistral-large-latest": "mistral-large-2512"}
 
 
-class Price(Protocol):
-    @property
-    def free(self) -> bool: ...
-
-    def cost(self, usage: Usage) -> float:
-        """In US dollars, for one call: list prices may rise with the size of a prompt."""
-
-
 class FlatPrice(Struct, frozen=True):
+    """From a seat's settings, in US dollars for a million tokens."""
+
     input_price: float
     output_price: float
 
@@ -50,6 +44,7 @@ class ListPrice(Struct, frozen=True):
         return not self.cost(Usage(input_tokens=1, output_tokens=1))
 
     def cost(self, usage: Usage) -> float:
+        """For one call: list prices may rise with the size of a prompt."""
         return float(self.look_up(usage).total_price)
 
     def look_up(self, usage: Usage) -> "PriceCalculation":
@@ -65,25 +60,29 @@ class ListPrice(Struct, frozen=True):
         return genai_prices.calc_price(tokens, self.model, provider_id=self.provider)
 
 
-def price_of(reviewer: Model) -> Price | None:
+Price = FlatPrice | ListPrice
+
+
+def price_of(model: Model) -> Price | None:
     """None if the price is unknown."""
-    settings = reviewer.settings
+    settings = model.settings
     if settings.input_price is not None and settings.output_price is not None:
         return FlatPrice(settings.input_price, settings.output_price)
-    price = _listed(settings)
+    if not (provider := _vendor(settings)):
+        return None
+    price = ListPrice(provider.price_list, _PRICED_AS.get(settings.model_name, settings.model_name))
     # The list also has entries without token prices, which must not pass for free.
-    if price and (not price.free or settings.model_name.endswith(":free")):
-        return price
-    return None
+    known = _find(price) and (not price.free or settings.model_name.endswith(":free"))
+    return price if known else None
 
 
-def window_of(reviewer: Model, enough: int | None = None) -> int | None:
+def window_of(model: Model, enough: int | None = None) -> int | None:
     """The tokens that prompt and reply share; None if unknown.
 
     With `enough`, a lower bound of at least that may be given, which spares loading the list.
     """
-    settings = reviewer.settings
-    if settings.window or not (provider := _vendor(settings)) or not provider.hosted:
+    settings = model.settings
+    if settings.window or not (provider := _vendor(settings)):
         return settings.window
     # The few smaller models refuse the usual reply limit, so their seats set a low one.
     least = min(provider.window or ASSUMED_WINDOW, 4 * (settings.max_output_tokens or 0))
@@ -98,17 +97,9 @@ def window_of(reviewer: Model, enough: int | None = None) -> int | None:
 
 
 def _vendor(settings: SeatSettings) -> Provider | None:
-    """The provider, if the seat calls its own address."""
+    """The provider, if it is a hosted one and the seat calls its own address."""
     provider = PROVIDERS.get(settings.kind)
-    return provider if provider and settings.base_url == provider.url else None
-
-
-def _listed(settings: SeatSettings) -> ListPrice | None:
-    provider = _vendor(settings)
-    if not (provider and provider.price_list):
-        return None
-    price = ListPrice(provider.price_list, _PRICED_AS.get(settings.model_name, settings.model_name))
-    return price if _find(price) else None
+    return provider if provider and provider.hosted and settings.base_url == provider.url else None
 
 
 def _find(price: ListPrice) -> "PriceCalculation | None":

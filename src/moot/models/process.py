@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +21,8 @@ from moot.errors import UsageError
 from moot.models.base import MAX_REPLY_BYTES, SeatError, Seating, Usage, excerpt, hide
 from moot.text import one_line
 
-POLL_SECONDS = 0.02
+_LONGEST_POLL = 0.02
+"""In seconds: too short to notice, and a runaway program writes little meanwhile."""
 # A list of what may pass, since secrets go by any name.
 _HARMLESS_VARIABLES = """
     PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_ALL LC_CTYPE LD_LIBRARY_PATH
@@ -40,11 +42,11 @@ class Finished(Struct, frozen=True):
     read_input: bool = False
 
     @property
-    def last_words(self) -> str:
+    def complaint(self) -> str:
         """Why it failed: some programs say so first, and others after a stack trace."""
         lines = (self.err.strip() or self.out.strip()).splitlines()
         text = one_line(" ".join(line for line in lines if not line.startswith("    ")))
-        if len(text) > 230:
+        if len(text) > 230:  # Both ends must fit in an `excerpt`.
             text = f"{excerpt(text, 110)} {text[-115:].partition(' ')[2]}"
         return text or "it printed nothing"
 
@@ -56,7 +58,7 @@ def visible(environ: Mapping[str, str], extra: Iterable[str]) -> dict[str, str]:
 
 
 def is_secret(variable: str) -> bool:
-    return bool(re.search("KEY|TOKEN|SECRET|PASS", variable))
+    return bool(re.search("(?i)KEY|TOKEN|SECRET|PASS", variable))
 
 
 def find(program: str, seating: Seating, cure: str) -> str:
@@ -91,13 +93,15 @@ async def run(
         except (OSError, ValueError) as error:
             raise SeatError(f"can't run {name}: {error}", usage=Usage()) from error
         try:
+            started = time.monotonic()
             while True:
                 code = process.poll()
                 if sum(os.fstat(file.fileno()).st_size for file in (out, err)) > MAX_REPLY_BYTES:
                     raise SeatError(f"{name} printed more than {MAX_REPLY_BYTES >> 20} MiB")
                 if code is not None:
                     break
-                await asyncio.sleep(POLL_SECONDS)
+                # A fast linter is not kept waiting for more than a tenth of its own time.
+                await asyncio.sleep(min((time.monotonic() - started) / 10, _LONGEST_POLL))
         finally:
             _end(process)
         read_input = os.lseek(feed.fileno(), 0, os.SEEK_CUR) > 0  # the position is shared

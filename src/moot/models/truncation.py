@@ -16,9 +16,12 @@ CURE = (
 # Tokenizers split text into such pieces first, so each piece is at least one token.
 # All that is not ASCII counts as a letter, since \w would split a word at each combining mark.
 _PIECE = r"[ -/:-@\[-`{-~]?[^\0-@\[-^`{-\x7f]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+"
-# Gateways that can't count report a small constant. No window is so small, except a power of two.
 _PLACEHOLDER = 1_000
+"""Gateways that can't count report a constant, which is seldom more than this."""
 _SMALLEST_WINDOW = 2_000
+"""Apart from powers of two. A count below it may still be a placeholder."""
+_SPECIAL_TOKENS = 4
+"""A server that cuts a prompt may keep this many more, or fewer, than its window."""
 
 
 class _Loaded(Struct):
@@ -43,44 +46,41 @@ def require_whole_prompt(
     read = usage.input_tokens
     # Ollama cuts a long prompt to its window, or in later versions to half of it, and forgets
     # the start of one that fits when the reply reaches the window's end.
-    filled = window and (read + usage.output_tokens >= window or 0 <= read - window // 2 <= 4)
-    if filled or _too_few(request, usage, cuts):
+    halved = window and 0 <= read - window // 2 <= _SPECIAL_TOKENS
+    filled = window and read + usage.output_tokens >= window
+    if halved or filled or _too_few(request, usage, cuts):
         message = f"the server cut the brief short, to fit about {window or read:,} tokens; {CURE}"
         raise SeatError(message, usage=usage, said=answer.text)
 
 
-def _too_few(request: Request, usage: Usage, counts: bool) -> bool:
+def _too_few(request: Request, usage: Usage, cuts: bool) -> bool:
     """Whether the count is a real one, and less than any tokenizer would make of the prompt."""
-    read = usage.input_tokens
+    count = usage.input_tokens
     brief = f"{request.instructions}\n{request.body}"
     found = "\n".join(result.text for turn in request.turns for result in turn.results)
-    at_a_window = any(abs(read - 2**power) <= 4 for power in range(9, 22))
-    if (counts or at_a_window) and read < _pieces(brief + found):
+    at_a_window = any(abs(count - 2**power) <= _SPECIAL_TOKENS for power in range(9, 22))
+    if (cuts or at_a_window) and count < _pieces(brief + found):
         return True
     # Some gateways leave the cache out of the count.
-    read += usage.cached_tokens + usage.cache_write_tokens
-    least = _least(brief) + _least(found)
-    first = request.turns[0].answer.usage if request.turns else None
-    if first and first.input_tokens != usage.input_tokens:
-        # A count that fitted the brief, and has moved since, is real. The prompt only grows,
-        # until the last turn, which may go without the tools.
-        real = (
-            _least(brief) <= first.input_tokens <= len(brief) and first.input_tokens > _PLACEHOLDER
-        )
-        counts = counts or real
-        if real and not request.last:
-            least = max(least, first.input_tokens * 9 // 10 + _least(found))
-    counts = counts or usage.input_tokens >= _SMALLEST_WINDOW
-    return read < least if counts else usage.input_tokens > _PLACEHOLDER and read < least // 4
+    read = count + usage.cached_tokens + usage.cache_write_tokens
+    # A count that fitted the brief, and has moved since, is a real one.
+    first = ((request.turns and request.turns[0].answer.usage) or usage).input_tokens
+    real = first != count and _PLACEHOLDER < first <= len(brief) and _could_hold(first, brief)
+    # The prompt only grows, until the last turn, which may go without the tools.
+    if real and not request.last and not _could_hold(read - first * 9 // 10, found):
+        return True
+    if cuts or real or count >= _SMALLEST_WINDOW:
+        return not _could_hold(read, brief + found)
+    return count > _PLACEHOLDER and not _could_hold(4 * read, brief + found)
 
 
 def _pieces(text: str) -> int:
     return re.subn(_PIECE, "", text)[1]
 
 
-def _least(text: str) -> int:
-    """With a margin for tokens that span words, and for servers that estimate from length."""
-    return min(_pieces(text) * 9 // 10, len(text) // 5)
+def _could_hold(count: int, text: str) -> bool:
+    """With a margin for servers that estimate from length, and for tokens that span words."""
+    return count >= len(text) // 5 or count >= _pieces(text) * 9 // 10
 
 
 async def ollama_window(settings: SeatSettings, headers: Mapping[str, str]) -> int | None:

@@ -1,20 +1,19 @@
 """Coding agents as seats. Each is a module that satisfies Agent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
+from moot.models import process
 from moot.models.base import Answer, Request
 from moot.models.process import Finished
 from moot.models.settings import SeatSettings
 
-Event = TypeVar("Event")
-EMPTY = "empty"
-"""The folder in `scratch` where an agent runs."""
+T = TypeVar("T")
 SERVER = "mootseat"
 """Our tool server's name. Not "moot", which a user may have given to `moot mcp`."""
 TOOL_SECONDS = 86_400
@@ -44,38 +43,51 @@ class About(Struct, frozen=True, kw_only=True):
     """Whether it takes `@word` in a prompt for a file, and can't be told not to."""
 
 
-class Preflight(Struct, frozen=True):
-    """A run that asks no model, to learn what more to tell the agent."""
+class Failure(Struct):
+    """An error, as most agents print one."""
 
-    arguments: list[str]
-    read: Callable[[Finished], list[str]]
+    message: str
+    code: int | str | None = None
 
 
-class Launch(Struct, frozen=True):
-    arguments: list[str]
-    variables: dict[str, str] = field(default_factory=dict)
-    probe: Preflight | None = None
+class Launcher(Struct, frozen=True):
+    """Starts an agent for one request."""
+
+    program: str
+    settings: SeatSettings
+    environ: Mapping[str, str]
+    folder: Path
+    """Empty, and inside a temporary one."""
+    server: Sequence[str]
+    """The command that starts our tool server. Empty if there is none."""
+
+    def save(self, name: str, text: str) -> Path:
+        """Beside the folder, where the agent won't take it for part of the project."""
+        path = self.folder.parent / name
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def mcp_servers(self, **more: object) -> str:
+        """In the settings format that most agents share."""
+        command, *arguments = self.server
+        entry = {"command": command, "args": arguments, "timeout": TOOL_SECONDS * 1000, **more}
+        return to_json({"mcpServers": {SERVER: entry}})
+
+    async def start(self, arguments: Sequence[str], stdin: str, **variables: str) -> Finished:
+        model = [f"--model={self.settings.model_name}"] if self.settings.model_name else []
+        command = [self.program, *arguments, *model]
+        return await process.run(command, stdin, self.folder, {**self.environ, **variables})
 
 
 class Agent(Protocol):
     @property
     def ABOUT(self) -> About: ...
 
-    def launch(
-        self, request: Request, settings: SeatSettings, scratch: Path, server: list[str]
-    ) -> Launch:
-        """How to start it with no tools but those of the MCP server that this command starts.
-
-        The command may be empty. The request's body will be the agent's standard input.
-        """
+    async def run(self, request: Request, launcher: Launcher) -> Finished:
+        """Put the request to it, with no tools but our server's."""
 
     def read(self, done: Finished) -> Answer:
         """Raises SeatError, in the agent's own words, unless it finished its answer."""
-
-
-def save(path: Path, text: str) -> str:
-    path.write_text(text, encoding="utf-8")
-    return str(path)
 
 
 def to_json(value: object) -> str:
@@ -98,20 +110,10 @@ def lenient(schema: Any) -> Any:
     return copy
 
 
-def mcp_servers(server: list[str], **more: object) -> dict[str, object]:
-    """In the settings format that most agents share."""
-    entry = {"command": server[0], "args": server[1:], "timeout": TOOL_SECONDS * 1000, **more}
-    return {"mcpServers": {SERVER: entry}}
-
-
-def events(text: str, shape: type[Event]) -> list[Event]:
+def events(text: str, shape: type[T]) -> list[T]:
     """The lines that are JSON of this shape. Agents print warnings among them."""
     found = []
     for line in text.split("\n"):
         with suppress(msgspec.DecodeError):
             found.append(msgspec.json.decode(line, type=shape))
     return found
-
-
-def model_option(settings: SeatSettings) -> list[str]:
-    return [f"--model={settings.model_name}"] if settings.model_name else []

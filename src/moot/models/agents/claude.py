@@ -1,25 +1,13 @@
 """Claude Code."""
 
-from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from moot.models.agents import (
-    SERVER,
-    About,
-    Launch,
-    events,
-    lenient,
-    mcp_servers,
-    model_option,
-    save,
-    to_json,
-)
+from moot.models.agents import SERVER, About, Launcher, events, lenient, to_json
 from moot.models.base import Answer, Request, SeatError
-from moot.models.dialects.anthropic import Tokens
+from moot.models.dialects.anthropic import TokenCounts
 from moot.models.process import Finished
-from moot.models.settings import SeatSettings
 
 ABOUT = About(
     program="claude",
@@ -56,11 +44,11 @@ class _Result(Struct):
     result: str = ""
     errors: tuple[str, ...] = ()
     structured_output: Any = None
-    usage: Tokens | None = None
+    usage: TokenCounts | None = None
     total_cost_usd: float | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
+async def run(request: Request, launcher: Launcher) -> Finished:
     arguments = [
         "--print",
         "--output-format=json",
@@ -70,24 +58,20 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
         "--tools=",
         "--disable-slash-commands",
         "--no-session-persistence",
-        f"--system-prompt-file={save(scratch / 'system.md', request.instructions)}",
+        f"--system-prompt-file={launcher.save('system.md', request.instructions)}",
         f"--json-schema={to_json(lenient(request.schema))}",
-        *model_option(settings),
     ]
-    if server:
-        arguments += [
-            f"--mcp-config={to_json(mcp_servers(server))}",
-            f"--allowedTools=mcp__{SERVER}",
-        ]
+    if launcher.server:
+        arguments += [f"--mcp-config={launcher.mcp_servers()}", f"--allowedTools=mcp__{SERVER}"]
     else:
         arguments.append("--safe-mode")  # which keeps the login, unlike --bare, but drops servers
-    return Launch(arguments, _VARIABLES)
+    return await launcher.start(arguments, request.body, **_VARIABLES)
 
 
 def read(done: Finished) -> Answer:
     results = events(done.out, _Result)
     if not results:
-        raise SeatError(done.last_words)
+        raise SeatError(done.complaint)
     result = results[-1]
     usage = result.usage.usage() if result.usage else None
     if result.is_error:  # its `subtype` says "success" even then

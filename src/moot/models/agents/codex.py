@@ -1,22 +1,10 @@
 """OpenAI's Codex CLI."""
 
-from pathlib import Path
-
 from msgspec import Struct
 
-from moot.models.agents import (
-    SERVER,
-    TOOL_SECONDS,
-    About,
-    Launch,
-    events,
-    model_option,
-    save,
-    to_json,
-)
+from moot.models.agents import SERVER, TOOL_SECONDS, About, Failure, Launcher, events, to_json
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
-from moot.models.settings import SeatSettings
 
 ABOUT = About(
     program="codex",
@@ -28,6 +16,7 @@ ABOUT = About(
     variables=("CODEX_HOME",),
     key_variable="CODEX_API_KEY",
 )
+# It has no switch for all its tools.
 _FEATURES = """
     shell_tool unified_exec hooks apps plugins multi_agent view_image goals sleep_tool
     image_generation code_mode_host browser_use computer_use unbounded_connection_retries
@@ -44,21 +33,20 @@ class _Tokens(Struct):
     cached_input_tokens: Count = 0
     output_tokens: Count = 0
 
-
-class _Error(Struct):
-    message: str
+    def usage(self) -> Usage:
+        return Usage(self.input_tokens, self.output_tokens, self.cached_input_tokens)
 
 
 class _Event(Struct):
     type: str
     item: _Item | None = None
     usage: _Tokens | None = None
-    error: _Error | None = None
+    error: Failure | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
+async def run(request: Request, launcher: Launcher) -> Finished:
     config = {
-        "model_instructions_file": save(scratch / "system.md", request.instructions),
+        "model_instructions_file": str(launcher.save("system.md", request.instructions)),
         "project_doc_max_bytes": 0,
         "web_search": "disabled",
         "approval_policy": "never",
@@ -68,7 +56,7 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
         # Unlike --disable, this is no error in a version that lacks the feature.
         **{f"features.{feature}": False for feature in _FEATURES.split()},
     }
-    if server:
+    if server := launcher.server:
         entry = {
             "command": server[0],
             "args": server[1:],
@@ -79,8 +67,8 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
         config |= {f"mcp_servers.{SERVER}.{key}": value for key, value in entry.items()}
         # Or the tools would be only in its JavaScript sandbox, which is off.
         config["features.code_mode.direct_only_tool_namespaces"] = [f"mcp__{SERVER}"]
-    if settings.base_url:
-        provider = {"name": "moot", "base_url": settings.base_url, "env_key": ABOUT.key_variable}
+    if url := launcher.settings.base_url:
+        provider = {"name": "moot", "base_url": url, "env_key": ABOUT.key_variable}
         config |= {f"model_providers.moot.{key}": value for key, value in provider.items()}
         config["model_provider"] = "moot"
     arguments = [
@@ -91,12 +79,11 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
         "--skip-git-repo-check",
         "--ignore-user-config",  # whose MCP servers would be tools
         "--ignore-rules",
-        f"--output-schema={save(scratch / 'schema.json', to_json(request.schema))}",
+        f"--output-schema={launcher.save('schema.json', to_json(request.schema))}",
         *(f"--config={key}={to_json(value)}" for key, value in config.items()),
-        *model_option(settings),
         "-",
     ]
-    return Launch(arguments)
+    return await launcher.start(arguments, request.body)
 
 
 def read(done: Finished) -> Answer:
@@ -105,13 +92,6 @@ def read(done: Finished) -> Answer:
     end = next((event for event in log if event.type in ("turn.completed", "turn.failed")), None)
     said = [event.item.text for event in log if event.item and event.item.type == "agent_message"]
     if end is None or end.type == "turn.failed":
-        message = end.error.message if end and end.error else done.last_words
+        message = end.error.message if end and end.error else done.complaint
         raise SeatError(message, said="\n\n".join(said))
-    usage = None
-    if tokens := end.usage:
-        usage = Usage(
-            input_tokens=tokens.input_tokens,
-            cached_tokens=tokens.cached_input_tokens,
-            output_tokens=tokens.output_tokens,
-        )
-    return Answer(said[-1] if said else "", usage)
+    return Answer(said[-1] if said else "", end.usage.usage() if end.usage else None)

@@ -1,24 +1,13 @@
 """Google's Gemini CLI."""
 
 import re
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
 
-from moot.models.agents import (
-    EMPTY,
-    SERVER,
-    About,
-    Launch,
-    mcp_servers,
-    model_option,
-    save,
-    to_json,
-)
+from moot.models.agents import SERVER, About, Failure, Launcher
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
-from moot.models.settings import SeatSettings
 
 ABOUT = About(
     program="gemini",
@@ -59,6 +48,9 @@ class _Tokens(Struct):
     candidates: Count = 0
     thoughts: Count = 0
 
+    def usage(self) -> Usage:
+        return Usage(self.prompt, self.candidates + self.thoughts, self.cached)
+
 
 class _Model(Struct):
     tokens: _Tokens
@@ -68,34 +60,28 @@ class _Stats(Struct):
     models: dict[str, _Model] = field(default_factory=dict)
 
 
-class _Error(Struct):
-    message: str
-    code: int | str = "failed"
-
-
 class _Output(Struct):
     response: str = ""
     stats: _Stats = field(default_factory=_Stats)
-    error: _Error | None = None
+    error: Failure | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
+async def run(request: Request, launcher: Launcher) -> Finished:
     arguments = [
         "--output-format=json",
         "--skip-trust",
-        f"--policy={save(scratch / 'policy.toml', _POLICY)}",
+        f"--policy={launcher.save('policy.toml', _POLICY)}",
         "--extensions=none",
         f"--allowed-mcp-server-names={SERVER}",
-        *model_option(settings),
     ]
-    system = save(scratch / "system.md", request.with_schema_in_words().instructions)
+    system = launcher.save("system.md", request.with_schema_in_words().instructions)
     # Without a browser to open, a missing login fails instead of waiting.
-    variables = {"GEMINI_SYSTEM_MD": system, "NO_BROWSER": "true"}
-    if server:
-        (folder := scratch / EMPTY / ".gemini").mkdir()
-        save(folder / "settings.json", to_json(mcp_servers(server)))
+    variables = {"GEMINI_SYSTEM_MD": str(system), "NO_BROWSER": "true"}
+    if launcher.server:
+        (folder := launcher.folder / ".gemini").mkdir()
+        (folder / "settings.json").write_text(launcher.mcp_servers(), encoding="utf-8")
         variables["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
-    return Launch(arguments, variables)
+    return await launcher.start(arguments, request.body, **variables)
 
 
 def read(done: Finished) -> Answer:
@@ -104,16 +90,10 @@ def read(done: Finished) -> Answer:
     try:
         output = msgspec.json.decode(found[0] if found else "", type=_Output)
     except msgspec.DecodeError:
-        raise SeatError(done.last_words) from None
-    usages = [
-        Usage(
-            input_tokens=n.prompt, cached_tokens=n.cached, output_tokens=n.candidates + n.thoughts
-        )
-        for n in (model.tokens for model in output.stats.models.values())
-    ]
+        raise SeatError(done.complaint) from None
+    usages = [model.tokens.usage() for model in output.stats.models.values()]
     usage = sum(usages, Usage()) if usages else None
-    if output.error:
-        raise SeatError(
-            f"{output.error.message} ({output.error.code})", usage=usage, said=output.response
-        )
+    if error := output.error:
+        message = f"{error.message} ({error.code or 'failed'})"
+        raise SeatError(message, usage=usage, said=output.response)
     return Answer(output.response, usage)

@@ -1,22 +1,10 @@
 """opencode."""
 
-from pathlib import Path
-
 from msgspec import Struct, field
 
-from moot.models.agents import (
-    SERVER,
-    TOOL_SECONDS,
-    About,
-    Launch,
-    events,
-    model_option,
-    save,
-    to_json,
-)
+from moot.models.agents import SERVER, TOOL_SECONDS, About, Launcher, events, to_json
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
-from moot.models.settings import SeatSettings
 
 ABOUT = About(
     program="opencode",
@@ -44,11 +32,8 @@ class _Tokens(Struct):
     cache: _Cache = field(default_factory=_Cache)
 
     def usage(self) -> Usage:
-        return Usage(
-            input_tokens=self.input + self.cache.read + self.cache.write,
-            cached_tokens=self.cache.read,
-            output_tokens=self.output + self.reasoning,
-        )
+        read, written = self.cache.read, self.cache.write
+        return Usage(self.input + read + written, self.output + self.reasoning, read, written)
 
 
 class _Part(Struct):
@@ -75,24 +60,22 @@ class _Event(Struct):
     error: _Error | None = None
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
+async def run(request: Request, launcher: Launcher) -> Finished:
     # An agent of our own, or one from the user's settings could allow tools again.
-    prompt = save(scratch / "system.md", request.with_schema_in_words().instructions)
+    prompt = launcher.save("system.md", request.with_schema_in_words().instructions)
     permission = {"*": "deny", f"{SERVER}_*": "allow"}
     agent = {"mode": "primary", "prompt": f"{{file:{prompt}}}", "permission": permission}
     config = {"agent": {"moot": agent}, "share": "disabled", "snapshot": False}
-    if server:
-        config["mcp"] = {
-            SERVER: {"type": "local", "command": server, "timeout": TOOL_SECONDS * 1000}
-        }
-    save(scratch / "opencode.json", to_json(config))
+    if launcher.server:
+        entry = {"type": "local", "command": launcher.server, "timeout": TOOL_SECONDS * 1000}
+        config["mcp"] = {SERVER: entry}
     variables = {
-        "OPENCODE_CONFIG_DIR": str(scratch),
+        "OPENCODE_CONFIG_DIR": str(launcher.save("opencode.json", to_json(config)).parent),
         "OPENCODE_PERMISSION": to_json(permission),
         **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _FEATURES.split()},
     }
     arguments = ["run", "--format=json", "--pure", "--title=moot", "--agent=moot"]
-    return Launch([*arguments, *model_option(settings)], variables)
+    return await launcher.start(arguments, request.body, **variables)
 
 
 def read(done: Finished) -> Answer:
@@ -105,7 +88,7 @@ def read(done: Finished) -> Answer:
         status = error.data.status_code or error.name
         raise SeatError(f"{error.data.message} ({status})", usage=usage, said=said)
     if not steps:
-        raise SeatError(done.last_words, said=said)
+        raise SeatError(done.complaint, said=said)
     if steps[-1].reason != "stop":
         message = f"the reply was cut off or refused ({steps[-1].reason})"
         raise SeatError(message, usage=usage, said=said)

@@ -1,25 +1,12 @@
 """Qwen Code."""
 
-from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from moot.models.agents import (
-    SERVER,
-    About,
-    Launch,
-    Preflight,
-    events,
-    lenient,
-    mcp_servers,
-    model_option,
-    to_json,
-)
+from moot.models.agents import SERVER, About, Failure, Launcher, events, lenient, to_json
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
-from moot.models.settings import SeatSettings
 
 ABOUT = About(
     program="qwen",
@@ -33,7 +20,6 @@ ABOUT = About(
     borrows_with="OPENAI_MODEL",
     expands_mentions=True,
 )
-_NO_CALLS = "--max-tool-calls=0"
 # It has no switch for all tools, and a later version may have more.
 _TOOLS = """
     agent artifact ask_user_question create_sub_session cron_create cron_delete cron_list
@@ -50,15 +36,14 @@ class _Tokens(Struct):
     cache_read_input_tokens: Count = 0
     output_tokens: Count = 0
 
-
-class _Error(Struct):
-    message: str
+    def usage(self) -> Usage:
+        return Usage(self.input_tokens, self.output_tokens, self.cache_read_input_tokens)
 
 
 class _Event(Struct):
     type: str
     is_error: bool = False
-    error: _Error | None = None
+    error: Failure | None = None
     structured_result: Any = None
     usage: _Tokens | None = None
 
@@ -68,13 +53,12 @@ class _Start(Struct):
     tools: list[str]
 
 
-def launch(request: Request, settings: SeatSettings, scratch: Path, server: list[str]) -> Launch:
+async def run(request: Request, launcher: Launcher) -> Finished:
     common = [
         "--safe-mode",  # unlike --bare, it keeps the login
         f"--exclude-tools={','.join(_TOOLS.split())}",
         "--chat-recording=false",
-        *(["--auth-type=openai"] if settings.base_url else []),
-        *model_option(settings),
+        *(["--auth-type=openai"] if launcher.settings.base_url else []),
     ]
     arguments = [
         *common,
@@ -82,35 +66,25 @@ def launch(request: Request, settings: SeatSettings, scratch: Path, server: list
         f"--system-prompt={request.instructions}",
         f"--json-schema={to_json(lenient(request.schema))}",
     ]
-    if not server:
-        return Launch([*arguments, _NO_CALLS])
+    # It may call our tools only if a run that asks no model lists its own, so that they can go.
     dry_run = [*common, "--output-format=stream-json", "--max-session-turns=0"]
-    return Launch(arguments, probe=Preflight(dry_run, partial(_only, server)))
-
-
-def _only(server: list[str], dry_run: Finished) -> list[str]:
-    """It may call tools only if it has told which others it has, so that they can go too."""
-    starts = events(dry_run.out, _Start)
-    if not starts:
-        return [_NO_CALLS]
-    return [
-        *(f"--exclude-tools={name}" for name in starts[0].tools),
-        f"--mcp-config={to_json(mcp_servers(server, trust=True))}",
-        f"--allowed-mcp-server-names={SERVER}",
-    ]
+    if launcher.server and (starts := events((await launcher.start(dry_run, "?")).out, _Start)):
+        arguments += [
+            *(f"--exclude-tools={name}" for name in starts[0].tools),
+            f"--mcp-config={launcher.mcp_servers(trust=True)}",
+            f"--allowed-mcp-server-names={SERVER}",
+        ]
+    else:
+        arguments.append("--max-tool-calls=0")
+    return await launcher.start(arguments, request.body)
 
 
 def read(done: Finished) -> Answer:
     results = [x for log in events(done.out, list[_Event]) for x in log if x.type == "result"]
     if not results:
-        raise SeatError(done.last_words)
-    result, usage = results[-1], None
-    if tokens := result.usage:
-        usage = Usage(
-            input_tokens=tokens.input_tokens,
-            cached_tokens=tokens.cache_read_input_tokens,
-            output_tokens=tokens.output_tokens,
-        )
+        raise SeatError(done.complaint)
+    result = results[-1]
+    usage = result.usage.usage() if result.usage else None
     if result.is_error or result.structured_result is None:
-        raise SeatError(result.error.message if result.error else done.last_words, usage=usage)
+        raise SeatError(result.error.message if result.error else done.complaint, usage=usage)
     return Answer(to_json(result.structured_result), usage)

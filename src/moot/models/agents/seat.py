@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from moot.errors import UsageError
 from moot.findings import Seat
 from moot.models import process, truncation
-from moot.models.agents import EMPTY, About, Agent
+from moot.models.agents import About, Agent, Launcher
 from moot.models.base import (
     ANSWER_NOW,
     Answer,
@@ -33,12 +33,13 @@ from moot.models.providers import PROVIDERS
 from moot.synthesis.families import family_of
 
 MAX_LOOK_UPS = 48
+"""Three calls for each of the 16 turns that an API seat gets."""
 _MENTION_NOTE = "\n\nIn the next message, a backslash was put before each @. It is not in the text."
 _NO_LOGIN = r"(?i)\b40[13]\b|auth|log ?in|logged|credential|api.?key|UnknownError"
 _OLD_VERSION = r"(?i)(unknown|unexpected|unrecognized) (option|argument)"
 
 
-class _Bounded:
+class _BoundedTools:
     """An agent runs its own loop, so only its tools can tell it to stop."""
 
     def __init__(self, toolbox: Toolbox, room: int) -> None:
@@ -93,24 +94,16 @@ class AgentSeat:
         # Nearer the window's end, an agent replaces the brief with a summary of it.
         room = (self.settings.window or ASSUMED_WINDOW) * 3 // 4
         room -= tokens(request.instructions + request.body)
-        tools = _Bounded(request.toolbox, room) if request.toolbox else None
+        tools = _BoundedTools(request.toolbox, room) if request.toolbox else None
         async with _serving(tools) as server:
-            with TemporaryDirectory(prefix="moot-", ignore_cleanup_errors=True) as name:
-                scratch = Path(name)
-                empty = _empty_project(scratch)
-                launch = self._agent.launch(request, self.settings, scratch, server)
-                arguments = [self._program, *launch.arguments]
-                environ = self._environ | launch.variables
-                if probe := launch.probe:
-                    trial = await process.run(
-                        [self._program, *probe.arguments], "?", empty, environ
-                    )
-                    arguments += probe.read(trial)
-                done = await process.run(arguments, request.body, empty, environ)
+            with TemporaryDirectory(prefix="moot-", ignore_cleanup_errors=True) as scratch:
+                folder = _empty_project(Path(scratch))
+                launcher = Launcher(self._program, self.settings, self._environ, folder, server)
+                done = await self._agent.run(request, launcher)
         try:
             answer = self._agent.read(done)
             if done.code:
-                raise SeatError(done.last_words, usage=answer.usage, said=answer.text)
+                raise SeatError(done.complaint, usage=answer.usage, said=answer.text)
         except SeatError as error:
             message = _explained(about, str(error))
             raise SeatError(message, usage=error.usage, said=error.said) from None
@@ -134,10 +127,10 @@ async def _serving(toolbox: Toolbox | None) -> AsyncIterator[list[str]]:
 
 def _empty_project(scratch: Path) -> Path:
     """Agents load settings and plug-ins from every folder above theirs, up to a repository."""
-    for folder in (".git/objects", ".git/refs", EMPTY):
+    for folder in (".git/objects", ".git/refs", "empty"):
         (scratch / folder).mkdir(parents=True)
     (scratch / ".git/HEAD").write_text("ref: refs/heads/main\n")
-    return scratch / EMPTY
+    return scratch / "empty"
 
 
 def _environment(about: About, seating: Seating) -> dict[str, str]:

@@ -62,19 +62,11 @@ async def serve(toolbox: Toolbox) -> AsyncIterator[list[str]]:
             path,
             limit=MAX_REPLY_BYTES,
         )
-        # Agents hand their keys to every server that they start. Some Pythons need this one.
+        # Agents hand their keys to every server that they start. Some Pythons need this variable.
         kept = [f"{name}={os.environ[name]}" for name in {"LD_LIBRARY_PATH"} & os.environ.keys()]
+        script = stdio_to_socket.__file__
         try:
-            yield [
-                "/usr/bin/env",
-                "-i",
-                *kept,
-                sys.executable,
-                "-I",
-                "-S",
-                stdio_to_socket.__file__,
-                path,
-            ]
+            yield ["/usr/bin/env", "-i", *kept, sys.executable, "-I", "-S", script, path]
         finally:
             listener.close()
             for task in sessions:

@@ -1,16 +1,17 @@
 """The wire formats of model APIs. Each is a module that satisfies Dialect."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from typing import Any, Protocol
 
 from msgspec import Struct
 
-from moot.models.base import Answer, Request
+from moot.models.base import Answer, Request, Tool
 from moot.models.settings import SeatSettings
 
 Json = dict[str, Any]
 CUT_OFF = "length"
 UNFINISHED = "unfinished"
+# Top-level fields that some servers refuse, and that a request can do without.
 _FIELDS = ("stream_options", "cache_control", "prompt_cache_key", "include", "store", "tool_choice")
 
 
@@ -44,7 +45,13 @@ class Dialect(Protocol):
         """Raises ValueError for a body that is not of this dialect."""
 
 
-def finish(
+def offered_tools(request: Request, without: Set[str]) -> Sequence[Tool]:
+    """On the last turn, a server that can't be told to call no tool is offered none."""
+    withheld = request.last and "tool_choice" in without
+    return request.toolbox.tools if request.toolbox and not withheld else ()
+
+
+def make_call(
     path: str, body: Json, options: Json, without: Set[str], more: Iterable[str] = ()
 ) -> Call:
     """Leaves out the optional fields that the server refuses, and adds the seat's options."""

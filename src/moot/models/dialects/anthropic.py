@@ -7,8 +7,9 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct, field
 
-from moot.models.base import ANSWER_NOW, Answer, Count, Request, ToolCall, Usage
-from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, finish, merged
+from moot.models.base import ANSWER_NOW, Answer, Count, Request, ToolCall, ToolResult, Usage
+from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, make_call, merged
+from moot.models.dialects.deltas import assemble
 from moot.models.settings import SeatSettings
 
 _STOPS = {
@@ -17,6 +18,7 @@ _STOPS = {
     "max_tokens": CUT_OFF,
     "model_context_window_exceeded": CUT_OFF,
 }
+_STREAMED = {"text", "thinking", "signature", "partial_json"}
 
 
 class _Block(Struct):
@@ -27,7 +29,7 @@ class _Block(Struct):
     input: Json = field(default_factory=dict)
 
 
-class Tokens(Struct):
+class TokenCounts(Struct):
     """`input_tokens` leaves out what was read from the cache or written to it."""
 
     input_tokens: Count = 0
@@ -36,13 +38,8 @@ class Tokens(Struct):
     cache_creation_input_tokens: Count | None = None
 
     def usage(self) -> Usage:
-        cached, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
-        return Usage(
-            input_tokens=self.input_tokens + cached + written,
-            cached_tokens=cached,
-            cache_write_tokens=written,
-            output_tokens=self.output_tokens,
-        )
+        read, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
+        return Usage(self.input_tokens + read + written, self.output_tokens, read, written)
 
 
 class _StopDetails(Struct):
@@ -54,7 +51,7 @@ class _Message(Struct):
     content: list[_Block]
     stop_reason: str
     stop_details: _StopDetails | None = None
-    usage: Tokens | None = None
+    usage: TokenCounts | None = None
 
 
 def headers(key: str, variable: str | None) -> dict[str, str]:
@@ -67,15 +64,7 @@ def headers(key: str, variable: str | None) -> dict[str, str]:
 def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
     messages: list[Json] = [{"role": "user", "content": request.body}]
     for turn in request.turns:
-        results = [
-            {
-                "type": "tool_result",
-                "tool_use_id": call.id,
-                "content": it.text,
-                "is_error": it.failed,
-            }
-            for call, it in turn.pairs
-        ]
+        results = [_result(call, result) for call, result in turn.pairs]
         messages.append({"role": "assistant", "content": turn.answer.echo})
         messages.append({"role": "user", "content": results})
     if request.last:
@@ -101,35 +90,39 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
             body["tool_choice"] = {"type": "none"}
         else:
             body["cache_control"] = {"type": "ephemeral"}
-    return finish("/v1/messages", body, settings.options, without, ["schema"])
+    return make_call("/v1/messages", body, settings.options, without, ["schema"])
+
+
+def _result(call: ToolCall, it: ToolResult) -> Json:
+    return {
+        "type": "tool_result",
+        "tool_use_id": call.id,
+        "content": it.text,
+        "is_error": it.failed,
+    }
 
 
 def join(events: list[Json]) -> Json:
     message: Json = {}
-    blocks: dict[int, Json] = {}
+    pieces: dict[int, list[Json]] = {}
     for event in events:
         match event.get("type"):
             case "message_start":
                 message = event["message"]
             case "content_block_start":
-                blocks[event["index"]] = event["content_block"]
+                pieces[event["index"]] = [event["content_block"]]
             case "content_block_delta":
-                block = blocks[event["index"]]
-                for key in event["delta"].keys() & {
-                    "text",
-                    "thinking",
-                    "signature",
-                    "partial_json",
-                }:
-                    block[key] = (block.get(key) or "") + event["delta"][key]
+                delta = event["delta"]
+                pieces[event["index"]].append({key: delta[key] for key in delta.keys() & _STREAMED})
             case "message_delta":
                 counts = {key: count for key, count in (event.get("usage") or {}).items() if count}
                 message = merged(message, event["delta"] | ({"usage": counts} if counts else {}))
-    for block in blocks.values():
+    blocks = list(map(assemble, pieces.values()))
+    for block in blocks:
         with suppress(ValueError):  # none, or cut off, which the stop reason tells
             block["input"] = json.loads(block.pop("partial_json", ""))
     reason = message.get("stop_reason") or UNFINISHED
-    return message | {"content": list(blocks.values()), "stop_reason": reason}
+    return message | {"content": blocks, "stop_reason": reason}
 
 
 def read(body: Json) -> Reply:

@@ -9,15 +9,14 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from moot.models.base import ANSWER_NOW, Answer, Count, Request, ToolCall, Usage
-from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, finish
+from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, make_call, offered_tools
+from moot.models.dialects.deltas import assemble
 from moot.models.settings import SeatSettings
 
 # OpenAI's reasoning models refuse `max_tokens`; several other servers ignore its successor.
 _NEW_LIMIT = ("openai", "groq", "xai")
 _WHOLE = (None, "", "stop", "eos", "eos_token", "end_turn", "tool_calls", "tool_use")
 _ESSENTIAL = {"role", "content", "tool_calls"}
-# What a stream may repeat in every chunk. All other text comes in pieces.
-_LABELS = ("role", "id", "type", "name", "format", "channel")
 
 
 class _Chunk(Struct):
@@ -71,16 +70,11 @@ class _Usage(Struct):
         if not self.prompt_tokens or self.completion_tokens is None:
             return None
         details = self.prompt_tokens_details or _PromptDetails()
-        cached = details.cached_tokens or self.prompt_cache_hit_tokens
-        return Usage(
-            input_tokens=self.prompt_tokens,
-            cached_tokens=cached or self.cache_read_input_tokens or 0,
-            cache_write_tokens=details.cache_write_tokens or self.cache_creation_input_tokens or 0,
-            # xAI counts reasoning in the total alone.
-            output_tokens=max(
-                self.completion_tokens, (self.total_tokens or 0) - self.prompt_tokens
-            ),
-        )
+        read = details.cached_tokens or self.prompt_cache_hit_tokens or self.cache_read_input_tokens
+        written = details.cache_write_tokens or self.cache_creation_input_tokens
+        # xAI counts reasoning in the total alone.
+        output = max(self.completion_tokens, (self.total_tokens or 0) - self.prompt_tokens)
+        return Usage(self.prompt_tokens, output, read or 0, written or 0)
 
     def charge(self) -> float | None:
         """OpenRouter's, and with a key of one's own, its provider's too."""
@@ -101,10 +95,9 @@ def headers(key: str, variable: str | None) -> dict[str, str]:
 
 
 def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
-    new = settings.kind in _NEW_LIMIT or "max_tokens" in without
-    limit = (
-        "max_completion_tokens" if new and "max_completion_tokens" not in without else "max_tokens"
-    )
+    prefers_new = settings.kind in _NEW_LIMIT or "max_tokens" in without
+    new = prefers_new and "max_completion_tokens" not in without
+    limit = "max_completion_tokens" if new else "max_tokens"
     # Beside a schema, vLLM silently calls no tool and Groq refuses.
     enforce = "schema" not in without and (request.last or not request.toolbox)
     if request.toolbox or not enforce:
@@ -117,8 +110,7 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
     }
     if "stream" not in without:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
-    if request.toolbox and not (request.last and "tool_choice" in without):
-        tools = request.toolbox.tools
+    if tools := offered_tools(request, without):
         body["tools"] = [{"type": "function", "function": structs.asdict(tool)} for tool in tools]
         if request.last:
             body["tool_choice"] = "none"
@@ -132,7 +124,7 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
     # A server may even refuse a field of its own reply.
     own = {key for turn in request.turns for key in turn.answer.echo[0]} - _ESSENTIAL
     optional = [limit, *sorted(own), *(["schema"] if enforce else [])]
-    return finish("/chat/completions", body, settings.options, without, optional)
+    return make_call("/chat/completions", body, settings.options, without, optional)
 
 
 def _messages(request: Request, without: Set[str]) -> list[Json]:
@@ -153,54 +145,12 @@ def _messages(request: Request, without: Set[str]) -> list[Json]:
 
 
 def join(events: list[Json]) -> Json:
-    whole: Json = {}
-    message: Json = {}
-    reason = None
-    for event in events:
-        whole |= {key: value for key, value in event.items() if value}
-        for choice in event.get("choices") or ():
-            if not choice.get("index"):
-                _extend(message, choice.get("delta") or choice.get("message") or {})
-                reason = choice.get("finish_reason") or reason
-    reason = reason or (None if "done" in whole else UNFINISHED)
+    whole = {key: value for event in events for key, value in event.items() if value}
+    choices = [it for event in events for it in event.get("choices") or () if not it.get("index")]
+    message = assemble([{}, *(it.get("delta") or it.get("message") or {} for it in choices)])
+    reasons = [it["finish_reason"] for it in choices if it.get("finish_reason")]
+    reason = reasons[-1] if reasons else None if "done" in whole else UNFINISHED
     return whole | {"choices": [{"message": message, "finish_reason": reason}]}
-
-
-def _extend(whole: Json, delta: Json) -> None:
-    for key, piece in delta.items():
-        have = whole.get(key)
-        if piece is None or (have and not piece):
-            continue
-        if key == "content" and have and type(have) is not type(piece):
-            whole[key] = _chunks(have) + _chunks(piece)
-        elif isinstance(piece, list):
-            whole[key] = have or []
-            for item in piece:
-                _extend_list(whole[key], item)
-        elif isinstance(piece, dict) and isinstance(have, dict):
-            _extend(have, piece)
-        elif isinstance(piece, str) and isinstance(have, str) and key not in _LABELS:
-            whole[key] = have + piece
-        else:
-            whole[key] = piece
-
-
-def _extend_list(items: list[Any], piece: Any) -> None:
-    """A piece continues the latest item of its index, unless it has another id or type."""
-    if isinstance(piece, dict) and (piece.get("index") is not None or _only_arguments(piece)):
-        item = next((it for it in reversed(items) if it.get("index") == piece.get("index")), None)
-        if item and all(len({item.get(k), piece.get(k)} - {None, ""}) < 2 for k in ("id", "type")):
-            _extend(item, piece)
-            return
-    items.append(piece)
-
-
-def _only_arguments(piece: Json) -> bool:
-    return "function" in piece and not piece["function"].get("name")
-
-
-def _chunks(content: str | list[Json]) -> list[Json]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 def read(body: Json) -> Reply:

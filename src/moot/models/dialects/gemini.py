@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct, field
 
 from moot.models.base import ANSWER_NOW, Answer, Count, Request, ToolCall, Usage
-from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, finish
+from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, make_call, offered_tools
 from moot.models.settings import SeatSettings
 
 _STOPS = {"STOP": None, "MAX_TOKENS": CUT_OFF}
@@ -45,6 +45,10 @@ class _Usage(Struct, rename="camel"):
     candidates_token_count: Count = 0
     thoughts_token_count: Count = 0
 
+    def usage(self) -> Usage:
+        output = self.candidates_token_count + self.thoughts_token_count
+        return Usage(self.prompt_token_count, output, self.cached_content_token_count)
+
 
 class _Response(Struct, rename="camel"):
     candidates: tuple[_Candidate, ...] = ()
@@ -67,10 +71,10 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
         "contents": _contents(request),
         "generationConfig": config,
     }
-    if request.toolbox and not (request.last and "tool_choice" in without):
+    if tools := offered_tools(request, without):
         declarations = [
             {"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters}
-            for it in request.toolbox.tools
+            for it in tools
         ]
         body["tools"] = [{"functionDeclarations": declarations}]
         if request.last:
@@ -78,7 +82,7 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
     model = quote(settings.model_name.removeprefix("models/"), safe="")
     method = "generateContent" if "stream" in without else "streamGenerateContent?alt=sse"
     optional = ["schema", *(["tool_choice"] if "toolConfig" in body else [])]
-    return finish(f"/v1beta/models/{model}:{method}", body, settings.options, without, optional)
+    return make_call(f"/v1beta/models/{model}:{method}", body, settings.options, without, optional)
 
 
 def _contents(request: Request) -> list[Json]:
@@ -110,13 +114,7 @@ def join(events: list[Json]) -> Json:
 
 def read(body: Json) -> Reply:
     response = msgspec.convert(body, _Response)
-    usage = None
-    if counts := response.usage_metadata:
-        usage = Usage(
-            input_tokens=counts.prompt_token_count,
-            cached_tokens=counts.cached_content_token_count,
-            output_tokens=counts.candidates_token_count + counts.thoughts_token_count,
-        )
+    usage = response.usage_metadata.usage() if response.usage_metadata else None
     if not response.candidates:
         return Reply(Answer("", usage), response.prompt_feedback.block_reason)
     candidate = response.candidates[0]

@@ -8,7 +8,17 @@ import msgspec
 from msgspec import Struct, structs
 
 from moot.models.base import ANSWER_NOW, Answer, Count, Request, ToolCall, Usage
-from moot.models.dialects import CUT_OFF, UNFINISHED, Call, Json, Reply, chat, finish, merged
+from moot.models.dialects import (
+    CUT_OFF,
+    UNFINISHED,
+    Call,
+    Json,
+    Reply,
+    chat,
+    make_call,
+    merged,
+    offered_tools,
+)
 from moot.models.settings import SeatSettings
 
 headers = chat.headers
@@ -43,12 +53,8 @@ class _Tokens(Struct):
 
     def usage(self) -> Usage:
         details = self.input_tokens_details or _Details()
-        return Usage(
-            input_tokens=self.input_tokens,
-            cached_tokens=details.cached_tokens or 0,
-            cache_write_tokens=details.cache_write_tokens or 0,
-            output_tokens=self.output_tokens,
-        )
+        read, written = details.cached_tokens or 0, details.cache_write_tokens or 0
+        return Usage(self.input_tokens, self.output_tokens, read, written)
 
 
 class _Incomplete(Struct):
@@ -85,10 +91,10 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
     else:
         schema = {"type": "json_schema", "name": "reply", "strict": True, "schema": request.schema}
         body["text"] = {"format": schema}
-    if request.toolbox and not (request.last and "tool_choice" in without):
+    if tools := offered_tools(request, without):
         # Strict tools could have no optional arguments.
         flat = {"type": "function", "strict": False}
-        body["tools"] = [flat | structs.asdict(tool) for tool in request.toolbox.tools]
+        body["tools"] = [flat | structs.asdict(tool) for tool in tools]
         body["include"] = ["reasoning.encrypted_content"]
         body["prompt_cache_key"] = sha256(request.body.encode(errors="replace")).hexdigest()[:32]
         if request.last:
@@ -97,7 +103,7 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
     for name in _MOVED.keys() & options.keys():
         table, key = _MOVED[name]
         body = merged(body, {table: {key: options.pop(name)}})
-    return finish("/responses", body, options, without, ["schema"])
+    return make_call("/responses", body, options, without, ["schema"])
 
 
 def join(events: list[Json]) -> Json:
