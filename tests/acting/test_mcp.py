@@ -87,6 +87,9 @@ def test_the_work_ends_with_the_call(shop, serve, tmp_path, how):
             while json.loads(server.stdout.readline())["id"] != 3:
                 pass
         else:
+            send("tools/call", {"name": "review"}, id=3)  # It waits its turn, and must not get it.
+            send("ping", {}, id=4)
+            assert json.loads(server.stdout.readline())["id"] == 4
             server.terminate() if how == "terminate" else server.stdin.close()
             server.wait(30)
         with pytest.raises(ProcessLookupError):

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
-from moot.cli.output import Output, tell, write_outputs
+from moot.cli.output import display, tell
 from moot.cli.parameters import Number
 from moot.cli.place import current_root
 from moot.errors import UsageError
 from moot.findings import Verdict
-from moot.text import money, plural, printable
+from moot.report import wording
+from moot.store.history import History
+from moot.text import plural, printable
 
 
 @click.command("ask")
@@ -46,7 +48,6 @@ def command(
     from moot.council.ask.question import ask
     from moot.council.options import Options
     from moot.council.origin import config_of
-    from moot.store.history import History
 
     if not (question := " ".join(words).strip()):
         raise UsageError("the question is empty")
@@ -64,10 +65,9 @@ def command(
     if not isinstance(answer, str):
         tell(f"{model.seat.name} failed: {answer}")
         return Verdict.INCOMPLETE.exit_code
-    write_outputs([Output("terminal", None)], lambda _: f"{printable(answer)}\n")
+    display(f"{printable(answer)}\n")
     for look_up in model.look_ups:
-        tell(f"looked up: {look_up.tool} {look_up.subject}" + " (failed)" * look_up.failed)
+        tell(f"looked up: {wording.look_up(look_up)}")
     costs = [bill.cost for bill in model.client.bills]
-    cost = money(None if None in costs else sum(filter(None, costs)))
-    tell(f"{model.seat.name} answered in {plural(len(costs), 'call')}, {cost}")
+    tell(f"{model.seat.name} answered in {plural(len(costs), 'call')}, {wording.total_cost(costs)}")
     return 0

@@ -5,20 +5,18 @@ import sys
 import click
 from msgspec.structs import replace
 
-from moot.change.model import Change
-from moot.cli.output import Output, write_outputs
+from moot.cli.output import display
 from moot.cli.place import current_root
 from moot.errors import UsageError
 from moot.findings import Issue
 from moot.report.model import Report
-from moot.report.summary import summarise
+from moot.report.summary import with_issues
 from moot.report.terminal import render_issue
 from moot.secrets import mask
 from moot.store.dismissals import FILE_NAME, add_dismissal
 from moot.store.history import History, Label
 from moot.synthesis.evidence import ranked
 from moot.synthesis.identity import dismissal_for
-from moot.synthesis.verdict import decide
 from moot.text import one_line
 
 
@@ -43,7 +41,7 @@ def command(issue_id: str, why: str | None) -> None:
 
     person = sys.stdin.isatty()
     if person:
-        write_outputs([Output("terminal", None)], lambda _: render_issue(issue, past.report))
+        display(render_issue(issue, past.report))
         if not click.confirm(one_line(f'Dismiss this, because "{dismissal.why}"?')):
             click.echo("Nothing was recorded.")
             return
@@ -62,18 +60,7 @@ def command(issue_id: str, why: str | None) -> None:
 
 
 def _with_waiver(report: Report, waived: Issue) -> Report:
-    """The review as it would have ended, had the waiver been there."""
     if waived.dismissed:
         waived = replace(waived, blocking=False, recommended=False)
     issues = ranked(waived if issue.id == waived.id else issue for issue in report.issues)
-    # With no seats and no gaps, a summary is only its first sentence, the count.
-    was, now = (
-        summarise(Change(files=()), (), it, fail_on=report.fail_on).summary
-        for it in (report.issues, issues)
-    )
-    return replace(
-        report,
-        issues=tuple(issues),
-        verdict=decide(issues, report.complete),
-        summary=report.summary.replace(was, now, 1),
-    )
+    return with_issues(report, issues)

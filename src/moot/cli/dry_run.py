@@ -1,9 +1,7 @@
 """Prints what `moot review` would do."""
 
-import json
 from collections.abc import Sequence
 
-import msgspec
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -13,6 +11,7 @@ from moot.council.estimate import TYPICAL_REPLY_TOKENS, Estimate, check_limits, 
 from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
+from moot.report.json import as_json
 from moot.report.wording import total_cost
 from moot.text import money, one_line, plural, unbroken
 
@@ -65,10 +64,10 @@ def _json(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str], show_brie
             {"path": file.path, "added": file.added_ranges(), "skipped": file.skipped}
             for file in plan.change.files
         ],
-        "reviewers": msgspec.to_builtins(seats),
+        "reviewers": seats,
         "brief": plan.brief.text if show_brief else None,
     }
-    return json.dumps(document, indent=2) + "\n"
+    return as_json(document)
 
 
 def _table(plan: Plan, seats: Sequence[Estimate], notes: Sequence[str]) -> RenderableType:

@@ -44,7 +44,7 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
     history = History(root)
     if every:
         past = history.latest()
-        wanted = [(past, issue) for issue in past.report.issues if _is_due(issue)]
+        wanted = [(past, issue) for issue in past.report.issues if _is_worth_applying(issue)]
     else:
         wanted = [*{it[1].id: it for it in map(history.sighting, issue_ids)}.values()]
     if not wanted:
@@ -55,7 +55,7 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
 
     attempts = asyncio.run(apply_fixes(root, wanted, config, not no_run, tell))
     for attempt in attempts:
-        click.echo(one_line(_account(attempt)))
+        click.echo(one_line(_outcome(attempt)))
     if any(attempt.applied for attempt in attempts):
         click.echo("Read the edits with `git diff`. An issue stays open until the next review.")
     try:
@@ -67,7 +67,7 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
     return 0 if all(done) else 1
 
 
-def _is_due(issue: Issue) -> bool:
+def _is_worth_applying(issue: Issue) -> bool:
     if issue.dismissed or not any(finding.fix for finding in issue.findings):
         return False
     stances = {ruling.stance for ruling in issue.rulings}
@@ -77,7 +77,7 @@ def _is_due(issue: Issue) -> bool:
     return True
 
 
-def _account(attempt: "Attempt") -> str:
+def _outcome(attempt: "Attempt") -> str:
     issue = attempt.issue
     where = f"{issue.id} ({issue.place})" if issue.place else issue.id
     if not attempt.applied:

@@ -53,7 +53,7 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
     council = named or propose(found)
     _show("This council would review your changes, and your code would go to:", council)
     _show("Also found (choose with -m):", [other for other in found if other not in council])
-    if len({reviewer.seat.family for reviewer in council}) == 1:
+    if len({model.seat.family for model in council}) == 1:
         click.echo("That is one family of models. A second would catch what it misses.\n")
 
     text = to_toml(council)
@@ -79,14 +79,14 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
     click.echo("Next: `moot doctor`, then `moot review`.")
 
 
-def _show(heading: str, reviewers: "list[Model]") -> None:
-    if not reviewers:
+def _show(heading: str, models: "list[Model]") -> None:
+    if not models:
         return
     click.echo(heading)
-    names = [one_line(reviewer.seat.name) for reviewer in reviewers]
-    for name, reviewer in zip(names, reviewers, strict=True):
-        key = f", with {reviewer.settings.api_key_env}" if reviewer.settings.api_key_env else ""
-        click.echo(f"  {name:{max(map(len, names))}}  {one_line(reviewer.destination)}{key}")
+    names = [one_line(model.seat.name) for model in models]
+    for name, model in zip(names, models, strict=True):
+        key = f", with {model.settings.api_key_env}" if model.settings.api_key_env else ""
+        click.echo(f"  {name:{max(map(len, names))}}  {one_line(model.destination)}{key}")
     click.echo()
 
 

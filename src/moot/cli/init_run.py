@@ -21,6 +21,7 @@ from moot.workspace.runner import Runner
 
 _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 _TRIAL_SECONDS = 300
+"""A review runs the tests several times, so a slower suite is of no use to it."""
 
 
 class RunProposal(Struct, frozen=True):
@@ -52,11 +53,8 @@ def propose(repository: Repository | None) -> RunProposal | None:
             env["PYTHONPATH"] = "src"
     others = {"package.json": "npm test", "go.mod": "go test ./...", "Cargo.toml": "cargo test"}
     commands += [command for name, command in others.items() if (root / name).is_file()]
-    return (
-        RunProposal(repository, RunSettings(test=" && ".join(commands), env=env))
-        if commands
-        else None
-    )
+    settings = RunSettings(test=" && ".join(commands), env=env)
+    return RunProposal(repository, settings) if commands else None
 
 
 def tried(table: RunProposal) -> str:
@@ -73,6 +71,7 @@ def tried(table: RunProposal) -> str:
         return str(replace(table, works=False))
     some = ", but for tests that reviews will list as failing already" if outcome.failing else ""
     click.echo(f"It passes in {outcome.seconds:.1f} s{some}.")
+    # Whole minutes, with room for a machine that is three times as slow.
     timeout = max(table.settings.timeout, 60 * ceil(3 * outcome.seconds / 60))
     return str(replace(table, settings=replace(table.settings, timeout=timeout)))
 

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, TypeVar
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, TypeVar
 import click
 
 from moot.errors import UsageError
+from moot.findings import Verdict
 from moot.report.layout import Page
 from moot.text import UNBROKEN_SPACE, one_line
 
@@ -22,10 +24,9 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _SUFFIXES = {".json": "json", ".md": "markdown", ".sarif": "sarif", ".html": "html"}
-_INCOMPLETE = 3
 _FILE_WIDTH = 80
-# Longer lines of prose are hard to read.
 _WIDEST = 110
+"""On a wider screen too, since longer lines of prose are hard to read."""
 # CI runners obey `::name::` and `##[name]` in a job's log, unless a word joiner breaks them.
 _CI_COMMAND = re.compile(r"^ *:(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
 
@@ -97,16 +98,25 @@ def write_verdict(
     code: int,
 ) -> int:
     """Write a report and give its exit code. A lost report hides no block, and is no pass."""
+    shown = not all(output.path for output in outputs)
     try:
         write_outputs(outputs, render)
     except UsageError as error:
-        lines = f"moot: {one_line(str(error))}\nmoot: {verdict.upper()} {one_line(summary)}\n"
-        with suppress(OSError):
-            _print(lines, sys.stderr)
-        return code or _INCOMPLETE
-    if all(output.path for output in outputs):
-        print(one_line(f"moot: {verdict.upper()} {summary}"), file=sys.stderr)
+        tell(str(error))
+        shown, code = False, code or Verdict.INCOMPLETE.exit_code
+    if not shown:
+        tell(f"{verdict.upper()} {summary}")
     return code
+
+
+def display(content: "Content") -> None:
+    write_outputs([Output("terminal", None)], lambda _: content)
+
+
+def tell(message: str) -> None:
+    """One line on standard error. If that can't be written, the exit code still can."""
+    with suppress(OSError):
+        _print(f"moot: {one_line(message)}\n", sys.stderr)
 
 
 def _write(content: "Content", path: Path | None) -> None:
@@ -129,11 +139,8 @@ def _print(text: str, stream: TextIO) -> None:
 
 def _draw(content: "Content", to_screen: bool) -> str:
     width = min(get_terminal_size().columns, _WIDEST) if to_screen else _FILE_WIDTH
-    colour = to_screen and _wants_colour()
-    text = (
-        content.draw(width, colour) if isinstance(content, Page) else _rich(content, width, colour)
-    )
-    return _CI_COMMAND.sub("\\g<0>\u2060", text)
+    draw = content.draw if isinstance(content, Page) else partial(_draw_with_rich, content)
+    return _CI_COMMAND.sub("\\g<0>\u2060", draw(width, to_screen and _wants_colour()))
 
 
 def _wants_colour() -> bool:
@@ -142,7 +149,7 @@ def _wants_colour() -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or sys.stdout.isatty()
 
 
-def _rich(content: "RenderableType", width: int, colour: bool) -> str:
+def _draw_with_rich(content: "RenderableType", width: int, colour: bool) -> str:
     from rich.console import Console
 
     console = Console(
@@ -157,7 +164,3 @@ def _rich(content: "RenderableType", width: int, colour: bool) -> str:
         console.print(content, crop=False)
     text = "".join(line.rstrip(" ") + "\n" for line in capture.get().splitlines())
     return text.replace(UNBROKEN_SPACE, " ")
-
-
-def tell(message: str) -> None:
-    click.echo(one_line(f"moot: {message}"), err=True)

@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from moot.cli.output import Output, choose_outputs, output_options, write_outputs
+from moot.cli.output import Output, choose_outputs, output_options, tell, write_outputs
 from moot.cli.place import current_root
 from moot.errors import UsageError
 from moot.findings import Issue
 from moot.report import terminal
 from moot.report.writers import FORMATS, render
 from moot.store.history import History
-from moot.text import one_line, printable
+from moot.text import printable
 
 
 @click.command("show")
@@ -52,6 +52,8 @@ def _write_script(issue: Issue, output: Output) -> None:
     text = (script.text or "") if script.path else f"{script.command}\n"
     to_screen = output.path is None and sys.stdout.isatty()
     write_outputs([output], lambda _: printable(text) if to_screen else text)
-    how = f"moot ran it as {script.path}, with: {script.command}. " * bool(script.path)
-    how = how if issue.proof else "moot has not run it. "
-    click.echo(one_line(f"{how}Read it before you run it outside the sandbox."), err=True)
+    if not issue.proof:
+        tell("this script has not been run")
+    elif script.path:
+        tell(f"it was run as {script.path}, with: {script.command}")
+    tell("read it before you run it outside the sandbox")

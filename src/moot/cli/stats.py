@@ -1,24 +1,24 @@
 """`moot stats`."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
-import msgspec
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from moot.cli.output import choose_outputs, output_options, write_outputs
+from moot.cli.output import choose_outputs, output_options, tell, write_outputs
 from moot.cli.place import current_root
+from moot.report.json import as_json
 from moot.store.history import History
 from moot.store.stats import ENOUGH, SeatStats, tally
 from moot.text import money, one_line, plural
 
 _HEADINGS = ("Sat", "Failed", "Found", "Proved", "Fixed", "Open", "Dismissed", "Cost", "Time")
 _LISTED = 3
+"""Issues for each seat, so that a council of five fits on a screen."""
 
 
 @click.command("stats")
@@ -29,12 +29,9 @@ def command(formats: tuple[str, ...], paths: tuple[Path, ...]) -> None:
     history = History(current_root())
     seats = tally(history)
     if history.damaged:
-        click.echo(f"moot: left out {plural(history.damaged, 'damaged review')}", err=True)
-    write_outputs(outputs, lambda name: _json(seats) if name == "json" else _table(seats))
-
-
-def _json(seats: Sequence[SeatStats]) -> str:
-    return json.dumps({"schema": 1, "reviewers": msgspec.to_builtins(seats)}, indent=2) + "\n"
+        tell(f"left out {plural(history.damaged, 'damaged review')}")
+    document = {"schema": 1, "reviewers": seats}
+    write_outputs(outputs, lambda name: as_json(document) if name == "json" else _table(seats))
 
 
 def _table(seats: Sequence[SeatStats]) -> RenderableType:

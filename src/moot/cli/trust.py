@@ -43,12 +43,12 @@ def _powers(config: Config, root: Path) -> Iterator[str]:
     councillors = [name for council in config.councils.values() for name in council]
     for name in dict.fromkeys([*config.seats, *councillors, *filter(None, [config.chair])]):
         try:
-            reviewer = make_model(name, config.seats, os.environ, need_key=False, folder=root)
+            model = make_model(name, config.seats, os.environ, need_key=False, folder=root)
         except UsageError as error:  # perhaps one of the user's own seats; `moot doctor` tells
             yield f"{name}: {error}"
             continue
-        settings = reviewer.settings
-        act = f"sends code to {reviewer.destination}"
+        settings = model.settings
+        act = f"sends code to {model.destination}"
         act = f"runs {shlex.join(settings.command)}" if settings.command else act
         secrets = ", ".join(filter(None, [settings.api_key_env, *settings.env]))
         yield f"{name} {act}" + (f", with {secrets}" if secrets else "")

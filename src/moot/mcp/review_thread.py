@@ -13,7 +13,7 @@ HEARTBEAT_SECONDS = 10.0
 """Clients give up on a call that is silent for a minute or so."""
 
 
-async def run_apart(
+async def review_in_thread(
     review: Callable[[Progress], Awaitable[Report]], tell: Callable[[str], Awaitable[None]]
 ) -> Report:
     """If cancelled, it returns only once the review's calls and commands have ended."""
@@ -23,12 +23,12 @@ async def run_apart(
     def progress(seat: str, state: str, _: bool) -> None:
         loop.call_soon_threadsafe(events.put_nowait, f"{seat}: {state}")
 
-    apart = runner.get_loop()
-    task = asyncio.ensure_future(review(progress), loop=apart)
+    other_loop = runner.get_loop()
+    task = asyncio.ensure_future(review(progress), loop=other_loop)
 
     def work() -> Report:
         with runner:  # Closing it ends whatever tasks the review has left.
-            return apart.run_until_complete(task)
+            return other_loop.run_until_complete(task)
 
     running = loop.run_in_executor(None, work)
     running.add_done_callback(lambda _: events.put_nowait(None))
@@ -41,6 +41,6 @@ async def run_apart(
         return running.result()
     finally:
         with suppress(RuntimeError):  # The loop is closed if the review is over.
-            apart.call_soon_threadsafe(task.cancel)
+            other_loop.call_soon_threadsafe(task.cancel)
         with anyio.CancelScope(shield=True):
             await asyncio.gather(running, return_exceptions=True)

@@ -30,7 +30,7 @@ from moot.council.pipeline import run_council
 from moot.council.plan import make_plan
 from moot.errors import StoreError, UsageError
 from moot.mcp.results import in_full, overview
-from moot.mcp.review_thread import run_apart
+from moot.mcp.review_thread import review_in_thread
 from moot.report.model import Report
 from moot.secrets import mask
 from moot.store.history import History
@@ -43,7 +43,7 @@ _INSTRUCTIONS = (
 )
 
 
-class Review(Struct, forbid_unknown_fields=True):
+class ReviewArguments(Struct, forbid_unknown_fields=True):
     """Have independent reviewers read all the work that is not yet on the main branch, committed or
     not. Gives the verdict, and the issues that are open, proved and fixed. An issue stays open
     until it is shown fixed, so asking again clears nothing. It may take minutes."""
@@ -52,22 +52,22 @@ class Review(Struct, forbid_unknown_fields=True):
     base: Annotated[str, Meta(description="The main branch. Best left out.")] = ""
 
 
-class Show(Struct, forbid_unknown_fields=True):
+class ShowArguments(Struct, forbid_unknown_fields=True):
     """Give the last review again or, with an id, one issue in full: every reviewer's words, the
     code, and its proof with both outputs. Calls no model."""
 
     id: Annotated[str, Meta(description="An issue's id, or the start of it.")] = ""
 
 
-_TOOLS: dict[str, type[Review | Show]] = {"review": Review, "show": Show}
+_TOOLS = {"review": ReviewArguments, "show": ShowArguments}
 
 
-class Tools:
+class ReviewTools:
     def __init__(self, options: Options, base: str | None) -> None:
         self._options, self._base = options, base
         # Two reviews at once would both pay for the same code.
         self._turn = asyncio.Lock()
-        self._calls: set[anyio.CancelScope] = set()
+        self._reviews: set[anyio.CancelScope] = set()
 
     async def list(self, _: object, __: object) -> types.ListToolsResult:
         _, schemas = msgspec.json.schema_components(_TOOLS.values())
@@ -77,9 +77,9 @@ class Tools:
                 description=one_line(schemas[kind.__name__].pop("description")),
                 input_schema=schemas[kind.__name__],
                 annotations=types.ToolAnnotations(
-                    read_only_hint=kind is Show,
+                    read_only_hint=name == "show",
                     destructive_hint=False,
-                    open_world_hint=kind is Review,
+                    open_world_hint=name == "review",
                 ),
             )
             for name, kind in _TOOLS.items()
@@ -99,14 +99,13 @@ class Tools:
 
         try:
             arguments = msgspec.convert(given, _TOOLS[call.name])
-            if isinstance(arguments, Show):
+            if isinstance(arguments, ShowArguments):
                 return _result(_show(arguments.id))
-            async with self._turn:
-                with anyio.CancelScope() as scope:
-                    self._calls = {scope}
-                    return _result(
-                        overview(await run_apart(partial(self._review, arguments), tell))
-                    )
+            with anyio.CancelScope() as scope:
+                self._reviews.add(scope)
+                async with self._turn:
+                    report = await review_in_thread(partial(self._review, arguments), tell)
+                return _result(overview(report))
             return _error("the server was told to stop")
         except (UsageError, StoreError, msgspec.ValidationError) as error:
             return _error(str(error))
@@ -115,13 +114,14 @@ class Tools:
             return _error("crashed, so there is no verdict; the server's log has the trace")
 
     async def stop(self) -> None:
-        for scope in self._calls:
+        """End the review under way and those that wait, and then the process."""
+        for scope in self._reviews:
             scope.cancel()
         async with self._turn:
             # The SDK's thread that reads standard input can't be interrupted.
             os._exit(130)
 
-    async def _review(self, arguments: Review, progress: Progress) -> Report:
+    async def _review(self, arguments: ReviewArguments, progress: Progress) -> Report:
         repository = Repository.find(Path.cwd())
         if repository and arguments.base not in ("", self._base):
             branches = Branches(repository)
@@ -158,7 +158,7 @@ def _error(message: str) -> types.CallToolResult:
 
 async def serve(options: Options, base: str | None) -> None:
     """Until standard input ends. Meanwhile the SDK sends all stray output to standard error."""
-    tools = Tools(options, base)
+    tools = ReviewTools(options, base)
     server = Server(
         "moot",
         version=version("moot"),

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from moot.models.base import SeatError
 
 MAX_REPAIR_CHARS = 100_000
-# Patterns are left for `re` to compile on first use: a well-formed reply needs none.
+"""About the longest reply that a seat may write. Repair is slow on more."""
+# Patterns are left for `re` to compile on first use: a well-formed reply needs only one.
 _THINKING = r"(?s)\A<(think|thinking|reasoning)>.*?(?:</\1>|\Z)"
 _OPENING = r"""(?:\[\s*)?\{\s*(?:"|['“]?(?:findings|cleared|rulings|groups)\b)"""
 _KEY = r"""(?:["'“]|[{,]\s*)(findings|cleared|title|severity|rulings|stance|groups)["'”]?\s*:"""
@@ -45,8 +46,8 @@ def _after_thinking(text: str) -> str:
     """Some servers open the block in the prompt, so that the reply only closes it."""
     if opened := re.match(_THINKING, text):
         return text[opened.end() :]
-    end = 0
-    while "</think>" in text and (mark := re.compile(f"</think>|{_OPENING}").search(text, end)):
+    end, last = 0, text.rfind("</think>")
+    while end <= last and (mark := re.compile(f"</think>|{_OPENING}").search(text, end)):
         if mark[0] == "</think>":
             return text[mark.end() :]
         end = mark.end()
@@ -67,12 +68,14 @@ def _split(text: str, key: str, entry_key: str | None) -> Extracted:
         except ValueError:
             end = max(start, text.rfind("}")) + 1
             value = _repaired(text[start:end])
-        if isinstance(value, list):
-            value = {key: value} if entry_key in value[0] else value[0] if len(value) == 1 else {}
-        if key in value:
-            answers += [value] * (value not in answers[-1:])
-        else:
+        if isinstance(value, list) and entry_key in value[0]:
+            value = {key: value}
+        elif isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        if not (isinstance(value, dict) and key in value):
             prose.append(text[start:end])
+        elif value not in answers[-1:]:  # Some models give their answer twice.
+            answers.append(value)
     return Extracted(answers, "\n".join([*prose, text[end:]]).strip())
 
 
@@ -93,16 +96,20 @@ def _repaired(text: str) -> dict[str, Any]:
         value = json_repair.loads(text, skip_json_loads=True)
     except ValueError:
         value = None
-    if isinstance(value, dict):
-        lists = [items for items in value.values() if isinstance(items, list)]
-        objects = [value, *(item for items in lists for item in items if isinstance(item, dict))]
-        kept = Counter(key for found in objects for key in found if found[key] != "")
-        written = Counter(re.findall(_KEY, text))
-        written_empty = re.findall(r"""\b(\w++)["'”]?\s*+:\s*+\[\s*+\]""", text)
-        emptied = any(items == [] and key not in written_empty for key, items in value.items())
-        if not emptied and all(kept[key] == count for key, count in written.items()):
-            return value
-    raise SeatError("the reply's JSON is broken beyond safe repair")
+    if not (isinstance(value, dict) and _keeps_all(value, text)):
+        raise SeatError("the reply's JSON is broken beyond safe repair")
+    return value
+
+
+def _keeps_all(value: dict[str, Any], text: str) -> bool:
+    """Whether the repaired value has each key as often as the text, and no list that it emptied."""
+    lists = [items for items in value.values() if isinstance(items, list)]
+    objects = [value, *(item for items in lists for item in items if isinstance(item, dict))]
+    kept = Counter(key for found in objects for key in found if found[key] != "")
+    written = Counter(re.findall(_KEY, text))
+    written_empty = re.findall(r"""\b(\w++)["'”]?\s*+:\s*+\[\s*+\]""", text)
+    emptied = any(items == [] and key not in written_empty for key, items in value.items())
+    return not emptied and all(kept[key] == count for key, count in written.items())
 
 
 def _closes(skeleton: str) -> bool:

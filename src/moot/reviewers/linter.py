@@ -93,7 +93,7 @@ class Linter:
 
 
 def _touched(file: FileChange) -> list[float]:
-    """In order, each added line's number, and for a removal, the half between its neighbours."""
+    """In order, each added line's number, and 4.5 for a removal between new lines 4 and 5."""
     places: list[float] = []
     for hunk in file.hunks:
         last = hunk.new_range.start - 1

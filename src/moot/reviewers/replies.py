@@ -10,7 +10,7 @@ from moot.findings import Finding, Ruling, Script, Severity, Stance
 from moot.models.base import SeatError, excerpt
 from moot.reviewers.base import Review, Unparsed
 from moot.reviewers.json_in_text import extract, only_list
-from moot.reviewers.stray_remarks import remainder
+from moot.reviewers.stray_remarks import stray_remarks
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -56,6 +56,7 @@ RULINGS_SCHEMA = _object(rulings=_list(_object(**_RULING)))
 RATED_RULINGS_SCHEMA = _object(rulings=_list(_object(**_RULING, severity=_optional(_SEVERITY))))
 GROUPS_SCHEMA = _object(groups=_list(_list(_NUMBER)))
 
+# The scales that other tools use. A finding with any other word goes to other seats to be rated.
 _SEVERITIES = {
     word: severity
     for severity, words in {
@@ -72,6 +73,7 @@ _STANCES = {stance.value: stance for stance in Stance} | {
     "uncertain": Stance.UNSURE,
 }
 _PLACEHOLDERS = ("...", "…", "string")
+"""Titles of a reply that only repeats the format."""
 
 
 def read_review(text: str, reviewer: str, from_model: bool = True) -> Review:
@@ -79,22 +81,22 @@ def read_review(text: str, reviewer: str, from_model: bool = True) -> Review:
     try:
         answers, prose = extract(text, "findings", "title")
     except SeatError as error:
-        raise SeatError(str(error), said=remainder(text.strip(), (), from_model)) from None
+        raise SeatError(str(error), said=stray_remarks(text.strip(), (), from_model)) from None
     findings: list[Finding] = []
     cleared: list[Finding] = []
     unknown = []
     for key, value in (item for answer in answers for item in answer.items()):
         if key == "findings":
-            read = [(entry, _finding(entry, reviewer)) for entry in value]
+            read = [(entry, _finding(_fields(entry), reviewer)) for entry in value]
             findings += [finding for _, finding in read if finding]
             unknown += [(key, entry) for entry, finding in read if not finding]
         elif key == "cleared" and isinstance(value, list):
             # It can only argue against a finding, so a bad entry is no loss.
-            entries = (entry | {"severity": None} for entry in value if isinstance(entry, dict))
+            entries = (_fields(entry) | {"severity": None} for entry in value)
             cleared += filter(None, (_finding(entry, reviewer) for entry in entries))
         else:
             unknown.append((key, value))
-    rest = remainder(prose, unknown, from_model).encode(errors="replace").decode()
+    rest = stray_remarks(prose, unknown, from_model).encode(errors="replace").decode()
     if not findings:
         _require_all_clear(answers, text, rest)
     if from_model:  # A rule marks a program's finding, which no model may overrule.
@@ -116,7 +118,7 @@ def _require_all_clear(answers: Sequence[Mapping[str, Any]], text: str, rest: st
 def read_rulings(text: str, reviewer: str, count: int) -> dict[int, Ruling]:
     """By claim number, from 1. A claim that the seat passed over is left out."""
     rulings: dict[int, Ruling] = {}
-    for entry in only_list(text, "rulings", "stance"):
+    for entry in map(_fields, only_list(text, "rulings", "stance")):
         stance = _STANCES.get(_text(entry, "stance").strip().lower())
         if stance is None:
             raise SeatError("a ruling's stance is not confirm, refute or unsure")
@@ -141,7 +143,11 @@ def read_groups(text: str, count: int) -> list[list[int]]:
     return groups
 
 
-def _finding(entry: Any, reviewer: str) -> Finding | None:
+def _fields(entry: Any) -> dict[str, Any]:
+    return {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+
+
+def _finding(entry: Mapping[str, Any], reviewer: str) -> Finding | None:
     title, severity = _text(entry, "title").strip(), _severity(entry, default="medium")
     if not title or title in _PLACEHOLDERS or not severity:
         return None
@@ -155,32 +161,31 @@ def _finding(entry: Any, reviewer: str) -> Finding | None:
         severity=severity,
         fix=_text(entry, "fix") or None,
         rule=_text(entry, "rule") or None,
-        proof=_script(entry.get("proof")),
+        proof=_script(_fields(entry.get("proof"))),
     )
 
 
-def _severity(entry: Any, default: str) -> Severity | None:
+def _severity(entry: Mapping[str, Any], default: str) -> Severity | None:
     return _SEVERITIES.get(_text(entry, "severity").strip(" \n*[].").lower() or default)
 
 
-def _script(entry: Any) -> Script | None:
+def _script(entry: Mapping[str, Any]) -> Script | None:
     if not (command := _text(entry, "command").strip()):
         return None
     path = _text(entry, "path").strip() or None
     return Script(command=command, path=path, text=_text(entry, "text") if path else None)
 
 
-def _text(entry: Any, *names: str) -> str:
+def _text(entry: Mapping[str, Any], *names: str) -> str:
     """The first of these fields that is given. Code sometimes comes as a list of lines."""
-    fields = {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
-    value = next((fields[name] for name in names if fields.get(name) is not None), "")
+    value = next((entry[name] for name in names if entry.get(name) is not None), "")
     text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
     return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
 
 
-def _number(value: Any) -> int | None:
+def _number(text: str) -> int | None:
     """From 12, 12.0, "12", "L12", "12-14" or [12, 14]."""
-    found = re.match(r"(?i)\[?(?:lines?|l|#)? ?(\d{1,9})\b", str(value).strip())
+    found = re.match(r"(?i)\[?(?:lines?|l|#)? ?(\d{1,9})\b", text.strip())
     return (int(found[1]) or None) if found else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -20,6 +21,7 @@ _LEVELS = {
     "warning": Severity.MEDIUM,
     **dict.fromkeys(("note", "none", "info"), Severity.LOW),
 }
+# The least `security-severity` of each, as in CVSS and GitHub's code scanning.
 _SCORES = {9: Severity.CRITICAL, 7: Severity.HIGH, 4: Severity.MEDIUM, 0.1: Severity.LOW}
 
 
@@ -168,11 +170,12 @@ def _read_run(run: _Run, reviewer: str, root: Path | None) -> list[SarifResult]:
         raise SeatError("the tool's run has no list of results, so it did not finish")
     rules = {rule.id: rule for c in (*run.tool.extensions, run.tool.driver) for rule in c.rules}
     by_index = dict(enumerate(run.tool.driver.rules))
+    path_of = cache(partial(_path, run, root))
     results = []
     for result in filter(_is_live, run.results):
         rule_id = result.rule_id or result.rule.id
         rule = rules.get(rule_id) or by_index.get(result.rule_index) or _Rule(id=rule_id)
-        title, _, detail = _words(result.message, rule).strip().partition("\n")
+        title, _, detail = _message_text(result.message, rule).strip().partition("\n")
         place = result.locations[0].physical_location if result.locations else _Physical()
         region = place.region or _Region()
         line = max(region.start_line or 0, 0) or None
@@ -180,7 +183,7 @@ def _read_run(run: _Run, reviewer: str, root: Path | None) -> list[SarifResult]:
             reviewer=reviewer,
             title=title.strip() or rule.id or "A result without a message",
             detail=detail.strip(),
-            path=_path(place.artifact_location, run, root),
+            path=path_of(place.artifact_location),
             line=line,
             quote=(region.snippet and region.snippet.text) or None,
             severity=_severity(result, rule),
@@ -196,7 +199,7 @@ def _is_live(result: _Result) -> bool:
     return not (waived or passed or result.baseline_state == "absent")
 
 
-def _words(message: _Message, rule: _Rule) -> str:
+def _message_text(message: _Message, rule: _Rule) -> str:
     source = message if message.text else rule.message_strings.get(message.id)
     text = (source or rule.short_description or message).text
     values = {f"{{{number}}}": value for number, value in enumerate(message.arguments)}
@@ -215,12 +218,12 @@ def _severity(result: _Result, rule: _Rule) -> Severity:
     return _LEVELS[level]
 
 
-def _path(address: _Address, run: _Run, root: Path | None) -> str | None:
+def _path(run: _Run, root: Path | None, address: _Address) -> str | None:
     if not address.uri and 0 <= address.index < len(run.artifacts):
         address = run.artifacts[address.index].location
     if not address.uri:
         return None
-    # From the file outwards, each base is a longer way to say where it is.
+    # Bases may refer to other bases, even in a circle, so there is one step for each at most.
     path = relative = _as_path(address.uri)
     for _ in run.original_uri_base_ids:
         if path.is_absolute() or address.uri_base_id not in run.original_uri_base_ids:

@@ -1,11 +1,12 @@
-"""What is left of a reply once its findings are read. Other seats judge that; no list does."""
+"""What a reply says beside its findings. Other seats are asked whether it reports a defect."""
 
 import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-# Text that is nothing but these is not worth a call. Missing one costs only that call.
+# Text made only of these phrases isn't worth asking about. A phrase that is missing here is simply
+# asked about, so the list needn't grow.
 _CHANGE = r"(the|this|these|your) (code )?(changes?|diff|code|patch)"
 _FAULTS = r"(defects|issues|bugs|problems|findings)"
 _COURTESIES = (
@@ -24,21 +25,21 @@ _COURTESIES = (
 _OUTCOME_KEYS = ("status", "result", "verdict", "ok", "success", "complete")
 
 
-def remainder(prose: str, fields: Iterable[tuple[str, Any]], from_model: bool) -> str:
+def stray_remarks(prose: str, fields: Iterable[tuple[str, Any]], from_model: bool) -> str:
     """The prose and the unknown fields, unedited, if they may say something."""
     said = [
         json.dumps({key: value}, ensure_ascii=False)
         for key, value in fields
-        if _may_speak(key, value, from_model)
+        if _may_matter(key, value, from_model)
     ]
     return "\n".join([*([] if _is_courtesy(prose) else [prose]), *said])
 
 
-def _may_speak(key: str, value: Any, from_model: bool) -> bool:
+def _may_matter(key: str, value: Any, from_model: bool) -> bool:
     if isinstance(value, Mapping):
-        return any(_may_speak(name, inner, from_model) for name, inner in value.items())
+        return any(_may_matter(name, inner, from_model) for name, inner in value.items())
     if isinstance(value, list):
-        return any(_may_speak(key, inner, from_model) for inner in value)
+        return any(_may_matter(key, inner, from_model) for inner in value)
     if value is None or (isinstance(value, str) and _is_courtesy(value)):
         return False
     if from_model or (isinstance(value, str) and " " in value):
