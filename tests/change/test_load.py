@@ -119,7 +119,7 @@ class TestTheDefault:
         landed.write({"fresh.py": "x\n"})
         change = load()
         assert sides(change) == {"fresh.py": ("", "x\n")}
-        assert change.base_text("pkg/new.py") == "x = 1\n"
+        assert change.base_texts(["pkg/new.py"]) == {"pkg/new.py": "x = 1\n"}
 
     def test_a_nested_repository_is_listed(self, landed):
         Repo(landed.root / "nested").commit({"inner.py": "x\n"})
@@ -315,8 +315,8 @@ def test_one_process_reads_every_object_and_outlives_an_error(feature, monkeypat
     repository = Repository.find(".")
     change = load_change(repository, staged=True)
     assert change.rules_texts(["later.py"]) == {"later.py": "on main\n"}
-    assert change.base_text("pkg/new.py") == "x = 1\n"
+    assert change.base_texts(["pkg/new.py"]) == {"pkg/new.py": "x = 1\n"}
     assert len(started) == 4
     with pytest.raises(UsageError, match="no upstream"):
         repository.commit("@{upstream}")
-    assert change.base_text("app.py") == NEW
+    assert change.base_texts(["app.py"]) == {"app.py": NEW}

@@ -130,8 +130,8 @@ class TestInsideARepository:
         change = read(patch, Repository.find("."))
         assert [(file.before, file.after) for file in change.files] == [(OLD, NEW)]
         assert (change.head is None) == (state == "not applied")
-        assert change.base_text("app.py") == OLD
-        assert change.base_text("moot.toml") == "ours\n"
+        assert change.base_texts(["app.py"]) == {"app.py": OLD}
+        assert change.base_texts(["moot.toml"]) == {"moot.toml": "ours\n"}
 
     def test_a_patch_for_another_project_gets_no_text(self, repo, patch):
         repo.commit({"app.py": "something else\n"})

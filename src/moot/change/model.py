@@ -134,10 +134,6 @@ class Change(Struct, frozen=True, kw_only=True):
     """Whether this is all of `branch`'s work against the main branch, and no narrower view."""
     is_patch: bool = False
 
-    def base_text(self, path: str) -> str | None:
-        """A file's text before the change, or None if it didn't exist or isn't known for sure."""
-        return self.base_texts([path]).get(path)
-
     def rules_texts(self, paths: Iterable[str]) -> dict[str, str]:
         """Files as the main branch has them, which no commit of this branch can have written."""
         if self.main is None:
@@ -145,7 +141,7 @@ class Change(Struct, frozen=True, kw_only=True):
         return {path: text.removeprefix("\ufeff") for path, text in self.main.read(paths).items()}
 
     def base_texts(self, paths: Iterable[str]) -> dict[str, str]:
-        """The same for many files, in one read."""
+        """Files as they were before the change, but for those that aren't known for sure."""
         wanted = set(paths)
         if self.base is None:
             return {}

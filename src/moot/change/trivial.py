@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from moot.change.model import FileChange, FileStatus
@@ -62,6 +63,7 @@ def is_document(path: str) -> bool:
     )
 
 
+@lru_cache(maxsize=256)  # risk and the follow-up both ask, and it may take two parses
 def triviality(file: FileChange) -> str | None:
     """What alone changes in the file, "prose" or "comments or formatting"; else None."""
     if is_document(file.path) and is_document(file.source):

@@ -1,7 +1,8 @@
 """Everything that is settled before a word is sent. `--dry-run` stops here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from moot.change.model import Change, FileChange
 from moot.change.patterns import matcher
 from moot.config import FILE_NAME, Config, load_config
 from moot.council import digests
+from moot.council.briefing import brief_models, linters_brief, make_briefing
 from moot.council.earlier_reviews import Memory, recall
 from moot.council.options import Options, overridden
 from moot.council.paths import PathRules, within
@@ -17,16 +19,12 @@ from moot.council.roster import Roster, choose_seats, is_due_a_council
 from moot.council.seating import Seats, Unavailable
 from moot.errors import UsageError
 from moot.findings import Dismissal
-from moot.models.base import Model, tokens
+from moot.models.base import Model
 from moot.models.budget import SpendingCap
 from moot.models.client import Client
-from moot.models.prices import ASSUMED_WINDOW, window_of
 from moot.reviewers.base import Reviewer
 from moot.reviewers.builtin import built_ins
-from moot.reviewers.linter import Linter
-from moot.reviewers.model.brief import MAX_PART_TOKENS, Brief, Briefing, write_brief
-from moot.reviewers.model.conventions import load_conventions
-from moot.reviewers.model.listing import list_file
+from moot.reviewers.model.brief import Brief, Briefing
 from moot.reviewers.model.reviewer import ModelReviewer
 from moot.secrets import mask
 from moot.store import dismissals
@@ -36,7 +34,6 @@ from moot.text import plural
 from moot.workspace.files import Workspace
 from moot.workspace.ignoring import apply_ignore
 
-_SMALL_TOKENS = 2_000
 _UNTRUSTED = (
     f"{FILE_NAME} names a council, but isn't trusted as it is now; read it, then run `moot trust` "
     "(in CI, give the main branch's copy with --config)"
@@ -96,7 +93,7 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
 
     briefing = Briefing()
     if models or linters:
-        briefing, unfound = _briefing(workspace, change, config, options, roster)
+        briefing, unfound = make_briefing(workspace, change, config, options.intent, roster)
         notes += unfound
     council = sorted((it.seat.name, it.settings.digest(it.fingerprint)) for it in models)
     basis = digests.digest(
@@ -105,19 +102,9 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     memory = recall(change, root, options.ledger, basis)
     brief = Brief(change)
     if models:
-        shown: Sequence[FileChange] = change.files
         reuse = options.cache and not options.full and memory.ledger.basis == basis
-        if reuse and memory.new is not None:
-            shown = memory.new
-            notes.append(_follow_up_note(shown))
-        room = min(_room(model, shown) for model in models)
-        brief = write_brief(workspace.change, shown, briefing, room)
-
-    def whole_brief() -> str:
-        """A linter reads all of the change every time, or it would seem to find less."""
-        return write_brief(
-            change, change.files, briefing._replace(tools=False), 2 * MAX_PART_TOKENS
-        ).text
+        new = memory.new if reuse else None
+        brief = brief_models(workspace.change, change, new, briefing, models)
 
     cache = ReplyCache() if options.cache else None
     budget = SpendingCap(config.max_cost, config.max_tokens)
@@ -128,8 +115,11 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     def reviewer(model: Model) -> ModelReviewer:
         return ModelReviewer(Client(model, timeout(model.settings.timeout), budget), brief, cache)
 
-    def linter(name: str) -> Linter:
-        return Linter(seats.seating(name), timeout(config.seats[name].timeout), whole_brief)
+    def linter(name: str) -> Reviewer:
+        from moot.reviewers.linter import Linter
+
+        brief = partial(linters_brief, change, briefing)
+        return Linter(seats.seating(name), timeout(config.seats[name].timeout), brief)
 
     seated = {model.seat.name: reviewer(model) for model in models}
     chair = config.chair if roster.names else None
@@ -189,40 +179,3 @@ def _narrowed(change: Change, chosen: Callable[[str], bool]) -> Change:
         raise UsageError("--path matches no file of the change; check it, or leave it out")
     description = f"{change.description}, narrowed by --path"
     return replace(change, files=files, description=description, whole=False)
-
-
-def _briefing(
-    workspace: Workspace, change: Change, config: Config, options: Options, roster: Roster
-) -> tuple[Briefing, list[str]]:
-    guidelines = PathRules(config).guidelines()
-    conventions, notes = load_conventions(
-        change, guidelines, config.agent_files, workspace.withheld
-    )
-    briefing = Briefing(
-        topics=roster.risk.topics if roster.risk else (),
-        intent=options.intent,
-        conventions=conventions,
-        unnamed=(dismissals.FILE_NAME,),
-        context_tokens=config.context_tokens,
-        tools=config.tools and workspace.has_trees,
-        proofs=workspace.runner is not None,
-        test_command=mask(config.run.test) if config.run and config.run.test else None,
-    )
-    return briefing, notes
-
-
-def _follow_up_note(new: Sequence[FileChange]) -> str:
-    what = (
-        f"only what is new, in {plural(len(new), 'file')}" if new else "nothing, as nothing is new"
-    )
-    return f"Since the last complete review, models read {what}. --full reads it all."
-
-
-def _room(model: Model, files: Sequence[FileChange]) -> int:
-    """The tokens that a seat can read and still have room to reply."""
-    reply = model.settings.max_output_tokens
-    # A small change fits any hosted model, which spares loading the price list to ask.
-    small = sum(tokens(list_file(file)) for file in files if not file.skipped) < _SMALL_TOKENS
-    enough = 0 if small else MAX_PART_TOKENS * 4 // 3 + (reply or 0)
-    window = window_of(model, enough) or ASSUMED_WINDOW
-    return window - min(reply or window, window // 2)

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from moot.change.model import Change
 from moot.findings import Role, Seat
@@ -13,8 +14,7 @@ from moot.sandbox.settings import RunSettings
 from moot.workspace.files import Workspace
 
 
-@dataclass(frozen=True)
-class BuiltIn:
+class BuiltIn(Struct, frozen=True):
     name: str
     check: Callable[[Change, Workspace], Awaitable[Review]]
     destination = "nowhere"

@@ -7,12 +7,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from moot.secrets.looks import Look, look
 from moot.secrets.spans import Hidden, Style, find
 
-# Farther than a telling name reaches across a blank line.
+# A blank line, or in JSON the end of an object.
+_PARAGRAPH_END = r"\n(?:\n|(?<=\},\n))"
+# Farther than a telling name reaches past either.
 _MARGIN = 400
 
 
@@ -22,9 +24,9 @@ class Search:
         self._clean: dict[Style, set[tuple[str, str]]] = defaultdict(set)
 
     def find(self, text: str, style: Style) -> list[Hidden]:
-        paragraphs, clean = text.split("\n\n"), self._clean[style]
-        starts = [0, *accumulate(len(paragraph) + 2 for paragraph in paragraphs)]
-        keys = list(pairwise(["", *paragraphs]))
+        starts = [0, *(found.end() for found in re.finditer(_PARAGRAPH_END, text)), len(text)]
+        paragraphs = (text[start:end] for start, end in pairwise(starts))
+        keys, clean = list(pairwise(["", *paragraphs])), self._clean[style]
         spans = [
             (first + start, first + end, strong)
             for first, last in _around(starts, (n for n, it in enumerate(keys) if it not in clean))

@@ -11,7 +11,7 @@ _NOT_COMMENTS = ("#!", "#[", "{-#")
 def is_comment(path: str, line: str) -> bool:
     """Whether the line, seen alone, holds nothing but a comment. False in an unknown language."""
     language, text = lookup(path), line.removeprefix("\ufeff").strip()
-    if text.startswith(_NOT_COMMENTS):
+    if text[:1].isalnum() or text.startswith(_NOT_COMMENTS):
         return False
     opening, _, closing = language.block_comment.partition(" ")
     continues = opening == "/*" and (text == "*" or text.startswith("* "))

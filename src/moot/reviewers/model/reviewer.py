@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import Generic, TypeVar
 
@@ -26,8 +25,7 @@ from moot.workspace.files import Workspace
 Reply = TypeVar("Reply")
 
 
-@dataclass(frozen=True)
-class Question(Generic[Reply]):
+class Question(Struct, Generic[Reply], frozen=True):
     request: Request
     read: Callable[[str, str], Reply]
     """From the reply's text and the reviewer's name; raises SeatError."""
