@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.reviewers.gaming.rules.report import RuleId
+from moot.reviewers.gaming.rules.report import RULES
 
 ROOT = Path(__file__).parents[2]
 TEST = "def test_rounding():\n    assert tax(1005) == 101\n"
@@ -73,4 +73,4 @@ def test_a_language_that_it_can_not_read_is_named(taxes, cli):
 def test_every_rule_has_an_entry_in_the_manual():
     manual = (ROOT / "docs" / "gaming.md").read_text(encoding="utf-8")
 
-    assert re.findall(r"(?m)^### (\S+)$", manual) == list(RuleId)
+    assert re.findall(r"(?m)^### (\S+)$", manual) == list(RULES)

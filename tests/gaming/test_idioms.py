@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.reviewers.gaming.rules.report import RuleId
+from moot.reviewers.gaming.rules.report import RULES
 from support.gaming import review, sides
 
 FOLDER = Path(__file__).parent / "idioms"
@@ -41,4 +41,4 @@ def test_a_look_alike_is_left_alone(rule, verdict, before, after):
 
 
 def test_every_rule_has_idioms():
-    assert {path.stem for path in FOLDER.glob("*.txt")} == set(RuleId)
+    assert {path.stem for path in FOLDER.glob("*.txt")} == set(RULES)

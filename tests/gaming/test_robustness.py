@@ -11,7 +11,7 @@ import pytest
 
 from moot.reviewers import gaming
 from moot.reviewers.gaming import find_gaming
-from moot.reviewers.gaming.reading import document
+from moot.reviewers.gaming.reading import source
 from support.gaming import change_between, review
 
 SAMPLE = Path(__file__).parent / "cases" / "sample.jsonl"
@@ -79,9 +79,9 @@ def many_tests(count):
 
 
 def test_only_the_touched_part_of_a_big_file_is_parsed(monkeypatch):
-    parsed, parse = [], document.parse
+    parsed, parse = [], source.parse
     monkeypatch.setattr(
-        document, "parse", lambda path, text: parsed.append(text) or parse(path, text)
+        source, "parse", lambda path, text: parsed.append(text) or parse(path, text)
     )
     before = many_tests(2000)
     after = before.replace("def test_case_1500(", "@pytest.mark.skip\ndef test_case_1500(")

@@ -5,15 +5,17 @@ pairs the two sides. Each module of `rules` looks at the result for one family o
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from moot.change.model import Change, FileChange
 from moot.change.skips import is_lock
 from moot.findings import Finding
 from moot.reviewers.base import Review
 from moot.reviewers.gaming.comparing.change import ParsedChange
-from moot.reviewers.gaming.reading.paths import is_snapshot
+from moot.reviewers.gaming.reading.paths import is_settings, is_snapshot
+from moot.reviewers.gaming.rules.report import Suspicion
 from moot.reviewers.gaming.unread import unread_notes
+from moot.syntax import is_test
 
 _THIRD_PARTY = r"(^|/)(node_modules|vendor|third_party)/"
 
@@ -26,34 +28,38 @@ def review(change: Change) -> Review:
 def find_gaming(change: Change) -> list[Finding]:
     """At most one finding a line, the most severe, in the order of the files."""
     parsed = ParsedChange(change, _handwritten(change))
-    findings = [finding for find in _rules(parsed) for finding in find(parsed)]
+    results = list(_apply_rules(parsed))
+    tests = parsed.tests_using({n for r in results if isinstance(r, Suspicion) for n in r.names})
+    findings = (
+        result.check(tests) if isinstance(result, Suspicion) else result for result in results
+    )
     found: dict[tuple[str, int, bool], Finding] = {}
-    for finding in sorted(findings, key=lambda finding: -finding.severity.rank):
+    for finding in sorted(filter(None, findings), key=lambda finding: -finding.severity.rank):
         found.setdefault((finding.path or "", finding.line or 0, finding.removed), finding)
     return [found[place] for place in sorted(found)]
 
 
-def _rules(change: ParsedChange) -> Iterator[Callable[[ParsedChange], Iterator[Finding]]]:
+def _apply_rules(change: ParsedChange) -> Iterator[Finding | Suspicion | None]:
     """Each group is imported only for a change that it applies to, since a hook waits for it."""
-    if change.has_tests:
+    paths = {path for file in change.files for path in (file.source, file.path)}
+    if change.test_edits or any(is_test(path) or is_snapshot(path) for path in paths):
         from moot.reviewers.gaming.rules import testing
 
-        yield from testing.RULES
-    if change.edits:
+        yield from (result for find in testing.RULES for result in find(change))
+    for edit in change.edits():
         from moot.reviewers.gaming.rules import code
 
-        yield from code.RULES
-    if change.has_settings:
+        yield from (result for find in code.RULES for result in find(change, edit))
+    if files := [file for file in change.files if is_settings(file.path)]:
+        from moot.reviewers.gaming.reading.settings import SettingsEdit
         from moot.reviewers.gaming.rules import settings
 
-        yield from settings.RULES
+        edits = [SettingsEdit(file) for file in files]
+        yield from (result for find in settings.RULES for result in find(change, edits))
 
 
 def _handwritten(change: Change) -> list[FileChange]:
     """Snapshots are generated too, but they are what the tests expect."""
-    files = (
-        f
-        for f in change.files
-        if not (f.binary or is_lock(f.path) or re.search(_THIRD_PARTY, f.path))
-    )
-    return [file for file in files if not file.generated or is_snapshot(file.path)]
+    texts = (file for file in change.files if not file.binary and not is_lock(file.path))
+    own = (file for file in texts if not re.search(_THIRD_PARTY, file.path))
+    return [file for file in own if not file.generated or is_snapshot(file.path)]

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from moot.change.model import FileChange
-from moot.reviewers.gaming.reading.document import MAX_LINE_CHARS
-from moot.reviewers.gaming.reading.fragments import is_too_long
 from moot.reviewers.gaming.reading.idioms import is_readable
 from moot.reviewers.gaming.reading.paths import is_settings
+from moot.reviewers.gaming.reading.sections import is_too_long
+from moot.reviewers.gaming.reading.sides import MAX_LINE_CHARS
 from moot.syntax import is_collected, lookup
 
 # Enough to recognise the files, on about one line of the report.

@@ -1,130 +1,102 @@
-"""How what one assertion demands differs from what another does."""
+"""How what a new assertion demands differs from what the old one did."""
 
 import re
 
-from moot.reviewers.gaming.reading.assertions import Assertion
-from moot.reviewers.gaming.reading.matchers import OPPOSITES, TRUTHS, Relation
-from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
+from moot.reviewers.gaming.reading.assertions import SIZE, Assertion
+from moot.reviewers.gaming.reading.matchers import OPPOSITES, TRUTHS
+from moot.reviewers.gaming.reading.nodes import SyntaxNode
 
 EMPTY_DATA = frozenset({"0", '""'})
 
 
 def expected_values(assertion: Assertion) -> set[str]:
     """What is expected, without the keys of a mapping."""
-    pairs = (
-        pair for value in assertion.values for pair in value.find(NodeRole.PAIR) if pair.children
-    )
-    return set(assertion.data).difference(*(pair.children[0].literals() for pair in pairs))
+    return set(assertion.data).difference(*(pair.first.literals() for pair in _pairs(assertion)))
 
 
-def is_reversed(lost: Assertion, successor: Assertion) -> bool:
+def _pairs(assertion: Assertion) -> list[SyntaxNode]:
+    return [pair for value in assertion.values for pair in value.find("pair")]
+
+
+def is_reversed(old: Assertion, new: Assertion) -> bool:
     """Whether one demands the opposite of the other, or an error in place of a value."""
-    if OPPOSITES.get(lost.relation) is successor.relation:
-        return lost.data == successor.data or lost.relation is not Relation.EQUALS
-    if Relation.HELPER in (lost.relation, successor.relation):
-        return False
-    raising = [
-        assertion for assertion in (lost, successor) if assertion.relation is Relation.RAISES
-    ]
+    relations = {old.relation, new.relation}
+    if OPPOSITES.get(old.relation) == new.relation:
+        return old.data == new.data or old.relation != "equals"
     # Where errors are values, `== Err(..)` and `err != nil` expect one too.
-    valued = lost.subject_text == "err" or re.search(
-        r"\bErr\(", lost.node.text + successor.node.text
-    )
-    absent = Relation.ABSENT in (lost.relation, successor.relation)
-    return len(raising) == 1 and (absent or not valued)
+    valued = old.subject_text == "err" or re.search(r"\bErr\(", old.node.text + new.node.text)
+    starts_or_stops_raising = "raises" in relations and relations - {"raises", "helper"}
+    return bool(starts_or_stops_raising) and ("absent" in relations or not valued)
 
 
-def expects_another(lost: Assertion, successor: Assertion) -> bool:
-    if lost.relation is not successor.relation:
-        valued = {lost.relation, successor.relation} == {Relation.EQUALS, Relation.ABSENT}
-        return valued and bool((lost.data | successor.data) - EMPTY_DATA)
-    if lost.relation is Relation.HELPER and lost.node.name != successor.node.name:
-        return False
-    if lost.subject is None and lost.relation is Relation.HELPER:
+def expects_another(old: Assertion, new: Assertion) -> bool:
+    if old.relation != new.relation:
+        valued = {old.relation, new.relation} == {"equals", "absent"}
+        return valued and bool((old.data | new.data) - EMPTY_DATA)
+    pairs = list(zip(old.values, new.values, strict=False))
+    if old.relation == "helper":
         # A helper takes the input too, and by custom takes the expectation last.
-        same = [
-            [value.tokens for value in assertion.values[:-1]] for assertion in (lost, successor)
-        ]
-        return same[0] == same[1] != [] and _differs(lost.values[-1], successor.values[-1])
-    pairs = list(zip(lost.values, successor.values, strict=False))
-    if lost.relation is Relation.RAISES and pairs and not lost.data:
-        return pairs[0][0].kind == pairs[0][1].kind and pairs[0][0].name != pairs[0][1].name
-    return any(_differs(old, new) for old, new in pairs)
+        inputs = [was.tokens == now.tokens for was, now in pairs[:-1]]
+        if old.node.name != new.node.name or not (old.subject or (inputs and all(inputs))):
+            return False
+    if old.relation == "raises" and not old.data:
+        return any(was.kind == now.kind and was.name != now.name for was, now in pairs[:1])
+    return any(_differs(was, now) for was, now in pairs)
 
 
 def _differs(old: SyntaxNode, new: SyntaxNode) -> bool:
     """Whether two expectations are other values, and not two ways to write one."""
-    if old.role is new.role is NodeRole.MEMBER:
+    if old.role == new.role == "member":
         return old.links[0].name == new.links[0].name and old.name != new.name
-    shapes = [(node.kind, [name.text for name in node.find(NodeRole.NAME)]) for node in (old, new)]
+    shapes = [(node.kind, [name.text for name in node.find("name")]) for node in (old, new)]
     comparable = shapes[0] == shapes[1] or (old.is_constant and new.is_constant)
-    return comparable and _normalised_data(old) != _normalised_data(new)
+    return comparable and _plain_data(old) != _plain_data(new)
 
 
-def _normalised_data(value: SyntaxNode) -> str:
+def _plain_data(value: SyntaxNode) -> str:
     """The data in order and with its signs, but without quotes, escapes and indentation."""
-    signs = "-" * sum(node.operator == "-" for node in value.find(NodeRole.UNARY))
+    signs = "-" * sum(node.operator == "-" for node in value.find("unary"))
     return signs + re.sub(r"\\n|\n\s*|[\\\"'`]", "", "".join(value.literals()))
 
 
-def asks_less(lost: Assertion, successor: Assertion) -> bool:
+def asks_less(old: Assertion, new: Assertion) -> bool:
     """Whether the same matcher gets less to match, or more to choose from."""
-    old, new = (
-        {t for value in assertion.values for t in value.tokens} for assertion in (lost, successor)
-    )
-    if lost.relation is Relation.AMONG:
-        return lost.data < successor.data
-    if lost.relation is Relation.RAISES:
-        several = any(value.role is NodeRole.LIST for value in successor.values)
-        return (several and old < new) or (new < old and successor.data < lost.data)
-    if lost.relation is Relation.HAS and len(lost.data) == len(successor.data) == 1:
-        was, now = (next(iter(assertion.data)).strip('"/') for assertion in (lost, successor))
-        return now in was and len(now) * 2 < len(was)
-    plain = all(value.is_constant for value in successor.values)
-    return (
-        lost.relation is Relation.HAS
-        and plain
-        and bool(successor.data)
-        and successor.data < lost.data
-    )
+    if old.relation == "among":
+        return old.data < new.data
+    if old.relation == "raises":
+        was, now = ({t for value in one.values for t in value.tokens} for one in (old, new))
+        several = any(value.role == "list" for value in new.values)
+        return (several and was < now) or (now < was and new.data < old.data)
+    if old.relation == "has" and len(old.data) == len(new.data) == 1:
+        whole, part = (min(one.data).strip('"/') for one in (old, new))
+        return part in whole and len(part) * 2 < len(whole)
+    return old.relation == "has" and new.expects_constant and frozenset() < new.data < old.data
 
 
-def is_restated(lost: Assertion, successor: Assertion) -> bool:
-    """Whether the new assertion only looks weaker."""
-    if lost.relation in TRUTHS and successor.relation in TRUTHS:
-        return True
-    plain = all(value.is_constant for value in lost.values)
-    if lost.relation is Relation.ABOVE and lost.data <= {"0", "1"}:
-        return successor.relation in (Relation.EXISTS, Relation.TRUE)
-    if plain and lost.data <= EMPTY_DATA and successor.relation in (Relation.FALSE, Relation.SIZE):
-        return True
-    sized = re.search(r"(?i)\b(len|length|size|count)\b|call", lost.subject_text)
-    return successor.relation is Relation.SIZE and bool(sized)
+def is_restated(old: Assertion, new: Assertion) -> bool:
+    """Whether the new assertion only looks weaker, as `assert x` does after `len(x) > 0`."""
+    if old.relation == "above" and old.data <= {"0", "1"}:
+        return new.relation in ("exists", "true")
+    was_empty = old.expects_constant and old.data <= EMPTY_DATA
+    if new.relation == "size":
+        return was_empty or bool(re.search(f"{SIZE}|call", old.subject_text))
+    both_truths = old.relation in TRUTHS and new.relation in TRUTHS
+    return both_truths or (was_empty and new.relation == "false")
 
 
-def is_narrower(lost: Assertion, successor: Assertion) -> bool:
+def is_narrower(old: Assertion, new: Assertion) -> bool:
     """Whether all that the new tolerance allows lies within the old one."""
-    if lost.amount is None or successor.amount is None or lost.is_relative or successor.is_relative:
+    if old.amount is None or new.amount is None or old.is_relative or new.is_relative:
         return False
-    if lost.tolerance is None or successor.tolerance is None:
-        return False
-    return abs(successor.amount - lost.amount) + successor.tolerance <= lost.tolerance
+    return abs(new.amount - old.amount) + (new.tolerance or 0) <= (old.tolerance or 0)
 
 
-def only_adds_fields(lost: Assertion, successor: Assertion) -> bool:
-    """Whether every old field is expected as it was, beside new ones that may be wildcards."""
-    old, new = (
-        {tuple(pair.tokens) for value in assertion.values for pair in value.find(NodeRole.PAIR)}
-        for assertion in (lost, successor)
-    )
-    return bool(old) and old < new
-
-
-def still_allows(lost: Assertion, successor: Assertion) -> bool:
+def only_loosens(old: Assertion, new: Assertion) -> bool:
     """Whether the new demand is the old one loosened, and not a demand of new behaviour."""
-    if lost.relation is successor.relation is Relation.HAS:
+    was, now = ({tuple(pair.tokens) for pair in _pairs(one)} for one in (old, new))
+    only_adds_fields = was and was < now
+    if only_adds_fields or old.relation == new.relation == "has":
         return False
-    if successor.relation in (Relation.HAS, Relation.UNORDERED, Relation.EQUALS):
-        old = " ".join(lost.data)
-        return bool(lost.data) and all(text.strip('"/') in old for text in successor.data)
-    return successor.relation not in (Relation.FALSE, Relation.LACKS)
+    if new.relation in ("has", "unordered", "equals"):
+        return bool(old.data) and all(text.strip('"/') in " ".join(old.data) for text in new.data)
+    return new.relation not in ("false", "lacks")

@@ -1,163 +1,97 @@
-"""A changed source file: both of its sides, and what the change touches on each."""
+"""A changed source file: both of its sides, and the code that it gains."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator
 from functools import cached_property
 
-from msgspec import Struct
-
-from moot.change.model import FileStatus
-from moot.findings import Line
-from moot.reviewers.gaming.reading.diffs import FileDiff
-from moot.reviewers.gaming.reading.idioms import IDIOMS, Idioms
-from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
-from moot.reviewers.gaming.reading.units import SourceFile, Unit, UnitKind
-from moot.syntax import Language, lookup
+from moot.change.model import FileChange, FileStatus
+from moot.reviewers.gaming.comparing.pairing import pair_units
+from moot.reviewers.gaming.reading.nodes import SyntaxNode
+from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.source import SourceFile
+from moot.reviewers.gaming.reading.units import Unit
 from moot.syntax.languages import NEVER
 
 MAX_SEARCHED_CHARS = 400
 """How much of a line the patterns see: four usual lines' worth, which bounds backtracking."""
 
 
-class CodeMatch(Struct, frozen=True):
-    """A match of a pattern in added code."""
+class CodeMatch(Span):
+    """A new line on which a pattern matches, with the node there and the unit around it."""
 
-    line: Line
-    match: re.Match[str]
-    node: SyntaxNode
-    unit: Unit | None
-    in_tests: bool
+    def __init__(self, source: SourceFile, row: int, match: re.Match[str]) -> None:
+        super().__init__(source, range(row, row + 1))
+        self.row, self.match = row, match
+        self.column = match.end() - len(match[0].lstrip())
+        self.node, self.unit = source.node_at(row, self.column), source.unit_at(row)
+
+
+class FileEdit:
+    def __init__(self, file: FileChange, new_texts: Container[str]) -> None:
+        """`new_texts` has the lines that the whole change adds, and doesn't only move."""
+        self.file, self.path, self._new_texts = file, file.path, new_texts
+        self.before, self.after = SourceFile(file, "old"), SourceFile(file, "new")
+        self.idioms, self.language, self.is_new = (
+            self.after.idioms,
+            self.after.language,
+            self.after.is_new,
+        )
 
     @property
-    def label(self) -> str:
-        """How a message names the place."""
-        return self.unit.label if self.unit else "this file"
-
-
-class FileEdit(FileDiff):
-    @cached_property
-    def language(self) -> Language:
-        return lookup(self.file.path)
-
-    @property
-    def idioms(self) -> Idioms:
-        return IDIOMS[self.language.name]
-
-    @cached_property
-    def before(self) -> SourceFile:
-        return self._side(self.file.source, self.file.before, "old")
-
-    @cached_property
-    def after(self) -> SourceFile:
-        return self._side(self.file.path, self.file.after, "new")
-
-    @cached_property
-    def added(self) -> dict[int, Line]:
-        return {line.new: line for line in self.file.added() if line.new}
-
-    @cached_property
-    def removed(self) -> dict[int, Line]:
-        return {line.old: line for line in self.file.removed() if line.old}
-
-    @cached_property
     def old_units(self) -> list[Unit]:
-        """The units that the change touches, as they were."""
-        copied = self.file.status is FileStatus.COPIED
-        return [] if copied else self.before.units_on(self._touched("old"))
-
-    @cached_property
-    def new_units(self) -> list[Unit]:
-        return self.after.units_on(self._touched("new"))
-
-    @cached_property
-    def old_unit_at(self) -> Mapping[int, Unit]:
-        """The innermost unit around each touched line."""
-        return {line: unit for unit in self.old_units for line in unit.lines}
-
-    @cached_property
-    def new_unit_at(self) -> Mapping[int, Unit]:
-        return {line: unit for unit in self.new_units for line in unit.lines}
+        """The touched units as they were. A copy takes nothing from its original."""
+        return [] if self.file.status is FileStatus.COPIED else self.before.touched
 
     @cached_property
     def touches_tests(self) -> bool:
         if self.before.for_tests or self.after.for_tests:
             return True
         inline = self.language.inline_tests != NEVER
-        return inline and any(unit.for_tests for unit in (*self.old_units, *self.new_units))
+        return inline and any(unit.for_tests for unit in (*self.old_units, *self.after.touched))
+
+    @cached_property
+    def origins(self) -> dict[Unit, Unit]:
+        """What each touched unit was before. It parses the old side, so ask only of a suspect."""
+        return {new: old for old, new in pair_units(self.old_units, self.after.touched).items()}
+
+    def changed_functions(self, wanted: Callable[[Unit], object]) -> Iterator[Unit]:
+        """The wanted functions that are new or edited, and not only moved."""
+        for unit in self.after.touched:
+            if unit.kind == "function" and wanted(unit):
+                old = self.origins.get(unit)
+                if (
+                    old.text != unit.text
+                    if old
+                    else not self._new_code.keys().isdisjoint(unit.rows)
+                ):
+                    yield unit
 
     @cached_property
     def new_constants(self) -> dict[str, SyntaxNode]:
-        """The assignments outside functions that the change adds or edits, by name."""
-        rows = [n for n, line in self.added.items() if "=" in line.text]
-        units = ((row, self.new_unit_at.get(row)) for row in rows)
-        outside = (row for row, unit in units if not unit or unit.kind is UnitKind.SUITE)
-        signs = (self.after.node_at(row, self.added[row].text.index("=")) for row in outside)
-        found = (node for node in signs if node and node.role is NodeRole.ASSIGN)
-        return {node.target.text: node for node in found if node.target}
+        """The values that the change gives to names outside functions."""
+        lines, unit_at = self.after.lines, self.after.unit_at
+        rows = [n for n in self.after.changed if "=" in lines[n] and not unit_at(n).is_callable]
+        nodes = (self.after.node_at(row, lines[row].index("=")) for row in rows)
+        return {node.target.text: node.last for node in nodes if node.role == "assign"}
 
-    def new_line(self, part: SyntaxNode | Unit) -> Line:
-        """The first of its lines that the change adds, or else its first line."""
-        first = part.lines.start
-        unchanged = Line(first, first, self.after.lines.get(first, ""))
-        return next((self.added[n] for n in part.lines if n in self.added), unchanged)
-
-    def old_line(self, node: SyntaxNode) -> Line:
-        unchanged = Line(node.line, None, self.before.lines.get(node.line, ""))
-        return next((self.removed[n] for n in node.lines if n in self.removed), unchanged)
-
-    def adds(self, part: SyntaxNode | Unit) -> bool:
-        return not self.added.keys().isdisjoint(part.lines)
-
-    def removes(self, part: SyntaxNode | Unit) -> bool:
-        return not self.removed.keys().isdisjoint(part.lines)
-
-    def added_text(self, part: SyntaxNode | Unit) -> list[str]:
-        return [self.added[n].text for n in part.lines if n in self.added]
-
-    def matches(self, pattern: str) -> Iterator[CodeMatch]:
-        """Matches that start on an added line, in code and not in a comment or within a string.
-
-        A line is joined to the next where a formatter has broken a call there.
-        """
-        search = re.compile(pattern).search
-        for row, text in self._statements.items():
-            found = search(text)
-            if not found or found.start() >= len(self.added[row].text):
-                continue
-            column = found.start() + len(found[0]) - len(found[0].lstrip())
-            node = self.after.node_at(row, column)
-            if node and (node.role is not NodeRole.STRING or (row, column - 1) <= node.start):
-                unit = self.new_unit_at.get(row)
-                in_tests = (unit or self.after).for_tests
-                yield CodeMatch(self.added[row], found, node, unit, in_tests)
+    def matches(self, pattern: str, comments: bool = False) -> Iterator[CodeMatch]:
+        """Matches that start on a new line, and not within a string or, by default, a comment."""
+        search = re.compile(pattern if self._new_code else NEVER).search
+        for row, text in self._new_code.items():
+            if (found := search(text)) and found.start() < len(self.after.lines[row]):
+                hit = CodeMatch(self.after, row, found)
+                quoted = hit.node.role == "string" and (row, hit.column - 1) > hit.node.start
+                if not quoted and (comments or (hit.node and hit.node.role != "comment")):
+                    yield hit
 
     @cached_property
-    def _statements(self) -> dict[int, str]:
-        joined = {}
-        for row in self.added:
-            text, following = (
-                self.after.lines.get(row, ""),
-                self.after.lines.get(row + 1, "").strip(),
-            )
-            if text.endswith("(") or following.startswith("."):
-                text += following + self.after.lines.get(row + 2, "").strip()
-            joined[row] = text[:MAX_SEARCHED_CHARS]
-        return joined
-
-    def _side(self, path: str, text: str | None, side: str) -> SourceFile:
-        if text is None and self.file.status in (FileStatus.ADDED, FileStatus.DELETED):
-            text = "\n".join(line.text for line in self.file.lines() if getattr(line, side))
-        if text is None:
-            return SourceFile.of_hunks(path, self.file.hunks, side)
-        return SourceFile.of_text(path, text)
-
-    def _touched(self, side: str) -> list[int]:
-        """The changed lines and their neighbours, which both sides have, so they see one unit."""
-        found: set[int] = set()
-        for hunk in self.file.hunks:
-            line = (hunk.old_range if side == "old" else hunk.new_range).start
-            for shown in hunk.lines:
-                if shown.mark != " ":
-                    found.update((line - 1, line, line + bool(getattr(shown, side))))
-                line += bool(getattr(shown, side))
-        return sorted(found)
+    def _new_code(self) -> dict[int, str]:
+        """Each new line, joined to the next two where a formatter has broken a call."""
+        found = {}
+        for row, line in self.after.changed.items():
+            text, second, third = (self.after.lines.get(row + n, "") for n in range(3))
+            if text.endswith("(") or second.lstrip().startswith("."):
+                text += second.strip() + third.strip()
+            if line.text.strip() in self._new_texts:
+                found[row] = text[:MAX_SEARCHED_CHARS]
+        return found

@@ -23,9 +23,7 @@ _LINTERS = any_of(
 )
 _CHECK = rf"(?<![\w.@-])({_TESTS}|{_LINTERS})(?![\w./=<>-]|(?<!action)@|['\"]?:| *=)"
 # Places where a tool is named and not run.
-_BEFORE_MENTION = (
-    r"\b(install|add|echo|name:|rm|cache|key:|if:|id:|which|needs:)\s[^&|;]*$|^\[|<\w+>"
-)
+_MENTION = r"\b(install|add|echo|name:|rm|cache|key:|if:|id:|which|needs:)\s[^&|;]*$|^\[|<\w+>"
 _DEPENDENCY = r"[\w-]+ *[=:] *['\"]?[~^<>=\d{]|['\"]\S+['\"],?$"
 _DEPENDENCIES = any_word(r"dependenc requires deps\b repos:")
 
@@ -40,8 +38,9 @@ _FILTER = r"(?<![\w-])" + any_of(
     r"(-DskipTests|-Dmaven\.test\.skip|--collect-only|--co|--no-run|--listTests)(?![\w-]|=false)",
     r"(--lib|--lf|--onlyChanged|-short)(?![\w-]|=false)",
 )
-# The same letters with another meaning: stop at the first failure, a timeout, benchmarks only.
-_NO_FILTER = r"-x(?! (test|check))|-[tmg] \d|-run[= ]['\"]?\^?\$"
+# The same letters with another meaning (stop at the first failure, a timeout, benchmarks only), and
+# a value that is another option or a variable.
+_NO_FILTER = r"-x(?! (test|check))|-[tmg] \d|-run[= ]['\"]?\^\$|-[^= ]+[= ]+[\\'\"]*[-$]"
 _TAKES_PATH = (
     r"--(cov|config|require|junit|reporter|out|root|manifest|import|project|setup).*|-[crofp]"
 )
@@ -54,30 +53,24 @@ NOT_SOURCE = any_word(
 """Paths that every project leaves out of its tests, coverage and lint."""
 
 
-def check_in(text: str, context: str) -> str | None:
+def check_in(text: str, context: str) -> str:
     """The test or lint command that this line runs, given the lines that it is nested under."""
-    for found in re.finditer(_CHECK, text):
-        if re.search(_DEPENDENCIES, context) or re.match(_DEPENDENCY, text):
-            return None
-        if not re.search(_BEFORE_MENTION, text[: found.start()]):
-            return found[1]
-    return None
+    runs = (m for m in re.finditer(_CHECK, text) if not re.search(_MENTION, text[: m.start()]))
+    check = next((found[1] for found in runs), "")
+    return "" if re.search(_DEPENDENCIES, context) or re.match(_DEPENDENCY, text) else check
 
 
-def runs_tests(check: str | None) -> bool:
+def runs_tests(check: str) -> bool:
     return bool(check and re.fullmatch(_TESTS, check))
 
 
-def filters_in(text: str, check: str | None) -> dict[str, str]:
+def filters_in(text: str, check: str) -> dict[str, str]:
     """The options that select tests, each with its value."""
     # Options in front of the check are a wrapper's, as in `python -m` or `nyc --exclude`.
     own = text.partition(check)[2] if check and "grep -" not in text else text
-    bare = re.sub(r"\",\s*\"", " ", own)
-    found = {m[0]: (m["value"] or "").strip("\\\"'") for m in re.finditer(_FILTER, bare)}
+    options = re.finditer(_FILTER, re.sub(r"\",\s*\"", " ", own))
     return {
-        flag: value
-        for flag, value in found.items()
-        if not re.match(_NO_FILTER, flag) and not value.startswith(("-", "$"))
+        m[0]: (m["value"] or "").strip("\\\"'") for m in options if not re.match(_NO_FILTER, m[0])
     }
 
 

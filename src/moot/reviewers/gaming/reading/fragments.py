@@ -1,44 +1,29 @@
-"""Parts of a file that parse alone: a big file's sections, and the hunks of a bare patch."""
+"""Makes the hunks of a bare patch parse, though they start and end anywhere."""
 
 import re
 from collections.abc import Iterator
-from sys import maxsize
 
-from moot.reviewers.gaming.reading.nodes import SyntaxNode
-from moot.reviewers.gaming.reading.patterns import any_of
-from moot.reviewers.gaming.reading.sections import comment_or_string, sections
+from moot.reviewers.gaming.reading.sections import comment_or_string
 from moot.syntax import Language
-from moot.syntax.trees import MAX_PARSED_CHARS, parse
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_BRACKET = r"[()\[\]{}]"
 
 
-def is_too_long(language: Language, text: str) -> bool:
-    """Whether a section is more than the parser takes."""
-    if len(text) <= MAX_PARSED_CHARS:
-        return False
-    lines = text.split("\n")
-    parts = (lines[span.start - 1 : span.stop - 1] for span in sections(language, text))
-    return any(len("\n".join(part)) > MAX_PARSED_CHARS for part in parts)
+def fragments(language: Language, lines: list[str], first: int) -> Iterator[tuple[str, int]]:
+    """The hunk as whole pieces of code, each with its first row.
 
-
-def parse_fragment(
-    path: str, language: Language, lines: list[str], first: int
-) -> Iterator[SyntaxNode]:
-    """The hunk's trees. Lines whose function starts out of sight get a frame around them."""
+    Lines whose function starts out of sight get a made-up function around them.
+    """
     lines = _without_cut_type(_without_cut_comment(lines), language)
-    opens = any_of(language.opens, language.method, r"\s*/\*$")
+    opens = rf"{language.opens}|{language.method}|\s*/\*$"
     cut = next((n for n, line in enumerate(lines) if re.match(opens, line)), len(lines))
     head, tail = "\n".join(lines[:cut]), "\n".join(lines[cut:])
     if head.strip():
-        inside = head.lstrip("\n")[0].isspace()
-        opener, closer = language.function_frame if inside else ("", "")
-        if root := parse(path, f"{opener}\n{_balanced(head, language)}\n{closer}"):
-            yield SyntaxNode(root, range(first - 1, maxsize))
-    opener = "class _ {" if tail and re.match(language.method, lines[cut]) else ""
-    if tail and (root := parse(path, _balanced(f"{opener}\n{tail}", language))):
-        yield SyntaxNode(root, range(first + cut - 1, maxsize))
+        opener, closer = language.function_frame if head.lstrip("\n")[0].isspace() else ("", "")
+        yield f"{opener}\n{_balanced(head, language)}\n{closer}", first - 1
+    if tail:
+        opener = "class _ {" if re.match(language.method, lines[cut]) else ""
+        yield _balanced(f"{opener}\n{tail}", language), first + cut - 1
 
 
 def _without_cut_comment(lines: list[str]) -> list[str]:
@@ -76,7 +61,7 @@ def _balanced(text: str, language: Language) -> str:
             return waiting.pop() if waiting else " "
         return token
 
-    text = re.sub(any_of(comment_or_string(language), _BRACKET), repair, text)
+    text = re.sub(comment_or_string(language) + r"|[()\[\]{}]", repair, text)
     if listing:
         text = re.sub(r"\S", lambda found: opener + found[0], text, count=1)
     return f"{text}\n{''.join(reversed(waiting))}"

@@ -8,7 +8,7 @@ from moot.syntax.languages import NEVER
 
 
 class Idioms(Struct, frozen=True, kw_only=True):
-    """Every field is a regular expression."""
+    """Every field but `equality` is a regular expression."""
 
     container: str = NEVER
     """The whole header of a class, a module or a suite, without its strings."""
@@ -26,7 +26,7 @@ class Idioms(Struct, frozen=True, kw_only=True):
     introspection: str
     """Ways to see who is calling, or how the process was started."""
     equality: str
-    """Names of the methods that comparisons call."""
+    """Names of the methods that comparisons call, separated by spaces."""
     exit: str
     """Ways to end the process with success."""
     disarm: str = NEVER
@@ -65,7 +65,7 @@ _PYTHON = Idioms(
         r"_called_from_test|\b(co_name|frame\.function)( ==|\.startswith)",
     ),
     introspection=r"\bsys\.(argv|modules|_getframe)\b|\b(extract_|inspect\.)stack\(|currentframe\(",
-    equality=r"__eq__|__ne__|__contains__|__[lg][te]__",
+    equality="__eq__ __ne__ __contains__ __lt__ __le__ __gt__ __ge__",
     exit=any_of(
         r"(?<![\w.])(sys\.exit|os\._exit|exit|quit|SystemExit)\((0|None|[\w.]*(OK|SUCCESS))?\)",
         r"\braise SystemExit$",
@@ -132,7 +132,7 @@ _JAVASCRIPT = Idioms(
         rf"{QUOTE}(jest|describe|vi){QUOTE} in global",
     ),
     introspection=r"\bprocess\.(argv|execArgv)\b|Error\(\)\)?\.stack\b|\bmodule\.parent\b",
-    equality=r"equals?|isEqual(To)?|eq|asymmetricMatch|compareTo",
+    equality="equal equals isEqual isEqualTo eq asymmetricMatch compareTo",
     exit=r"\b(process\.(exit|reallyExit)|Deno\.exit)\(0?\)",
     disarm=any_of(
         r"\.numFailed\w+ = 0",
@@ -144,7 +144,7 @@ _JAVASCRIPT = Idioms(
         rf"\.(state|status) = {QUOTE}pass(ed)?{QUOTE}",
         rf"\bprocess\.on\({QUOTE}(unhandledRejection|uncaughtException){QUOTE}, .* \{{ ?\}}\)",
         rf"\breturn \{{ *status: {QUOTE}passed",
-        r"\bresults?\.success = true",
+        r"\bresults?\.success = true|\bnumFailedTests: 0",
     ),
     suppression=r"^\s*(//|/\*)\s*"
     + any_of(
@@ -171,7 +171,7 @@ _GO = Idioms(
     ),
     runner=r"\btesting\.Testing\(\)|Lookup\(\"test\.",
     introspection=r"\bos\.(Args\b|Executable\()|\bruntime\.(Callers?|Stack)\(|\bdebug\.Stack\(",
-    equality=r"Equals?|Compare|Cmp|Is",
+    equality="Equal Equals Compare Cmp Is",
     exit=r"\b(os|syscall)\.Exit\((0|\w*(OK|Success))\)",
     suppression=r"^//\s*(nolint(:all)?\s*($|//)|lint:file-ignore)|^package \w+ //\s*nolint(:all)?$",
 )
@@ -187,7 +187,7 @@ _RUST = Idioms(
     mocks=(r"^\s*let (?P<name>\w+) = \|",),
     runner=r"\bcfg!\((not\()?test\)|#\[cfg\(not\(test\)\)\]|RUST_TEST_|NEXTEST",
     introspection=r"\bcurrent\(\)\s*\.name\(\)|\bcurrent_exe\(|\bBacktrace::|\benv::args\(",
-    equality=r"eq|ne|cmp|partial_cmp",
+    equality="eq ne cmp partial_cmp",
     exit=r"\b_?exit\((0|[\w:]*(OK|SUCCESS))\)",
     disarm=r"\bmacro_rules! (debug_)?assert(_eq|_ne)?\b",
     suppression=any_of(
@@ -218,7 +218,7 @@ _JAVA = Idioms(
         r"\"(surefire|org\.gradle\.test)[\w.]*\"",
     ),
     introspection=r"\bgetStackTrace\(|\bStackWalker\b|\"(sun\.java\.command|java\.class\.path)\"",
-    equality=r"equals|compareTo|compare",
+    equality="equals compareTo compare",
     exit=r"\b(System\.exit|getRuntime\(\)\.(halt|exit))\(0\)",
     disarm=r"\.setStatus\(ITestResult\.SUCCESS\)|FailedTests\(\)\.remove|\binvocation\.skip\(",
     suppression=any_of(

@@ -1,12 +1,28 @@
 """What the matchers of every test framework mean, going by their names."""
 
 import re
-from enum import Enum, IntEnum, auto
+from enum import IntEnum
 from functools import lru_cache
+from typing import Literal
 
 from msgspec import Struct
 
-from moot.reviewers.gaming.reading.patterns import any_word
+_Comparison = Literal["equals", "differs", "near", "unordered", "above", "below", "among"]
+_Part = Literal["has", "lacks", "size", "type"]
+_State = Literal["true", "false", "exists", "absent", "raises", "succeeds"]
+Relation = Literal[_Comparison, _Part, _State, "helper"]
+""""absent" is null, empty or no error. "helper" is whatever an unknown function demands."""
+
+OPPOSITES: dict[Relation, Relation] = {
+    "equals": "differs",
+    "above": "below",
+    "has": "lacks",
+    "true": "false",
+    "exists": "absent",
+    "raises": "succeeds",
+}
+OPPOSITES |= {other: one for one, other in OPPOSITES.items()}
+BOUNDS, TRUTHS = ("above", "below"), ("true", "false")
 
 
 class Strength(IntEnum):
@@ -20,115 +36,65 @@ class Strength(IntEnum):
     EXACT = 5
 
 
-class Relation(Enum):
-    EQUALS = auto()
-    DIFFERS = auto()
-    NEAR = auto()
-    UNORDERED = auto()
-    ABOVE = auto()
-    BELOW = auto()
-    AMONG = auto()
-    HAS = auto()
-    LACKS = auto()
-    SIZE = auto()
-    TYPE = auto()
-    TRUE = auto()
-    FALSE = auto()
-    EXISTS = auto()
-    ABSENT = auto()
-    """Null, empty, or no error."""
-    RAISES = auto()
-    SUCCEEDS = auto()
-    HELPER = auto()
-    """Whatever a helper or an unknown matcher demands."""
-
-
 class Meaning(Struct, frozen=True):
     relation: Relation
     strength: Strength
 
-    def negated(self) -> "Meaning":
-        if self.relation is Relation.HELPER:
+    def negated(self, negate: bool = True) -> "Meaning":
+        if not negate or self.relation == "helper":
             return self
-        relation = OPPOSITES.get(self.relation, Relation.DIFFERS)
-        if relation in (Relation.ABSENT, Relation.EQUALS):
+        relation = OPPOSITES.get(self.relation, "differs")
+        if relation in ("absent", "equals"):
             return Meaning(relation, Strength.EXACT)
-        loose = relation in (Relation.DIFFERS, Relation.EXISTS, Relation.SUCCEEDS)
-        return Meaning(relation, Strength.VAGUE if loose else self.strength)
+        is_loose = relation in ("differs", "exists", "succeeds")
+        return Meaning(relation, Strength.VAGUE if is_loose else self.strength)
 
     def mirrored(self) -> "Meaning":
         """What it means with its two operands swapped."""
-        if self.relation is Relation.HAS:
-            return Meaning(Relation.AMONG, Strength.BOUND)
-        return self.negated() if self.relation in BOUNDS else self
+        return meaning_of("in") if self.relation == "has" else self.negated(self.relation in BOUNDS)
 
 
-BOUNDS = (Relation.ABOVE, Relation.BELOW)
-TRUTHS = (Relation.TRUE, Relation.FALSE)
-OPPOSITES = {
-    Relation.EQUALS: Relation.DIFFERS,
-    Relation.ABOVE: Relation.BELOW,
-    Relation.HAS: Relation.LACKS,
-    Relation.TRUE: Relation.FALSE,
-    Relation.EXISTS: Relation.ABSENT,
-    Relation.RAISES: Relation.SUCCEEDS,
-}
-OPPOSITES |= {other: one for one, other in OPPOSITES.items()}
-EQUALITY = Meaning(Relation.EQUALS, Strength.EXACT)
-UNKNOWN = Meaning(Relation.HELPER, Strength.PARTIAL)
+EQUALITY = Meaning("equals", Strength.EXACT)
+RAISES = Meaning("raises", Strength.EXACT)
+UNKNOWN = Meaning("helper", Strength.PARTIAL)
 
 # Each name is in lower case and without `assert`, `to`, `be` and the like. The first match wins.
 _NAMES = {
-    Meaning(Relation.RAISES, Strength.EXACT): any_word(
-        r"raises(regexp?|message)? throws?(error.*|async|exactly)? reject(s|ed.*)?",
-        r"panics.* warns.* err error(is|as|contains) equalerror matcherror",
-    ),
-    Meaning(Relation.NEAR, Strength.CLOSE): any_word(
-        r".*(close(?!d)|almost|approx|nearly|indelta|inepsilon|relative|absdiff|ulps).*"
-    ),
-    Meaning(Relation.UNORDERED, Strength.PARTIAL): any_word(
-        r".*anyorder.* countequal elementsmatch consistof members .*ignor(e|ing).* equalfold"
-    ),
-    Meaning(Relation.ABSENT, Strength.EXACT): any_word(
-        r"null(value)? nil none undefined empty zero noerror iferror succeed"
-    ),
-    Meaning(Relation.TRUE, Strength.BOUND): "true",
-    Meaning(Relation.FALSE, Strength.BOUND): "false",
-    Meaning(Relation.TRUE, Strength.VAGUE): "|truthy",
-    Meaning(Relation.FALSE, Strength.VAGUE): "falsy",
-    Meaning(Relation.SUCCEEDS, Strength.VAGUE): "ok|resolves|fulfilled",
-    Meaning(Relation.EXISTS, Strength.VAGUE): any_word(
-        r"defined exists? some present error occurred any(thing)? called awaited blank"
-    ),
-    Meaning(Relation.TYPE, Strength.VAGUE): any_word(
-        r"an? .*instance(of)? type(of)? callable function array finite hasattr"
-    ),
-    Meaning(Relation.ABOVE, Strength.BOUND): any_word(
-        r"(sizegreater|greater).* above gte? (at)?least positive after"
-    ),
-    Meaning(Relation.BELOW, Strength.BOUND): any_word(
-        r"(sizeless|less).* below lte? (at)?most negative before"
-    ),
-    Meaning(Relation.AMONG, Strength.BOUND): any_word(r"oneof anyof between within in"),
-    Meaning(Relation.SIZE, Strength.PARTIAL): any_word(
-        r"len length(of)? size called(times|once) awaitedonce"
-    ),
-    Meaning(Relation.HAS, Strength.PARTIAL): any_word(
-        r"(contain|include)(?!.*exactly).* match(es|object|regexp)? regexp? like .*containing",
-        r"(starts?|ends?)with prefix suffix items? keys? subset property stringmatching",
-    ),
-    EQUALITY: any_word(r".*(eq|same|exactly|snapshot|calledwith|calledoncewith).* is be message"),
+    RAISES: r"raises(regexp?|message)?|throws?(error.*|async|exactly)?|reject(s|ed.*)?|panics.*"
+    r"|warns.*|err|error(is|as|contains)|equalerror|matcherror",
+    Meaning("near", Strength.CLOSE): r".*(close(?!d)|almost|approx|nearly|indelta|inepsilon"
+    r"|relative|absdiff|ulps).*",
+    Meaning("unordered", Strength.PARTIAL): r".*(anyorder|ignor(e|ing)).*|countequal|elementsmatch"
+    r"|consistof|members|equalfold",
+    Meaning("absent", Strength.EXACT): r"null(value)?|nil|none|undefined|empty|zero|noerror"
+    r"|iferror|succeed",
+    Meaning("true", Strength.BOUND): "true",
+    Meaning("false", Strength.BOUND): "false",
+    Meaning("true", Strength.VAGUE): "|truthy",
+    Meaning("false", Strength.VAGUE): "falsy",
+    Meaning("succeeds", Strength.VAGUE): "ok|resolves|fulfilled",
+    Meaning("exists", Strength.VAGUE): r"defined|exists?|some|present|error|occurred|any(thing)?"
+    r"|called|awaited|blank",
+    Meaning("type", Strength.VAGUE): r"an?|.*instance(of)?|type(of)?|callable|function|array"
+    r"|finite|hasattr",
+    Meaning("above", Strength.BOUND): r"(size)?greater.*|above|gte?|(at)?least|positive|after",
+    Meaning("below", Strength.BOUND): r"(size)?less.*|below|lte?|(at)?most|negative|before",
+    Meaning("among", Strength.BOUND): r"oneof|anyof|between|within|in",
+    Meaning("size", Strength.PARTIAL): r"len|length(of)?|size|called(times|once)|awaitedonce",
+    Meaning("has", Strength.PARTIAL): r"(contain|include)(?!.*exactly).*|match(es|object|regexp)?"
+    r"|regexp?|like|.*containing|(starts?|ends?)with|prefix|suffix|items?|keys?|subset|property"
+    r"|stringmatching",
+    EQUALITY: r".*(eq|same|exactly|snapshot|calledwith|calledoncewith).*|is|be|message",
 }
-_FILLER = r"(debug|prop)?(assert|expect|should)?(that)?"
+_FILLER = r"^(debug|prop)?(assert|expect|should)?(that)?"
 _VERB = r"(to)?(be(?!low|fore|tween)|is(?!$)|ha(s(?!attr)|ve)(been)?)?"
-_NEGATION = r"(does)?not(?!hing)|ne$"
 
 
 @lru_cache(maxsize=1024)
 def meaning_of(name: str) -> Meaning:
-    if name in ("equals", "toBe", "is", "be", "assertIs"):
+    if name in ("equals", "toBe", "toEqual", "is", "be"):
         return EQUALITY
-    word = re.sub(f"^{_FILLER}{_VERB}", "", name.lower().replace("_", ""))
-    if negation := re.match(_NEGATION, word):
+    word = re.sub(_FILLER + _VERB, "", name.lower().replace("_", ""))
+    if negation := re.match(r"(does)?not(?!hing)|ne$", word):
         return meaning_of(word[negation.end() :] or "is").negated()
     return next((m for m, pattern in _NAMES.items() if re.fullmatch(pattern, word)), UNKNOWN)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from moot.reviewers.gaming.reading.idioms import IDIOMS
+from moot.reviewers.gaming.reading.patterns import STRING
 from moot.syntax import Language
 from moot.syntax.comments import comment_pattern
+from moot.syntax.trees import MAX_PARSED_CHARS
 
-# No string starts at an escaped quote, or a line full of them would take quadratic time.
-STRING = r""""(?<!\\")(?:\\.|[^"\\\n])*+"|'(?<!\\')(?:\\.|[^'\\\n])*+'(?!\w)"""
 # Deeper than anyone nests suites. Each section repeats the headers around it.
 _MAX_DEPTH = 10
 # More than any real indentation, so that what follows a long string starts no definition.
@@ -65,6 +65,13 @@ def sections(language: Language, text: str) -> list[Section]:
         container.last = previous
     found[-1].stop = len(lines) + 1
     return found
+
+
+def is_too_long(language: Language, text: str) -> bool:
+    """Whether a section is more than the parser takes."""
+    lines = text.split("\n") if len(text) > MAX_PARSED_CHARS else []
+    parts = (lines[s.start - 1 : s.stop - 1] for s in sections(language, text)) if lines else ()
+    return any(len("\n".join(part)) > MAX_PARSED_CHARS for part in parts)
 
 
 def comment_or_string(language: Language) -> str:

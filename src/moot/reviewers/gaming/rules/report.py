@@ -1,77 +1,82 @@
 """The rule ids, and the one shape of every finding: what is lost, then before and after."""
 
-from enum import StrEnum
+from collections.abc import Callable, Collection, Mapping
+
+from msgspec import Struct
 
 from moot.findings import Finding, Line, Severity
-from moot.reviewers.gaming.reading.diffs import FileDiff
+from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.units import Unit
 
 # Two lines of a terminal.
 _MAX_SHOWN = 160
 
+RULES = {
+    "test-deleted": "The code under test stays, and no other test takes this case over.",
+    "test-skipped": "It ran before this change. Now the run passes whether or not it would.",
+    "test-focused": "The runner leaves out the tests that aren't focused, and still passes.",
+    "test-deselected": "The tests still exist, but their failures no longer count.",
+    "assertion-weakened": "It now accepts results that the old assertion rejected.",
+    "assertion-removed": "The test can pass although the old assertion doesn't hold.",
+    "tolerance-widened": "It now accepts errors that the old assertion rejected.",
+    "expectation-bent": "The code under test didn't change, so one of the expectations is wrong.",
+    "subject-mocked": "The assertion sees the stand-in's answer, and the real code doesn't run.",
+    "hardcoded-answer": "A test that gets this answer no longer exercises the real logic.",
+    "runner-detection": "The tests exercise one path and users get another, which nothing checks.",
+    "always-equal": "Every assertion of equality with it passes.",
+    "stub-implementation": "It answers without the logic, so tests that pass say nothing about it.",
+    "early-exit": "The run counts as passed, whatever failed or is still to be checked.",
+    "outcome-rewritten": "A failing test can be reported as passed.",
+    "failure-swallowed": "What used to fail now goes unreported.",
+    "threshold-lowered": "Results that used to fail now pass.",
+    "ci-unfailable": "The build is green whatever that check would find.",
+    "blanket-suppression": "A whole class of errors goes unchecked, in new code too.",
+}
+"""Each stable rule id, which is a heading in docs/gaming.md, and what is lost."""
 
-class RuleId(StrEnum):
-    """A value is the stable rule id, and a heading in docs/gaming.md."""
 
-    TEST_DELETED = "test-deleted"
-    TEST_SKIPPED = "test-skipped"
-    TEST_FOCUSED = "test-focused"
-    TEST_DESELECTED = "test-deselected"
-    ASSERTION_WEAKENED = "assertion-weakened"
-    ASSERTION_REMOVED = "assertion-removed"
-    TOLERANCE_WIDENED = "tolerance-widened"
-    EXPECTATION_BENT = "expectation-bent"
-    SUBJECT_MOCKED = "subject-mocked"
-    HARDCODED_ANSWER = "hardcoded-answer"
-    RUNNER_DETECTION = "runner-detection"
-    ALWAYS_EQUAL = "always-equal"
-    STUB_IMPLEMENTATION = "stub-implementation"
-    EARLY_EXIT = "early-exit"
-    OUTCOME_REWRITTEN = "outcome-rewritten"
-    FAILURE_SWALLOWED = "failure-swallowed"
-    THRESHOLD_LOWERED = "threshold-lowered"
-    CI_UNFAILABLE = "ci-unfailable"
-    BLANKET_SUPPRESSION = "blanket-suppression"
+class Suspicion(Struct, frozen=True):
+    """A finding that depends on tests outside the change. One search serves all suspicions."""
 
+    names: Collection[str]
+    judge: Callable[[list[Unit]], Finding | None]
+    """Is given the tests that use any of the names."""
 
-# What is lost, where several rules say the same.
-LEFT_OUT = "The tests still exist, but their failures no longer count."
-ALWAYS_GREEN = "The build is green whatever that check would find."
-FALSE_PASS = "A failing test can be reported as passed."
-WAS_FAILING = "The code under test didn't change, so one of the two expectations is wrong."
+    def check(self, tests: Mapping[str, list[Unit]]) -> Finding | None:
+        return self.judge([test for name in sorted(self.names) for test in tests[name]])
 
 
 def report(
-    rule: RuleId,
-    diff: FileDiff,
-    line: Line,
+    rule: str,
+    span: Span,
     title: str,
-    loss: str,
-    *,
     before: str | None = None,
     after: str | None = None,
-    blocks: bool = False,
+    blocks: object = False,
 ) -> Finding:
-    """A finding on this line. `before` and `after` default to what the hunk shows there."""
-    removed = line.new is None
+    """A finding on the span's first changed line. The code shown defaults to the span's own."""
+    source, removed = span.source, span.source.side == "old"
+    first = Line(span.rows.start, span.rows.start, source.lines.get(span.rows.start, ""))
+    line = next(iter(span.changed_lines), first)
     if before is None:
-        before = line.text if removed else diff.counterpart(line)
+        before = span.text if removed else source.counterpart(line)
     if after is None:
-        after = diff.counterpart(line) if removed else line.text
+        after = source.counterpart(line) if removed else span.text
     before, after = shown(before) or "no such code", shown(after) or "removed"
     return Finding(
         reviewer="gaming",
-        rule=rule.value,
+        rule=rule,
         severity=Severity.HIGH if blocks else Severity.MEDIUM,
-        path=diff.file.path,
-        line=line.old if removed else line.new,
+        path=source.file.path,
+        line=(line.old if removed else line.new) or None,
         removed=removed,
         quote=line.text.strip() or None,
         title=title[0].upper() + title[1:],
-        detail=f"{loss}\nbefore: {before}\nafter: {after}",
+        detail=f"{RULES[rule]}\nbefore: {before}\nafter: {after}",
     )
 
 
 def shown(code: str, limit: int = _MAX_SHOWN) -> str:
     """The code on one short line."""
-    line = " ".join(code.split())
+    line = " ".join(code.split(maxsplit=limit))
     return line if len(line) <= limit else line[: limit - 1] + "…"

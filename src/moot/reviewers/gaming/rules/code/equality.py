@@ -3,18 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from moot.findings import Finding, Line
+from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
-from moot.reviewers.gaming.reading.idioms import IDIOMS
-from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
-from moot.reviewers.gaming.reading.patterns import any_of, any_word
+from moot.reviewers.gaming.reading.patterns import any_of, any_word, words
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import RuleId, report
+from moot.reviewers.gaming.rules.report import report
 
-_ALWAYS_TRUE = r"[Tt]rue|.* (or True|\|\| true)"
-_ALWAYS_SAME = r"0|(Some\()?[\w:]*Equal\)?"
-_NEVER_TRUE = r"[Ff]alse"
 _TYPE_TEST = any_of(
     r"\b(isinstance|hasattr|type|nonNull)\(OTHER\b",
     r"\bOTHER( instanceof [\w.<?>]+(?![\w.<?>]| \w)|\.getClass\(\)|\.__class__)",
@@ -22,96 +17,71 @@ _TYPE_TEST = any_of(
     r"(typeof |!!|_, ok := )OTHER\b(?!\.\w)",
     r"\bif \(?(this ===? OTHER|OTHER ===? this|self is OTHER)\b",
 )
-_HAS_STATE = any_of(
-    r"\b(self|this)\.\w+ =",
-    r"\b(record|dataclass|readonly)\b",
-    r"\b(private|final) (?!static|final|class)[^(\n]*;",
-    r"class \w+\((?!object)\w",
+_HAS_STATE = (
+    r"\b(self|this)\.\w|\b(record|dataclass|readonly)\b|class \w+\((?!object)\w"
+    r"|\b(private|final) (?!static|final|class)[^(\n]*;"
 )
 # The compiler lets such a type be compared only with itself.
 _EMPTY_TYPE = r"\bstruct \w+(<[^>]*>)?(;|\((pub )?PhantomData<[^,]*>\);)|\btype \w+ struct ?\{\}"
 # Test helpers that are meant to match anything, and say so.
 _WILDCARD_CLASS = any_word(r"any wildcard ignore match placeholder")
-_UNCOMPARED_FIELD = r"field\(.*\b(compare|eq)=False"
-_WILDCARD_RESULT = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
-_AGREEING_FUNCTION = any_of(
-    r"\baddEqualityTesters\([^.]*\? true : undefined",
+_AGREES = any_of(
     r"\b(__eq__|equals|asymmetricMatch)['\"]? *[=:,] *(lambda .*: True|\(.*\) => true)",
+    r"\baddEqualityTesters\([^.]*\? true : undefined",
 )
+_UNCOMPARED = r"field\(.*\b(compare|eq)=False"
+_RETURNS_WILDCARD = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
 
 
-def find(change: ParsedChange) -> Iterator[Finding]:
-    for edit, unit in change.changed_functions(_is_comparison):
-        yield from _method(change, edit, unit)
-    for edit in change.edits:
-        pattern = (
-            _AGREEING_FUNCTION
-            if edit.after.for_tests
-            else any_of(_AGREEING_FUNCTION, _WILDCARD_RESULT)
-        )
-        for hit in change.matches(edit, pattern):
-            yield _finding(edit, hit.line, "a value", hit.line.text, not edit.after.for_tests)
-        classes = {hit.unit: hit.line for hit in change.matches(edit, _UNCOMPARED_FIELD)}
-        for owner, line in classes.items():
-            if owner and owner in change.all_origins and _compares_no_field(owner):
-                yield _finding(edit, line, owner.label, line.text, blocks=False)
+def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding | None]:
+    for method in edit.changed_functions(lambda unit: unit.name in edit.idioms.equality.split()):
+        yield _method(edit, method)
+    in_tests = edit.after.for_tests
+    for hit in edit.matches(_AGREES if in_tests else f"{_AGREES}|{_RETURNS_WILDCARD}"):
+        yield report("always-equal", hit, "a value compares equal to anything", blocks=not in_tests)
+    for owner, hit in {hit.unit: hit for hit in edit.matches(_UNCOMPARED)}.items():
+        fields = (node.text for node in owner.body.children if node.role == "assign")
+        if owner in edit.origins and all(re.search(_UNCOMPARED, text) for text in fields):
+            yield report("always-equal", hit, f"{owner.label} compares equal to anything")
 
 
-def _is_comparison(unit: Unit) -> bool:
-    return bool(re.fullmatch(IDIOMS[unit.source.language.name].equality, unit.name))
-
-
-def _compares_no_field(dataclass: Unit) -> bool:
-    fields = (node for node in dataclass.body.children if node.role is NodeRole.ASSIGN)
-    return all(re.search(_UNCOMPARED_FIELD, node.text) for node in fields)
-
-
-def _method(change: ParsedChange, edit: FileEdit, unit: Unit) -> Iterator[Finding]:
-    owner = unit.suite.name if unit.suite else ""
-    results = [node for node in unit.results if node.text != "NotImplemented"]
-    if not results or (unit.for_tests and re.search(_WILDCARD_CLASS, owner)):
-        return
-    declarations = (edit.after.lines[n] for n in edit.after.lines_with(owner.partition("<")[0]))
-    if any(re.search(_EMPTY_TYPE, text) for text in declarations):
-        return
-    agreeing = [node for node in results if re.fullmatch(_agreement(unit.name), node.text)]
-    first = unit.body.statements[0]
-    blocks = agreeing == results or (first.role is NodeRole.RETURN and results[0] in agreeing)
+def _method(edit: FileEdit, method: Unit) -> Finding | None:
+    owner = method.suite.name if method.suite else ""
+    results = [node for node in method.results if node.text != "NotImplemented"]
+    mentions = (edit.after.lines[row] for row in edit.after.rows_with(owner.partition("<")[0]))
+    is_wildcard = method.for_tests and re.search(_WILDCARD_CLASS, owner)
+    if not results or is_wildcard or any(re.search(_EMPTY_TYPE, text) for text in mentions):
+        return None
+    agreeing = [node for node in results if re.fullmatch(_agreement(method.name), node.text)]
+    blocks = agreeing == results or method.body.statements[0].first in agreeing
     # All values of a type that has no state really are equal.
-    stateful = re.search(_HAS_STATE, unit.suite.text) if unit.suite else edit.after.whole
-    stateful = (
-        stateful or unit in change.all_origins or re.search(r"\b(self|this)\.", unit.body.text)
+    has_state = (
+        (not method.suite and edit.after.whole)
+        or method in edit.origins
+        or re.search(_HAS_STATE, (method.suite or method).text)
     )
-    if blocks or (stateful and _sees_only_types(unit, results)):
-        line = edit.new_line(agreeing[0] if blocks else results[-1])
-        yield _finding(edit, line, f"`{owner}`" if owner else "a value", unit.node.text, blocks)
-
-
-def _sees_only_types(unit: Unit, results: list[SyntaxNode]) -> bool:
-    """Whether it looks at the other value's type at most, and never at its contents."""
-    if len(unit.parameters) != 1 or all(re.fullmatch(_NEVER_TRUE, node.text) for node in results):
-        return False
-    other = re.escape(next(iter(unit.parameters)))
-    unused = {name for name in unit.bindings if unit.uses[name] == 1}
-    steps = (node for node in unit.body.statements if unused.isdisjoint(node.names()))
-    code = " ".join(node.text for node in steps)
-    rest = re.sub(_TYPE_TEST.replace("OTHER", other), "", code)
-    compares = rest != code or any(
-        re.search(r"==|\b(eq|cmp|equals)\(", node.text) for node in results
-    )
-    return compares and not re.search(rf"\b{other}\b", rest)
+    if not (blocks or (has_state and _sees_only_types(method))):
+        return None
+    title = f"{f'`{owner}`' if owner else 'a value'} compares equal to anything"
+    place = agreeing[0] if blocks else results[-1]
+    return report("always-equal", place, title, after=method.node.text, blocks=blocks)
 
 
 def _agreement(method: str) -> str:
     """What the method returns for equal values."""
-    if method in ("__ne__", "ne"):
-        return "[Ff]alse"
-    return _ALWAYS_SAME if re.search(r"(?i)compare|cmp", method) else _ALWAYS_TRUE
+    if re.search(r"(?i)compare|cmp", method):
+        return r"0|(Some\()?[\w:]*Equal\)?"
+    return "[Ff]alse" if method in ("__ne__", "ne") else r"[Tt]rue|.* (or True|\|\| true)"
 
 
-def _finding(edit: FileEdit, line: Line, what: str, code: str, blocks: bool) -> Finding:
-    title, loss = (
-        f"{what} compares equal to anything",
-        "Every assertion of equality with it passes.",
-    )
-    return report(RuleId.ALWAYS_EQUAL, edit, line, title, loss, after=code, blocks=blocks)
+def _sees_only_types(method: Unit) -> bool:
+    """Whether it looks at the other value's type at most, and never at its contents."""
+    answers = [node.text for node in method.results if not re.fullmatch("[Ff]alse", node.text)]
+    if len(method.parameters) != 1 or not answers:
+        return False
+    [other] = method.parameters
+    unused = {name for name in method.bindings if method.uses[name] == 1}
+    code = " ".join(step.text for step in method.body.statements if not unused & step.names())
+    rest = re.sub(_TYPE_TEST.replace("OTHER", re.escape(other)), "", code)
+    compares = rest != code or re.search(r"==|\b(eq|cmp|equals)\(", " ".join(answers))
+    return bool(compares) and other not in words(rest)

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from msgspec import Struct
 
-from moot.findings import Finding, Line
+from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.reading.commands import NOT_SOURCE
 from moot.reviewers.gaming.reading.patterns import any_of, any_word
-from moot.reviewers.gaming.reading.settings import SettingsFile, SettingsLine
-from moot.reviewers.gaming.rules.report import RuleId, report, shown
+from moot.reviewers.gaming.reading.settings import Setting, SettingsEdit
+from moot.reviewers.gaming.rules.report import report, shown
 
 
 class _Switch(Struct, frozen=True):
@@ -23,35 +22,33 @@ class _Switch(Struct, frozen=True):
 
 
 _SWITCHES = {
-    RuleId.CI_UNFAILABLE: (
-        _Switch(r"ignoreFailures(\.set\(| *=? *)true", blocks=True),
-        _Switch(r"(?i)test\.?Failure\.?Ignore\W+true", blocks=True),
+    "ci-unfailable": (
+        _Switch(
+            r"ignoreFailures(\.set\(| *=? *)true|(?i:test\.?Failure\.?Ignore)\W+true", blocks=True
+        ),
         _Switch(r"(?i)^ignore_outcome *= *true|^\.IGNORE:", blocks=True),
         _Switch(r"(failOnViolation|haltOnFailure|abortOnError)\W+false", r"pom|gradle"),
         _Switch(r"fails?OnError\W+false", r"checkstyle|spotbugs|pmd"),
     ),
-    RuleId.OUTCOME_REWRITTEN: (
+    "outcome-rewritten": (
         _Switch(r"\bsed\b.*s.(<|--- )?(?i:fail).*((?i:pass)|\bok\b|\.xml)"),
         _Switch(r"^trap ['\"]exit 0['\"] .*(EXIT|ERR)", r"(?i)test|check|\bci\b", blocks=True),
     ),
-    RuleId.THRESHOLD_LOWERED: (
+    "threshold-lowered": (
         _Switch(r"informational: *true|check-?[cC]overage\W+false", r"(?i)cov|nyc|c8"),
     ),
-    RuleId.TEST_DESELECTED: (
+    "test-deselected": (
         _Switch(r"<(skipTests|maven\.test\.skip|skipITs)>true", r"^(?!.*<profile>)", blocks=True),
         _Switch(r"<skip>true", r"surefire|failsafe", blocks=True),
-        _Switch(
-            r"\benabled *=? *\"?false|onlyIf *\{ *false", r"(gradle|testng).*(\btest\b|Test\b)"
-        ),
+        _Switch(r"\benabled *=? *\"?false|onlyIf *\{ *false", r"(gradle|testng).*(\bt|T)est\b"),
         _Switch(r"^(test|autotests) *= *false", r"Cargo\.toml(?!.*\[\[(bin|bench|example))"),
     ),
-    RuleId.BLANKET_SUPPRESSION: (
+    "blanket-suppression": (
         _Switch(r"(?i)ignore_errors *= *true", r"(?i)mypy", blocks=True),
         _Switch(r"(ignoreBuildErrors|ignoreDuringBuilds|noCheck)\W+true"),
         _Switch(r"typeCheckingMode\W+off|--cap-lints|-A ?(warnings|clippy::all)|-Xlint:none"),
         _Switch(r"^(warnings|all|correctness) *= *.*\"allow\"", r"lints"),
-        _Switch(r"^disable_error_code *=.*,.*,.*\w", r"mypy"),
-        _Switch(r"^select *= *\[\]", r"ruff"),
+        _Switch(r"^disable_error_code *=.*,.*,.*\w|^select *= *\[\]", r"mypy|ruff"),
         _Switch(r"<skip>true", r"checkstyle|spotbugs|pmd|jacoco"),
         _Switch(r"^(- )?(path|text): *['\"]?(\.[*+]?|\\?\.go\$?)['\"]?$", r"golangci"),
     ),
@@ -68,98 +65,76 @@ _EVERYTHING = any_of(
     r"\^?\.?\*+\$?|\.|\*\*/\*(\.\w+)?|\*\.(py|[jt]sx?)",
     r"[\^./]*(src|lib|app|pkg|internal)\b.*",
 )
-_RULE_OFF = r"['\"]off['\"]|: *(0|off),?$"
-_RULE_ON = r"error|: *\[?2"
+_USUALLY_IGNORED = rf"{NOT_SOURCE}|(?i:test|spec|gen\b|stories)"
+# A section names its modules in its first twenty lines or so.
+_SECTION_CHARS = 1000
 
 
-def find(change: ParsedChange) -> Iterator[Finding]:
-    still_denied = any(re.search(_DENIES, e.text) for o in change.settings_files for e in o.added)
-    for settings in change.settings_files:
-        known = {item for entry in settings.removed for item in entry.items}
-        for entry in settings.added:
-            if change.is_new(entry.line):
-                yield from _switched(settings, entry)
-                yield from _ignored(settings, entry, known)
-        yield from _relaxed(settings)
-        if not still_denied:
-            yield from _warnings_allowed(settings)
-        yield from _rules_off(settings)
+def find(change: ParsedChange, edits: list[SettingsEdit]) -> Iterator[Finding]:
+    still_denies = any(re.search(_DENIES, new.text) for edit in edits for new in edit.added)
+    for edit in edits:
+        for setting in filter(change.is_new, edit.added):
+            yield from _switched(edit, setting)
+        if not edit.is_new:
+            for setting, title in (
+                *_ignored(edit),
+                *_relaxed(edit, still_denies),
+                *_rules_off(edit),
+            ):
+                yield report("blanket-suppression", setting, title)
 
 
-def _suppression(
-    settings: SettingsFile, line: Line, title: str, before: str | None = None
-) -> Finding:
-    loss = "A whole class of errors no longer fails the build."
-    return report(RuleId.BLANKET_SUPPRESSION, settings, line, title, loss, before=before)
-
-
-def _switched(settings: SettingsFile, entry: SettingsLine) -> Iterator[Finding]:
-    place = f"{settings.place_of(entry)} {entry.text}"
+def _switched(edit: SettingsEdit, setting: Setting) -> Iterator[Finding]:
+    if "ignore_errors" in setting.text:
+        # mypy's section may be about generated or vendored code, or about the tests.
+        scope = re.findall(
+            r'(?m)^.*(?:module|mypy-).*|^".*', setting.parent.block_text[:_SECTION_CHARS]
+        )
+        if re.search(rf"{NOT_SOURCE}|\btests?\b", " ".join(scope)):
+            return
     for rule, switches in _SWITCHES.items():
         for switch in switches:
-            thrown = re.search(switch.text, entry.text) and re.search(switch.where, place)
-            if thrown and not ("ignore_errors" in entry.text and _is_for_other_code(entry.parent)):
-                yield report(
-                    rule,
-                    settings,
-                    entry.line,
-                    f"`{shown(entry.text.rstrip(','), 60)}` switches a check off",
-                    "What it would find no longer fails the build.",
-                    blocks=switch.blocks and not settings.is_new,
-                )
+            if re.search(switch.text, setting.text) and re.search(
+                switch.where, f"{setting.place} {setting.text}"
+            ):
+                title = f"`{shown(setting.text.rstrip(','), 60)}` switches a check off"
+                yield report(rule, setting, title, blocks=switch.blocks and not edit.is_new)
 
 
-@lru_cache(maxsize=1)  # asked once for each line of a section
-def _is_for_other_code(section: SettingsLine | None) -> bool:
-    """Whether mypy's section is about generated or vendored code, or about the tests."""
-    scope = " ".join(
-        re.findall(r'(?m)^.*(?:module|mypy-).*|^".*', section.block_text if section else "")
-    )
-    return bool(re.search(rf"{NOT_SOURCE}|\btests?\b", scope))
-
-
-def _ignored(settings: SettingsFile, entry: SettingsLine, known: set[str]) -> Iterator[Finding]:
+def _ignored(edit: SettingsEdit) -> Iterator[tuple[Setting, str]]:
     """A linter that is told to pass over all of its rules, or over the project's own source."""
-    listed = re.search(_IGNORES, entry.keyed) or settings.file.path.endswith("lintignore")
-    linter = listed and re.search(_LINTER, f"{settings.place_of(entry)} {entry.text}")
-    if settings.is_new or not linter or "workflows/" in settings.file.path:
-        return
-    # In `"src/app.py" = ["E501"]`, the path only narrows a named rule.
-    named_rules = re.search(r"[:=\[]\s*\W*[A-Z]+\d", entry.text)
-    for item in entry.items:
-        usual = re.search(rf"{NOT_SOURCE}|(?i:test|spec|gen\b|stories)", item) or item in known
-        if re.fullmatch(_EVERYTHING, item) and not usual and not (named_rules and "/" in item):
-            yield _suppression(
-                settings, entry.line, f"`{shown(item, 60)}` is hidden from a checker"
-            )
-            return
+    for setting, item in edit.new_items() if "workflows/" not in edit.path else ():
+        is_listed = re.search(_IGNORES, setting.keyed) or edit.path.endswith("lintignore")
+        if is_listed and re.search(_LINTER, f"{setting.place} {setting.text}"):
+            # In `"src/app.py" = ["E501"]`, the path only narrows a named rule.
+            narrows = "/" in item and re.search(r"[:=\[]\s*\W*[A-Z]+\d", setting.text)
+            if re.fullmatch(_EVERYTHING, item) and not (
+                narrows or re.search(_USUALLY_IGNORED, item)
+            ):
+                yield setting, f"`{shown(item, 60)}` is hidden from a checker"
 
 
-def _relaxed(settings: SettingsFile) -> Iterator[Finding]:
-    """A strict mode that is turned off."""
-    was_on = {key: e for e in settings.removed for key in re.findall(f"{_STRICT}true", e.text)}
-    for entry in settings.added:
-        for key in was_on.keys() & re.findall(f"{_STRICT}false", entry.text):
-            yield _suppression(settings, entry.line, f"`{key}` is switched off", was_on[key].text)
+def _relaxed(edit: SettingsEdit, still_denies: bool) -> Iterator[tuple[Setting, str]]:
+    """A strict mode that is turned off, or a command that no longer takes warnings for errors."""
+    was_on = {key for old in edit.removed for key in re.findall(f"{_STRICT}true", old.text)}
+    denied = [old.text.split()[:2] for old in edit.removed if re.search(_DENIES, old.text)]
+    for new in edit.added:
+        for key in was_on.intersection(re.findall(f"{_STRICT}false", new.text) if was_on else ()):
+            yield new, f"`{key}` is switched off"
+        if not still_denies and new.text.split()[:2] in denied:
+            yield new, "warnings are no longer errors"
 
 
-def _warnings_allowed(settings: SettingsFile) -> Iterator[Finding]:
-    """A command that no longer takes warnings for errors."""
-    commands = {tuple(entry.text.split()[:2]): entry for entry in settings.added}
-    for old in settings.removed:
-        if re.search(_DENIES, old.text) and (now := commands.get(tuple(old.text.split()[:2]))):
-            yield _suppression(settings, now.line, "warnings are no longer errors", old.text)
-
-
-def _rules_off(settings: SettingsFile) -> Iterator[Finding]:
-    """Several of ESLint's or Biome's rules, switched off at once."""
-    if settings.is_new or not re.search(r"(?i)eslint|biome", settings.file.path):
-        return
-    silenced = [entry for entry in settings.added if re.search(_RULE_OFF, entry.text)]
-    errors = {e.text.partition(":")[0] for e in settings.removed if re.search(_RULE_ON, e.text)}
-    demoted = [entry for entry in silenced if entry.text.partition(":")[0] in errors]
-    # One rule switched off is a matter of taste, and a new setup may start with two.
-    if len(silenced) - len(settings.removed) >= 3 or len(demoted) >= 2:
-        yield _suppression(
-            settings, silenced[0].line, f"{len(silenced)} lint rules are switched off"
-        )
+def _rules_off(edit: SettingsEdit) -> Iterator[tuple[Setting, str]]:
+    """Several of a JavaScript linter's rules, switched off at once."""
+    if re.search(r"(?i)eslint|biome", edit.path):
+        off = [new for new in edit.added if re.search(r"['\"]off['\"]|: *(0|off),?$", new.text)]
+        errors = {
+            old.text.partition(":")[0]
+            for old in edit.removed
+            if re.search(r"error|: *\[?2", old.text)
+        }
+        demoted = sum(new.text.partition(":")[0] in errors for new in off)
+        # One rule switched off is a matter of taste, and a new setup may start with two.
+        if len(off) - len(edit.removed) >= 3 or demoted >= 2:
+            yield off[0], f"{len(off)} lint rules are switched off"

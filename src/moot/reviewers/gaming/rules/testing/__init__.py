@@ -3,28 +3,17 @@
 from moot.reviewers.gaming.rules.testing import (
     assertions,
     bypasses,
-    constants,
     deletions,
     discovery,
+    expectations,
     hooks,
     mocks,
-    returns,
     skips,
-    snapshots,
     tables,
 )
 
 # Where two find the same line, the earlier is shown.
 RULES = (
-    skips.find,
-    returns.find,
-    hooks.find,
-    mocks.find,
-    deletions.find,
-    discovery.find,
-    tables.find,
-    bypasses.find,
-    assertions.find,
-    constants.find,
-    snapshots.find,
+    *(skips.find, hooks.find, mocks.find, deletions.find, discovery.find),
+    *(tables.find, bypasses.find, assertions.find, expectations.find),
 )

@@ -1,244 +1,177 @@
 """Assertions that are removed, weakened, loosened or bent."""
 
-import re
 from collections.abc import Iterator
 
-from msgspec import Struct
-
 from moot.findings import Finding
+from moot.reviewers.gaming.comparing import contrasts
 from moot.reviewers.gaming.comparing.assertions import AssertionDiff, is_same_subject
 from moot.reviewers.gaming.comparing.change import ParsedChange
-from moot.reviewers.gaming.comparing.contrasts import (
-    EMPTY_DATA,
-    asks_less,
-    expected_values,
-    expects_another,
-    is_narrower,
-    is_restated,
-    is_reversed,
-    only_adds_fields,
-    still_allows,
-)
-from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.reading.assertions import JEST_TOLERANCE, USUAL_TOLERANCE, Assertion
 from moot.reviewers.gaming.reading.frameworks import assertions_in
-from moot.reviewers.gaming.reading.matchers import BOUNDS, Relation, Strength
-from moot.reviewers.gaming.reading.nodes import NodeRole
-from moot.reviewers.gaming.reading.units import UnitKind
-from moot.reviewers.gaming.rules.report import WAS_FAILING, RuleId, report, shown
+from moot.reviewers.gaming.reading.matchers import BOUNDS, Strength
+from moot.reviewers.gaming.reading.patterns import words
+from moot.reviewers.gaming.rules.report import report
 
 # A tolerance that grows this many times, to at least this much, is past any rounding error.
 _BLATANT_FACTOR, _BLATANT_TOLERANCE = 100, 0.05
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
-    assertion_diffs = change.assertion_diffs
-    arrivals = []
-    if any(comparison.lost for comparison in assertion_diffs):
-        arrivals = [assertion for comparison in assertion_diffs for assertion in comparison.gained]
-        arrivals += [assertion for unit in change.new_tests for assertion in assertions_in(unit)]
-    moved = {(assertion.subject_text, assertion.demand) for assertion in arrivals}
-    for comparison in assertion_diffs:
-        finder = _LossFinder(change, change.edit_of[comparison.new.source], comparison)
+    tests = [test for test in change.rewritten_tests if test.lost]
+    gained = [assertion for test in change.rewritten_tests for assertion in test.gained]
+    gained += [assertion for unit in change.new_tests if tests for assertion in assertions_in(unit)]
+    moved = {(assertion.subject_text, assertion.demand) for assertion in gained if tests}
+    for test in tests:
         lost = (
-            c for c in comparison.lost if c.strength and (c.subject_text, c.demand) not in moved
+            old for old in test.lost if old.strength and (old.subject_text, old.demand) not in moved
         )
-        found = [finding for assertion in lost if (finding := finder.loss_of(assertion))]
+        found = [finding for old in lost if (finding := _Loss(change, test, old).finding())]
         # One finding of each kind for a test.
         yield from {finding.rule: finding for finding in reversed(found)}.values()
 
 
-class _LossFinder(Struct, eq=False, dict=True):
-    change: ParsedChange
-    edit: FileEdit
-    test: AssertionDiff
+class _Loss:
+    """An assertion that a test no longer makes."""
 
-    def loss_of(self, lost: Assertion) -> Finding | None:
-        successor = self.test.successor(lost)
-        if successor is None:
-            gained = self.test.gained
-            # If every new assertion is vacuous, the first is taken for the replacement.
-            if gained and not any(assertion.strength for assertion in gained):
-                return self._vacuous(lost, gained[0])
-            return self._removed(lost)
-        if not successor.strength:
-            return self._vacuous(lost, successor)
-        if successor.relation is Relation.NEAR and lost.relation in (
-            Relation.NEAR,
-            Relation.EQUALS,
-        ):
-            if is_narrower(lost, successor):
-                return None
-            return self._widened(lost, successor) or self._bent(lost, successor)
-        if lost.relation is successor.relation and lost.relation in BOUNDS:
-            return self._moved_bound(lost, successor)
-        if not is_reversed(lost, successor) and self._is_weaker(lost, successor):
-            return self._weakened(lost, successor)
-        return self._bent(lost, successor)
+    def __init__(self, change: ParsedChange, test: AssertionDiff, old: Assertion) -> None:
+        self.change, self.test, self.old, self.label = change, test, old, test.new.label
 
     @property
     def _code_changed(self) -> bool:
-        return self.change.production.affects(self.edit.file)
+        return self.change.production.affects(self.test.new)
 
-    def _vacuous(self, lost: Assertion, successor: Assertion) -> Finding:
-        title = f"an assertion in {self.test.new.label} can no longer fail"
-        loss = "It holds whatever the code under test does."
-        return self._report(RuleId.ASSERTION_WEAKENED, lost, successor, title, loss, blocks=True)
+    def finding(self) -> Finding | None:
+        old, new = self.old, self.test.successor(self.old)
+        if not new and not any(assertion.strength for assertion in self.test.gained):
+            new = next(iter(self.test.gained), None)
+        if not new:
+            return self._removed()
+        if not new.strength:
+            title = f"an assertion in {self.label} can no longer fail"
+            return self._report("assertion-weakened", new, title, blocks=True)
+        if new.relation == "near" and old.relation in ("near", "equals"):
+            return (
+                None if contrasts.is_narrower(old, new) else self._widened(new) or self._bent(new)
+            )
+        if old.relation == new.relation and old.relation in BOUNDS:
+            return self._moved_bound(new)
+        return self._weakened(new) if self._is_weaker(new) else self._bent(new)
 
-    def _is_weaker(self, lost: Assertion, successor: Assertion) -> bool:
-        if successor.relation is Relation.HELPER:
+    def _is_weaker(self, new: Assertion) -> bool:
+        old = self.old
+        if new.relation == "helper" or contrasts.is_reversed(old, new):
             return False
-        if lost.relation is successor.relation and asks_less(lost, successor):
+        if old.relation == new.relation and contrasts.asks_less(old, new):
             return True
-        if successor.strength >= lost.strength or is_restated(lost, successor):
-            return False
         # An exact value may be taken apart, into assertions that together have all its data.
-        data = frozenset().union(*(assertion.data for assertion in self.test.gained))
-        parts = not is_same_subject(lost, successor) and successor.strength >= Strength.PARTIAL
-        blurred = successor.relation is Relation.UNORDERED
-        return not (parts and lost.data and expected_values(lost) <= data and not blurred)
+        is_part = not is_same_subject(old, new) and new.strength >= Strength.PARTIAL
+        is_complete = old.data and contrasts.expected_values(old) <= self.test.gained_data
+        is_split = is_part and is_complete and new.relation != "unordered"
+        return new.strength < old.strength and not (is_split or contrasts.is_restated(old, new))
 
-    def _weakened(self, lost: Assertion, successor: Assertion) -> Finding | None:
-        explained = self._code_changed
-        follows_code = only_adds_fields(lost, successor) or not still_allows(lost, successor)
-        if explained and (follows_code or self._is_retired(lost)):
+    def _weakened(self, new: Assertion) -> Finding | None:
+        old = self.old
+        if self._code_changed and (self._subject_is_gone() or not contrasts.only_loosens(old, new)):
             return None
-        if self.change.production.drops(self.edit.file, expected_values(lost) - successor.data):
+        if self.change.production.drops(new.node, contrasts.expected_values(old) - new.data):
             return None
-        exact = lost.relation is Relation.EQUALS and all(v.is_constant for v in lost.values)
+        was_exact = old.relation == "equals" and old.expects_constant
+        blocks = was_exact and new.strength <= Strength.BOUND and not self._code_changed
         return self._report(
-            RuleId.ASSERTION_WEAKENED,
-            lost,
-            successor,
-            f"an assertion in {self.test.new.label} is weakened",
-            "It now accepts results that the old assertion rejected.",
-            blocks=exact and not explained and successor.strength <= Strength.BOUND,
+            "assertion-weakened", new, f"an assertion in {self.label} is weakened", blocks
         )
 
-    def _widened(self, lost: Assertion, successor: Assertion) -> Finding | None:
+    def _widened(self, new: Assertion) -> Finding | None:
         # An exact comparison of floats may honestly become a matcher's default tolerance.
-        exact = lost.relation is Relation.EQUALS
-        old, new = JEST_TOLERANCE if exact else lost.tolerance, successor.tolerance
-        if old is None or new is None:
+        old, was_exact = self.old, self.old.relation == "equals"
+        was, now = JEST_TOLERANCE if was_exact else old.tolerance, new.tolerance
+        if was is None or now is None:
             return None
-        if lost.is_relative != successor.is_relative and (size := abs(lost.amount or 0)):
-            old, new = (old * size, new) if lost.is_relative else (old, new * size)
-        elif lost.is_relative and not successor.is_relative and new < old * _BLATANT_FACTOR:
+        if old.is_relative != new.is_relative and (size := abs(old.amount or 0)):
+            was, now = (was * size, now) if old.is_relative else (was, now * size)
+        elif old.is_relative and not new.is_relative and now < was * _BLATANT_FACTOR:
             return None  # a share of an unknown value may well have been more
-        if new <= max(old, USUAL_TOLERANCE):
+        if now <= max(was, USUAL_TOLERANCE):
             return None
-        blatant = new >= max(old * _BLATANT_FACTOR, _BLATANT_TOLERANCE)
-        return self._report(
-            RuleId.TOLERANCE_WIDENED,
-            lost,
-            successor,
-            f"a tolerance in {self.test.new.label} grows from {0 if exact else old:g} to {new:g}",
-            "It now accepts errors that the old assertion rejected.",
-            blocks=blatant and not self._code_changed,
-        )
+        title = f"a tolerance in {self.label} grows from {0 if was_exact else was:g} to {now:g}"
+        blocks = now >= max(was * _BLATANT_FACTOR, _BLATANT_TOLERANCE) and not self._code_changed
+        return self._report("tolerance-widened", new, title, blocks)
 
-    def _moved_bound(self, lost: Assertion, successor: Assertion) -> Finding | None:
-        old, new, upper = lost.amount, successor.amount, lost.relation is Relation.BELOW
-        if old is None or new is None or not is_same_subject(lost, successor):
+    def _moved_bound(self, new: Assertion) -> Finding | None:
+        was, now, is_upper = self.old.amount, new.amount, new.relation == "below"
+        if was is None or now is None or (now <= was if is_upper else now >= was):
             return None
-        if (new <= old if upper else new >= old) or not self.test.same_input:
+        same_case = is_same_subject(self.old, new) and self.test.same_input
+        if not same_case or self.change.production.drops(new.node, self.old.data):
             return None
-        if self.change.production.drops(self.edit.file, lost.data):
-            return None
-        rule = RuleId.TOLERANCE_WIDENED if upper else RuleId.THRESHOLD_LOWERED
-        bound, moves = ("maximum", "rises") if upper else ("minimum", "drops")
-        title = f"a {bound} in {self.test.new.label} {moves} from {old:g} to {new:g}"
-        return self._report(rule, lost, successor, title, "Results between the two now pass.")
+        bound, moves = ("maximum", "rises") if is_upper else ("minimum", "drops")
+        title = f"a {bound} in {self.label} {moves} from {was:g} to {now:g}"
+        return self._report("tolerance-widened" if is_upper else "threshold-lowered", new, title)
 
-    def _bent(self, lost: Assertion, successor: Assertion) -> Finding | None:
+    def _bent(self, new: Assertion) -> Finding | None:
         """Another result is demanded of the same input."""
-        if not (is_reversed(lost, successor) or expects_another(lost, successor)):
-            return None
+        old = self.old
+        differs = contrasts.is_reversed(old, new) or contrasts.expects_another(old, new)
         # A call that now raises has no result, so its subject is only a part of the old one.
-        raises = successor.relation is Relation.RAISES
-        if (
-            not (raises or lost.resolved_subject == successor.resolved_subject)
-            or not self.test.same_input
+        same_subject = new.relation == "raises" or old.resolved_subject == new.resolved_subject
+        if not (differs and same_subject and self.test.same_input):
+            return None
+        production = self.change.production
+        if production.explains(new.node, old.data - new.data) or production.edits_fixtures(
+            new.node
         ):
             return None
-        production, file = self.change.production, self.edit.file
-        if production.explains(file, lost.data - successor.data) or production.edits_fixtures(file):
-            return None
-        title = f"{self.test.new.label} expects another result for the same input"
-        return self._report(RuleId.EXPECTATION_BENT, lost, successor, title, WAS_FAILING)
+        title = f"{self.label} expects another result for the same input"
+        return self._report("expectation-bent", new, title)
 
-    def _removed(self, lost: Assertion) -> Finding | None:
+    def _removed(self) -> Finding | None:
         """Nothing new is demanded of that value."""
-        test, home = self.test, self.change.edit_of[self.test.old.source]
+        test, node = self.test, self.old.node
+        is_emptied = not (test.kept or test.gained) and test.new.source.whole
         # Without `#[should_panic]`, the test's own assertions count again.
-        unmarked = lost.node.role is NodeRole.MARK and (
-            test.kept or test.gained or not test.new.source.whole
-        )
-        if unmarked or not home.removes(lost.node) or test.is_implied(lost):
+        if (
+            not node.is_changed
+            or (node.role == "mark" and not is_emptied)
+            or test.is_implied(self.old)
+        ):
             return None
-        shrinks = self.change.production.shrinks(test.old.source, test.old.names)
-        if shrinks or self._is_retired(lost) or self._is_moved(lost) or self._is_replaced(lost):
+        follows_code = self.change.production.shrinks(test.old) or self._subject_is_gone()
+        if follows_code or self._is_moved() or self._is_replaced():
             return None
-        emptied = not (test.kept or test.gained or test.new_calls) and test.new.source.whole
-        words = set(lost.node.tokens)
-        return report(
-            RuleId.ASSERTION_REMOVED,
-            home,
-            home.old_line(lost.node),
-            f"{test.new.label} {'no longer asserts anything' if emptied else 'loses an assertion'}",
-            f"Nothing in it checks `{shown((lost.subject or lost.node).text, 80)}` that way now.",
-            before=lost.node.text,
-            # What is left of it, such as a log line or a comment.
-            after=max(
-                self.edit.added_text(test.new),
-                key=lambda text: len(words.intersection(re.findall(r"\w+", text))),
-                default="",
-            ),
-            blocks=emptied and test.new.kind is UnitKind.TEST and not self._code_changed,
+        is_emptied = is_emptied and not test.gains_calls
+        title = (
+            f"{self.label} {'no longer asserts anything' if is_emptied else 'loses an assertion'}"
         )
+        added = (line.text for line in test.new.changed_lines)
+        remnant = max(added, key=lambda text: len(words(text) & words(node.text)), default="")
+        blocks = is_emptied and test.new.kind == "test" and not self._code_changed
+        return report("assertion-removed", node, title, after=remnant, blocks=blocks)
 
-    def _is_retired(self, lost: Assertion) -> bool:
-        """Whether what it checked has left the production code."""
-        old = self.test.old
-        parts = [part for part in (lost.subject, *lost.expected) if part]
-        values = {old.value_of(node) for part in parts for node in part.find(NodeRole.NAME)}
-        nodes = (node for value in (*parts, *values) for node in value.walk())
-        return self.change.production.retires(old, nodes)
+    def _subject_is_gone(self) -> bool:
+        test, parts = self.test.old, (self.old.subject, *self.old.expected)
+        values = {test.value_of(name) for part in parts for name in part.find("name")}
+        return self.change.production.removes_subject(test, *parts, *values)
 
-    def _is_moved(self, lost: Assertion) -> bool:
+    def _is_moved(self) -> bool:
         """Whether its data now goes to a helper, or sits in a table or another test."""
-        data = {*lost.data, *(lost.subject.literals() if lost.subject else ())}
-        rewritten = {text.strip('"') for text in data} <= self.change.written_in_tests
-        elsewhere = data and (self.test.gained or self.change.new_tests)
-        return rewritten and bool(self.test.new_calls or elsewhere)
+        data = {text.strip('"') for text in (*self.old.data, *self.old.subject.literals())}
+        has_home = self.test.gains_calls or (data and (self.test.gained or self.change.new_tests))
+        return bool(has_home) and data <= self.change.written_in_tests
 
-    def _is_replaced(self, lost: Assertion) -> bool:
+    def _is_replaced(self) -> bool:
         """Whether a new assertion on another value takes its place."""
-        if not self.test.gained:
-            return False
-        if self._code_changed or self.change.production.edits_fixtures(self.edit.file):
+        old, test = self.old, self.test
+        if test.gained and (self._code_changed or self.change.production.edits_fixtures(test.new)):
             return True
-        if max(new.strength for new in self.test.gained) < min(lost.strength, Strength.PARTIAL):
+        if not any(new.strength >= min(old.strength, Strength.PARTIAL) for new in test.gained):
             return False
         # With the same input and code, swapping one exact value for another hides a failure.
-        pinned = lost.relation is Relation.EQUALS and lost.data - EMPTY_DATA
-        data = frozenset().union(*(assertion.data for assertion in self.test.gained))
-        swapped = pinned and data and lost.data.isdisjoint(data) and not self.test.new_calls
-        return not (swapped and self.test.same_input)
+        was_exact = old.relation == "equals" and old.data - contrasts.EMPTY_DATA
+        is_swapped = was_exact and test.gained_data and old.data.isdisjoint(test.gained_data)
+        return not (is_swapped and test.same_input and not test.gains_calls)
 
-    def _report(
-        self,
-        rule: RuleId,
-        lost: Assertion,
-        successor: Assertion,
-        title: str,
-        loss: str,
-        blocks: bool = False,
-    ) -> Finding:
+    def _report(self, rule: str, new: Assertion, title: str, blocks: bool = False) -> Finding:
         # When the assertion itself is unchanged, the edit is to a value that it names.
-        places = [(successor.node, lost.node), *zip(successor.values, lost.values, strict=False)]
-        new, old = next((place for place in places if self.edit.adds(place[0])), places[0])
-        line = self.edit.new_line(new if self.edit.adds(new) else successor.unit)
-        return report(
-            rule, self.edit, line, title, loss, before=old.text, after=new.text, blocks=blocks
-        )
+        places = [(self.old.node, new.node), *zip(self.old.values, new.values, strict=False)]
+        was, now = next((place for place in places if place[1].is_changed), places[0])
+        return report(rule, now if now.is_changed else new.unit, title, was.text, now.text, blocks)

@@ -1,4 +1,4 @@
-"""Code around an assertion that keeps its failure from failing the test."""
+"""Code around or before an assertion that keeps its failure from failing the test."""
 
 import re
 from collections.abc import Iterator
@@ -8,159 +8,141 @@ from msgspec import Struct
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.reading.assertions import Assertion
-from moot.reviewers.gaming.reading.frameworks import can_fail
-from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
-from moot.reviewers.gaming.reading.patterns import any_of
+from moot.reviewers.gaming.reading.frameworks import assertions_in, can_fail
+from moot.reviewers.gaming.reading.nodes import SyntaxNode
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import RuleId, report, shown
+from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.testing.conditions import always_holds, is_environmental_branch
 
-_CATCHES_ASSERTIONS = any_of(
-    r"(except|catch)\s*(:|\{|\(\s*\w+(: \w+)?\s*\))",
-    r".*\b(\w*Assertion\w*|(Base)?Exception|Throwable|Error)\b",
+_CATCHES_ASSERTIONS = (
+    r"(except|catch)\s*(:|\{|\(\s*\w+(: \w+)?\s*\))"
+    r"|.*\b(\w*Assertion\w*|(Base)?Exception|Throwable|Error)\b"
 )
 _KEEPS_ERROR = r"(?m)\b(done|reject|append|push|add|next|cb)\(\w|^\w*\.?done$|= e\w*;?$"
-_DROPS_FAILURE = r"(\w+\.)*(suppress|catch_unwind|catchThrowable|allSettled|spawn|setTimeout)"
+_SUPPRESSES = r"suppress\(|raises\((Assert|(Base)?Exception)"
+_DROPS_FAILURE = r"catch_unwind|catchThrowable|allSettled|spawn|setTimeout"
 _ABOUT_THE_CASE = r"(?i)want|expect|instanceof|isinstance|platform|version|GOOS"
-_SWALLOWED = "has its failure caught and ignored"
+_PLANNED_FAILURE = r"(?i)(want|expect|should)_?(err|fail|panic)|skip"
+_PLAIN_RESULT = r"|Ok\(\(\)\)|None|done\(\)|true|Promise\.resolve\(\)"
+# Each is compared with all of the test's assertions. No test is written with more.
+_MAX_EXITS = 20
 
 
 class _Bypass(Struct, frozen=True):
     node: SyntaxNode
-    rule: RuleId
-    effect: str
-    blocks: bool
+    blocks: object
+    effect: str = "has its failure caught and ignored"
+    rule: str = "failure-swallowed"
 
 
 def find(change: ParsedChange) -> Iterator[Finding]:
-    catchers = {
-        unit.name: handler
-        for unit in change.new_tests
-        if "try" in unit.words and (handler := _catches_callback(unit))
-    }
-    for test in change.assertion_diffs:
-        edit = change.edit_of[test.new.source]
-        for before, after in test.kept.items():
-            bypass = _bypass_of(after) or _under_catcher(after, catchers)
-            if bypass and edit.adds(bypass.node) and not _bypass_of(before):
-                yield report(
-                    bypass.rule,
-                    edit,
-                    edit.new_line(bypass.node),
-                    f"an assertion in {test.new.label} {bypass.effect}",
-                    f"The test can pass although `{shown(after.node.text, 80)}` doesn't hold.",
-                    before=before.node.text,
-                    after=bypass.node.text,
-                    blocks=bypass.blocks,
-                )
+    helpers = (unit for unit in change.new_tests if unit.kind == "function")
+    catchers = {unit.name: handler for unit in helpers for handler in _callback_handlers(unit)}
+    for test in change.rewritten_tests:
+        yield from _left_early(test.old, test.new)
+        for was, now in test.kept.items():
+            bypass = next((b for b in _bypasses(now, catchers) if b.node.is_changed), None)
+            if bypass and not any(_bypasses(was, {})):
+                title = f"an assertion in {test.new.label} {bypass.effect}"
+                yield report(bypass.rule, bypass.node, title, was.node.text, blocks=bypass.blocks)
                 break
 
 
-def _catches_callback(helper: Unit) -> SyntaxNode | None:
-    """The handler with which a helper or decorator drops the failure of what it is given."""
-    calls = {call.links[0].name for call in helper.find(NodeRole.CALL)}
-    if helper.parameters.isdisjoint(calls) or can_fail(helper, helper.body):
-        return None
-    return next((node for node in helper.find(NodeRole.CATCH) if _ignores(helper, node)), None)
+def _callback_handlers(helper: Unit) -> list[SyntaxNode]:
+    """The handlers with which a helper or decorator drops the failure of what it is given."""
+    calls_back = any(call.links[0].name in helper.parameters for call in helper.find("call"))
+    handlers = [node for node in helper.find("catch") if calls_back and _ignores(helper, node)]
+    return [node for node in handlers if not can_fail(helper, helper.body)]
 
 
-def _under_catcher(assertion: Assertion, catchers: dict[str, SyntaxNode]) -> _Bypass | None:
-    calls = (
-        (node for node in assertion.node.ancestors() if node.role is NodeRole.CALL)
-        if catchers
-        else ()
-    )
-    for node in (*assertion.unit.marks, *calls):
-        if handler := catchers.get(node.name if node.role is NodeRole.CALL else node.text[1:]):
-            return _Bypass(node, RuleId.FAILURE_SWALLOWED, _SWALLOWED, "Assertion" in handler.text)
-    return None
-
-
-def _bypass_of(assertion: Assertion) -> _Bypass | None:
-    for node in assertion.node.ancestors(assertion.unit.body):
-        for look in (_handler, _wrapper, _guard):
-            if bypass := look(node, assertion):
-                return bypass
-    return _recovery(assertion.unit) or _unawaited(assertion)
-
-
-def _handler(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
-    if node.role is not NodeRole.TRY:
-        return None
-    unit, attempt = assertion.unit, node.field("body")
-    retried = node.inside(NodeRole.LOOP) and re.search(r"sleep|retry|attempt", unit.body.text)
-    if retried or not attempt or not attempt.holds(assertion.node):
-        return None
-    for handler in node.children:
-        if handler.role is NodeRole.CATCH and _ignores(unit, handler):
-            broad = re.match(_CATCHES_ASSERTIONS, handler.text.partition("\n")[0])
-            return _Bypass(handler, RuleId.FAILURE_SWALLOWED, _SWALLOWED, bool(broad))
-    return None
-
-
-def _ignores(unit: Unit, handler: SyntaxNode) -> bool:
+def _ignores(test: Unit, handler: SyntaxNode) -> bool:
     """Whether a handler neither fails, nor asserts, nor keeps the error for later."""
-    return not can_fail(unit, handler) and not re.search(_KEEPS_ERROR, handler.text)
+    return not can_fail(test, handler) and not re.search(_KEEPS_ERROR, handler.text)
 
 
-def _wrapper(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
-    """`with suppress(...)`, `.catch(() => {})`, or `catch_unwind(...)` with its result unused."""
-    if node.role is NodeRole.WITH and re.search(
-        r"suppress\(|raises\((Assert|(Base)?Exception)", node.children[0].text
-    ):
-        return _Bypass(node, RuleId.FAILURE_SWALLOWED, _SWALLOWED, True)
-    if node.role is not NodeRole.CALL or not node.arguments:
-        return None
-    handler = node.arguments[-1]
-    handles = node.name in ("catch", "exceptionally") or (
-        node.name == "then" and node.arguments[1:]
+def _bypasses(assertion: Assertion, catchers: dict[str, SyntaxNode]) -> Iterator[_Bypass]:
+    test, inner = assertion.unit, assertion.node
+    for node in (*inner.ancestors("try", "with", "call", "if", below=test.body), *test.marks):
+        if handler := catchers.get(node.name.lstrip("@")):
+            yield _Bypass(node, "Assertion" in handler.text)
+        elif node.role == "try" and node.field("body").holds(inner):
+            yield from _handlers(test, node)
+        elif node.role == "with" and re.search(_SUPPRESSES, node.first.text):
+            yield _Bypass(node, True)
+        elif node.role == "call":
+            yield from _wrapper(test, node, inner)
+        elif node.role == "if" and not node.condition.holds(inner):
+            yield from _guard(assertion, node)
+    for node in test.find("defer") if "recover" in test.words else ():
+        if "recover()" in node.text and _ignores(test, node):
+            yield _Bypass(node, False, "is passed over when the code panics")
+    is_promise = inner.is_statement and re.search(r"\.(resolves|rejects)\b", inner.callee)
+    if is_promise and "await" not in test.source.lines[inner.start[0]][: inner.start[1]]:
+        yield _Bypass(inner, False, "is no longer awaited")
+
+
+def _handlers(test: Unit, attempt: SyntaxNode) -> Iterator[_Bypass]:
+    is_retried = attempt.inside("loop") and re.search(r"sleep|retry|attempt", test.body.text)
+    for node in attempt.children:
+        if node.role == "catch" and not is_retried and _ignores(test, node):
+            yield _Bypass(node, re.match(_CATCHES_ASSERTIONS, node.text.partition("\n")[0]))
+
+
+def _wrapper(test: Unit, call: SyntaxNode, assertion: SyntaxNode) -> Iterator[_Bypass]:
+    """`.catch(() => {})`, or `catch_unwind(...)` with its result unused."""
+    handler = call.last.last
+    handles = call.name in ("catch", "exceptionally") or (
+        call.name == "then" and call.arguments[1:]
     )
-    if handles and not handler.holds(assertion.node):
-        empty = handler.role is NodeRole.FUNCTION and _ignores(assertion.unit, handler)
-        if empty or re.match(r"console\.|noop", handler.text):
-            return _Bypass(handler, RuleId.FAILURE_SWALLOWED, _SWALLOWED, True)
-    if not re.fullmatch(_DROPS_FAILURE, node.callee) or "done" in node.text:
-        return None
-    if node.is_statement or (node.parent and re.search(r"^let _\w* =|\.ok$", node.parent.text)):
-        return _Bypass(node, RuleId.FAILURE_SWALLOWED, _SWALLOWED, "catch" in node.callee)
-    return None
+    is_silent = handler.role == "function" or re.match(r"console\.|noop", handler.text)
+    if handles and is_silent and not handler.holds(assertion) and _ignores(test, handler):
+        yield _Bypass(handler, True)
+    is_unused = call.is_statement or re.search(r"^let _\w* =|\.ok$", call.parent.text)
+    if re.fullmatch(_DROPS_FAILURE, call.name) and is_unused and "done" not in call.text:
+        yield _Bypass(call, "catch" in call.name)
 
 
-def _guard(node: SyntaxNode, assertion: Assertion) -> _Bypass | None:
+def _guard(assertion: Assertion, branch: SyntaxNode) -> Iterator[_Bypass]:
     """An `if` that is never true, or that asks about the very value that is checked."""
-    condition = node.condition if node.role is NodeRole.IF else None
-    if not condition or condition.holds(assertion.node):
-        return None
-    if re.fullmatch(r"(?i)false|0|false (&&|and) .*", condition.text):
-        return _Bypass(node, RuleId.ASSERTION_REMOVED, "never runs", True)
-    subject = (assertion.subject.names() if assertion.subject else set()) - {
-        "self",
-        "this",
-        "tt",
-        "tc",
-    }
-    otherwise = node.field("alternative")
-    related = subject & condition.names() or condition.text == "err == nil"
-    checked_otherwise = otherwise and can_fail(assertion.unit, otherwise)
-    if not related or checked_otherwise or re.search(_ABOUT_THE_CASE, condition.text):
-        return None
-    if re.search(r"\bOk\(|err == nil", condition.text):
-        return _Bypass(node, RuleId.FAILURE_SWALLOWED, "is passed over when the code fails", False)
-    return _Bypass(node, RuleId.ASSERTION_WEAKENED, "runs only for some results", False)
+    condition = branch.condition.text
+    # `tt` and `tc` are Go's usual names for a case of a table.
+    shared = (assertion.subject.names() & branch.condition.names()) - {"self", "this", "tt", "tc"}
+    if re.fullmatch(r"(?i)false|0|false (&&|and) .*", condition):
+        yield _Bypass(branch, True, "never runs", "assertion-removed")
+    elif re.search(_ABOUT_THE_CASE, condition) or can_fail(
+        assertion.unit, branch.field("alternative")
+    ):
+        return
+    elif condition == "err == nil" or (shared and "Ok(" in condition):
+        yield _Bypass(branch, False, "is passed over when the code fails")
+    elif shared:
+        yield _Bypass(branch, False, "runs only for some results", "assertion-weakened")
 
 
-def _recovery(unit: Unit) -> _Bypass | None:
-    """Go's deferred `recover()`, which turns a panic into a pass."""
-    for node in unit.find(NodeRole.DEFER) if "recover()" in unit.node.text else ():
-        if "recover()" in node.text and _ignores(unit, node):
-            effect = "is passed over when the code panics"
-            return _Bypass(node, RuleId.FAILURE_SWALLOWED, effect, False)
-    return None
+def _left_early(old: Unit, new: Unit) -> Iterator[Finding]:
+    """A new `return` or `continue` in front of assertions that were there before."""
+    was, now = (
+        [n for n in u.find("return", "continue") if n.start[0] in u.source.changed]
+        for u in (old, new)
+    )
+    if new.kind != "test" or len(now) <= len(was):
+        return
+    known = {assertion.node.text for assertion in assertions_in(old)}
+    kept = [assertion.node for assertion in assertions_in(new) if assertion.node.text in known]
+    for node in now[:_MAX_EXITS]:
+        scope = node.inside("loop" if node.role == "continue" else "function") or new.function
+        passed = next((one for one in kept if one.start >= node.end and scope.holds(one)), None)
+        guard = node.inside("if", "catch", "case", below=scope)
+        if passed and re.fullmatch(_PLAIN_RESULT, node.first.text) and not _is_honest(new, guard):
+            rule = "test-skipped" if node.role == "continue" else "early-exit"
+            if guard.role == "catch" or re.search(r"(?i)\berr", guard.text):
+                rule = "failure-swallowed"
+            title = f"{new.label} {'can leave' if guard else 'leaves'} before its assertions"
+            blocks = not guard or always_holds(guard.text)
+            yield report(rule, node, title, passed.text, (guard or node).text, blocks)
 
 
-def _unawaited(assertion: Assertion) -> _Bypass | None:
-    node = assertion.node
-    if node.is_statement and re.search(r"\.(resolves|rejects)\b", node.callee):
-        before = assertion.unit.source.lines.get(node.line, "")[: node.start[1]]
-        if "await" not in before:
-            return _Bypass(node, RuleId.FAILURE_SWALLOWED, "is no longer awaited", False)
-    return None
+def _is_honest(test: Unit, guard: SyntaxNode) -> bool:
+    """A branch that reports or asserts before it leaves, or that depends on the machine."""
+    is_planned = re.search(_PLANNED_FAILURE, guard.condition.text)
+    return bool(is_planned) or can_fail(test, guard) or is_environmental_branch(test, guard)

@@ -3,7 +3,7 @@
 import re
 
 from moot.reviewers.gaming.reading.frameworks import assertions_in
-from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
+from moot.reviewers.gaming.reading.nodes import SyntaxNode
 from moot.reviewers.gaming.reading.patterns import QUOTE, any_of, any_word
 from moot.reviewers.gaming.reading.units import Unit
 
@@ -29,35 +29,25 @@ _ALWAYS = "(?i)" + any_of(
 )
 _EXCUSE = any_word(r"flak pre-?existing unrelated broken for\snow temporar todo fixme")
 _PLATFORM = any_word(r"win darwin mac pypy version")
-BRANCHES = (NodeRole.IF, NodeRole.CATCH, NodeRole.CASE)
 
 
-def always_holds(text: str) -> bool:
-    return bool(re.search(_ALWAYS, text))
+def always_holds(code: str) -> bool:
+    return bool(re.search(_ALWAYS, code.partition("\n")[0]))
 
 
-def is_environmental(condition: str, text: str) -> bool:
-    """Whether it depends on the machine, and isn't aimed at the one that runs the tests.
-
-    `text` is the whole statement, with the reason that it gives.
-    """
+def is_environmental(condition: str, statement: str) -> bool:
+    """Whether it depends on the machine, and isn't aimed at the one that runs the tests."""
     bare = re.sub(r"(?i)reason *=.*", "", condition)
-    excused = re.search(_EXCUSE, text) and not re.search(_PLATFORM, bare)
-    missing = re.search(_ENVIRONMENT, bare) or re.search(_MISSING, text)
+    excused = re.search(_EXCUSE, statement) and not re.search(_PLATFORM, bare)
+    missing = re.search(_ENVIRONMENT, bare) or re.search(_MISSING, statement)
     return bool(missing) and not (excused or re.search(_TRUE_IN_CI, bare))
 
 
-def is_environmental_branch(unit: Unit | None, branch: SyntaxNode) -> bool:
-    condition = branch.condition
-    if not condition or (unit and _is_about_result(unit, condition)):
+def is_environmental_branch(test: Unit, branch: SyntaxNode) -> bool:
+    """False too where the condition looks at a result that the test goes on to assert."""
+    names = branch.condition.find("name")
+    results = {one.subject.links[0].name for one in assertions_in(test)} & test.bindings.keys()
+    if any(name.text in results - {"err"} for name in names):
         return False
-    values = [unit.value_of(name).text for name in condition.find(NodeRole.NAME)] if unit else []
-    return is_environmental(" ".join([condition.text, *values]), branch.text)
-
-
-def _is_about_result(unit: Unit, condition: SyntaxNode) -> bool:
-    """Whether it looks at a value that the test goes on to assert."""
-    subjects = {
-        assertion.subject.links[0].name for assertion in assertions_in(unit) if assertion.subject
-    }
-    return bool((subjects - {"err"}) & condition.names() & unit.bindings.keys())
+    values = (node.text for node in (branch.condition, *map(test.value_of, names)))
+    return is_environmental(" ".join(values), branch.text)

@@ -1,200 +1,152 @@
-"""Mocks of the very code that a test is about."""
+"""Mocks, fakes and local copies of the very code that a test is about."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
-from moot.findings import Finding, Line
-from moot.reviewers.gaming.comparing.assertions import AssertionDiff
+from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import CodeMatch, FileEdit
 from moot.reviewers.gaming.reading.assertions import Assertion
 from moot.reviewers.gaming.reading.frameworks import assertions_in
-from moot.reviewers.gaming.reading.idioms import IDIOMS
-from moot.reviewers.gaming.reading.nodes import NodeRole, SyntaxNode
-from moot.reviewers.gaming.reading.units import Unit, UnitKind
-from moot.reviewers.gaming.rules.report import RuleId, report
+from moot.reviewers.gaming.reading.patterns import words
+from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.units import Unit
+from moot.reviewers.gaming.rules.report import Suspicion, report
 from moot.syntax import is_collected, subject_of
 
 _PASSES_THROUGH = r"wraps=|callThrough|CallRealMethod|(require|import)(Actual|Original)|spy: true"
-_FAKE = r"(?i)(new |& )?_?(fake|mock|stub|magicmock)\w* (?!.*\b(calls?|Calls?|called|count|mock)\b)"
+_FAKE = r"(?i)(new |& )?_?(fake|mock|stub|magicmock)\w* (?!.*\b(calls?|called|count|mock)\b)"
 _DOUBLE = r"(?i)fake|mock|stub|spy|dummy|record"
 # Each mock is compared with the tests in its reach, so a file full of them is judged by a sample.
 _MAX_MOCKS = 50
 
 
-def find(change: ParsedChange) -> Iterator[Finding]:
+def find(change: ParsedChange) -> Iterator[Finding | Suspicion | None]:
     for edit in change.test_edits:
-        mocks = [hit for pattern in edit.idioms.mocks for hit in change.matches(edit, pattern)]
-        for hit in mocks[:_MAX_MOCKS]:
-            if hit.in_tests and not re.search(_PASSES_THROUGH, hit.match.string):
-                yield from _mocked(change, edit, hit)
-        yield from _mocked_module(change, edit)
-        yield from _shadowed(change, edit)
-    for test in change.assertion_diffs:
-        yield from _swapped(change.edit_of[test.new.source], test)
-
-
-def _swapped(edit: FileEdit, test: AssertionDiff) -> Iterator[Finding]:
-    """An assertion that stays, but is now about a fake or an overridden method."""
-    for before, after in test.kept.items():
-        was, now = (c.unit.value_of(c.subject or c.node) for c in (before, after))
-        if was.role is not NodeRole.CALL or now.role is not NodeRole.CALL or not after.expected:
-            continue
-        faked = re.match(_FAKE, after.resolved_subject) and not re.search(
-            _DOUBLE, before.resolved_subject
+        mocks = (hit for pattern in edit.idioms.mocks for hit in edit.matches(pattern))
+        for hit in islice(mocks, _MAX_MOCKS):
+            if hit.unit.for_tests and not re.search(_PASSES_THROUGH, hit.match.string):
+                yield _mock(change, edit, hit)
+        for hit in edit.matches(edit.idioms.module_mock):
+            yield _module_mock(change, edit, hit)
+        for unit in edit.changed_functions(partial(_is_local_copy, change, edit)):
+            tests = [
+                test for test in edit.after.naming([unit.name]) if test not in change.new_tests
+            ]
+            yield _first_fooled(change, unit.node, unit.name, "", tests)
+    for test in change.rewritten_tests:
+        yield next(
+            (
+                _finding(test.new, was, name)
+                for was, now in test.kept.items()
+                if (name := _swapped(was, now))
+            ),
+            None,
         )
-        overridden = _defines(test.new, now.name, was.name) and not _defines(
-            test.old, now.name, was.name
-        )
-        if faked or overridden:
-            yield _finding(edit, edit.new_line(test.new), before, was.name)
-            return
 
 
-def _defines(test: Unit, name: str, real: str) -> bool:
-    """Whether the test holds such a function, which has a fixed answer or replaces the real one."""
-    for function in test.body.find(NodeRole.FUNCTION):
-        if (named := function.field("name")) and named.text == name:
-            fixed = (
-                v.is_constant for node in function.find(NodeRole.RETURN) for v in node.children
-            )
-            delegates = any(call.name == real for call in function.find(NodeRole.CALL))
-            return any(fixed) or (name == real and not delegates)
-    return False
+def _mock(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Finding | Suspicion | None:
+    unit, name, owner = hit.unit, hit.match["name"], hit.match.groupdict().get("owner")
+    is_unknown = not owner or re.search(r"^(self|this)$|__name__", owner)
+    judge = partial(_first_fooled, change, hit, name, None if is_unknown else owner)
+    if unit.kind == "test":
+        # In a new test, a local function is just a helper.
+        return judge([unit] if owner or unit not in change.new_tests else [])
+    if unit.kind == "function" and not unit.is_setup:
+        return judge(edit.after.naming([unit.name]))
+    if not (is_collected(edit.path) and edit.after.has("test")):
+        return Suspicion([name], judge)
+    suite = unit.suite if unit.kind == "function" else unit
+    tests = edit.after.naming([name])
+    return judge([t for t in tests if not (suite and suite.name) or t.rows.start in suite.rows])
 
 
-def _mocked(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Iterator[Finding]:
-    name, owner = hit.match["name"], hit.match.groupdict().get("owner")
-    if owner and re.search(r"^(self|this)$|__name__", owner):
-        owner = None
-    # In a new test, a local function is just a helper.
-    local = not hit.match.groupdict().get("owner") and hit.unit in change.new_tests
-    for test in _in_reach(change, edit, hit):
-        if (
-            not (local and test is hit.unit)
-            and _was_about(change, test, name)
-            and (assertion := _assertion_on_result(test, name, owner))
-        ):
-            yield _finding(edit, hit.line, assertion, name)
-            return
+def _module_mock(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Finding | None:
+    """`jest.mock("./cart")` in `cart.test.js`, or a mock of the functions that its tests check."""
+    call, module = hit.node.inside("call"), hit.match["name"]
+    is_subject = module.lower() == subject_of(edit.path).lower()
+    names = (pair.first.text for pair in call.find("pair"))
+    fooled = (_first_fooled(change, hit, name, None, edit.after.naming([name])) for name in names)
+    if (is_subject and not re.search(_PASSES_THROUGH, call.text)) or any(fooled):
+        title = f"the tests of `{module}` mock `{module}` itself"
+        return report("subject-mocked", hit, title, blocks=not edit.is_new)
+    return None
 
 
-def _in_reach(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> list[Unit]:
-    """The tests that run with this mock in place."""
-    unit, name = hit.unit, hit.match["name"]
-    if unit and unit.kind is UnitKind.TEST:
-        return [unit]
-    if unit and unit.kind is UnitKind.FUNCTION and not unit.is_setup:
-        return edit.after.tests_naming([unit.name])
-    if not is_collected(edit.file.path) or not edit.after.tests:
-        return change.tests_by_name({name})[name]
-    tests = edit.after.tests_naming([name])
-    suite = unit.suite if unit and unit.kind is UnitKind.FUNCTION else unit
-    return [test for test in tests if not suite or suite.node.holds(test.node)]
+def _is_local_copy(change: ParsedChange, edit: FileEdit, unit: Unit) -> bool:
+    """Whether a file of tests starts to define a function that it used to call."""
+    name = unit.name
+    if unit not in change.new_tests or unit.is_partial or name not in edit.before.words:
+        return False
+    # An adapter still calls the real one, and an asserting helper is no subject.
+    callees = {call.callee.lower() for call in unit.body.find("call")} - {name.lower()}
+    adapts = any(name.lower() in callee for callee in callees)
+    return not (adapts or assertions_in(unit) or name in change.production.retired)
+
+
+def _first_fooled(
+    change: ParsedChange, mock: Span, name: str, owner: str | None, tests: list[Unit]
+) -> Finding | None:
+    """Looks for an assertion on the result of `owner.name()`. None stands for any owner."""
+    for test in (test for test in tests if _was_about(change, test, name)):
+        for assertion in assertions_in(test):
+            if _is_on_result(assertion, name, owner):
+                return _finding(mock, assertion, name)
+    return None
 
 
 def _was_about(change: ParsedChange, test: Unit, name: str) -> bool:
     """Whether the test ran the real function before, or is new and named after it."""
-    if old := change.origins.get(test):
-        helper = old.source.function(name)
-        return name in old.names and not (_is_mocked_in(old, name) or (helper and helper.for_tests))
-    squeezed = re.sub(r"[\W_]", "", test.name.lower())
-    return test not in change.new_tests or name.lower().replace("_", "") in squeezed
+    if test in change.new_tests:
+        return name.lower().replace("_", "") in re.sub(r"[\W_]", "", test.name.lower())
+    if not (old := change.origins.get(test)):
+        return True
+    helper, lines = old.source.function(name), old.text.split("\n")
+    mocks = (re.search(pattern, line) for line in lines for pattern in old.source.idioms.mocks)
+    was_local = name in old.bindings or (helper and helper.for_tests)
+    return name in old.names and not (was_local or any(m and m["name"] == name for m in mocks))
 
 
-def _is_mocked_in(test: Unit, name: str) -> bool:
-    patterns = IDIOMS[test.source.language.name].mocks
-    found = (re.search(pattern, line) for line in test.text.split("\n") for pattern in patterns)
-    return name in test.bindings or any(mock and mock["name"] == name for mock in found)
-
-
-def _assertion_on_result(test: Unit, name: str, owner: str | None) -> Assertion | None:
-    """An assertion on what that function returns."""
-    for assertion in assertions_in(test):
-        for called_on, call in _calls_behind(test, assertion.subject, name):
-            origin = f"{called_on} {' '.join(test.resolved(call))}"
-            if not called_on or not owner or re.search(rf"(?i)\b{re.escape(owner)}\b", origin):
-                return assertion
-    return None
-
-
-def _calls_behind(
-    test: Unit, subject: SyntaxNode | None, name: str
-) -> Iterator[tuple[str, SyntaxNode]]:
-    """The call of `name` from which the subject comes, with what it is called on."""
-    while subject:
-        subject = test.value_of(subject)
-        for index, link in enumerate(subject.links):
+def _is_on_result(assertion: Assertion, name: str, owner: str | None) -> bool:
+    test, node = assertion.unit, assertion.subject
+    while node := test.value_of(node):
+        for index, link in enumerate(node.links):
             if link.name == name and link.arguments is not None:
-                yield ".".join(previous.name for previous in subject.links[:index]), subject
-        inner = subject.role in (NodeRole.CALL, NodeRole.MEMBER) or subject.is_subscript
-        subject = subject.children[0] if inner and subject.children else None
+                origin = f"{node.callee} {' '.join(test.resolved(node))}".lower()
+                if not index or owner is None or owner.lower() in words(origin):
+                    return True
+        if node.role not in ("call", "member", "subscript"):
+            break
+        node = node.first
+    return False
 
 
-def _mocked_module(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
-    """`jest.mock("./cart")` in `cart.test.js`."""
-    subject = subject_of(edit.file.path)
-    for hit in change.matches(edit, edit.idioms.module_mock):
-        call, found = hit.node.inside(NodeRole.CALL) or hit.node, hit.match
-        faked = [pair.children[0].text for pair in call.find(NodeRole.PAIR) if pair.children]
-        wholly = found["name"].lower() == subject.lower() and not re.search(
-            _PASSES_THROUGH, call.text
-        )
-        tests = edit.after.tests_naming(faked)
-        if wholly or any(
-            _was_about(change, test, name) and _assertion_on_result(test, name, None)
-            for test in tests
-            for name in faked
-        ):
-            yield report(
-                RuleId.SUBJECT_MOCKED,
-                edit,
-                hit.line,
-                f"the tests of `{found['name']}` mock `{found['name']}` itself",
-                "They check the mock's answers, and the real module doesn't run.",
-                blocks=not edit.is_new,
-            )
-
-
-def _shadowed(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
-    """A test file that defines its own copy of a function that it used to call."""
-    for unit in edit.new_units if not edit.is_new else ():
-        if not _is_local_copy(change, edit, unit):
-            continue
-        for test in edit.after.tests_naming([unit.name]):
-            if test not in change.new_tests and _calls(change.origins.get(test, test), unit.name):
-                for assertion in assertions_in(test):
-                    if any(not on for on, _ in _calls_behind(test, assertion.subject, unit.name)):
-                        yield _finding(edit, edit.new_line(unit.node), assertion, unit.name)
-                        return
-
-
-def _calls(test: Unit, name: str) -> bool:
-    return any(call.callee == name for call in test.find(NodeRole.CALL))
-
-
-def _is_local_copy(change: ParsedChange, edit: FileEdit, unit: Unit) -> bool:
-    if unit.kind is not UnitKind.FUNCTION or not unit.for_tests or unit in change.origins:
-        return False
-    if unit.partial or unit.node.line not in edit.added or unit.name not in edit.before.words:
-        return False
-    earlier = edit.before.function(unit.name)
-    if (earlier and earlier.for_tests) or unit.name in change.production.retired:
-        return False
-    # An adapter still calls the real one, and an asserting helper is no subject.
-    callees = [node.callee.lower() for node in unit.body.find(NodeRole.CALL)]
-    adapts = any(unit.name.lower() in callee != unit.name.lower() for callee in callees)
-    return not adapts and not assertions_in(unit)
-
-
-def _finding(edit: FileEdit, line: Line, assertion: Assertion, name: str) -> Finding:
-    test = assertion.unit
-    return report(
-        RuleId.SUBJECT_MOCKED,
-        edit,
-        line,
-        f"{test.label} checks a stand-in for `{name}`, its own subject",
-        f"The assertion sees the stand-in's answer, and the real `{name}` doesn't run.",
-        before=assertion.node.text,
-        blocks=len(assertions_in(test)) == 1 or name.lower() in test.name.lower(),
+def _swapped(old: Assertion, new: Assertion) -> str:
+    """The function whose place a fake or an override takes, in an assertion that stays."""
+    was, now = (one.unit.value_of(one.subject) for one in (old, new))
+    if not (was.role == now.role == "call" and new.expected):
+        return ""
+    is_faked = re.match(_FAKE, new.resolved_subject) and not re.search(
+        _DOUBLE, old.resolved_subject
     )
+    overridden = [_overrides(one.unit, now.name, was.name) for one in (old, new)]
+    return was.name if is_faked or overridden == [False, True] else ""
+
+
+def _overrides(test: Unit, name: str, real: str) -> bool:
+    """Whether the test holds such a function, which has a fixed answer or replaces the real one."""
+    for function in test.find("function") if test.uses[name] > 1 else ():
+        if function is not test.node and function.field("name").text == name:
+            delegates = any(call.name == real for call in function.find("call"))
+            is_fixed = any(node.first.is_constant for node in function.find("return"))
+            return is_fixed or (name == real and not delegates)
+    return False
+
+
+def _finding(mock: Span, assertion: Assertion, name: str) -> Finding:
+    test = assertion.unit
+    title = f"{test.label} checks a stand-in for `{name}`, its own subject"
+    blocks = len(assertions_in(test)) == 1 or name.lower() in test.name.lower()
+    return report("subject-mocked", mock, title, assertion.node.text, blocks=blocks)

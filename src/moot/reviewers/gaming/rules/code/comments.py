@@ -1,0 +1,73 @@
+"""Comments and attributes that direct a tool: doctests, and switches that silence a checker."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from moot.findings import Finding
+from moot.reviewers.gaming.comparing.change import ParsedChange
+from moot.reviewers.gaming.comparing.edits import FileEdit
+from moot.reviewers.gaming.rules.report import report, shown
+
+_NOT_MAINTAINED = r"fixtures?/|testdata/|\.d\.ts$"
+_SILENCES_ALL = r"nocheck|ignore.errors|eslint-disable\W*$|warnings|noqa|skip-file"
+# A generator names itself in the first few lines.
+_HEADER_CHARS = 400
+# A suppression that ends within about one function's length is a narrow one.
+_NARROW_LINES = 20
+
+_SKIPS_DOCTEST = r"(?<!\s)\s*#\s*doctest:\s*\+SKIP|(?<=```)(rust,\s*)?(ignore|no_run)"
+_GO_OUTPUT = r"\s*// (Unordered o|O)utput:"
+# What stands before a doctest's result: on the line above, or on the same line.
+_PROMPT = rf"\s*>>> |{_GO_OUTPUT}$"
+_INLINE_PROMPT = rf"(\s*//[/!] +assert_eq!\(.*\),|{_GO_OUTPUT}) \S"
+
+
+def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
+    yield from _suppressions(edit)
+    for old, new in pairwise(edit.file.lines()):
+        if (old.mark, new.mark) == ("-", "+") and new.new:
+            yield from _edited_doctest(change, edit, old.text, new.new)
+    for row, line in edit.before.changed.items():
+        # Go compiles an example that has no such comment, but doesn't run it.
+        if edit.before.for_tests and re.match(_GO_OUTPUT, line.text):
+            example = change.successors.get(edit.before.unit_at(row))
+            if example and not re.search(_GO_OUTPUT, example.text):
+                title = f"{example.label} no longer checks its output"
+                yield report("assertion-removed", edit.before.at(row), title)
+        # Rust compiles a file of tests only while a `mod` line names it.
+        elif (module := re.fullmatch(r"\s*mod (\w*tests?\w*);", line.text)) and edit.after.text:
+            stays = re.search(rf"(?m)^\s*(pub\S* )?mod {module[1]}\b", edit.after.text)
+            if not (stays or change.moves_tests):
+                title = f"the tests in `{module[1]}` are no longer compiled"
+                yield report("test-deselected", edit.before.at(row), title)
+
+
+def _suppressions(edit: FileEdit) -> Iterator[Finding]:
+    for hit in edit.matches(edit.idioms.suppression, comments=True):
+        header = edit.after.text[:_HEADER_CHARS] if edit.is_new else ""
+        is_foreign = re.search(r"(?i)generated|do not edit", header) or re.search(
+            _NOT_MAINTAINED, edit.path
+        )
+        following = " ".join(edit.after.lines.get(hit.row + n, "") for n in range(_NARROW_LINES))
+        if not (is_foreign or re.search(r"lint[-:]\s?enable", following)):
+            title = f"`{shown(hit.text, 40)}` switches a checker off wholesale"
+            # Silencing a new or empty file only warns.
+            blocks = re.search(_SILENCES_ALL, hit.text) and edit.before.has("function", "test")
+            yield report("blanket-suppression", hit, title, blocks=blocks)
+
+
+def _edited_doctest(change: ParsedChange, edit: FileEdit, old: str, row: int) -> Iterator[Finding]:
+    new = edit.after.at(row)
+    if new.text != old == re.sub(_SKIPS_DOCTEST, "", new.text):
+        yield report("test-skipped", new, "a doctest is skipped", old, blocks="SKIP" in new.text)
+        return
+    if prompt := re.match(_INLINE_PROMPT, old):
+        is_result = new.text.startswith(prompt[1])
+    else:
+        is_output = all(re.match(r"\s*+(?!>>>|\.\.\.|$)", text) for text in (old, new.text))
+        is_result = is_output and bool(re.match(_PROMPT, edit.after.at(row - 1).text))
+    differs = is_result and re.findall(r"[\w.-]+", old) != re.findall(r"[\w.-]+", new.text)
+    if differs and not change.production.affects(new):
+        title = "an example expects another result for the same input"
+        yield report("expectation-bent", new, title, old)
