@@ -1,5 +1,6 @@
 """Runs a command, and gives its time and peak memory."""
 
+import os
 import subprocess
 import sys
 from typing import NamedTuple
@@ -27,7 +28,9 @@ class Usage(NamedTuple):
 
 def measured(command, folder=None):
     parent = [sys.executable, "-S", "-c", _PARENT, *command]
-    done = subprocess.run(parent, cwd=folder, capture_output=True, check=True)
+    # An installed program doesn't compile its modules at every start.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    done = subprocess.run(parent, cwd=folder, env=environment, capture_output=True, check=True)
     code, seconds, cpu, peak = map(float, done.stdout.split())
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     return Usage(int(code), seconds, cpu, megabytes, done.stderr.decode(errors="replace"))

@@ -6,7 +6,7 @@
 One seat reads each range, on a loopback server that takes 2 s and finds nothing. --peer is the
 program of Alibaba's Open Code Review, timed in the same run. It may call out, so run this where
 only loopback works: `.ci/offline python ...`. The floor is a Python that only imports the
-libraries that come before a first request.
+libraries that moot can't start without.
 
 --hook stages each commit in a scratch clone, and times the pre-commit hook with no model, beside
 a Python that only imports four standard modules.
@@ -30,8 +30,9 @@ from support.server import Server, chat_completion
 MODEL = "gpt-6.2-sol"
 MOOT = [str(Path(sys.executable).with_name("moot"))]
 BARE_PYTHON = [sys.executable, "-c", "import asyncio, json, sqlite3, subprocess"]
-LIBRARIES = "asyncio, sqlite3, click, msgspec, jinja2, httpx2, httpcore2, anyio._backends._asyncio"
+LIBRARIES = "asyncio, hashlib, sqlite3, tomllib, ast_grep_py, click, msgspec, platformdirs"
 FLOOR = [sys.executable, "-c", f"import gc; gc.disable(); import {LIBRARIES}; gc.freeze()"]
+FLOOR_WITH_HTTP = [*FLOOR[:2], f"{FLOOR[2]}; import pycurl"]
 
 
 class SlowModel:
@@ -65,7 +66,7 @@ def run_once(command, folder, model):
     """Overhead in seconds, kB sent, and peak MB."""
     usage = measured(command, folder)
     busy, sent = model.take() if model else (0, 0)
-    if usage.code not in (0, 1) or (model and not sent and command is not FLOOR):
+    if usage.code not in (0, 1) or (model and not sent and command is not FLOOR_WITH_HTTP):
         sys.exit(f"{command[0]} did not review the change:\n{usage.output}")
     return usage.seconds - busy, sent / 1e3, usage.megabytes
 
@@ -91,7 +92,7 @@ def reviews(options):
         commands = {"moot": [*MOOT, *ours]}
         if options.peer:
             commands["peer"] = [options.peer.absolute(), "review", "--from", base, "--to", head]
-        commands["floor"] = FLOOR
+        commands["floor"] = FLOOR_WITH_HTTP
         compare(revisions, commands, options.repository, options.runs, model)
     model.server.close()
 
@@ -106,7 +107,8 @@ def hooks(options, clone):
         git("update-ref", "refs/heads/timed", f"{commit}^")
         git("symbolic-ref", "HEAD", "refs/heads/timed")
         git("read-tree", commit)
-        commands = {"moot": [*MOOT, "hook", "run", "pre-commit"], "python": BARE_PYTHON}
+        hook = [*MOOT, "hook", "run", "pre-commit"]
+        commands = {"moot": hook, "python": BARE_PYTHON, "floor": FLOOR}
         compare(commit, commands, clone, options.runs)
 
 
