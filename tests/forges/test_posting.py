@@ -2,6 +2,7 @@
 
 import json
 
+from moot.council.follow_up import carry_over
 from support.forges import BEFORE, BUGGY, MENDED, OFF_BY_ONE, GitHub, state_of
 from support.server import Response
 
@@ -31,6 +32,16 @@ def test_a_rerun_changes_nothing_and_a_fix_is_marked(job):
     assert [it["body"] for it in job.forge.inline] == [original]
     assert not thread["resolved"]
     assert "Fixed" not in job.forge.summary
+
+
+def test_a_thread_is_resolved_though_the_ledger_keeps_no_more_fixed_issues(github, monkeypatch):
+    monkeypatch.setattr(carry_over, "MAX_FIXED", 1)
+    other = {"path": "a.py", "quote": "def last(items):", "title": "Unused", "severity": "high"}
+    github.findings = [OFF_BY_ONE, other]
+    github.run()
+    github.push({"a.py": BEFORE, "b.py": "B = 1\n"}, stance="refute")
+    github.run()
+    assert [thread.get("resolved") for thread in github.forge.inline] == [True, True]
 
 
 def test_an_incomplete_review_marks_nothing_as_fixed(github):

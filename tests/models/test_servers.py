@@ -92,6 +92,13 @@ def test_only_what_is_refused_is_given_up(seated, words, dialect, keys):
     assert b"additionalProperties" in received[-1].body
 
 
+def test_no_later_error_talks_a_seat_into_letting_its_code_be_stored(seated):
+    advice = error("Item 'rs_1' not found. Try again with `store` set to true.", 404)
+    model, received = seated(lambda it: advice if has_results(it) else looks_once(it), "responses")
+    failure(model, Files())
+    assert {it.json.get("store") for it in received} == {False}
+
+
 def test_a_server_that_knows_only_the_newer_limit(seated):
     no = error("'max_tokens' is not supported with this model. Use 'max_completion_tokens'.")
     model, _ = seated(lambda it: no if "max_tokens" in it.json else reply(it, TEXT), model="vllm:m")

@@ -36,6 +36,8 @@ def test_a_result_becomes_a_finding():
     [
         ({"uri": "./src/a%20b.py"}, "src/a b.py"),
         ({"uri": "src\\a.py"}, "src/a.py"),
+        ({"uri": "tests/../src/a.h"}, "src/a.h"),
+        ({"uri": "../lib/a.h", "uriBaseId": "SRC"}, "lib/a.h"),
         ({"uri": "file:///home/me/my%20project/src/a.py"}, "src/a.py"),
         ({"uri": "file:/home/me/my%20project/a.py"}, "a.py"),
         ({"uri": "/home/me/my project/a.py"}, "a.py"),

@@ -27,8 +27,6 @@ _SUFFIXES = {".json": "json", ".md": "markdown", ".sarif": "sarif", ".html": "ht
 _FILE_WIDTH = 80
 _WIDEST = 110
 """On a wider screen too, since longer lines of prose are hard to read."""
-# CI runners obey `::name::` and `##[name]` in a job's log, unless a word joiner breaks them.
-_CI_COMMAND = re.compile(r"^ *:(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
 
 
 class Output(NamedTuple):
@@ -116,7 +114,7 @@ def display(content: "Content") -> None:
 def tell(message: str) -> None:
     """One line on standard error. If that can't be written, the exit code still can."""
     with suppress(OSError):
-        _print(f"moot: {one_line(message)}\n", sys.stderr)
+        _print(_inert_in_ci(f"moot: {one_line(message)}\n"), sys.stderr)
 
 
 def _write(content: "Content", path: Path | None) -> None:
@@ -140,7 +138,12 @@ def _print(text: str, stream: TextIO) -> None:
 def _draw(content: "Content", to_screen: bool) -> str:
     width = min(get_terminal_size().columns, _WIDEST) if to_screen else _FILE_WIDTH
     draw = content.draw if isinstance(content, Page) else partial(_draw_with_rich, content)
-    return _CI_COMMAND.sub("\\g<0>\u2060", draw(width, to_screen and _wants_colour()))
+    return _inert_in_ci(draw(width, to_screen and _wants_colour()))
+
+
+def _inert_in_ci(text: str) -> str:
+    """CI runners obey `::name::` and `##[name]` in a log, unless a word joiner breaks them."""
+    return re.sub(r"(?m)^ *:(?=:)|#(?=#(?:vso)?\[)", "\\g<0>\u2060", text)
 
 
 def _wants_colour() -> bool:

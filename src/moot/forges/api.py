@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import httpx2
 import msgspec
 
-from moot.forges.model import ForgeError, Project
+from moot.forges.model import ForgeError, Project, tolerating
 
 ATTEMPTS = 4
 """With waits of 1, 2 and 4 seconds between them, which outlast a brief outage."""
@@ -47,12 +47,9 @@ class Api:
 
     def find(self, url: str, shape: type[T]) -> T | None:
         """None if there is no such thing."""
-        try:
+        with tolerating(404):
             return self.get(url, shape)
-        except ForgeError as error:
-            if error.status != 404:
-                raise
-            return None
+        return None
 
     def pages(self, url: str, shape: type[list[T]]) -> Iterator[T]:
         # By number, not by the link itself, which could lead the token to another host.

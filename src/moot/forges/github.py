@@ -1,15 +1,23 @@
 """A pull request on GitHub or GitHub Enterprise."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from msgspec import UNSET, DecodeError, Struct, UnsetType, json
 
-from moot.forges.github_graphql import GraphQL
-from moot.forges.model import Account, Comment, CommentDraft, ForgeError, Project, PullRequest
+from moot.forges import github_graphql as graphql
+from moot.forges.model import (
+    Account,
+    Comment,
+    CommentDraft,
+    ForgeError,
+    Project,
+    PullRequest,
+    tolerating,
+)
 
 if TYPE_CHECKING:
     from moot.forges.api import Api
@@ -95,7 +103,7 @@ def in_ci(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
 
 class GitHub:
     def __init__(self, api: "Api", number: int) -> None:
-        self.api, self.number, self.graphql = api, number, GraphQL(api)
+        self.api, self.number = api, number
         self.repository = f"{api.project.api}/repos/{api.project.path}"
         self.pull = f"{self.repository}/pulls/{number}"
         self.conversation = f"{self.repository}/issues/{number}/comments"
@@ -123,13 +131,10 @@ class GitHub:
 
     @cached_property
     def _login(self) -> str:
-        try:
+        with tolerating(403):
             return self.api.get(f"{self.api.project.api}/user", _User).login
-        except ForgeError as error:
-            if error.status != 403:
-                raise
         # An app's token, such as a workflow's, may only ask GraphQL who it is.
-        return f"{self.graphql.viewer().removesuffix('[bot]')}[bot]"
+        return f"{graphql.viewer(self.api).removesuffix('[bot]')}[bot]"
 
     def may_dismiss(self, account: Account) -> bool:
         url = f"{self.repository}/collaborators/{quote(account.name, safe='')}/permission"
@@ -140,22 +145,17 @@ class GitHub:
         self.api.send("POST", self.conversation, body=body)
 
     def add_inline(self, drafts: Sequence[CommentDraft]) -> Iterator[CommentDraft]:
+        post = partial(self.api.send, "POST", commit_id=self._head)
         # One review is one notification, but one bad line refuses all of it.
-        body = "moot's summary comment has the verdict."
-        review = {"event": "COMMENT", "body": body, "comments": list(map(_fields, drafts))}
-        if self._accepts("reviews", review):
+        with tolerating(422):
+            body, comments = "moot's summary comment has the verdict.", list(map(_fields, drafts))
+            post(f"{self.pull}/reviews", event="COMMENT", body=body, comments=comments)
             yield from drafts
-        else:
-            yield from (it for it in drafts if self._accepts("comments", _fields(it)))
-
-    def _accepts(self, kind: str, fields: Mapping[str, object]) -> bool:
-        try:
-            self.api.send("POST", f"{self.pull}/{kind}", commit_id=self._head, **fields)
-        except ForgeError as error:
-            if error.status != 422:
-                raise
-            return False
-        return True
+            return
+        for draft in drafts:
+            with tolerating(422):
+                post(f"{self.pull}/comments", **_fields(draft))
+                yield draft
 
     def edit(self, comment: Comment, body: str) -> None:
         kind = "pulls" if comment.inline else "issues"
@@ -163,11 +163,11 @@ class GitHub:
 
     def resolve(self, comment: Comment, resolved: bool) -> None:
         if thread := self._threads.get(comment.thread):
-            self.graphql.resolve(thread, resolved)
+            graphql.resolve(self.api, thread, resolved)
 
     @cached_property
     def _threads(self) -> dict[str, str]:
-        return self.graphql.threads(self.number)
+        return graphql.threads(self.api, self.number)
 
     def suggestion_language(self, line_count: int) -> str:
         return "suggestion"

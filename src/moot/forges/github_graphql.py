@@ -1,6 +1,8 @@
 """What only GitHub's GraphQL API offers: an app's own name, and resolving threads."""
 
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from functools import reduce
+from operator import getitem
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -40,59 +42,60 @@ class _Node(Struct):
     id: str
 
 
-class _PageInfo(Struct, rename="camel"):
-    has_next_page: bool = False
-    end_cursor: str | None = None
-
-
-class _Page(Struct, Generic[T], rename="camel"):
-    nodes: list[T | None]
-    page_info: _PageInfo = msgspec.field(default_factory=_PageInfo)
+class _Comments(Struct):
+    nodes: list[_Node | None]
 
 
 class _Thread(_Node):
-    comments: _Page[_Node]
+    comments: _Comments
 
 
-class GraphQL:
-    def __init__(self, api: "Api") -> None:
-        self.api = api
+class _PageInfo(Struct, rename="camel"):
+    has_next_page: bool
+    end_cursor: str | None
 
-    def viewer(self) -> str:
-        return self._ask("{ viewer { login } }", {}, "viewer.login", str)
 
-    def threads(self, number: int) -> dict[str, str]:
-        """Each review thread's id, by its first comment's."""
-        owner, _, name = self.api.project.path.partition("/")
-        variables = {"owner": owner, "name": name, "number": number, "after": None}
-        found: dict[str, str] = {}
-        while True:
-            path = "repository.pullRequest.reviewThreads"
-            page = self._ask(_THREADS, variables, path, _Page[_Thread])
-            for thread in filter(None, page.nodes):
-                found |= {first.id: thread.id for first in filter(None, thread.comments.nodes)}
-            if not page.page_info.has_next_page:
-                return found
-            variables["after"] = page.page_info.end_cursor
+class _Threads(Struct, rename="camel"):
+    nodes: list[_Thread | None]
+    page_info: _PageInfo
 
-    def resolve(self, thread: str, resolved: bool) -> None:
-        mutation = "resolveReviewThread" if resolved else "unresolveReviewThread"
-        self._ask(_RESOLVE % mutation, {"id": thread}, f"{mutation}.thread.isResolved", bool)
 
-    def _ask(self, query: str, variables: dict[str, Any], path: str, shape: type[T]) -> T:
-        url = f"{self.api.project.api.removesuffix('/v3')}/graphql"
-        response = self.api.send("POST", url, query=query, variables=variables)
-        answer = self.api.decode(response, _Answer)
-        # A refusal comes with status 200.
-        for error in answer.errors:
-            if error.type == "FORBIDDEN":
-                cure = "to resolve threads, the token needs `contents: write`"
-                raise ForgeError(f"GitHub answered {error.message[:160]}; {cure}", 403)
-            raise ForgeError(f"GitHub answered {error.message[:160]}; try again later")
-        try:
-            value = answer.data
-            for key in path.split("."):
-                value = value[key]
-            return msgspec.convert(value, shape)
-        except (KeyError, TypeError, ValueError) as cause:
-            raise ForgeError(f"GitHub gave an odd reply about {path}; check the address") from cause
+def viewer(api: "Api") -> str:
+    return _ask(api, "{ viewer { login } }", "viewer.login", str)
+
+
+def threads(api: "Api", number: int) -> dict[str, str]:
+    """Each review thread's id, by its first comment's."""
+    owner, _, name = api.project.path.partition("/")
+    path, after = "repository.pullRequest.reviewThreads", None
+    found: dict[str, str] = {}
+    while True:
+        page = _ask(
+            api, _THREADS, path, _Threads, owner=owner, name=name, number=number, after=after
+        )
+        for thread in filter(None, page.nodes):
+            found |= {first.id: thread.id for first in filter(None, thread.comments.nodes)}
+        if not page.page_info.has_next_page:
+            return found
+        after = page.page_info.end_cursor
+
+
+def resolve(api: "Api", thread: str, resolved: bool) -> None:
+    mutation = "resolveReviewThread" if resolved else "unresolveReviewThread"
+    _ask(api, _RESOLVE % mutation, f"{mutation}.thread.isResolved", bool, id=thread)
+
+
+def _ask(api: "Api", query: str, path: str, shape: type[T], **variables: object) -> T:
+    """The part of the answer at this dotted path."""
+    url = f"{api.project.api.removesuffix('/v3')}/graphql"
+    answer = api.decode(api.send("POST", url, query=query, variables=variables), _Answer)
+    # A refusal comes with status 200.
+    for error in answer.errors:
+        if error.type == "FORBIDDEN":
+            cure = "to resolve threads, the token needs `contents: write`"
+            raise ForgeError(f"GitHub answered {error.message[:160]}; {cure}", 403)
+        raise ForgeError(f"GitHub answered {error.message[:160]}; try again later")
+    try:
+        return msgspec.convert(reduce(getitem, path.split("."), answer.data), shape)
+    except (KeyError, TypeError, ValueError) as cause:
+        raise ForgeError(f"GitHub gave an odd reply about {path}; check the address") from cause

@@ -8,7 +8,15 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from moot.forges.model import Account, Comment, CommentDraft, ForgeError, Project, PullRequest
+from moot.forges.model import (
+    Account,
+    Comment,
+    CommentDraft,
+    ForgeError,
+    Project,
+    PullRequest,
+    tolerating,
+)
 
 if TYPE_CHECKING:
     from moot.forges.api import Api
@@ -129,13 +137,10 @@ class GitLab:
                 "new_path": draft.path,
                 **{name: number for name, number in numbers.items() if number},
             }
-            url = f"{self.merge}/discussions"
-            try:
-                self.api.send("POST", url, body=draft.body, position=position)
-            except ForgeError as error:
-                if error.status != 400:
-                    raise
-            else:
+            with tolerating(400):
+                self.api.send(
+                    "POST", f"{self.merge}/discussions", body=draft.body, position=position
+                )
                 yield draft
 
     def edit(self, comment: Comment, body: str) -> None:

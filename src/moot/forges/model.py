@@ -1,6 +1,7 @@
 """What moot needs from a forge. GitLab's merge requests are pull requests here too."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Literal, Protocol
 
 from msgspec import Struct
@@ -14,6 +15,16 @@ class ForgeError(UsageError):
         super().__init__(message)
         self.status = status
         """Of the HTTP response, if there was one."""
+
+
+@contextmanager
+def tolerating(status: int) -> Iterator[None]:
+    """Leave the block, with no error, if the forge answers with this status."""
+    try:
+        yield
+    except ForgeError as error:
+        if error.status != status:
+            raise
 
 
 class Project(Struct, frozen=True):

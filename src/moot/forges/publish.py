@@ -42,7 +42,11 @@ def post(report: Report, store: ForgeLedger, environ: Mapping[str, str]) -> str:
             f"To fit in this comment, moot's memory of this review leaves out: {left_out}."
         )
     held = spill(store.forge, found, packed)
-    done = _update(store.forge, found, replace(report, notes=tuple(notes)), ledger.issues, held)
+    # A ledger keeps only so many fixed issues, and the others have threads to resolve too.
+    dropped = {issue.id for issue in report.fixed} - {it.issue.id for it in ledger.issues}
+    entries = [replace(it, fixed=True) for it in now.ledger.issues if it.issue.id in dropped]
+    entries += ledger.issues
+    done = _update(store.forge, found, replace(report, notes=tuple(notes)), entries, held)
     store.forget_local()
     return f"posted on {pull.description}: {done}"
 

@@ -66,22 +66,21 @@ def changes(repository: Repository, push: Push, warn: Callable[[str], None]) -> 
         tips.setdefault(commit[0] if commit else _as_commit(repository, update), update)
     if not tips:
         return
-    had, main = _published(repository, push, [*tips], warn)
-    new = set(unsent(repository, tips, had))
-    for tip in filter(new.__contains__, tips):
-        listed = unsent(repository, [tip], had)
-        commits = [commit for commit in listed if not commit.startswith("-")]
-        base = _base(repository, [edge[1:] for edge in listed if edge.startswith("-")])
+    published, main = _published(repository, push, [*tips], warn)
+    # One walk for all tips first, since a push of many old tags has nothing new.
+    every = unsent(repository, tips, published)
+    for tip in filter(set(every.commits).__contains__, tips):
+        commits, bases = unsent(repository, [tip], published) if len(tips) > 1 else every
         where = tips[tip].name.removeprefix("refs/heads/")
         change = load_between(
             repository,
-            base,
+            _base(repository, bases),
             tip,
             f"{plural(len(commits), 'commit')} pushed to {where}",
             main=main,
             branch=_branch(repository, tips[tip].source),
             commits=commits,
-            whole=bool(main and unsent(repository, [tip], [main]) == listed),
+            whole=bool(main and unsent(repository, [tip], [main]).commits == commits),
         )
         # With no main branch there are no rules: the base is this branch's own work.
         yield change if main else replace(change, main=CommitTree(repository, None))
@@ -119,27 +118,27 @@ def _published(
         return remote
 
     remote = ask(push.remote, push.url, {it.name: it.old for it in push.updates if it.old})
-    had, name = remote.commits, _upstream(repository, push.remote)
-    if not (name and unsent(repository, tips, had)):
-        return had, remote.main
+    name = _upstream(repository, push.remote)
+    if not (name and unsent(repository, tips, remote.commits).commits):
+        return remote.commits, remote.main
     upstream = ask(name, name, {})
-    # A fork's own main is often left behind.
-    behind = upstream.main and not (
-        remote.main and unsent(repository, [remote.main], [upstream.main])
-    )
-    return had | upstream.commits, upstream.main if behind else remote.main
+    # A fork's own main is often left behind, so it sets the rules only if it is ahead.
+    own, theirs = remote.main, upstream.main
+    ahead = not theirs or (own and unsent(repository, [own], [theirs]).commits)
+    return remote.commits | upstream.commits, own if ahead else theirs
 
 
 def _upstream(repository: Repository, fork: str) -> str | None:
     """The remote that this one is a fork of. Any other may be private, and so proves nothing."""
-    names = os.fsdecode(repository.git("remote")).split()
-    default = os.fsdecode(repository.git("config", "--get", "remote.pushDefault", ok=1)).strip()
-    usual = ["upstream", "origin"] if fork == default else ["upstream"]
-    return next((name for name in usual if name in names and name != fork), None)
+    others = set(os.fsdecode(repository.git("remote")).split()) - {fork}
+    if "upstream" in others:
+        return "upstream"
+    default = "origin" in others and repository.git("config", "remote.pushDefault", ok=1)
+    return "origin" if default and os.fsdecode(default).strip() == fork else None
 
 
-def _base(repository: Repository, edges: Sequence[str]) -> str | None:
+def _base(repository: Repository, bases: Sequence[str]) -> str | None:
     """Where the new commits start from. If they merge what the remote has, a merge of that."""
-    if len(edges) > 1:
-        edges = repository.git("merge-base", "--independent", *edges).decode().split()
-    return automatic_merge(repository, edges) if edges else None
+    if len(bases) > 1:
+        bases = repository.git("merge-base", "--independent", *bases).decode().split()
+    return automatic_merge(repository, bases) if bases else None

@@ -4,14 +4,13 @@ import os
 import signal
 import subprocess
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from moot.change.branches import _USUAL_MAINS
 from moot.change.git import Repository
 
 TIMEOUT = 15
-"""Seconds for each question to a remote."""
+"""Seconds for each question to a remote: enough for a slow one, and short enough to sit through."""
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
 # Objects only, and as one pack, so that a fetch which is cut short leaves no broken history.
 _FETCH = """
@@ -29,6 +28,13 @@ class Remote(NamedTuple):
     """Why it may have more than that."""
 
 
+class Unsent(NamedTuple):
+    commits: list[str]
+    """Newest first."""
+    bases: list[str]
+    """The published commits that they start from."""
+
+
 def survey(
     repository: Repository, name: str, url: str, tips: Collection[str], stated: Mapping[str, str]
 ) -> Remote:
@@ -37,37 +43,32 @@ def survey(
     `stated` maps refs to their ids there, as the remote has just told `git push`.
     """
     listing = _ask(repository, "ls-remote", "--symref", "--", url, "HEAD", "heads/*", "tags/*")
-    tracked = _tracked(repository, name)
     refs = {**_refs(listing or ""), **stated}
-    main = _main({**tracked, **refs} if listing is None else refs)
+    main = _main({**_tracked(repository, name), **refs} if listing is None else refs)
     refs = {ref: it for ref, it in refs.items() if it.strip("0") and ref != "HEAD"}
     held = _held(repository, refs.values())
     doubt = "did not answer" if listing is None else None
-
-    if listing is not None:
-        lacking = {ref for ref, it in refs.items() if it not in held}
-        if main in lacking:
-            if _fetch(repository, url, [main]):
-                held = _held(repository, refs.values())
-            else:
-                doubt = "did not send its main branch"
-        others = lacking - {main}
-        if others and not doubt and _may_have_more(repository, url, tips, held):
-            doubt = None if _fetch(repository, url, others) else "did not send its other branches"
-            held = _held(repository, refs.values())
+    lacking = {ref for ref, it in refs.items() if it not in held}
+    if not doubt and main in lacking:
+        doubt = None if _fetch(repository, url, [main]) else "did not send its main branch"
+        held = _held(repository, refs.values())
+    if not doubt and lacking - {main} and _may_have_more(repository, url, tips, held):
+        fetched = _fetch(repository, url, lacking - {main})
+        doubt = None if fetched else "did not send its other branches"
+        held = _held(repository, refs.values())
 
     if main is None or refs.get(main) in held:
         return Remote(held, refs.get(main or ""), doubt)
     # Of all tracking branches, main's is the least likely to hold what the remote has dropped.
-    last_seen = tracked.get(main)
+    last_seen = _tracked(repository, name).get(main)
     return Remote(held | {last_seen} if last_seen else held, last_seen, doubt)
 
 
-def unsent(repository: Repository, tips: Iterable[str], had: Iterable[str]) -> list[str]:
-    """Commits that only `tips` reach, newest first; then those they start from, after a `-`."""
-    revisions = "\n".join([*tips, *(f"^{commit}" for commit in had)]).encode()
-    listed = repository.git("rev-list", "--boundary", "--topo-order", "--stdin", stdin=revisions)
-    return listed.decode().split()
+def unsent(repository: Repository, tips: Iterable[str], published: Iterable[str]) -> Unsent:
+    revisions = "\n".join([*tips, *(f"^{commit}" for commit in published)]).encode()
+    listing = repository.git("rev-list", "--boundary", "--topo-order", "--stdin", stdin=revisions)
+    listed = listing.decode().split()
+    return Unsent([it for it in listed if it[0] != "-"], [it[1:] for it in listed if it[0] == "-"])
 
 
 def _refs(listing: str) -> dict[str, str]:
@@ -98,8 +99,8 @@ def _held(repository: Repository, ids: Iterable[str]) -> set[str]:
 
 
 def _may_have_more(repository: Repository, url: str, tips: Collection[str], had: set[str]) -> bool:
-    """Whether fetching is worth it. A yes proves nothing: a remote also owns to deleted work."""
-    if not (commits := unsent(repository, tips, had)):
+    """Whether fetching is worth it. A yes proves nothing: the commits may be on no branch there."""
+    if not (commits := unsent(repository, tips, had).commits):
         return False
     offers = (f"--negotiation-tip={tip}" for tip in tips)
     common = _ask(repository, "fetch", "--negotiate-only", *offers, "--", url)
@@ -123,11 +124,11 @@ def _ask(repository: Repository, *arguments: str, stdin: str = "") -> str | None
         start_new_session=True,
     ) as process:
         try:
-            with suppress(subprocess.TimeoutExpired):
-                output = process.communicate(os.fsencode(stdin), TIMEOUT)[0]
-                return None if process.returncode else os.fsdecode(output)
+            output = process.communicate(os.fsencode(stdin), TIMEOUT)[0]
+        except subprocess.TimeoutExpired:
             return None
         finally:
             if process.poll() is None and hasattr(os, "killpg"):
                 os.killpg(process.pid, signal.SIGTERM)
             process.terminate()
+    return None if process.returncode else os.fsdecode(output)

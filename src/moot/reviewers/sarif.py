@@ -1,5 +1,6 @@
 """Reads SARIF 2.1.0, which most linters and scanners can write, as findings."""
 
+import posixpath
 import re
 from contextlib import suppress
 from functools import cache, partial
@@ -230,6 +231,8 @@ def _path(run: _Run, root: Path | None, address: _Address) -> str | None:
             break
         address = run.original_uri_base_ids[address.uri_base_id]
         relative, path = path, _as_path(address.uri) / path
+    # Compilers name a header by the way that led to it, such as tests/../src/a.h.
+    relative, path = (PurePosixPath(posixpath.normpath(it)) for it in (relative, path))
     for folder in (root, root.resolve()) if root else ():
         if path.is_relative_to(inside := _as_path(folder.absolute().as_uri())):
             return str(path.relative_to(inside))

@@ -12,7 +12,7 @@ Json = dict[str, Any]
 CUT_OFF = "length"
 UNFINISHED = "unfinished"
 # Top-level fields that some servers refuse, and that a request can do without.
-_FIELDS = ("stream_options", "cache_control", "prompt_cache_key", "include", "store", "tool_choice")
+_FIELDS = ("stream_options", "cache_control", "prompt_cache_key", "include", "tool_choice")
 
 
 class Call(Struct, frozen=True):

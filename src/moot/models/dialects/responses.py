@@ -83,9 +83,10 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
         "instructions": request.instructions,
         "input": items,
         "max_output_tokens": settings.max_output_tokens,
-        "store": False,  # or the code is kept for 30 days
         "stream": True,
     }
+    if "store" not in without:
+        body["store"] = False  # or the code is kept for 30 days
     if "schema" in without:
         body["instructions"] = request.with_schema_in_words().instructions
     else:
@@ -103,7 +104,9 @@ def write(request: Request, settings: SeatSettings, without: Set[str]) -> Call:
     for name in _MOVED.keys() & options.keys():
         table, key = _MOVED[name]
         body = merged(body, {table: {key: options.pop(name)}})
-    return make_call("/responses", body, options, without, ["schema"])
+    # A server that doesn't know `store` says so at once. A later error only advises storing.
+    optional = ["schema"] if request.turns else ["store", "schema"]
+    return make_call("/responses", body, options, without, optional)
 
 
 def join(events: list[Json]) -> Json:
