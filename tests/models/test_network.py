@@ -10,6 +10,7 @@ import threading
 import pytest
 import trustme
 
+from moot.models import http
 from moot.models.base import SeatError, Usage
 from support.models import REVIEW, ask, request, seat
 from support.server import Response, Server, chat_completion
@@ -57,6 +58,14 @@ def test_plain_http_goes_through_the_proxy_with_its_login(serve, monkeypatch, va
     assert ask(seated("http://model.invalid/v1")).text == TEXT
     assert proxy.received[0].path == "http://model.invalid/v1/chat/completions"
     assert proxy.received[0].headers["proxy-authorization"] == "Basic bWU6cEBzcw=="
+
+
+@pytest.mark.parametrize("exempt", ["model.invalid:8000", ".invalid", "*"])
+def test_a_server_in_no_proxy_gets_no_proxy(monkeypatch, exempt):
+    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
+    assert http._proxy_for("http://model.invalid:8000/v1")
+    monkeypatch.setenv("NO_PROXY", exempt)
+    assert not http._proxy_for("http://model.invalid:8000/v1")
 
 
 def test_https_is_tunnelled_so_that_the_proxy_reads_nothing(secure, monkeypatch):

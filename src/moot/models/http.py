@@ -130,10 +130,12 @@ class Session:
 
 
 def _proxy_for(url: str) -> str:
-    """Empty for none. libcurl itself leaves out the hosts in NO_PROXY."""
+    """Empty for none."""
     if on_this_machine(url):  # Code that is meant for this machine must not leave it.
         return ""
-    from urllib.request import getproxies
+    from urllib.request import getproxies, proxy_bypass
 
-    proxies = getproxies()
-    return proxies.get(urlsplit(url).scheme) or proxies.get("all", "")
+    # libcurl reads NO_PROXY too, for its ranges of addresses, but knows no HOST:PORT there.
+    proxies, server = getproxies(), urlsplit(url)
+    named = proxies.get(server.scheme) or proxies.get("all", "")
+    return "" if not named or proxy_bypass(server.netloc) else named

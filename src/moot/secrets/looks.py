@@ -83,7 +83,7 @@ def is_at_least(value: str, least: Look) -> bool:
     start = value[:_ENOUGH]
     if least is Look.RANDOM or (least is Look.CHOSEN and not re.search(r"\d", start)):
         odd, pairs = _odd_pairs(start)
-        if odd < max(pairs / 3, 3):
+        if odd < max(pairs / 3, 3) and not (start.isalnum() and _is_jumbled(start)):
             return False
     return look(value) >= least
 
@@ -103,8 +103,7 @@ def _look(value: str) -> Look:
     solid = sum(map(str.isalnum, value)) >= 0.65 * len(value)
     numeric = re.search(r"[A-Za-z][^\w\s/:=]?(?:\d|[_.-]\d{3})|\d[^\w\s/:=.-]?[A-Za-z]", bare)
     oddest = max((0.47 if numeric or pairs >= 16 else 0.6) * pairs, 5)
-    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", bare)
-    jumbled = len(bare) >= 10 and value.isalnum() and len(bare) < 2.5 * len(pieces)
+    jumbled = value.isalnum() and _is_jumbled(bare)
     if solid and pairs >= 7 and (odd >= oddest or jumbled) and (max(runs) >= 7 or min(runs) >= 4):
         return Look.RANDOM
     symbol = re.search(r"[!@#$%^&*?+=~]", bare)
@@ -125,6 +124,10 @@ def _odd_pairs(value: str) -> tuple[int, int]:
     trimmed = re.sub(r"(?<=[a-z]{3})\W+$|^\W+", "", value)
     pairs = re.findall(r"(?=([A-Za-z][!-,0-9;-^`-~]|[!-,0-9;-^`-~][A-Za-z]))", trimmed)
     return len(pairs) - sum(map(_COMMON_PAIRS.__contains__, pairs)), len(pairs)
+
+
+def _is_jumbled(value: str) -> bool:
+    return 10 <= len(value) < 2.5 * len(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value))
 
 
 def _is_pattern(value: str) -> bool:

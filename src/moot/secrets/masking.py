@@ -40,7 +40,7 @@ def mask(text: str) -> str:
 
     A random secret's mask ends in a short hash, so that readers can tell two apart.
     """
-    return _Masker([(text, Style.CODE)]).hide(text, Style.CODE)
+    return _Masker([(text, Style.UNKNOWN)]).hide(text, Style.UNKNOWN)
 
 
 def mask_file(path: str, text: str) -> str:

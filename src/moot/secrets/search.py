@@ -6,7 +6,7 @@ A file is searched on both sides, and again after each round of masking.
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from moot.secrets.looks import Look, look
@@ -14,24 +14,21 @@ from moot.secrets.spans import Hidden, Style, find
 
 # A blank line, or in JSON the end of an object.
 _PARAGRAPH_END = r"\n(?:\n|(?<=\},\n))"
-# Farther than a telling name reaches past either.
-_MARGIN = 400
+# Farther than a telling name, or a secret, reaches past either.
+_MARGIN = 300
 
 
 class Search:
     def __init__(self) -> None:
-        # Paragraphs in which nothing was found, each after the one that came before it.
-        self._clean: dict[Style, set[tuple[str, str]]] = defaultdict(set)
+        # Hashes of the paragraphs in which nothing was found, each with its margins.
+        self._clean: dict[Style, set[int]] = defaultdict(set)
 
     def find(self, text: str, style: Style) -> list[Hidden]:
         starts = [0, *(found.end() for found in re.finditer(_PARAGRAPH_END, text)), len(text)]
-        paragraphs = (text[start:end] for start, end in pairwise(starts))
-        keys, clean = list(pairwise(["", *paragraphs])), self._clean[style]
-        spans = [
-            (first + start, first + end, strong)
-            for first, last in _around(starts, (n for n, it in enumerate(keys) if it not in clean))
-            for start, end, strong in find(text[first:last], style)
-        ]
+        keys = [hash(text[max(a - _MARGIN, 0) : b + _MARGIN]) for a, b in pairwise(starts)]
+        clean = self._clean[style]
+        unknown = (number for number, key in enumerate(keys) if key not in clean)
+        spans = [*dict.fromkeys(_search(text, style, starts, _around(starts, unknown)))]
         if style is Style.CODE:
             spans = _without_variables(text, spans)
         clean.update(keys)
@@ -39,12 +36,30 @@ class Search:
         return spans
 
 
+def _search(
+    text: str, style: Style, starts: Sequence[int], stretches: Iterable[tuple[int, int]]
+) -> Iterator[Hidden]:
+    done = 0
+    for first, last in stretches:
+        spans, stop = [], last
+        while stop > done:
+            spans, done = find(text[first:stop], style), stop
+            # A list of secrets may run on, since each one extends the reach.
+            if any(first + end + _MARGIN > stop for _, end, _ in spans):
+                stop = _next_start(starts, 2 * stop - first)
+        yield from ((first + start, first + end, strong) for start, end, strong in spans)
+
+
+def _next_start(starts: Sequence[int], position: int) -> int:
+    return starts[min(bisect_left(starts, position), len(starts) - 1)]
+
+
 def _around(starts: Sequence[int], numbers: Iterable[int]) -> list[tuple[int, int]]:
     """The stretches of whole paragraphs that hold these ones and a margin on each side."""
     runs: list[tuple[int, int]] = []
     for number in numbers:
         first = starts[max(bisect_right(starts, starts[number] - _MARGIN) - 1, 0)]
-        last = starts[min(bisect_left(starts, starts[number + 1] + _MARGIN), len(starts) - 1)]
+        last = _next_start(starts, starts[number + 1] + _MARGIN)
         runs.append((runs.pop()[0] if runs and first <= runs[-1][1] else first, last))
     return runs
 
@@ -58,5 +73,5 @@ def _without_variables(text: str, spans: list[Hidden]) -> list[Hidden]:
         and text[span[0] - 1 : span[0]] in " \t\n(["
         and look(word) < Look.RANDOM
     }
-    declared = {*re.findall(r"\n[ \t]*+(?:\w++ ){0,3}(\w++) :?= ", f"\n{text}")} if bare else set()
+    declared = {*re.findall(r"\n[ \t]*+(?:\w++ ){0,2}(\w++) :?= ", f"\n{text}")} if bare else set()
     return [span for span in spans if bare.get(span) not in declared]

@@ -14,6 +14,7 @@ from moot.secrets import names
 from moot.secrets.escapes import Unescaped
 from moot.secrets.looks import MASK, Look, is_strong, look
 from moot.secrets.scan import Secret, scan
+from moot.syntax import lookup
 
 Hidden = tuple[int, int, bool]
 """A span, and whether its text is too random to be guessed back from a hash."""
@@ -34,8 +35,10 @@ _WHOLE_VALUE = (
 class Style(Enum):
     """What a file's name says of its words."""
 
+    UNKNOWN = auto()
+    """A bare word may be a variable."""
     CODE = auto()
-    """Or anything unknown: a bare word may be a variable."""
+    """So it may, and is one if the text declares it."""
     SETTINGS = auto()
     """A bare word is a value."""
     SECRET_PROGRAM = auto()
@@ -49,22 +52,25 @@ def style_of(paths: list[str], text: str) -> Style:
     if named := list(filter(named_for_credentials, paths)):
         program = all(is_runnable(path, text) for path in named)
         return Style.SECRET_PROGRAM if program else Style.SECRET_SETTINGS
-    return Style.SETTINGS if any(re.search(_SETTINGS_FILE, it) for it in paths) else Style.CODE
+    if any(re.search(_SETTINGS_FILE, path) for path in paths):
+        return Style.SETTINGS
+    return Style.UNKNOWN if any(lookup(path).declarative for path in paths) else Style.CODE
 
 
 def find(text: str, style: Style) -> list[Hidden]:
     shown = Unescaped(text)
     known = spans_of(scan(text, shown))
+    literal = style not in (Style.UNKNOWN, Style.CODE)
     given: list[names.Span] = []
     reaches: list[tuple[int, int, Look]] = []
     for cue in names.cues(shown.text):
-        if span := names.assigned(shown.text, cue, literal=style is not Style.CODE):
+        if span := names.assigned(shown.text, cue, literal=literal):
             given.append(span)
         start, end, least = names.reach(cue)
         if reaches and reaches[-1][1] >= start and reaches[-1][2] is least:
             start = reaches.pop()[0]
         reaches.append((start, end, least))
-    if style not in (Style.CODE, Style.SETTINGS):
+    if literal and style is not Style.SETTINGS:
         reaches = [(0, len(shown.text), Look.CHOSEN)]
         given += _whole_values(shown.text, style)
 
