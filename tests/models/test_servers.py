@@ -218,6 +218,17 @@ def test_streamed_calls_that_share_an_index_or_have_none_stay_apart(seated):
     assert (files.asked, received[1].body.count(b"tool_call_id")) == (["a", "b", "c"], 3)
 
 
+def test_chunks_of_reasoning_go_back_as_one_and_not_token_by_token(seated):
+    def thinking(text):
+        return {"type": "thinking", "thinking": [{"type": "text", "text": text}]}
+
+    pieces = ["", [thinking("Let me ")], [thinking("think.")], TEXT[:9], TEXT[9:]]
+    events = [{"choices": [{"delta": {"content": piece}}]} for piece in pieces]
+    answer = ask(seated(lambda _: event_stream([*events, "[DONE]"]))[0])
+    assert answer.text == TEXT
+    assert answer.echo[0]["content"] == [thinking("Let me think."), {"type": "text", "text": TEXT}]
+
+
 def test_anthropic_says_why_it_stopped_and_a_schema_miss_is_tried_again(seated):
     details = {"stop_details": {"category": "cyber", "explanation": "It looks like an exploit."}}
     caught = failure(

@@ -170,6 +170,18 @@ def test_a_programs_labels_are_no_remark_but_its_failure_is():
 
 
 @pytest.mark.parametrize(
+    "reply",
+    [
+        {"findings": [FINDING, {"path": "a.py", "line": 3, "severity": "high"}]},
+        {"findings": [FINDING, {"title": "SQLi", "severity": "grave"}]},
+        {"findings": [], "issues": [{"title": "SQLi"}]},
+    ],
+)
+def test_a_programs_unreadable_finding_is_kept_though_it_holds_no_sentence(reply):
+    assert read_review(json.dumps(reply), "r", False).unparsed
+
+
+@pytest.mark.parametrize(
     "start", ["</think>", "One {constant} changes.</think>", f"{EMPTY}?</think>"]
 )
 def test_a_lone_closing_tag_ends_the_thinking(start):

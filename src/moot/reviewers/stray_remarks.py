@@ -23,6 +23,7 @@ _COURTESIES = (
 )
 # A program may add `"version": "1.2"`, but these say how its run went.
 _OUTCOME_KEYS = ("status", "result", "verdict", "ok", "success", "complete")
+_FINDING_KEYS = ("findings", "title", "severity")
 
 
 def stray_remarks(prose: str, fields: Iterable[tuple[str, Any]], from_model: bool) -> str:
@@ -35,14 +36,16 @@ def stray_remarks(prose: str, fields: Iterable[tuple[str, Any]], from_model: boo
     return "\n".join([*([] if _is_courtesy(prose) else [prose]), *said])
 
 
-def _may_matter(key: str, value: Any, from_model: bool) -> bool:
+def _may_matter(key: str, value: Any, any_word: bool) -> bool:
+    """Unless `any_word` may matter, a single word or number is taken for a program's label."""
+    any_word = any_word or key.lower() in _FINDING_KEYS
     if isinstance(value, Mapping):
-        return any(_may_matter(name, inner, from_model) for name, inner in value.items())
+        return any(_may_matter(name, inner, any_word) for name, inner in value.items())
     if isinstance(value, list):
-        return any(_may_matter(key, inner, from_model) for inner in value)
+        return any(_may_matter(key, inner, any_word) for inner in value)
     if value is None or (isinstance(value, str) and _is_courtesy(value)):
         return False
-    if from_model or (isinstance(value, str) and " " in value):
+    if any_word or (isinstance(value, str) and " " in value):
         return True
     return key.lower() in _OUTCOME_KEYS and value not in (True, "pass", "success")
 

@@ -45,6 +45,6 @@ def _continues(first: Any, piece: Any) -> bool:
         return False
     if any(len({first.get(key), piece.get(key)} - {None, ""}) > 1 for key in ("id", "type")):
         return False
-    # Some servers number no call, and go on with only its arguments.
-    function = piece.get("function")
-    return piece.get("index") is not None or (function is not None and not function.get("name"))
+    if function := piece.get("function"):  # Some servers number no call, but name it only once.
+        return piece.get("index") is not None or not function.get("name")
+    return piece.get("index") is not None or piece.get("type") in ("text", "thinking")
