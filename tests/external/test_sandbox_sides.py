@@ -136,10 +136,14 @@ def test_ignore_hides_dependencies_from_seats_and_not_from_the_tests(repo, patte
 def test_a_files_secret_is_masked_where_the_tests_print_it_bare(repo, line):
     secret = TOKEN[4:18]
     repo.commit({"settings.py": line.format(secret)})
-    xml = f'<testsuite><testcase name="test_a[app-{secret}]"/></testsuite>'
-    done = as_the_tests(repo, f"echo got {secret} from sha256sum; echo '{xml}' >junit.xml")
-    assert done.run.output == "got MASKED_SECRET from sha256sum\n"
-    assert b"test_a[app-MASKED_SECRET]" in done.reports[0]
+    done = as_the_tests(repo, f"echo got {secret} from password sha256sum")
+    assert done.run.output == "got MASKED_SECRET from password sha256sum\n"
+
+
+def test_the_tests_output_keeps_the_words_that_a_seat_could_read_anyway(repo):
+    repo.commit({"a.py": "total = 1\n", "b.csv": "total,Zoë\n".encode("utf-16"), "c.csv": "Link"})
+    done = as_the_tests(repo, "echo total Zoë; cat c.csv", ignore=["*.csv"])
+    assert done.run.output == "total IGNORED_TEXT\nIGNORED_TEXT"
 
 
 def test_masking_leaves_a_sound_program_as_it_is(repo):

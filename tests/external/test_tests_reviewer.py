@@ -1,6 +1,7 @@
 """The `tests` reviewer, in the real sandbox, with shell scripts, pytest and Node."""
 
 import sys
+import zlib
 
 import pytest
 
@@ -177,10 +178,9 @@ def test_node_reports_by_name(repo):
     assert "b::works" not in review.findings[0].detail
 
 
-def test_a_suite_that_was_red_is_not_held_against_the_change(repo):
-    review = reviewed(repo, SHELL | {"lib.sh": BROKEN}, {"lib.sh": BROKEN + "x=1\n"}, ALL)
-    assert review.findings == ()
-    assert "can't be told" in review.notes[0]
+def test_a_red_suite_that_names_no_test_is_never_a_pass(repo):
+    with pytest.raises(SeatError, match="fails on both sides"):
+        reviewed(repo, SHELL | {"lib.sh": BROKEN}, {"lib.sh": BROKEN + "x=1\n"}, ALL)
 
 
 def test_a_flaky_test_doesnt_block(repo, tmp_path, monkeypatch):
@@ -230,7 +230,7 @@ def test_hunks_that_no_test_notices_are_one_low_issue_riskiest_first(repo):
     [
         ("no-such-runner", "exits 127"),
         (f"{sys.executable} -m no_such_runner", "No module named"),
-        (PYTEST, "no test can be loaded"),
+        (PYTEST, "no test's result"),
         ("sleep 30", "time ran out"),
     ],
 )
@@ -242,7 +242,7 @@ def test_a_command_that_cant_run_is_never_a_pass(repo, command, said):
 
 
 def test_deleting_the_test_script_is_never_a_pass(repo):
-    with pytest.raises(SeatError, match="can't run"):
+    with pytest.raises(SeatError, match="can't be compared"):
         reviewed(repo, SHELL, {"tests/a.sh": None}, "sh tests/a.sh")
 
 
@@ -254,22 +254,17 @@ def test_code_that_ends_the_run_with_success_is_never_a_pass(repo):
 @pytest.mark.parametrize(
     ("options", "files", "said"),
     [
-        ("mistyped/", {}, "no test can be loaded"),
-        ("-k mistyped", {}, "no test can be loaded"),
-        ("", {"conftest.py": "import absent\n"}, "no test can be loaded"),
-        ("-x", {"test_a.py": RED}, "--maxfail=0"),
+        ("mistyped/", {}, "no test's result"),
+        ("-k mistyped", {}, "no test's result"),
+        ("", {"conftest.py": "import absent\n"}, "no test's result"),
+        ("-x", {"test_a.py": RED}, "stop at a failure"),
+        ("test_a.py && sh more.sh", {"test_a.py": RED}, "stop at a failure"),
     ],
 )
 def test_a_pytest_run_that_never_reaches_the_broken_test_is_no_pass(repo, options, files, said):
     after = {"calc.py": CALC.replace("2", "3")}
     with pytest.raises(SeatError, match=said):
         reviewed(repo, PYTHON | files, after, f"{PYTEST} {options}", **READ)
-
-
-def test_a_note_says_that_a_red_suite_hides_the_next_command(repo):
-    before, after = PYTHON | {"test_a.py": RED}, {"calc.py": CALC + "# b\n"}
-    review = reviewed(repo, before, after, f"{PYTEST} && false", **READ)
-    assert "may not have run" in review.notes[0]
 
 
 EACH = "import calc, pytest\n@pytest.mark.parametrize('n', {})\ndef test_n(n):\n    assert n > 0\n"
@@ -289,6 +284,20 @@ def test_a_failing_parameter_blocks_if_the_source_gives_it_and_is_never_named(re
     assert finding.rule == rule
     assert "test_calc::test_n" in finding.detail
     assert "777" not in f"{finding.title} {finding.detail} {review.notes}"
+
+
+def test_an_ignored_file_is_in_no_finding_proof_or_cached_run(repo):
+    rows = "open('private/rows.txt').read().split(',')"
+    before = {"calc.py": "LIMIT = 20\n", "private/rows.txt": "Zelda_Hyrule,4111222233"}
+    before["test_calc.py"] = EACH.format(rows).replace("n > 0", "len(n) < calc.LIMIT")
+    repo.commit(before)
+    repo.commit({"calc.py": "LIMIT = 2\n"})
+    cache = Memory()
+    review = review_again(repo, PYTEST, cache, ignore=["private/"], **READ)
+    assert rules(review) == ["test-broken"]
+    assert "len('IGNORED_TEXT_IGNORED_TEXT')" in review.proofs[0].new.output
+    kept = f"{review}{[zlib.decompress(run) for run in cache.values()]}"
+    assert [word for word in ("Zelda", "Hyrule", "4111") if word in kept] == []
 
 
 class Memory(dict):

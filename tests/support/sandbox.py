@@ -48,8 +48,7 @@ def reviewed(repo, before, after, test, cache=None, **settings):
     return review_again(repo, test, cache, **settings)
 
 
-def review_again(repo, test, cache=None, **settings):
+def review_again(repo, test, cache=None, **options):
     change = load_change(Repository.find(repo.root), commit="HEAD")
-    settings = RunSettings(test=test, **settings)
-    with closing(Runner(change, settings, repo.root, lambda path: False)) as runner:
-        return asyncio.run(tests.review(change, runner, settings, cache))
+    with runner_for(repo, test=test, **options) as runner:
+        return asyncio.run(tests.review(change, runner, runner.settings, cache))

@@ -4,19 +4,17 @@ import asyncio
 import os
 import re
 import threading
-import weakref
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile, mkdtemp
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from moot.change.content import text_of
-from moot.change.credentials import named_for_credentials
 from moot.change.model import Change
 from moot.errors import UsageError
 from moot.findings import Run, Script
@@ -24,40 +22,33 @@ from moot.sandbox import SandboxError, selftest
 from moot.sandbox.box import Sandbox
 from moot.sandbox.cell import View, remove
 from moot.sandbox.settings import RunSettings
-from moot.secrets import mask, mask_file
-from moot.secrets.scan import scan
+from moot.secrets import mask
 from moot.text import one_line
 from moot.workspace import dependencies, snapshots
-from moot.workspace.copies import Copy, folders_of
-from moot.workspace.printed import PrintedSecrets
-from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot, is_program
+from moot.workspace.copies import Copies, folders_of
+from moot.workspace.files import Side
+from moot.workspace.private import MaskedFiles, PrivateWords
+from moot.workspace.snapshots import EXECUTABLE, LINK, Blobs, Entry, Snapshot
 
-Side = Literal["old", "new"]
 Result = TypeVar("Result")
 
-MAX_OUTPUT = 8_000
-"""Characters of a run's output that are kept."""
-_MAX_COMMAND_BYTES = 100_000
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# About 2,000 tokens a side, which a seat's conversation can afford many times.
+_MAX_OUTPUT_CHARS = 8_000
+# Linux takes 128 KiB for one argument, and 255 bytes for a file's name.
+_MAX_COMMAND_BYTES, _MAX_PATH_BYTES = 100_000, 250
 
 
 class Tested(NamedTuple):
     run: Run
+    """With its output redacted."""
+    raw_output: str
     reports: list[bytes]
-    """The XML files that the command wrote, masked only in tests' parameters."""
-
-
-class _Lane:
-    """Runs that wait for each other, and the copies that they take turns with."""
-
-    def __init__(self, width: int) -> None:
-        self.turn = asyncio.Semaphore(width)
-        self.idle: list[Copy] = []
-        self.hidden: list[Path] = []
-        """What these runs don't see of the dependency folders."""
+    """The XML files that the command wrote, as it wrote them."""
 
 
 class Runner:
+    """Every coroutine may raise SandboxError."""
+
     old: Snapshot
     new: Snapshot
     blobs: Blobs
@@ -66,48 +57,51 @@ class Runner:
     def __init__(
         self, change: Change, settings: RunSettings, root: Path, ignored: Callable[[str], bool]
     ) -> None:
-        self._change, self._settings, self._root, self._ignored = change, settings, root, ignored
-        cores = os.cpu_count() or 1
-        # Apart, so that a slow suite never keeps a seat waiting.
-        self._seats, self._tests = _Lane(min(4, max(2, cores // 2))), _Lane(1 if cores < 4 else 2)
-        self._checking: asyncio.Future[None] | None = None
-        self._starting: asyncio.Future[None] | None = None
-        self._masking: asyncio.Future[dict[Side, Snapshot]] | None = None
+        self.settings = settings
+        self._change, self._root = change, root
+        # A file that is moved to a name under `ignore` is as private at its old name.
+        moved = {file.source for file in change.files if ignored(file.path)}
+        self._ignored = lambda path: path in moved or ignored(path)
+        self._steps: dict[object, asyncio.Future[None]] = {}
+        self._threads = ThreadPoolExecutor()
         self._cleanup = ExitStack()
-        weakref.finalize(self, self._cleanup.close)
-        self._closed = False
-        self._disk = threading.Lock()
+        self._closed = threading.Event()
 
     async def check(self) -> None:
-        """Test the sandbox. Raises SandboxError."""
-        self._checking = self._checking or _shared(self._check())
-        await asyncio.shield(self._checking)
+        """Test the sandbox."""
+        await self._once(self._check)
 
     async def start(self) -> None:
         """The same, and read both sides."""
-        self._starting = self._starting or _shared(self._start())
-        await asyncio.shield(self._starting)
+        await self._once(self._start)
 
-    async def run(self, script: Script, side: Side) -> Run:
+    def warm_up(self) -> None:
+        """Mask and copy both sides in the background, so that a seat's first run needn't."""
+        self._once(self._prepare_for_seats).cancel()
+
+    async def run(self, script: Script, side: Side | Snapshot) -> Run:
         """Run a script for a seat: without the files under `ignore`, and with secrets masked."""
-        await self.start()
-        self._masking = self._masking or _shared(self._in_thread(self._for_seats))
-        files = (await asyncio.shield(self._masking))[side]
         if "\0" in script.command or len(script.command.encode()) > _MAX_COMMAND_BYTES:
             raise ValueError("the command is too long or holds a NUL; put the script in `text`")
+        await self._once(self._prepare_for_seats)
+        real = {"old": self.old, "new": self.new}[side] if isinstance(side, str) else side
+        files = await self._in_thread(lambda: self._masked.of(real))
         if script.path:
             path = self._script_path(script.path, files)
             content = (script.text or "").encode(errors="replace")
-            blob_id = await self._in_thread(lambda: self.blobs.add(content))
-            files = {**files, path: Entry(EXECUTABLE, blob_id)}
-        return (await self._run(self._seats, script.command, files, None)).run
+            files[path] = Entry(EXECUTABLE, await self._in_thread(lambda: self.blobs.add(content)))
+        run, _ = await self._run(self._seat_copies, script.command, files)
+        return Run(run.exit, _shortened(mask(run.output)))
 
     async def test(self, command: str, files: Snapshot, timeout: float | None = None) -> Tested:
-        """Run a trusted command on any mixture of `old` and `new`. No seat may see the result."""
-        return await self._run(self._tests, command, files, timeout)
+        """Run a trusted command on any mixture of `old` and `new`, unmasked."""
+        run, reports = await self._run(self._test_copies, command, files, timeout)
+        plain = re.sub(r"\x1b\[[0-9;]*m", "", run.output)  # A colour's code would join a word.
+        return Tested(Run(run.exit, _shortened(await self.redact(plain))), plain, reports)
 
-    async def edited(self, entry: Entry | None, text: str) -> Entry:
-        return await self._in_thread(lambda: self.blobs.edited(entry, text))
+    async def redact(self, text: str) -> str:
+        """What the tests wrote, without the words of secrets and of the files under `ignore`."""
+        return await self._in_thread(lambda: self._private.redact(text))
 
     def surroundings(self) -> str:
         """A digest of what commands see besides their files. Installing a package changes it."""
@@ -118,71 +112,74 @@ class Runner:
         # A version manager touches its shims whenever a shell starts.
         folders = [f for f in folders if f.name != "shims" and os.access(f, os.F_OK)]
         times = [(str(folder), folder.stat().st_mtime_ns) for folder in folders]
-        seen = [ascii((self._root, times, view.env)), self._settings]
+        ignored = sorted(filter(self._ignored, {*self.old, *self.new}))
+        seen = [ascii((self._root, times, view.env, ignored)), self.settings]
         return sha256(msgspec.json.encode(seen)).hexdigest()
 
     def close(self) -> None:
         """End every command, and delete the copies."""
-        self._closed = True
-        with self._disk:
-            self._cleanup.close()
+        self._closed.set()
+        self._threads.shutdown()
+        self._cleanup.close()
+
+    def _once(self, step: Callable[[], Awaitable[None]]) -> asyncio.Future[None]:
+        """A step that many wait for, and that goes on if one of them is cancelled."""
+        if step not in self._steps:
+            self._steps[step] = asyncio.ensure_future(step())
+            # Or asyncio would print the error of a step that nobody waits for any more.
+            self._steps[step].add_done_callback(lambda done: done.cancelled() or done.exception())
+        return asyncio.shield(self._steps[step])
 
     async def _in_thread(self, work: Callable[[], Result]) -> Result:
-        def guarded() -> Result:
-            with self._disk:
-                if self._closed:
-                    raise SandboxError("the review has ended")
-                try:
-                    return work()
-                except (OSError, UsageError, RecursionError) as error:
-                    cure = "check the space in TMPDIR, or review with --no-run"
-                    raise SandboxError(one_line(f"can't copy the code: {error}; {cure}")) from None
-
-        return await asyncio.to_thread(guarded)
+        snapshots.require_open(self._closed)
+        try:
+            return await asyncio.wrap_future(self._threads.submit(work))
+        except (OSError, UsageError, RecursionError) as error:
+            cure = "check the space in TMPDIR, or review with --no-run"
+            raise SandboxError(one_line(f"can't copy the code: {error}; {cure}")) from None
 
     async def _check(self) -> None:
         await self._in_thread(self._open)
         await selftest.check(self._sandbox)
 
-    async def _start(self) -> None:
-        await self.check()
-        self.old, self.new = await self._in_thread(lambda: snapshots.take(self._change, self.blobs))
-        self._printed = PrintedSecrets(self.old.items() | self.new.items(), self.blobs)
-
     def _open(self) -> None:
         repository = snapshots.repository_of(self._change)
         self._root = repository.root
-        self._folder = Path(mkdtemp(prefix="moot-")).resolve()
-        self._cleanup.callback(remove, self._folder)
-        self.blobs = Blobs(repository, self._cleanup.enter_context(TemporaryFile()))  # noqa: SIM115
-        self._dependencies = dependencies.find(repository, self._settings.read)
-        self._sandbox = Sandbox(self._settings, self._root, self._dependencies)
+        folder = Path(mkdtemp(prefix="moot-")).resolve()
+        self._cleanup.callback(remove, folder)
+        self.blobs = Blobs(repository, self._cleanup.enter_context(TemporaryFile()), self._closed)  # noqa: SIM115
+        self._masked = MaskedFiles(self.blobs, self._ignored)
+        self._dependencies = dependencies.find(repository, self.settings.read)
         self._caches = tuple(dependencies.caches(self._dependencies))
+        self._sandbox = Sandbox(self.settings, self._root, self._dependencies)
         self._cleanup.callback(self._sandbox.close)
+        # Apart, so that a slow suite never keeps a seat waiting. A proof runs on two sides at once.
+        at_once = min(4, max(2, (os.cpu_count() or 1) // 2))
+        self._seat_copies = Copies(folder, self.blobs, at_once)
+        self._test_copies = Copies(folder, self.blobs, 1)
 
-    def _for_seats(self) -> dict[Side, Snapshot]:
-        """A script could print a secret in a form that no mask knows, so the files are masked."""
-        self._seats.hidden = dependencies.private(self._root, self._dependencies, self._ignored)
-        shown: dict[tuple[str, Entry], Entry] = {}
-        for path, entry in self.old.items() | self.new.items():
-            if not (self._closed or self._ignored(path)):
-                text = None if entry.mode == LINK else text_of(path, self.blobs[entry.id])
-                masked = _masked(path, text) if text else None
-                shown[path, entry] = self.blobs.edited(entry, masked) if masked else entry
-        # A file that is moved to a name under `ignore` is as private at its old name.
-        moved = {file.source for file in self._change.files if self._ignored(file.path)}
-        sides: dict[Side, Snapshot] = {"old": self.old, "new": self.new}
-        return {
-            side: {p: shown[p, e] for p, e in files.items() if (p, e) in shown and p not in moved}
-            for side, files in sides.items()
-        }
+    async def _start(self) -> None:
+        await self.check()
+        self.old, self.new = await self._in_thread(lambda: snapshots.take(self._change, self.blobs))
+        files = self.old.items() | self.new.items()
+        self._private = PrivateWords(files, self.blobs, self._ignored)
+
+    async def _prepare_for_seats(self) -> None:
+        def prepare() -> None:
+            self._ignored_dependencies = dependencies.private(
+                self._root, self._dependencies, self._ignored
+            )
+            sides = map(self._masked.of, (self.old, self.new))
+            self._seat_copies.idle = [*map(self._seat_copies.take, sides)]
+
+        await self.start()
+        await self._in_thread(prepare)
 
     def _script_path(self, given: str, files: Snapshot) -> str:
-        path = PurePosixPath(given)
-        name, parts = str(path), [part.lower() for part in path.parts]
-        if path.is_absolute() or not parts or {"..", ".git"} & {*parts} or not name.isprintable():
+        name = str(PurePosixPath(given))
+        if not (snapshots.is_inside(name) and name.isprintable()):
             why = "must be a file's name inside the repository"
-        elif len(name.encode()) > 250:
+        elif len(name.encode()) > _MAX_PATH_BYTES:
             why = "is too long"
         elif folders_of([name]) & files.keys() or (name in files and files[name].mode == LINK):
             why = "goes through a link or a file"
@@ -195,47 +192,24 @@ class Runner:
         raise ValueError(f"the path {given[:300]!r} {why}")
 
     async def _run(
-        self,
-        lane: _Lane,
-        command: str,
-        files: Snapshot,
-        timeout: float | None,
-    ) -> Tested:
-        async with lane.turn:
-            folders = folders_of(files)
-            copy = await self._in_thread(lambda: self._filled(lane, files, folders))
-            if self._closed:
-                raise SandboxError("the review has ended")
-            view = self._view(lane, files, folders)
+        self, copies: Copies, command: str, files: Snapshot, timeout: float | None = None
+    ) -> tuple[Run, list[bytes]]:
+        for_tests = copies is self._test_copies
+        async with copies.turn:
+            copy = await self._in_thread(lambda: copies.take(files))
+            snapshots.require_open(self._closed)
+            view = self._view(files, copy.folders, [] if for_tests else self._ignored_dependencies)
             run = await self._sandbox.run(
                 command, copy.cell, size=copy.size, view=view, timeout=timeout
             )
-            reports: list[bytes] = []
-            if run.exit is None:  # It may be huge, or still in use by a wrapper's container.
+            if run.exit is None:  # The copy may be huge, or still in use by a wrapper's container.
                 await self._in_thread(lambda: remove(copy.cell.folder))
-            else:
-                if lane is self._tests:
-                    reports = await self._in_thread(
-                        lambda: list(map(self._printed.mask_report, copy.reports()))
-                    )
-                lane.idle.append(copy)
-        output = run.output
-        if lane is self._tests:  # Unlike a seat's, its files aren't masked.
-            output = await self._in_thread(lambda: self._printed.mask(_COLOUR.sub("", run.output)))
-        return Tested(Run(run.exit, _shortened(mask(output))), reports)
+                return run, []
+            reports = await self._in_thread(lambda: list(copy.reports())) if for_tests else []
+            copies.idle.append(copy)
+            return run, reports
 
-    def _filled(self, lane: _Lane, files: Snapshot, folders: set[str]) -> Copy:
-        if lane.idle:
-            copy = lane.idle.pop()
-            with suppress(OSError):  # The last command may have left what can't be put back.
-                copy.fill(files, folders)
-                return copy
-            remove(copy.cell.folder)
-        copy = Copy(self._folder, self.blobs, lambda: self._closed)
-        copy.fill(files, folders)
-        return copy
-
-    def _view(self, lane: _Lane, files: Snapshot, folders: set[str]) -> View:
+    def _view(self, files: Snapshot, folders: set[str], also_hidden: list[Path]) -> View:
         """Without dependency folders that would cover a side's own files, or follow its links."""
         view = self._sandbox.view
         names = {path: path.relative_to(self._root).as_posix() for path in self._dependencies}
@@ -243,38 +217,14 @@ class Runner:
             p for p, n in names.items() if n in folders or files.keys() & {n, *folders_of([n])}
         ]
         readable = tuple(path for path in view.readable if path not in covering)
-        hidden = (*view.hidden, *self._caches, *lane.hidden)
+        hidden = (*view.hidden, *self._caches, *also_hidden)
         hidden = tuple(path for path in hidden if not any(map(path.is_relative_to, covering)))
         return replace(view, readable=readable, hidden=hidden)
 
 
-def _masked(path: str, text: str) -> str | None:
-    """The file with its secrets masked, or None if it has none.
-
-    Masking also guesses from the lines around, which would change what sound programs do. So
-    a program's line is masked only if it gives itself away.
-    """
-    if (masked := mask_file(path, text)) == text:
-        return None
-    if not is_program(path, text) or named_for_credentials(path):
-        return masked
-    sure = {text[start:end] for secret in scan(text) for start, end in secret.spans}
-    return "\n".join(
-        hidden if hidden != line and (mask(line) != line or any(s in line for s in sure)) else line
-        for line, hidden in zip(text.split("\n"), masked.split("\n"), strict=True)
-    )
-
-
-def _shared(work: Awaitable[Result]) -> asyncio.Future[Result]:
-    """Work that many wait for. If they are all cancelled, asyncio mustn't print its error."""
-    future = asyncio.ensure_future(work)
-    future.add_done_callback(lambda done: done.cancelled() or done.exception())
-    return future
-
-
 def _shortened(output: str) -> str:
     """Failures are mostly reported last, so the end gets more room."""
-    if len(output) <= MAX_OUTPUT:
+    if len(output) <= _MAX_OUTPUT_CHARS:
         return output
-    head = MAX_OUTPUT // 4
-    return f"{output[:head]}\n[... output left out ...]\n{output[head - MAX_OUTPUT :]}"
+    head = _MAX_OUTPUT_CHARS // 4
+    return f"{output[:head]}\n[... output left out ...]\n{output[head - _MAX_OUTPUT_CHARS :]}"

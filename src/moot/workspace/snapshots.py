@@ -2,6 +2,7 @@
 
 import os
 import stat
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -11,13 +12,14 @@ from moot.change.credentials import holds_credentials, named_for_credentials
 from moot.change.git import Repository, native, split_names
 from moot.change.git_trees import CommitTree, GitTree, IndexTree
 from moot.change.limits import MAX_FILE_BYTES
-from moot.change.model import Change, FileChange, FileStatus
+from moot.change.model import SUBMODULE_MODE, Change, FileChange, FileStatus
 from moot.errors import UsageError
 from moot.sandbox import SandboxError
 from moot.syntax import is_code
 from moot.text import one_line
 
-PLAIN, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
+# Several copies are on disk at once.
 MAX_BYTES = 2 * 2**30
 _SETTINGS = (".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".properties")
 
@@ -32,27 +34,30 @@ Snapshot = Mapping[str, Entry]
 
 
 class Blobs:
-    """Contents by id, in one temporary file."""
+    """Contents by id, in one temporary file. Once `closed` is set, any work on them ends."""
 
-    def __init__(self, repository: Repository, file: IO[bytes]) -> None:
-        self._repository = repository
-        self._file = file
+    def __init__(self, repository: Repository, file: IO[bytes], closed: threading.Event) -> None:
+        self._repository, self._file, self._closed = repository, file, closed
+        self._writing = threading.Lock()
         self._places: dict[str, tuple[int, int]] = {}
 
     def __getitem__(self, blob_id: str) -> bytes:
+        require_open(self._closed)
         return os.pread(self._file.fileno(), *self._places[blob_id])
 
     def add(self, content: bytes, blob_id: str | None = None) -> str:
         blob_id = blob_id or self._repository.object_id("blob", content)
-        if blob_id not in self._places:
+        require_open(self._closed)
+        with self._writing:
             if self._file.tell() + len(content) > MAX_BYTES:
                 raise SandboxError(
                     f"the repository's files are over the limit of {MAX_BYTES >> 30} GiB "
                     "for a copy; review with --no-run"
                 )
-            self._places[blob_id] = (len(content), self._file.tell())
-            self._file.write(content)
-            self._file.flush()
+            if blob_id not in self._places:
+                self._places[blob_id] = (len(content), self._file.tell())
+                self._file.write(content)
+                self._file.flush()
         return blob_id
 
     def fetch(self, repository: Repository, blob_ids: Iterable[str]) -> None:
@@ -76,6 +81,11 @@ class Blobs:
         return Entry(mode, self.add(text.encode(errors="replace")))
 
 
+def require_open(closed: threading.Event) -> None:
+    if closed.is_set():
+        raise SandboxError("the review has ended")
+
+
 def is_program(path: str, text: str) -> bool:
     """Code that runs, as against settings, data and prose."""
     return (is_code(path) and not path.endswith(_SETTINGS)) or text.startswith("#!")
@@ -90,9 +100,14 @@ def repository_of(change: Change) -> Repository:
 def take(change: Change, blobs: Blobs) -> tuple[Snapshot, Snapshot]:
     """The old side and the new, without credential files."""
     assert isinstance(change.base, GitTree)
-    old = _stored(change.base, blobs)
+
+    def stored(tree: GitTree) -> dict[str, Entry]:
+        commit = tree.id if isinstance(tree, CommitTree) else None
+        return dict(_listed(tree.repository, commit, blobs))
+
+    old = stored(change.base)
     if isinstance(change.head, CommitTree | IndexTree):
-        new = _stored(change.head, blobs)
+        new = stored(change.head)
     else:
         old, new = _overlaid(change, old, blobs)
     # From both sides, so that one doesn't fail for lack of a file that the other has.
@@ -104,7 +119,7 @@ def take(change: Change, blobs: Blobs) -> tuple[Snapshot, Snapshot]:
     withheld |= {file.path for file in change.files if file.source in withheld}
     withheld |= {file.source for file in change.files if file.path in withheld}
     old, new = (
-        {path: entry for path, entry in side.items() if _is_inside(path) and path not in withheld}
+        {path: entry for path, entry in side.items() if is_inside(path) and path not in withheld}
         for side in (old, new)
     )
     return old, new
@@ -122,11 +137,11 @@ def _overlaid(
         if file.status not in (FileStatus.MODIFIED, FileStatus.DELETED):
             old.pop(file.path, None)
     for file in (file.original or file for file in change.files):
-        if SUBMODULE in (file.old_mode, file.new_mode):
+        if SUBMODULE_MODE in (file.old_mode, file.new_mode):
             continue
         if file.status is not FileStatus.ADDED and file.before is not None:
             old[file.source] = blobs.edited(base.get(file.source), file.before, file.old_mode)
-        if file.status is FileStatus.DELETED or not _is_inside(file.path):
+        if file.status is FileStatus.DELETED or not is_inside(file.path):
             continue
         if change.head:
             new.update(_on_disk(repository_of(change).root, file.path, blobs))
@@ -135,13 +150,8 @@ def _overlaid(
     return old, new
 
 
-def _is_inside(path: str) -> bool:
+def is_inside(path: str) -> bool:
     return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
-
-
-def _stored(tree: GitTree, blobs: Blobs) -> dict[str, Entry]:
-    commit = tree.id if isinstance(tree, CommitTree) else None
-    return dict(_listed(tree.repository, commit, blobs))
 
 
 def _listed(
@@ -153,11 +163,13 @@ def _listed(
     entries = {
         path: Entry(fields[:6], fields.split()[2 if commit else 1])
         for fields, path in rows
-        if _is_inside(path)
+        if is_inside(path)
     }
-    blobs.fetch(repository, (entry.id for entry in entries.values() if entry.mode != SUBMODULE))
+    blobs.fetch(
+        repository, (entry.id for entry in entries.values() if entry.mode != SUBMODULE_MODE)
+    )
     for path, entry in entries.items():
-        folder = repository.root / native(path) if entry.mode == SUBMODULE else None
+        folder = repository.root / native(path) if entry.mode == SUBMODULE_MODE else None
         if folder is None:
             yield path, entry
         elif folder.resolve() == folder and (folder / ".git").exists():

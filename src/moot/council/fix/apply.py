@@ -17,9 +17,7 @@ from moot.council.fix.file_edits import AlreadyApplied, FileDraft, Replacement
 from moot.council.fix.try_in_sandbox import Contents, Trial, Trials
 from moot.errors import UsageError
 from moot.findings import Issue
-from moot.reviewers.tests.suite import Suite
 from moot.sandbox import SandboxError
-from moot.store.cache import ReplyCache
 from moot.store.history import History, Past
 from moot.synthesis.fixes import NoFix, replacement
 from moot.workspace.runner import Runner
@@ -174,15 +172,11 @@ async def _trials(
             tell(note)
         yield None
         return
-    ignored = matcher(config.ignore, "`ignore`")
-    make_runner = partial(Runner, change, config.run, repository.root, ignored)
+    runner = Runner(change, config.run, repository.root, matcher(config.ignore, "`ignore`"))
     try:
-        with closing(make_runner()) as runner:
-            suite = None
-            if config.run.test:
-                await runner.start()
-                suite = Suite(config.run.test, runner, ReplyCache())
-            yield Trials(make_runner, suite)
+        with closing(runner):
+            await runner.start()
+            yield Trials(runner)
     except SandboxError as error:
         raise UsageError(
             f"nothing was applied, as no fix could be tried: {error}; --no-run applies them untried"

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from moot.change.model import Change
 from moot.reviewers.base import Cache, Review, SeatError, Usage
 from moot.reviewers.tests import roles
-from moot.reviewers.tests.checks import Checks, finished
+from moot.reviewers.tests.checks import Checks
 from moot.reviewers.tests.suite import Suite
+from moot.reviewers.tests.usable import finished
 from moot.sandbox import SandboxError
 from moot.sandbox.settings import RunSettings
 from moot.workspace.runner import Runner
-
-__all__ = ["Cache", "review"]
 
 
 async def review(
@@ -23,15 +22,15 @@ async def review(
     risky: Sequence[str] = (),
 ) -> Review:
     """Raises SeatError if the tests can't be run. Its runs see the files under `ignore`."""
-    if not (command := settings.test):
-        return Review()
+    assert settings.test, "this reviewer sits only where there is a command"
     try:
         await runner.start()
-        suite = Suite(command, runner, cache)
-        parts = await asyncio.to_thread(roles.sort, runner.old, runner.new, runner.blobs, command)
+        suite = Suite(settings.test, runner, cache)
+        files = await asyncio.to_thread(
+            roles.sort, runner.old, runner.new, runner.blobs, suite.command
+        )
         new = finished(await suite.on(runner.new), "after")
-        checks = Checks(change, suite, settings, parts, await suite.on(runner.old), new, risky)
-        made = await checks.review()
+        made = await Checks(change, suite, files, await suite.on(runner.old), new, risky).review()
     except SandboxError as error:
         raise SeatError(str(error), usage=Usage()) from error
     suite.save()

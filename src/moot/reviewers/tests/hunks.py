@@ -12,7 +12,6 @@ from moot.change.risk import Level, assess
 from moot.change.trivial import triviality
 from moot.findings import Line
 from moot.reviewers.tests.suite import Outcome, Suite, mixed
-from moot.sandbox.settings import RunSettings
 from moot.workspace.snapshots import is_program
 
 
@@ -64,7 +63,7 @@ def _is_lone_constant(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-class Search:
+class Undoing:
     """Tries the riskiest hunks first, for as long as the budget lasts."""
 
     def __init__(self, change: Change, source: Collection[str], risky: Sequence[str]) -> None:
@@ -77,10 +76,8 @@ class Search:
         self.left = sorted((FileHunk(f, hunk) for f in programs for hunk in f.hunks), key=rank)
         """The hunks not tried yet."""
 
-    async def outcomes(
-        self, suite: Suite, new: Outcome, settings: RunSettings
-    ) -> AsyncIterator[tuple[FileHunk, Outcome]]:
-        files, spent = suite.runner.new, 0.0
+    async def outcomes(self, suite: Suite, new: Outcome) -> AsyncIterator[tuple[FileHunk, Outcome]]:
+        files, settings, spent = suite.runner.new, suite.runner.settings, 0.0
         # Undoing a hunk can make a loop endless.
         timeout = min(settings.timeout, 3 * new.seconds + 5)
         while self.left and spent + new.seconds <= settings.undo_seconds:
@@ -90,7 +87,7 @@ class Search:
                 continue
             other = {}
             if edit.file.status is not FileStatus.ADDED:
-                other[path] = await suite.runner.edited(files.get(path), undone.before or "")
+                other[path] = suite.runner.blobs.edited(files.get(path), undone.before or "")
             outcome = await suite.on(mixed(files, other, [path]), timeout=timeout)
             # A cached run counts at its first cost, so that a repeated review says the same.
             spent += outcome.seconds

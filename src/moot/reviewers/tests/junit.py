@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from xml.etree import ElementTree
 
-from moot.secrets import mask
 from moot.text import one_line
 
 
@@ -23,7 +22,7 @@ _MARKS = {"skipped": CaseResult.SKIPPED, "failure": CaseResult.FAILED, "error": 
 
 
 def results(reports: Iterable[bytes]) -> dict[str, CaseResult]:
-    """By masked name. What isn't JUnit XML, or was cut off, gives nothing."""
+    """By name. What isn't JUnit XML, or was cut off, gives nothing."""
     found: dict[str, CaseResult] = {}
     for report in reports:
         try:
@@ -31,8 +30,7 @@ def results(reports: Iterable[bytes]) -> dict[str, CaseResult]:
             cases = list(_cases(root, ())) if root.tag in ("testsuites", "testsuite") else []
         except (ElementTree.ParseError, ValueError, LookupError, RecursionError):
             continue
-        names = mask("\n".join(name for name, _ in cases)).split("\n")
-        for name, (_, result) in zip(names, cases, strict=False):
+        for name, result in cases:
             found[name] = max(result, found.get(name, CaseResult.ABSENT))
     return found
 
@@ -59,8 +57,5 @@ def _cases(
             # Node gives every test the class "test", and tells them apart by their suites.
             group = child.get("classname", "")
             parts = [*(suites if group == "test" else [group]), child.get("name", "")]
-            marks = [result for tag, result in _MARKS.items() if child.find(tag) is not None]
-            yield (
-                one_line("::".join(filter(None, parts))) or "?",
-                next(iter(marks), CaseResult.PASSED),
-            )
+            marks = (result for tag, result in _MARKS.items() if child.find(tag) is not None)
+            yield one_line("::".join(filter(None, parts))) or "?", next(marks, CaseResult.PASSED)

@@ -1,5 +1,6 @@
 """Runs the project's test command on any set of files, and remembers how it ended."""
 
+import re
 import time
 import zlib
 from collections.abc import Iterable
@@ -19,14 +20,16 @@ from moot.workspace.snapshots import Snapshot
 
 WHOLE = ""
 """Stands for the whole command among the names of tests."""
-_FORMAT = "tests 1"
+_FORMAT = "tests 2"
 _REPORT = "--junitxml=.moot-junit.xml"
 
 
 class Outcome(Struct, frozen=True, dict=True):
     run: Run
     tests: dict[str, CaseResult]
-    """Empty if the command wrote no JUnit XML."""
+    """Empty if the command wrote no JUnit XML. A digest stands for a test's parameters."""
+    stopped_early: bool
+    """Whether a failure kept later tests from running."""
     seconds: float
 
     @cached_property
@@ -43,13 +46,18 @@ class Outcome(Struct, frozen=True, dict=True):
             return CaseResult.PASSED if self.run.exit == 0 else CaseResult.FAILED
         return self._results.get(name, CaseResult.ABSENT)
 
-    @property
+    @cached_property
     def passing(self) -> set[str]:
         return {name for name in (WHOLE, *self._results) if self.of(name) is CaseResult.PASSED}
 
-    @property
+    @cached_property
     def failing(self) -> set[str]:
         return {name for name in (WHOLE, *self._results) if self.of(name) > CaseResult.PASSED}
+
+    @property
+    def failing_tests(self) -> set[str]:
+        """The whole command is among them only if no test is named."""
+        return (self.failing - {WHOLE}) or self.failing
 
 
 class Suite:
@@ -64,15 +72,8 @@ class Suite:
         listing = "\0".join(f"{path}\0{mode}{blob}" for path, (mode, blob) in sorted(files.items()))
         content = f"{_FORMAT} {self._surroundings} {attempt} {listing}"
         key = sha256(content.encode(errors="surrogateescape")).hexdigest()
-        if outcome := self._known.get(key) or self._cached(key):
-            self._known[key] = outcome
-            return outcome
-        began = time.monotonic()
-        # pytest writes a report when asked this way, and other runners ignore the variable.
-        command = f'export PYTEST_ADDOPTS="{_REPORT} $PYTEST_ADDOPTS"; {self.command}'
-        run, reports = await self.runner.test(command, files, timeout)
-        self._known[key] = Outcome(run, junit.results(reports), time.monotonic() - began)
-        self._fresh.add(key)
+        if key not in self._known:
+            self._known[key] = self._cached(key) or await self._run(key, files, timeout)
         return self._known[key]
 
     def save(self) -> None:
@@ -80,6 +81,23 @@ class Suite:
         for key in self._fresh:
             if self._cache is not None and self._known[key].run.exit is not None:
                 self._cache.put(key, zlib.compress(msgspec.json.encode(self._known[key])))
+
+    async def _run(self, key: str, files: Snapshot, timeout: float | None) -> Outcome:
+        began = time.monotonic()
+        # pytest writes a report when asked this way, and other runners ignore the variable.
+        command = f'export PYTEST_ADDOPTS="{_REPORT} $PYTEST_ADDOPTS"; {self.command}'
+        run, printed, reports = await self.runner.test(command, files, timeout)
+        seconds, results = time.monotonic() - began, junit.results(reports)
+        # A name or a parameter can come from a secret, or from a file under `ignore`.
+        shown = (await self.runner.redact("\n".join(map(junit.bare, results)))).split("\n")
+        tests = {
+            name if name == real else f"{name}[{sha256(real.encode()).hexdigest()[:12]}]": result
+            for name, (real, result) in zip(shown, results.items(), strict=False)
+        }
+        chained = run.exit != 0 and "&&" in self.command.partition("pytest")[2]
+        stopped = chained or bool(re.search(r"stopping after \d+ failures", printed))
+        self._fresh.add(key)
+        return Outcome(run, tests, stopped, seconds)
 
     def _cached(self, key: str) -> Outcome | None:
         if self._cache is not None and (stored := self._cache.get(key)):
