@@ -29,6 +29,7 @@ METRICS = ("pair_p", "pair_r", "pair_f1", "review_f1", "ap", "kept", "top_per_pr
 TUNED_FOR = ("pair_f1", "review_f1", "kept")
 GRID = {
     (cluster, "LINK"): (0.2, 0.225, 0.25),
+    (cluster, "START"): (0.75, 1),
     (cluster, "VOTE_BONUS"): (0, 0.25),
     (cluster, "REPEAT"): (0.35, 2),  # No cosine reaches 2.
     (weigh, "VOTE_DECAY"): (0, 0.25),

@@ -1,9 +1,9 @@
 """Reduces a finding to what it is compared by: its terms and its place."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from math import hypot, inf, log
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from math import fsum, inf, log, sqrt
 
 from msgspec import Struct
 
@@ -11,16 +11,11 @@ from moot.findings import Finding
 from moot.synthesis.ground import Placed, squeeze
 from moot.synthesis.words import terms
 
-QUOTED = 0.5
-"""The weight of a term from the quoted code, which another defect there would use as well."""
-UNSHARED = 10
-"""How many terms of a detail count if nobody else uses them. Length must not undo agreement."""
 NEAR = 5
 """Lines. Reviewers cite one defect this far apart."""
-
-_IDENTIFIER = re.compile(r"`[^`]*+`|\b[a-z][a-z\d]*+[A-Z_]\w++")
-
-Vector = Mapping[str, float]
+NEIGHBOURS = 16
+"""More than a council has seats. To keep the cost linear, a finding is compared with no more
+earlier ones than this, and an issue takes no more wordings."""
 
 
 class IndexedFinding(Struct, frozen=True, kw_only=True):
@@ -53,6 +48,7 @@ def claim_of(placed: Placed) -> IndexedFinding:
     detail, code_terms, first = terms(finding.detail), terms(code), placed.line or 0
     # Under a title such as "Logic error", the detail says what is wrong.
     title = terms(finding.title) or detail or frozenset([finding.title.casefold()])
+    identifiers = re.findall(r"`[^`]*+`|\b[a-z][a-z\d]*+[A-Z_]\w++", finding.title)
     return IndexedFinding(
         finding=finding,
         placed=placed,
@@ -60,33 +56,39 @@ def claim_of(placed: Placed) -> IndexedFinding:
         terms=title | detail | terms(finding.rule or ""),
         code=squeeze(code),
         code_terms=code_terms,
-        names=code_terms | terms(" ".join(_IDENTIFIER.findall(finding.title))),
+        names=code_terms | terms(" ".join(identifiers)),
         path=(finding.path or "").replace("\\", "/").removeprefix("./"),
         first=first,
         last=first + code.strip().count("\n") if first and not finding.removed else first,
     )
 
 
-def vectors(claims: Sequence[IndexedFinding]) -> list[Vector]:
-    """TF-IDF vectors of length 1, in which each term counts once."""
-    users = Counter(term for claim in claims for term in claim.terms)
-    rarity = {n: 1 + log((1 + len(claims)) / (1 + n)) for n in set(users.values())}
+class TfIdf:
+    """Compares some findings by their terms, each of which counts once."""
 
-    def vector(claim: IndexedFinding) -> Vector:
-        unshared = sorted(term for term in claim.terms - claim.title if users[term] == 1)
-        # In order, because a sum of floats depends on it.
-        weights = {
-            term: rarity[users[term]] * (QUOTED if term in claim.code_terms else 1)
-            for term in sorted(claim.terms.difference(unshared[UNSHARED:]))
-        }
-        length = hypot(*weights.values())
-        return {term: weight / length for term, weight in weights.items()}
+    def __init__(self, claims: Sequence[IndexedFinding]) -> None:
+        self._terms = [claim.terms for claim in claims]
+        self._users = Counter(term for terms in self._terms for term in terms)
+        total = 1 + len(claims)
+        self._squares = {t: (1 + log(total / (1 + n))) ** 2 for t, n in self._users.items()}
+        self._lengths = [sqrt(self._weight(terms)) for terms in self._terms]
 
-    return [vector(claim) for claim in claims]
+    def cosine(self, a: int, b: int) -> float:
+        return self._weight(self._terms[a] & self._terms[b]) / (self._lengths[a] * self._lengths[b])
 
+    def neighbours(self) -> Iterator[tuple[int, int]]:
+        """Each finding with the earlier ones that share its rarest terms."""
+        users: defaultdict[str, list[int]] = defaultdict(list)
+        for index, own in enumerate(self._terms):
+            found: set[int] = set()
+            for term in sorted(own, key=lambda it: (self._users[it], it)):
+                if room := NEIGHBOURS - len(found):
+                    found.update(users[term][-room:])
+                users[term].append(index)
+            yield from ((other, index) for other in found)
 
-def cosine(a: Vector, b: Vector) -> float:
-    return sum(weight * b[term] for term, weight in a.items() if term in b)
+    def _weight(self, terms: frozenset[str]) -> float:
+        return fsum(map(self._squares.__getitem__, terms))
 
 
 def gap(a: IndexedFinding, b: IndexedFinding) -> float | None:

@@ -1,6 +1,6 @@
 """What proofs and the settings of each path make of merged issues."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -67,21 +67,21 @@ def is_unsettled(issue: Issue, policy: BlockingRules) -> bool:
 def ranked(issues: Iterable[Issue]) -> list[Issue]:
     """Proved issues first, each followed by those that share its cause; else as they came."""
     groups: list[list[Issue]] = []
-    proved: list[list[Issue]] = []
+    by_cause: dict[object, list[Issue]] = {}
     for issue in sorted(
         issues, key=lambda it: (it.dismissed, not it.proved, it.proved and not it.blocking)
     ):
-        if issue.proved and not issue.dismissed:
-            if group := next((it for it in proved if _same_cause(it[0], issue)), None):
-                group.append(replace(issue, cause=group[0].id))
-                continue
-            proved.append([replace(issue, cause=None)])
+        causes = _causes(issue)
+        if group := next((by_cause[it] for it in causes if it in by_cause), None):
+            group.append(replace(issue, cause=group[0].id))
         else:
             groups.append([replace(issue, cause=None)])
-    return [issue for group in (*proved, *groups) for issue in group]
+            by_cause |= dict.fromkeys(causes, groups[-1])
+    return [issue for group in groups for issue in group]
 
 
-def _same_cause(a: Issue, b: Issue) -> bool:
-    same_lines = a.path == b.path and not set(a.code).isdisjoint(b.code)
-    scripts: Sequence[object] = [it and (it.command, it.text) for it in (a.proof, b.proof)]
-    return same_lines or scripts[0] == scripts[1]
+def _causes(issue: Issue) -> list[object]:
+    """Proved issues have one cause if they share a script or a line."""
+    if not (issue.proof and issue.proved) or issue.dismissed:
+        return []
+    return [(issue.proof.command, issue.proof.text), *((issue.path, it) for it in issue.code)]

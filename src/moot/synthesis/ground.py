@@ -20,10 +20,8 @@ SLACK = 3
 PARAPHRASE = 0.25
 """The share of a quote's words that the cited lines must have, if it isn't found as written."""
 
-_FENCE = re.compile(r"^ *```.*$", re.MULTILINE)
-_GUTTER = re.compile(r"^[ \t]*+(?:\d++[ \t]*+[:|]?[ \t]*+)?[-+]?", re.MULTILINE)
-_BREAK = re.compile(r"\n|\.\.\.|…")
-_REMARK = re.compile(r"(?<=\S) ++(?:#|//|<-) .*")
+_GUTTER = r"(?m)^[ \t]*+(?:\d++[ \t]*+[:|]?[ \t]*+)?[-+]?"
+_TRAILING_REMARK = r"(?<=\S) ++(?:#|//|<-) .*"
 
 
 class Placed(NamedTuple):
@@ -50,6 +48,7 @@ class SearchText:
         self.lines: list[Line] = []
         self.numbers: list[int] = []
         self.stands: list[int] = []
+        """Each line's number in the new file; for a removed one, where it stood."""
         for hunk in hunks:
             stands = max(hunk.new_start, 1)
             for line in hunk.lines:
@@ -251,8 +250,8 @@ def _readings(quote: str) -> list[str]:
     """The quote as written, then without the marks and line numbers that came along with it."""
     if not quote.strip():
         return []
-    bare = _FENCE.sub("", quote).strip().strip("`")
-    return [quote, _GUTTER.sub("", bare)]
+    bare = re.sub(r"(?m)^ *```.*$", "", quote).strip().strip("`")
+    return [quote, re.sub(_GUTTER, "", bare)]
 
 
 def _search(
@@ -266,7 +265,8 @@ def _search(
     for quote in map(squeeze, readings):
         if spans := find(quote):
             return quote, spans
-    pieces = [squeeze(piece) for piece in _BREAK.split(_REMARK.sub("", readings[-1]))]
+    code = re.sub(_TRAILING_REMARK, "", readings[-1])
+    pieces = [squeeze(piece) for piece in re.split(r"\n|\.\.\.|…", code)]
     found = {piece: spans for piece in pieces if (spans := find(piece))}
     if 2 * sum(len(piece) for piece in pieces if piece in found) <= sum(map(len, pieces)):
         return "", []

@@ -1,51 +1,50 @@
-"""Whether two claims report one defect, by their words and their places."""
+"""Whether two findings report one defect, by their words and their places."""
 
-from moot.synthesis.claims import NEAR, IndexedFinding, cosine, gap, vectors
+from moot.synthesis.claims import NEAR, IndexedFinding, TfIdf, gap
 
-NEAR_BONUS = 0.5
-"""The share by which nearness raises the cosine. Place alone is nothing: one line, two defects."""
-FAR = 15
-"""Lines. Beyond this, the same words are more likely the same mistake made again."""
+NEAR_FACTOR = 1.5
+"""Most findings on one line are one defect. Place only scales, since some are not."""
 RESTATED = 0.175
-"""The cosine, between two claims alone, at which one says what the other says."""
+"""The cosine of two claims alone at which they say the same. Lower, dismissals hide more."""
 
 
-def likeness(a: IndexedFinding, b: IndexedFinding, words: float) -> float:
-    """The cosine of two claims' words, adjusted for their places."""
+def trust_in_words(a: IndexedFinding, b: IndexedFinding) -> float:
+    """What the cosine of two claims is multiplied by."""
     if a.title.isdisjoint(b.terms) and b.title.isdisjoint(a.terms):
-        return 0.0  # Details can share boilerplate.
-    lines = gap(a, b)
-    if lines is not None and lines <= NEAR:
-        if not _more_than_chance(a, b):
-            return words / (1 + NEAR_BONUS)
-        return words * (1 + NEAR_BONUS / (1 + abs(a.rank - b.rank)))
-    if lines and lines > FAR and (nested(a, b) or not (_mentions(a, b) or _mentions(b, a))):
-        return 0.0
-    return words
+        return 0  # Details can share boilerplate.
+    if (lines := gap(a, b)) is None:
+        return 1
+    if lines <= NEAR:
+        # Ratings that differ by two steps cancel the factor, since they suggest two defects.
+        return _more_than_chance(a, b) * NEAR_FACTOR / (1 + abs(a.rank - b.rank) / 4)
+    # Far apart, they are one only as cause and effect, and then one speaks of the other's code.
+    mentions = (not x.code_terms.isdisjoint(y.terms - y.code_terms) for x, y in ((a, b), (b, a)))
+    return any(mentions) and not nested(a, b)
 
 
 def differ(a: IndexedFinding, b: IndexedFinding) -> bool:
-    """Whether two claims are two defects, however many words they share."""
+    """Whether two claims can't share an issue, however many words they share."""
     lines = gap(a, b)
-    if lines and a.placed.grounded and b.placed.grounded and _twins(a, b):
-        return True
-    if about_other_names(a, b) or (abs(a.rank - b.rank) > 1 and not _contained(a, b)):
-        return True
-    return lines is not None and lines <= NEAR and _contrast(a, b, unless=1)
+    if lines and a.placed.grounded and b.placed.grounded and nested(a, b) and _like_code(a, b):
+        return True  # One mistake, made twice.
+    if abs(a.rank - b.rank) > 1 and not _contained(a, b):
+        return True  # Or a nit would be a second vote for a bug, and spare it the cross-check.
+    near = lines is not None and lines <= NEAR
+    return about_other_names(a, b) or (near and _swaps_a_part(a, b, unless=1))
 
 
 def restates(a: IndexedFinding, b: IndexedFinding) -> bool:
     """Whether two claims about the same code say the same. Stricter than merging: in doubt, no."""
     if a.terms == b.terms:
         return True
-    if differ(a, b) or _contrast(a, b, unless=3):
+    if differ(a, b) or _swaps_a_part(a, b, unless=3):
         return False
     # Each speaks of code that the other doesn't: in a title, or with no code in common.
     named_a, named_b = (claim.terms & (a.names | b.names) for claim in (a, b))
     only_a, only_b = named_a - named_b, named_b - named_a
     if only_a and only_b and (only_a & a.title or only_b & b.title or only_a == named_a):
         return False
-    return _more_than_chance(a, b) and cosine(*vectors([a, b])) >= RESTATED
+    return _more_than_chance(a, b) and TfIdf([a, b]).cosine(0, 1) >= RESTATED
 
 
 def about_other_names(a: IndexedFinding, b: IndexedFinding) -> bool:
@@ -68,7 +67,7 @@ def _more_than_chance(a: IndexedFinding, b: IndexedFinding) -> bool:
     return _contained(a, b) or len((a.terms & b.terms) - (a.code_terms & b.code_terms)) > 1
 
 
-def _contrast(a: IndexedFinding, b: IndexedFinding, *, unless: int) -> bool:
+def _swaps_a_part(a: IndexedFinding, b: IndexedFinding, *, unless: int) -> bool:
     """Whether the titles are one sentence with a part swapped, unless so many other terms agree.
 
     As "Token is exposed in the URL" and "Token is not encoded in the URL".
@@ -79,12 +78,6 @@ def _contrast(a: IndexedFinding, b: IndexedFinding, *, unless: int) -> bool:
     return len((a.terms & b.terms) - topic - a.names - b.names) < unless
 
 
-def _twins(a: IndexedFinding, b: IndexedFinding) -> bool:
-    """Whether the quoted code is much the same, as when one mistake is made twice."""
+def _like_code(a: IndexedFinding, b: IndexedFinding) -> bool:
     shared, either = a.code_terms & b.code_terms, a.code_terms | b.code_terms
     return bool(a.code) and (a.code == b.code or 2 * len(shared) > len(either))
-
-
-def _mentions(a: IndexedFinding, b: IndexedFinding) -> bool:
-    """Whether one claim speaks of the other's code, as when a cause and its effect lie apart."""
-    return not b.code_terms.isdisjoint(a.terms - a.code_terms)

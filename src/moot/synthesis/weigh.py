@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from math import fsum
 
-from moot.findings import Agreement, Issue, Role, Seat, Severity, Stance
+from moot.findings import Agreement, Issue, Role, Ruling, Seat, Severity, Stance
 from moot.synthesis.claims import IndexedFinding
 
+# Both were fitted by benchmarks/merging.py, with each repository held out in turn.
 VOTE_DECAY = 0.25
 """A vote weighs n ** -VOTE_DECAY if its reviewer raised n issues: the terse err less."""
 SHORT_LIST = 0.45
@@ -25,18 +26,14 @@ def lead_first(
 
     Place is settled before wording, so that rewording can't move an issue or change its id.
     """
-    if len(claims) == 1:
-        return list(claims)
-    said = Counter(name for name, _ in {(c.finding.reviewer, c.terms) for c in claims})
-    cited = Counter(place for place, _ in {(c.place, c.finding.reviewer) for c in claims})
-    shares: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    titles = defaultdict(set)
     for claim in claims:
-        shares[claim.finding.reviewer] |= Counter(dict.fromkeys(claim.title, 1 / len(claim.title)))
+        titles[claim.finding.reviewer].add(claim.title)
 
     def coverage(claim: IndexedFinding) -> float:
         """How much of the other reviewers' titles a claim says too."""
-        others = (shares[name] for name in shares if name != claim.finding.reviewer)
-        return round(fsum(share[term] for share in others for term in claim.terms), 9)
+        others = (titles[name] for name in titles if name != claim.finding.reviewer)
+        return fsum(max(len(it & claim.terms) / len(it) for it in said) for said in others)
 
     def fitness(claim: IndexedFinding) -> tuple[object, ...]:
         finding, role = claim.finding, seats[claim.finding.reviewer].role
@@ -44,8 +41,8 @@ def lead_first(
             claim.rank < fail_on.rank,
             (role is not Role.BUILTIN, role is Role.MODEL),
             (not claim.placed.grounded, -claim.rank),
-            (not claim.path, not claim.first, -cited[claim.place], claim.place),
-            (said[finding.reviewer], -coverage(claim), len(finding.title) + len(finding.detail)),
+            (not claim.path, not claim.first, claim.place),
+            (len(titles[finding.reviewer]), -coverage(claim), len(finding.title + finding.detail)),
         )
 
     return sorted(claims, key=fitness)
@@ -56,8 +53,14 @@ def blocks(issue: Issue, seats: Mapping[str, Seat], fail_on: Severity) -> bool:
         return False
     if len(issue.reviewers) > 1 or seats[issue.reviewers[0]].role is not Role.MODEL:
         return True
-    stances = {ruling.stance for ruling in issue.rulings}
-    return Stance.CONFIRM in stances or (issue.grounded and Stance.REFUTE not in stances)
+    confirmed = any(ruling.stance is Stance.CONFIRM for ruling in issue.rulings)
+    return confirmed or (issue.grounded and not is_refuted(issue.rulings))
+
+
+def is_refuted(rulings: Iterable[Ruling]) -> bool:
+    """Whether a seat refutes a claim, and none confirms it."""
+    stances = {ruling.stance for ruling in rulings}
+    return Stance.REFUTE in stances and Stance.CONFIRM not in stances
 
 
 def likely(issue: Issue, seats: Mapping[str, Seat], weights: Mapping[str, float]) -> bool:

@@ -18,9 +18,8 @@ bug certain certainly clearly critical defect definitely error issue likely logi
 possible potential potentially problem security serious severe undoubtedly
 """
 _IGNORED = frozenset(_STOP_WORDS.split())
-_NAME = re.compile(r"\w+")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|(?<!s)s)$")
+_PART = r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+"
+_ENDING = r"(?<=...)(?:ing|ed|es|e|(?<!s)s)$"
 _STEM_LENGTH = 6
 """Cutting a word short finds its root in any language that inflects at the end."""
 _UNSPACED = "\u3000"
@@ -29,16 +28,16 @@ _UNSPACED = "\u3000"
 
 def terms(text: str) -> frozenset[str]:
     """Word stems, and each identifier whole and in parts. A set, so that repeating adds nothing."""
-    return frozenset().union(*map(_terms_of_name, _NAME.findall(text)))
+    return frozenset().union(*map(_terms_of_name, re.findall(r"\w+", text)))
 
 
 @lru_cache(maxsize=8192)
 def _terms_of_name(name: str) -> tuple[str, ...]:
-    parts = [part.lower() for part in _PART.findall(name)]
+    parts = [part.lower() for part in re.findall(_PART, name)]
     found = ["".join(parts)] if len(parts) > 1 else []
     for part in parts:
         if part[-1] >= _UNSPACED:
             found += map("".join, pairwise(part))
         elif part not in _IGNORED and not part.isdigit():
-            found.append(_ENDING.sub("", part)[:_STEM_LENGTH])
+            found.append(re.sub(_ENDING, "", part)[:_STEM_LENGTH])
     return tuple(found)
