@@ -1,12 +1,13 @@
 """A branch's issues from one review to the next."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 
 from support.council import AFTER, BEFORE, INJECTION, OFF_BY_ONE, found, ruled, text_of
-from support.server import Response
+from support.server import Response, chat_completion
 
 TWO = ("-m", "openai:a", "-m", "openai:b")
 BUGGY = BEFORE.replace("len(items))", "len(items) + 1)")
@@ -134,13 +135,68 @@ def test_a_line_that_only_moves_is_read_and_judged_again(topic, models, review):
     assert review()["verdict"] == "pass"
 
 
-def test_a_fix_on_main_counts_after_a_rebase_and_a_fresh_review(topic, blocked, models, review):
+@pytest.mark.parametrize("again", ["--full", "--no-cache"])
+def test_an_unrelated_rebase_asks_only_on_request(topic, blocked, models, review, again):
     topic.git("checkout", "-q", "main")
-    topic.commit({"util.py": "z = 1\n"})
+    topic.commit({"util.py": "def count(items):\n    return len(items)\n"})
+    topic.commit({"shop.py": f"import os\n\n{BEFORE}", "README.md": "total() adds items.\n"})
     topic.git("rebase", "main", "topic")
     assert review()["verdict"] == "block"
-    assert not models.server.received
-    assert state(review("--no-cache")) == ("pass", [], [blocked])
+    assert not models.asked("rulings")
+    assert state(review(again)) == ("pass", [], [blocked])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("A = 1\n", "A = 1\n\n\ndef setup():\n    pass\n"),
+        ("def setup(x):\n    pass\n", "def setup(x=0):\n    pass\n"),
+        ("def setup():\n    1 / 0\n", "def setup():\n    pass\n"),
+        ("A = 1\n", "A = 1\nsetup = print\n"),
+    ],
+)
+def test_a_fix_that_came_from_main_is_shown_to_the_seats(
+    repo, models, cli, tmp_path, before, after
+):
+    (settings := tmp_path / "moot.toml").write_text('ignore = ["private.py"]')
+    repo.commit({"util.py": before, "app.py": "import util\n"})
+    repo.git("checkout", "-qb", "topic")
+    repo.commit({"app.py": "import util\nutil.setup()\n"})
+    claim = {"path": "app.py", "quote": "util.setup()", "title": "The call of setup fails"}
+    models.findings = dict.fromkeys("ab", found(claim | {"severity": "high"}))
+    assert cli("review", *TWO, "--config", settings).code == 1
+    repo.git("checkout", "-q", "main")
+    repo.commit(
+        {"util.py": after, "private.py": "setup = 'canary'\n", "c.py": f"setup = '{TOKEN}'"}
+    )
+    repo.git("rebase", "main", "topic")
+    models.findings, models.rulings = {}, dict.fromkeys("ab", ruled("refute"))
+    assert len(cli("review", *TWO, "--config", settings, "-f", "json").json["fixed"]) == 1
+    asked = text_of(models.asked("rulings")[0])
+    assert "## util.py" in asked
+    assert [text for text in ("canary", TOKEN) if text in asked] == []
+
+
+@pytest.mark.parametrize("other", [INJECTION, OFF_BY_ONE | {"title": "No length", "detail": ""}])
+def test_a_review_keeps_the_issues_that_another_stored_meanwhile(topic, models, review, other):
+    def after_another_review(_):
+        models.findings["c"] = found(other)
+        command = [sys.executable, "-m", "moot", "review", "-m", "openai:c"]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
+        return chat_completion(found(OFF_BY_ONE))
+
+    topic.commit({"shop.py": AFTER})
+    models.findings["a"] = after_another_review
+    assert len(review()["issues"]) == 1
+    models.findings = {}
+    assert {it["title"] for it in review()["issues"]} == {OFF_BY_ONE["title"], other["title"]}
+
+
+def test_an_issue_reported_again_in_a_renamed_file_is_one(topic, blocked, models, review):
+    topic.commit({"shop.py": None, "store.py": BUGGY})
+    again = {"path": "store.py", "detail": "The last index is len(items), so IndexError is raised."}
+    models.findings = dict.fromkeys("ab", found(OFF_BY_ONE | again))
+    assert [it["seen_before"] for it in review()["issues"]] == [True]
 
 
 def test_committing_on_main_keeps_an_open_issue(repo, models, review):

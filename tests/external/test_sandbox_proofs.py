@@ -189,3 +189,26 @@ def test_only_the_proof_closes_a_proved_issue(review, repo, models):
     repo.commit({"price.sh": "echo $((4 + 6))\n"})
     report = review()
     assert (report["verdict"], [it["id"] for it in report["fixed"]]) == ("pass", [issue["id"]])
+
+
+def test_a_broken_test_that_is_gutted_is_not_called_fixed(review, repo):
+    repo.git("checkout", "-q", "main")
+    repo.commit({"tests/price.sh": CHECK})
+    repo.git("rebase", "main", "topic")
+    settings = 'test = "sh tests/price.sh"'
+    assert review(settings=settings, seats=())["verdict"] == "block"
+    repo.commit({"tests/price.sh": "true\n"})
+    report = review(settings=settings, seats=())
+    assert report["fixed"] == []
+    assert any("isn't called fixed" in note for note in report["notes"])
+
+
+@pytest.mark.parametrize(("stance", "verdict"), [("refute", "pass"), ("confirm", "block")])
+def test_a_proof_that_a_rename_has_outdated_leaves_it_to_the_seats(
+    review, repo, models, stance, verdict
+):
+    models.findings["a"] = found(finding())
+    assert review()["verdict"] == "block"
+    models.findings, models.rulings = {}, dict.fromkeys("ab", ruled(stance))
+    repo.commit({"price.sh": None, "cost.sh": "echo $((5 + 5))\n"})
+    assert review()["verdict"] == verdict

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from platformdirs import user_cache_path, user_state_path
 
+from moot.report.model import Report
 from moot.store.cache import ReplyCache
 from moot.store.history import History
 from support.council import OFF_BY_ONE, found
@@ -20,6 +21,10 @@ REVIEW = ("review", "-m", "openai:a")
 
 def stores():
     return user_state_path("moot") / "history.db", user_cache_path("moot") / "replies.db"
+
+
+def verdicts(repo):
+    return [report.verdict for _, report, _ in History(repo.root).read(Report)]
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +65,7 @@ def test_a_newer_format_is_left_untouched(cli):
 def test_reviews_at_once_are_all_kept(shop):
     runs = [subprocess.Popen([*MOOT, *REVIEW], stdout=subprocess.DEVNULL) for _ in range(3)]
     assert [run.wait() for run in runs] == [1, 1, 1]
-    assert len(list(History(shop.root).reviews())) == 3
+    assert len(verdicts(shop)) == 3
 
 
 def test_a_kill_in_the_middle_of_a_write_loses_only_that_write(cli, shop):
@@ -74,7 +79,7 @@ with _open() as database:
     os.kill(os.getpid(), 9)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -9
-    assert [report.verdict for report in History(shop.root).reviews()] == ["block"]
+    assert verdicts(shop) == ["block"]
 
 
 def test_a_full_disk_keeps_the_verdict_and_the_history(cli, shop):
@@ -91,7 +96,7 @@ def test_a_full_disk_keeps_the_verdict_and_the_history(cli, shop):
     )
     assert done.returncode == 1
     assert b"Not saved to the history" in done.stdout
-    assert len(list(History(shop.root).reviews())) == 1
+    assert len(verdicts(shop)) == 1
 
 
 @pytest.mark.parametrize("format_name", ["terminal", "json"])

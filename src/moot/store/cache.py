@@ -9,7 +9,9 @@ from platformdirs import user_cache_path
 from moot.errors import StoreError
 from moot.store.database import transaction
 
+# Some thousands of reviews' replies.
 MAX_BYTES = 32_000_000
+# The key, stored in the table and in its index, and the other columns.
 _ROW_OVERHEAD = 200
 _TABLES = ["CREATE TABLE replies (key TEXT PRIMARY KEY, used REAL, size INTEGER, reply BLOB)"]
 _EVICT = """

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from moot.errors import StoreError
 
+# A write takes milliseconds, so whoever holds the lock this long is stuck.
 _LOCK_WAIT_SECONDS = 5
 
 

@@ -18,8 +18,8 @@ from moot.errors import StoreError, UsageError
 from moot.findings import Issue
 from moot.report.model import Report
 from moot.store.database import transaction
-from moot.store.ledger import Ledger
-from moot.store.place import home_of
+from moot.store.ledger import Ledger, Tracked, joined
+from moot.store.worktrees import home_of
 
 Value = TypeVar("Value")
 
@@ -38,7 +38,8 @@ _FORMAT_2 = [
 # A page at a time, so that a long reading keeps no review waiting.
 _PAGE = """
     SELECT number, report, origin FROM reviews LEFT JOIN origins USING (number)
-    WHERE root = ? AND number < ? ORDER BY number DESC LIMIT 200
+    WHERE root = ?1 AND number < ?2 AND (length(?3) = 0 OR instr(report, ?3))
+    ORDER BY number DESC LIMIT 200
 """
 _END = 2**63 - 1
 
@@ -109,7 +110,7 @@ class History:
 
     def latest(self) -> Past:
         with _open() as database:
-            row = database.execute(_PAGE, [self._root, _END]).fetchone()
+            row = database.execute(_PAGE, [self._root, _END, b""]).fetchone()
             whole = _one(database, "SELECT report FROM last_reviews WHERE root = ?", self._root)
         if not row:
             raise UsageError("nothing has been reviewed here yet; run `moot review` first")
@@ -119,13 +120,12 @@ class History:
         # An earlier review's verdict mustn't pass for this one's.
         raise StoreError("the last review is damaged in the history; run `moot review` again")
 
-    def reviews(self) -> Iterator[Report]:
-        return (report for _, report, _ in self.read(Report))
-
-    def read(self, shape: type[Value]) -> Iterator[tuple[int, Value, Origin | None]]:
-        """As much of each report as `shape` names. Newest first, but for damaged ones."""
+    def read(
+        self, shape: type[Value], holding: str = ""
+    ) -> Iterator[tuple[int, Value, Origin | None]]:
+        """As much of each report as `shape` names, newest first, if its JSON holds this text."""
         self.damaged, number = 0, _END
-        while rows := self._select(_PAGE, number):
+        while rows := self._select(_PAGE, number, holding.encode(errors="replace")):
             for number, stored, origin in rows:
                 if (report := _decode(stored, shape)) is None:
                     self.damaged += 1
@@ -141,7 +141,7 @@ class History:
         latest = []
         with suppress(StoreError):  # An earlier review may have it too.
             latest.append(self.latest())
-        for past in chain(latest, map(Past._make, self.read(Report))):
+        for past in chain(latest, map(Past._make, self.read(Report, holding=prefix))):
             issues = (*past.report.issues, *past.report.fixed)
             matches = [issue for issue in issues if prefix and issue.id.startswith(prefix)]
             matches = [issue for issue in matches if issue.id == prefix][:1] or matches
@@ -200,29 +200,36 @@ class BranchLedger:
 
     def __init__(self, root: Path, branch: str) -> None:
         self._key = [bytes(home_of(root)), branch.encode(errors="backslashreplace").decode()]
+        self._seen: set[Tracked] = set()
 
     def load(self) -> Ledger:
         with _open() as database:
-            return self._load(database)
+            if not (ledger := self._stored(database)):
+                raise StoreError("the history of this branch is damaged")
+        self._seen.update(ledger.issues)
+        return ledger
 
     def save(self, ledger: Ledger) -> None:
+        """What another review has stored since this one began is kept."""
         with _open() as database:
-            self._save(database, ledger)
+            stored = self._stored(database) or Ledger()
+            unseen = (entry for entry in stored.issues if entry not in self._seen)
+            self._store(database, joined(ledger, unseen))
+        self._seen.update(ledger.issues)
 
     def amend(self, change: Callable[[Issue], Issue]) -> None:
         with _open() as database:
-            ledger = self._load(database)
-            issues = tuple(replace(entry, issue=change(entry.issue)) for entry in ledger.issues)
-            self._save(database, replace(ledger, issues=issues))
+            if ledger := self._stored(database):
+                issues = tuple(replace(entry, issue=change(entry.issue)) for entry in ledger.issues)
+                self._store(database, replace(ledger, issues=issues))
 
-    def _load(self, database: sqlite3.Connection) -> Ledger:
+    def _stored(self, database: sqlite3.Connection) -> Ledger | None:
+        """None if it is damaged."""
         query = "SELECT ledger FROM ledgers WHERE home = ? AND branch = ?"
         row = database.execute(query, self._key).fetchone()
-        if ledger := _decode(row[0], Ledger) if row else Ledger():
-            return ledger
-        raise StoreError("the history of this branch is damaged")
+        return _decode(row[0], Ledger) if row else Ledger()
 
-    def _save(self, database: sqlite3.Connection, ledger: Ledger) -> None:
+    def _store(self, database: sqlite3.Connection, ledger: Ledger) -> None:
         row = [*self._key, msgspec.json.encode(ledger)]
         database.execute("REPLACE INTO ledgers VALUES (?, ?, ?)", row)
 

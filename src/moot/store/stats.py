@@ -64,7 +64,7 @@ class SeatStats(Struct, frozen=True, kw_only=True):
 
 
 # The few fields of a stored report that count. Decoding no others is several times quicker.
-class _Sitting(Struct, gc=False):
+class _Seat(Struct, gc=False):
     name: str
     status: str = "ok"
     role: Role = Role.MODEL
@@ -78,31 +78,29 @@ class _Sitting(Struct, gc=False):
         return bool(self.calls) or self.role is Role.BUILTIN
 
 
-class _Backing(Struct, gc=False):
-    """A dismissal or a proof."""
-
+class _DismissalOrProof(Struct, gc=False):
     accepted: bool = True
     status: str = ""
 
 
-class _Sighting(Struct, gc=False):
+class _Issue(Struct, gc=False):
     id: str
     title: str
     reviewers: tuple[str, ...]
-    dismissal: _Backing | None = None
-    proof: _Backing | None = None
+    dismissal: _DismissalOrProof | None = None
+    proof: _DismissalOrProof | None = None
 
 
 class _Review(Struct, gc=False):
-    reviewers: tuple[_Sitting, ...]
-    issues: tuple[_Sighting, ...]
-    fixed: tuple[_Sighting, ...] = ()
+    reviewers: tuple[_Seat, ...]
+    issues: tuple[_Issue, ...]
+    fixed: tuple[_Issue, ...] = ()
 
 
-class _Story(Struct):
+class _Record(Struct):
     """One issue, over all its ids."""
 
-    last: _Sighting
+    last: _Issue
     finders: set[str] = set()
     outcome: IssueState = IssueState.OPEN
     proved: bool = False
@@ -114,9 +112,9 @@ class _Story(Struct):
 
 
 def tally(history: History) -> list[SeatStats]:
-    sittings: dict[str, list[_Sitting]] = defaultdict(list)
+    sittings: dict[str, list[_Seat]] = defaultdict(list)
     chances: dict[str, set[str]] = defaultdict(set)
-    stories: dict[str, _Story] = {}
+    records: dict[str, _Record] = {}
     keys: dict[str, str] = {}
     for _, review, origin in reversed([*history.read(_Review)]):
         for issue_id, key in origin.keys.items() if origin else ():
@@ -124,42 +122,42 @@ def tally(history: History) -> list[SeatStats]:
         raised = [keys.get(issue.id, issue.id) for issue in review.issues]
         for issue, key in zip(review.issues, raised, strict=True):
             dismissed = issue.dismissal and issue.dismissal.accepted
-            _note(stories, key, issue, IssueState.DISMISSED if dismissed else IssueState.OPEN)
+            _note(records, key, issue, IssueState.DISMISSED if dismissed else IssueState.OPEN)
         for issue in review.fixed:
-            _note(stories, keys.get(issue.id, issue.id), issue, IssueState.FIXED)
+            _note(records, keys.get(issue.id, issue.id), issue, IssueState.FIXED)
         # In a follow-up with nothing new, no model is asked. `moot merge` has no origin.
         for seat in review.reviewers:
             if seat.ran or seat.cached or seat.status == "failed" or not origin:
                 sittings[seat.name].append(seat)
                 chances[seat.name].update(raised)
     for issue_id, label in history.labels().items():
-        if story := stories.get(keys.get(issue_id, issue_id)):
-            story.label = label
-    for story in stories.values():
-        if story.label is Label.DISMISSED and story.outcome is IssueState.OPEN:
-            story.outcome = IssueState.DISMISSED
-    newest = [*stories.values()][::-1]
+        if record := records.get(keys.get(issue_id, issue_id)):
+            record.label = label
+    for record in records.values():
+        if record.label is Label.DISMISSED and record.outcome is IssueState.OPEN:
+            record.outcome = IssueState.DISMISSED
+    newest = [*records.values()][::-1]
     return [_stats(sittings[name], newest, len(chances[name])) for name in sorted(sittings)]
 
 
-def _note(stories: dict[str, _Story], key: str, issue: _Sighting, outcome: IssueState) -> None:
-    story = stories.get(key) or stories.setdefault(key, _Story(issue))
+def _note(records: dict[str, _Record], key: str, issue: _Issue, outcome: IssueState) -> None:
+    record = records.get(key) or records.setdefault(key, _Record(issue))
     # A dismissal that lapses because its code was taken out mended nothing.
-    if (story.outcome, outcome) != (IssueState.DISMISSED, IssueState.FIXED):
-        story.outcome = outcome
-    story.last = issue
-    story.finders.update(issue.reviewers)
-    story.proved |= bool(issue.proof and issue.proof.status == ProofStatus.REGRESSION)
+    if (record.outcome, outcome) != (IssueState.DISMISSED, IssueState.FIXED):
+        record.outcome = outcome
+    record.last = issue
+    record.finders.update(issue.reviewers)
+    record.proved |= bool(issue.proof and issue.proof.status == ProofStatus.REGRESSION)
 
 
-def _stats(sittings: Sequence[_Sitting], stories: Sequence[_Story], chances: int) -> SeatStats:
+def _stats(sittings: Sequence[_Seat], records: Sequence[_Record], chances: int) -> SeatStats:
     name = sittings[0].name
-    found = [story for story in stories if name in story.finders]
-    alone = [story for story in found if len(story.finders) == 1]
-    lost = [story for story in alone if story.outcome is not IssueState.DISMISSED]
-    real = sum(story.real for story in lost)
-    outcomes = Counter(story.outcome for story in found)
-    others = Counter(other for story in found for other in sorted(story.finders - {name}))
+    found = [record for record in records if name in record.finders]
+    alone = [record for record in found if len(record.finders) == 1]
+    lost = [record for record in alone if record.outcome is not IssueState.DISMISSED]
+    real = sum(record.real for record in lost)
+    outcomes = Counter(record.outcome for record in found)
+    others = Counter(other for record in found for other in sorted(record.finders - {name}))
     times = [seat.seconds for seat in sittings if seat.ran]
     cost = sum(seat.cost or 0.0 for seat in sittings)
     unpriced = sum(seat.cost is None for seat in sittings)
@@ -172,13 +170,13 @@ def _stats(sittings: Sequence[_Sitting], stories: Sequence[_Story], chances: int
         reviews=len(sittings),
         failures=sum(seat.status == "failed" for seat in sittings),
         found=len(found),
-        proved=sum(story.proved for story in found),
+        proved=sum(record.proved for record in found),
         fixed=outcomes[IssueState.FIXED],
         open=outcomes[IssueState.OPEN],
-        confirmed=sum(story.label is Label.CONFIRMED for story in found),
+        confirmed=sum(record.label is Label.CONFIRMED for record in found),
         dismissed=outcomes[IssueState.DISMISSED],
         alone=len(alone),
-        alone_confirmed=sum(story.label is Label.CONFIRMED for story in alone),
+        alone_confirmed=sum(record.label is Label.CONFIRMED for record in alone),
         lost=len(lost),
         lost_real=real,
         lost_issues=[

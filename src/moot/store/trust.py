@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from moot.errors import UsageError
-from moot.store.place import home_of
+from moot.store.worktrees import home_of
 
 
 def trust(root: Path, text: str) -> None:

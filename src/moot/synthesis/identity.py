@@ -15,7 +15,7 @@ from moot.synthesis.outline import digest, outline
 from moot.synthesis.words import terms
 
 LONGEST = 200
-"""A dismissal of more lines than this is not looked for."""
+"""Lines. The search for a dismissal's code is quadratic in its length, so it stops here."""
 UNRATED = Severity.HIGH
 """What a dismissal without a severity is taken to have: people dismiss what blocks them."""
 
@@ -168,11 +168,6 @@ def same_defect(earlier: Issue, later: Issue) -> bool:
         for now in later.findings
         if now.fingerprint == was.fingerprint  # One secret is not another.
     )
-
-
-def code_keys(issue: Issue) -> set[str | int | None]:
-    """To index issues by: two that share none of these are not the same defect."""
-    return {_stem(issue.id), issue.line, *(squeeze(line.text) for line in issue.code)}
 
 
 def _same_code(earlier: Issue, later: Issue) -> bool:

@@ -15,7 +15,7 @@ from moot.council.ask.reviewed_change import revisit
 from moot.council.estimate import check_limits
 from moot.council.options import Options
 from moot.council.plan import Plan, make_plan
-from moot.council.second_opinions.panel import Panel, claim_text
+from moot.council.second_opinions.panel import Panel, claim_text, fitted, instructions
 from moot.council.second_opinions.proofs import start_sandbox
 from moot.errors import UsageError, suggest
 from moot.findings import Finding, Issue, Role
@@ -25,7 +25,6 @@ from moot.reviewers.model.listing import fence, list_run
 from moot.reviewers.model.reviewer import ModelReviewer, Question
 from moot.secrets import mask
 from moot.store.history import BranchLedger, History, Origin, Past
-from moot.templating import templates
 from moot.text import printable
 
 _SCHEMA = {
@@ -105,20 +104,16 @@ def _request(plan: Plan, issue: Issue, question: str) -> Request:
     """With no other seat's words, so that the seat stays isolated."""
     finding, proof = issue.findings[0], issue.proof
     said = [f"## Your finding, rated {finding.severity}, {claim_text(issue)}"]
-    said += [f"## The fix that you suggested\n{finding.fix}"] * bool(finding.fix)
+    if finding.fix:
+        said.append(f"## The fix that you suggested\n{finding.fix}")
     if proof and (own := finding.proof) and (own.command, own.text) == (proof.command, proof.text):
         said.append(f"## Your script, run as: {proof.command}\n{proof.text or ''}")
         said += [list_run("Before the change", proof.old), list_run("After it", proof.new)]
     room = plan.brief.code_room - sum(map(tokens, [*said, question]))
-    code = []
-    for listing in Panel(plan, [], lambda *_: None).code_for(issue):
-        if tokens(listing) <= room:
-            code.append(listing)
-            room -= tokens(listing)
-    template = templates("moot.council", "moot.reviewers.model").get_template("ask.md")
+    code = fitted(Panel(plan, [], lambda *_: None).code_for(issue), room)
     body = fence([*code, *map(printable, said)])
     return Request(
-        instructions=template.render(tools=plan.brief.tools),
+        instructions=instructions("ask", tools=plan.brief.tools),
         body=f"{body}\nThe developer asks: {printable(mask(question))}\n",
         schema=_SCHEMA,
         change=plan.brief.change,

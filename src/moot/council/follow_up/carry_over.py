@@ -1,107 +1,109 @@
 """An issue stays open until it is shown fixed or a person dismisses it."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from moot.council import digests
 from moot.council.first_round import Sitting
-from moot.council.follow_up.fixed_or_open import Fate, Recheck
 from moot.council.plan import Plan
 from moot.council.second_opinions.panel import Panel
 from moot.findings import Finding, Issue
-from moot.store.ledger import Ledger, Tracked
+from moot.store.ledger import Ledger, Tracked, with_distinct_ids
 from moot.synthesis.evidence import is_unsettled
-from moot.synthesis.identity import code_keys, same_defect
+from moot.synthesis.identity import same_defect
 
 MAX_FIXED = 50
-"""How many fixed issues a ledger keeps, in case their code comes back."""
-
-
-class FollowUp(NamedTuple):
-    issues: list[Issue]
-    fixed: list[Issue]
-    ledger: Ledger
+"""Fixed issues are kept in case their code comes back, but a forge's comment must hold them."""
+_NEAREST = 8
+"""An earlier issue is compared with so many on either side of it, to keep the cost linear."""
 
 
 async def follow_up(
     plan: Plan, found: Sequence[Issue], sittings: Sequence[Sitting], panel: Panel, complete: bool
-) -> FollowUp:
-    """Set this review's issues beside the branch's earlier ones."""
-    earlier = plan.memory.ledger
-    if plan.memory.store is None:
-        return FollowUp(list(found), [], earlier)
-    closes = complete and plan.change.whole
-    recheck = Recheck(plan, sittings, panel, complete)
-    pairs, new = _pair(earlier.issues, found, recheck.is_in_place)
+) -> tuple[list[Issue], list[Issue], Ledger]:
+    """The open issues, this review's and the branch's earlier ones; those now fixed; the ledger."""
+    ledger, closes = plan.memory.ledger, complete and plan.change.whole
+    issues, fixed = list(found), list[Issue]()
+    if plan.memory.store and (found or ledger.issues):
+        issues, fixed, kept = await _carry_over(plan, found, sittings, panel, complete)
+        ledger = replace(ledger, issues=tuple(kept))
+    if plan.memory.store and closes and plan.models:
+        ledger = replace(ledger, basis=plan.memory.basis, read=digests.piece_digests(plan.change))
+    return issues, fixed, ledger
+
+
+async def _carry_over(
+    plan: Plan, found: Sequence[Issue], sittings: Sequence[Sitting], panel: Panel, complete: bool
+) -> tuple[list[Issue], list[Issue], list[Tracked]]:
+    # Here, since most runs of a hook have no issue, old or new.
+    from moot.council.follow_up.fixed_or_open import Recheck, Status
+
+    earlier, recheck = plan.memory.ledger.issues, Recheck(plan, sittings, panel, complete)
+    entries = [*map(recheck.brought_up_to_date, earlier)]
+    repeats, new = _pair(entries, found)
     holders = defaultdict(list)
     for issue in found:
         for finding in issue.findings:
             holders[_wording(issue, finding)].append(issue)
 
     reported, aside, fixed = [], [], []
-    for (before, again), (entry, fate) in zip(pairs, await recheck.fates(pairs), strict=True):
-        if again and not (
-            fate is Fate.OPEN and (_outweighs(entry.issue, again) or _excuses(entry, again))
-        ):
+    checked = await recheck.check(entries, repeats)
+    for before, (entry, status), again in zip(earlier, checked, repeats, strict=True):
+        is_open = status is Status.OPEN
+        if again and not (is_open and _outweighs(entry, again)):
             fixes = [{finding.fix for finding in it.findings} for it in (again, entry.issue)]
             trial = entry.issue.fix_trial if fixes[0] == fixes[1] else None
             issue = replace(again, seen_before=True, fix_trial=trial)
             reported.append(replace(recheck.track(issue), key=entry.key))
-        elif fate is Fate.OPEN and not again and _is_joined(entry.issue, holders):
-            continue
-        elif fate is Fate.OPEN:
+        elif is_open and (again or not _is_joined(entry, holders)):
             said = dict.fromkeys([*entry.issue.findings, *(again.findings if again else ())])
             issue = replace(entry.issue, findings=tuple(said), seen_before=True)
             reported.append(replace(entry, issue=issue, fixed=False))
-        elif not closes:
+        elif is_open:
+            continue
+        elif not (complete and plan.change.whole):
             aside.append(before)
         elif before.fixed:
             aside.append(replace(before, rewritten=entry.rewritten))
-        elif fate is Fate.FIXED and not _is_restated(entry.issue, new):
+        elif status is Status.FIXED and not _is_restated(entry.issue, new):
             fixed.append(replace(entry.issue, blocking=False, seen_before=True))
             aside.append(replace(entry, issue=fixed[-1], fixed=True))
-    reported = _with_distinct_ids([*reported, *map(recheck.track, new)], aside)
+    reported = with_distinct_ids([*reported, *map(recheck.track, new)], aside)
 
     # A remark that nobody could rule on is asked about again, and not remembered.
     kept = [it for it in reported if it.issue.path or not is_unsettled(it.issue, plan.policy)]
     kept += [it for it in aside if not it.fixed] + [it for it in aside if it.fixed][-MAX_FIXED:]
-    ledger = replace(earlier, issues=tuple(kept))
-    if closes and plan.models:
-        ledger = replace(ledger, basis=plan.memory.basis, read=digests.piece_digests(plan.change))
     rank = {issue.id: place for place, issue in enumerate(found)}
     issues = sorted((it.issue for it in reported), key=lambda it: rank.get(it.id, len(rank)))
-    return FollowUp(issues, fixed, ledger)
+    return issues, fixed, kept
 
 
-def _outweighs(earlier: Issue, again: Issue) -> bool:
+def _outweighs(entry: Tracked, again: Issue) -> bool:
     """A milder report of an open issue doesn't replace it: asking again clears nothing."""
+    earlier = entry.issue
+    # Dismissed after its lines were rewritten, it is reported under an id that nobody dismissed.
+    if entry.rewritten and earlier.dismissed and again.severity.rank <= earlier.severity.rank:
+        return True
     if again.dismissed:
         return not earlier.dismissed and earlier.severity.rank > again.severity.rank
     was, now = ((it.blocking, it.proved, it.severity.rank) for it in (earlier, again))
     return was > now
 
 
-def _excuses(entry: Tracked, again: Issue) -> bool:
-    """An issue dismissed after its lines were rewritten comes back under a new id."""
-    earlier = entry.issue
-    return (
-        bool(entry.rewritten) and earlier.dismissed and again.severity.rank <= earlier.severity.rank
-    )
-
-
-def _is_joined(earlier: Issue, holders: Mapping[object, Sequence[Issue]]) -> bool:
+def _is_joined(entry: Tracked, holders: Mapping[object, Sequence[Issue]]) -> bool:
     """Whether this review has the very same finding, merged into an issue that is no milder."""
-    issues = holders.get(_wording(earlier, earlier.findings[0]), ())
-    return any(not issue.dismissed and not _outweighs(earlier, issue) for issue in issues)
+    issues = holders.get(_wording(entry.issue, entry.issue.findings[0]), ())
+    return any(not issue.dismissed and not _outweighs(entry, issue) for issue in issues)
 
 
 def _is_restated(earlier: Issue, new: Sequence[Issue]) -> bool:
     """The `tests` reviewer has one finding of each rule, whose id changes with the code."""
     rules = {it.rule for it in earlier.findings if it.reviewer == "tests"}
-    return any(it.reviewer == "tests" and it.rule in rules for i in new for it in i.findings)
+    said = (it for issue in (new if rules else ()) for it in issue.findings)
+    return any(it.reviewer == "tests" and it.rule in rules for it in said)
 
 
 def _wording(issue: Issue, finding: Finding) -> object:
@@ -109,46 +111,22 @@ def _wording(issue: Issue, finding: Finding) -> object:
 
 
 def _pair(
-    entries: Sequence[Tracked], found: Sequence[Issue], is_in_place: Callable[[Tracked], bool]
-) -> tuple[list[tuple[Tracked, Issue | None]], list[Issue]]:
-    """Each earlier issue with its report in this review, if any; and the issues that are new."""
-    unpaired: dict[str | None, dict[int, Issue]] = defaultdict(dict)
-    by_code: dict[object, set[int]] = defaultdict(set)
-    for number, issue in enumerate(found):
-        unpaired[issue.path][number] = issue
-        for key in code_keys(issue):
-            by_code[issue.path, key].add(number)
+    entries: Sequence[Tracked], found: Sequence[Issue]
+) -> tuple[list[Issue | None], list[Issue]]:
+    """Each earlier issue's report in this review, if any; and the issues that are new."""
+    left, numbers = dict(enumerate(found)), {issue.id: n for n, issue in enumerate(found)}
+    places = sorted((it.path or "", it.line or 0, number) for number, it in left.items())
 
     def take(entry: Tracked) -> Issue | None:
-        was, left = entry.issue, unpaired[entry.issue.path]
-        # Once its lines are rewritten, only its words can tell it.
-        anywhere = bool(left and was.code) and not is_in_place(entry)
-        near = (n for key in code_keys(was) for n in by_code[was.path, key] if n in left)
-        for number in sorted(
-            left if anywhere else {*near}, key=lambda n: (left[n].id != was.id, n)
-        ):
-            if same_defect(replace(was, line=left[number].line) if anywhere else was, left[number]):
+        was, line = entry.issue, entry.issue.line or 0
+        here = bisect_left(places, (was.path or "", line))
+        around = places[max(here - _NEAREST, 0) : here + _NEAREST]
+        nearest = [number for _, _, number in sorted(around, key=lambda it: abs(it[1] - line))]
+        for number in filter(left.__contains__, [numbers.get(was.id, -1), *nearest]):
+            # Once its lines are rewritten, only its words can tell it.
+            placed = replace(was, line=left[number].line) if entry.rewritten else was
+            if same_defect(placed, left[number]):
                 return left.pop(number)
         return None
 
-    pairs = [(entry, take(entry)) for entry in entries]
-    return pairs, [issue for issues in unpaired.values() for issue in issues.values()]
-
-
-def _with_distinct_ids(entries: Sequence[Tracked], others: Sequence[Tracked]) -> list[Tracked]:
-    """Two defects on the same lines, found by different reviews, come with one id."""
-    ids: set[str] = set()
-    keys = {entry.key for entry in others}
-
-    def unused(name: str, taken: set[str]) -> str:
-        stem, number = name.partition("-")[0], 1
-        while name in taken:
-            number += 1
-            name = f"{stem}-{number}"
-        taken.add(name)
-        return name
-
-    return [
-        replace(it, key=unused(it.key, keys), issue=replace(it.issue, id=unused(it.issue.id, ids)))
-        for it in entries
-    ]
+    return [*map(take, entries)], [*left.values()]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from moot.council.first_round import Progress
-from moot.council.second_opinions.panel import instructions
+from moot.council.second_opinions.panel import by_place, instructions
 from moot.findings import Issue
 from moot.models.base import Request, SeatError
 from moot.reviewers.model.listing import fence
@@ -11,6 +11,7 @@ from moot.reviewers.model.reviewer import ModelReviewer, Question
 from moot.reviewers.replies import GROUPS_SCHEMA, read_groups
 from moot.text import one_line
 
+# All issues go in one request, and a finding's start says what it is about.
 _MAX_REPORT_CHARACTERS = 1_000
 
 
@@ -20,8 +21,7 @@ async def ask_chair(
     """Groups of ids of issues that are one defect. A failure is added to the notes."""
     if chair is None or len(issues) < 2:
         return []
-    # By place, since a dismissal changes their rank, and would miss the cache.
-    issues = sorted(issues, key=lambda issue: (issue.path or "", issue.line or 0, issue.id))
+    issues = by_place(issues)
     reports = [_describe(number, issue) for number, issue in enumerate(issues, 1)]
     request = Request(instructions=instructions("chair"), body=fence(reports), schema=GROUPS_SCHEMA)
     question = Question(request, lambda text, _: read_groups(text, len(issues)), list[list[int]])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from moot.council.second_opinions.panel import Claim, Inquiry, Panel, Rulings, claim_text
+from moot.council.second_opinions.panel import Claim, Inquiry, Panel, Rulings, by_place, claim_text
 from moot.findings import Issue, Seat
 from moot.synthesis.evidence import BlockingRules, is_grave, rests_on_one_model
 
@@ -13,10 +13,8 @@ async def cross_check(
     issues: Sequence[Issue], seats: Mapping[str, Seat], policy: BlockingRules, panel: Panel
 ) -> Rulings:
     lone = [it for it in issues if is_grave(it, policy) and rests_on_one_model(it, seats)]
-    # By place, since their rank would hint at their severity.
-    lone.sort(key=lambda issue: (issue.path or "", issue.line or 0, issue.id))
     claims = [
         Claim(it.id, claim_text(it), panel.code_for(it), panel.others(it.reviewers, it.families))
-        for it in lone
+        for it in by_place(lone)
     ]
     return await panel.ask(CROSS_CHECK, claims)

@@ -1,9 +1,11 @@
 """Second opinions: claims are put to seats, with code and no tools, and come back as rulings."""
 
 import asyncio
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -13,15 +15,17 @@ from moot.council.first_round import Progress, Sitting
 from moot.council.plan import Plan
 from moot.findings import Issue, Line, Ruling
 from moot.models.base import Request, SeatError, tokens
-from moot.reviewers.model.listing import fence, list_file
+from moot.reviewers.model.listing import fence, list_file, list_hunk
 from moot.reviewers.model.reviewer import ModelReviewer, Question
 from moot.reviewers.replies import RULINGS_SCHEMA, read_rulings
 from moot.templating import templates
 from moot.text import printable
 
-CHECKERS_PER_CLAIM = 2
+# With two, one seat's mistaken refutation can be outweighed.
+_CHECKERS_PER_CLAIM = 2
 # Past this size, a checker rereads only the files that the claims are about.
 _WHOLE_CHANGE_TOKENS = 8_000
+# Enough for most functions.
 _NEARBY_LINES = 40
 
 Rulings = dict[str, list[Ruling]]
@@ -43,9 +47,27 @@ class Claim(NamedTuple):
     checkers: Sequence[ModelReviewer]
 
 
-def instructions(template: str) -> str:
+@cache
+def instructions(template: str, **values: object) -> str:
     environment = templates("moot.council", "moot.reviewers.model")
-    return environment.get_template(f"{template}.md").render()
+    return environment.get_template(f"{template}.md").render(values)
+
+
+def fitted(listings: Iterable[str], room: int) -> list[str]:
+    """Those that fit in so many tokens, each once; and a word for any that don't."""
+    kept, left_out = [], False
+    for listing in dict.fromkeys(listings):
+        if tokens(listing) <= room:
+            kept.append(listing)
+            room -= tokens(listing)
+        else:
+            left_out = True
+    return [*kept, "## More of the change did not fit here."] if left_out else kept
+
+
+def by_place(issues: Iterable[Issue]) -> list[Issue]:
+    """Their rank would hint at their severity, and it changes with a dismissal."""
+    return sorted(issues, key=lambda issue: (issue.path or "", issue.line or 0, issue.id))
 
 
 class Panel:
@@ -58,6 +80,8 @@ class Panel:
         self._idle = [model for model in models if model.seat.name not in sat and plan.models]
         self._brief, self._progress = plan.brief, progress
         self.files = [file for file in plan.brief.change.files if not file.skipped]
+        self._by_path = {file.path: file for file in self.files}
+        self._rows = cache(self._numbered)
         self.notes: list[str] = []
 
     def others(self, names: Iterable[str], families: Sequence[str]) -> list[ModelReviewer]:
@@ -67,17 +91,17 @@ class Panel:
         free = sorted(free, key=lambda model: model.seat.name) or self._idle[:1]
         heard = list(families)
         chosen: list[ModelReviewer] = []
-        while free and len(chosen) < CHECKERS_PER_CLAIM:
+        while free and len(chosen) < _CHECKERS_PER_CLAIM:
             best = min(free, key=lambda it: (it.seat.family in families, it.seat.family in heard))
             free.remove(best)
             chosen.append(best)
             heard.append(best.seat.family)
         return chosen
 
-    def named(self, names: Iterable[str]) -> list[ModelReviewer]:
-        """To be asked in a fresh conversation, which knows nothing of their first."""
-        wanted = set(names)
-        return [model for model in self._answered if model.seat.name in wanted]
+    def anyone(self, names: Sequence[str], families: Sequence[str]) -> list[ModelReviewer]:
+        """The others or, if there are none, these seats themselves in a fresh conversation."""
+        themselves = [model for model in self._answered if model.seat.name in names]
+        return self.others(names, families) or themselves
 
     def code_for(self, issue: Issue, also: Iterable[FileChange] = ()) -> list[str]:
         """All of a small change. Of a large one, the issue's file and then `also`."""
@@ -93,22 +117,26 @@ class Panel:
 
     def near(self, issue: Issue) -> list[str]:
         """The diff around an issue, and its own lines if they are no part of that."""
-        listings = []
-        for file in (file for file in self.files if file.path == issue.path):
-            hunks = tuple(filter(None, (_around(hunk, issue.line or 1) for hunk in file.hunks)))
+        listings, line = [], issue.line or 1
+        if file := self._by_path.get(issue.path or ""):
+            rows = self._rows(file.path)
+            start, stop = (bisect_left(rows, (line + n,)) for n in (-_NEARBY_LINES, _NEARBY_LINES))
+            hunks = tuple(
+                replace(file.hunks[index], lines=tuple(it for *_, it in run))
+                for index, run in groupby(rows[start:stop], key=lambda row: row[1])
+            )
             listings.append(list_file(replace(file, hunks=hunks)))
         if issue.code and issue.path and not self._shows(issue):
-            cited = FileChange(path=issue.path, hunks=(Hunk(issue.code, 0, issue.line or 1),))
-            lines = list_file(cited).partition("\n")[2]
+            lines = list_hunk(Hunk(issue.code, 0, line))
             listings.append(printable(f"## {issue.path} (the lines that the claim cited)\n{lines}"))
         return listings
 
     async def ask(self, inquiry: Inquiry, claims: Sequence[Claim]) -> Rulings:
         """One parallel round, by the claims' keys. A failure is noted, and rules on nothing."""
-        dockets: dict[ModelReviewer, list[Claim]] = defaultdict(list)
+        assigned: dict[ModelReviewer, list[Claim]] = defaultdict(list)
         for claim in claims:
             for checker in claim.checkers:
-                dockets[checker].append(claim)
+                assigned[checker].append(claim)
         rulings: Rulings = defaultdict(list)
 
         async def put(checker: ModelReviewer, batch: Sequence[Claim]) -> None:
@@ -129,14 +157,14 @@ class Panel:
         async def work(checker: ModelReviewer) -> None:
             self._progress(checker.seat.name, inquiry.name, True)
             known, fresh = list[Claim](), list[Claim]()
-            for claim in dockets[checker]:
+            for claim in assigned[checker]:
                 is_known = checker.has_cached(self._question(inquiry, [claim]))
                 (known if is_known else fresh).append(claim)
-            batches = [*([claim] for claim in known), *filter(None, self._batches(fresh))]
+            batches = [*([claim] for claim in known), *self._batches(fresh)]
             await asyncio.gather(*(put(checker, batch) for batch in batches))
             self._progress(checker.seat.name, f"{inquiry.name} done", False)
 
-        await asyncio.gather(*map(work, dockets))
+        await asyncio.gather(*map(work, assigned))
         return {key: sorted(found, key=lambda it: it.reviewer) for key, found in rulings.items()}
 
     @cached_property
@@ -152,29 +180,32 @@ class Panel:
     def _shows(self, issue: Issue) -> bool:
         return all((issue.path, line) in self._lines for line in issue.code)
 
+    def _numbered(self, path: str) -> list[tuple[int, int, Line]]:
+        """For each line of a file's diff: where it stands in the new file, its hunk, itself."""
+        rows = []
+        for index, hunk in enumerate(self._by_path[path].hunks):
+            at = hunk.new_start
+            rows += [(at := line.new or at, index, line) for line in hunk.lines]
+        return rows
+
     def _batches(self, claims: Sequence[Claim]) -> Iterator[list[Claim]]:
         """As few requests as fit the smallest window."""
-        batch: list[Claim] = []
-        sections: set[str] = set()
+        batch, sent, size = list[Claim](), set[str](), 0
         for claim in claims:
             needed = {claim.text, *claim.code}
-            if batch and sum(map(tokens, sections | needed)) > self._brief.code_room:
+            if batch and size + sum(map(tokens, needed - sent)) > self._brief.code_room:
                 yield batch
-                batch, sections = [], set()
+                batch, sent, size = [], set(), 0
             batch.append(claim)
-            sections |= needed
-        yield batch
+            size += sum(map(tokens, needed - sent))
+            sent |= needed
+        if batch:
+            yield batch
 
     def _question(self, inquiry: Inquiry, claims: Sequence[Claim]) -> Question[dict[int, Ruling]]:
         said = [printable(f"Claim {number}, {it.text}") for number, it in enumerate(claims, 1)]
-        room = self._brief.code_room - sum(map(tokens, said))
-        code, left_out = [], False
-        for listing in dict.fromkeys(listing for claim in claims for listing in claim.code):
-            if fits := tokens(listing) <= room:
-                code.append(listing)
-                room -= tokens(listing)
-            left_out |= not fits
-        code += ["## More of the change did not fit here."] * left_out
+        listings = (listing for claim in claims for listing in claim.code)
+        code = fitted(listings, self._brief.code_room - sum(map(tokens, said)))
         request = Request(
             instructions=instructions(inquiry.template),
             body=fence([*code, "## Claims", *said]),
@@ -191,12 +222,3 @@ def claim_text(issue: Issue) -> str:
     lead = issue.findings[0]
     quote = f"\nIt quotes: {lead.quote}" if lead.quote and not issue.code else ""
     return f"at {issue.place or 'no place'}: {lead.title}\n{lead.detail}".rstrip() + quote
-
-
-def _around(hunk: Hunk, number: int) -> Hunk | None:
-    at, lines = hunk.new_start, []
-    for line in hunk.lines:
-        at = line.new or at
-        if abs(at - number) <= _NEARBY_LINES:
-            lines.append(line)
-    return replace(hunk, lines=tuple(lines)) if lines else None

@@ -47,20 +47,20 @@ async def _unless_it_fails(step: Awaitable[None], workspace: Workspace) -> list[
 async def run_proof(script: Script, runner: "Runner") -> Proof:
     """Twice on both sides, so that a flaky script proves nothing."""
 
-    def proof(status: ProofStatus, runs: Sequence[Run], note: str = "") -> Proof:
-        fields = {name: getattr(script, name) for name in Script.__struct_fields__}
-        return Proof(**fields, status=status, old=runs[0], new=runs[1], note=note)
-
     async def both() -> Sequence[Run]:
         return await asyncio.gather(runner.run(script, "old"), runner.run(script, "new"))
 
+    note = ""
     try:
-        first = await both()
-        if (status := _status(*first)) is ProofStatus.UNPROVED or _status(*await both()) is status:
-            return proof(status, first)
+        old, new = await both()
+        status = _status(old, new)
+        if status is not ProofStatus.UNPROVED and _status(*await both()) is not status:
+            status, note = ProofStatus.UNPROVED, "A second run ended otherwise, so it is flaky."
     except (ValueError, SandboxError) as error:
-        return proof(ProofStatus.UNPROVED, [Run(None, "")] * 2, f"It could not be run: {error}.")
-    return proof(ProofStatus.UNPROVED, first, "A second run ended otherwise, so it is flaky.")
+        old = new = Run(None, "")
+        status, note = ProofStatus.UNPROVED, f"It could not be run: {error}."
+    fields = {name: getattr(script, name) for name in Script.__struct_fields__}
+    return Proof(**fields, status=status, old=old, new=new, note=note)
 
 
 def _status(old: Run, new: Run) -> ProofStatus:
@@ -114,7 +114,7 @@ async def _read(
 ) -> Proof:
     """A proof shows a difference. The reader may void it as intended, or as testing nothing."""
     author = seats[finding.reviewer]
-    readers = panel.others([author.name], [author.family]) or panel.named([author.name])
+    readers = panel.anyone([author.name], [author.family])
     file = f"\n{proof.path} holds:\n{proof.text}" if proof.path else ""
     text = "\n\n".join(
         [

@@ -13,11 +13,12 @@ from moot.reviewers.model.listing import list_file
 from moot.reviewers.replies import RATED_RULINGS_SCHEMA
 from moot.synthesis import merge
 from moot.synthesis.evidence import judged
-from moot.text import one_line
+from moot.synthesis.weigh import is_refuted
+from moot.text import clipped, one_line
 
 READING = Inquiry("reading of a remark", "unparsed", RATED_RULINGS_SCHEMA)
-_TITLE_CHARS = 100
-_NOTE_CHARS = 400
+# A line, and a short paragraph. A finding's detail has all of the remark.
+_TITLE_CHARS, _NOTE_CHARS = 100, 400
 
 
 async def read_unparsed(plan: Plan, sittings: Sequence[Sitting], panel: Panel) -> list[Issue]:
@@ -28,10 +29,8 @@ async def read_unparsed(plan: Plan, sittings: Sequence[Sitting], panel: Panel) -
     issues = []
     for key, (sitting, remark) in enumerate(remarks):
         found = rulings.get(str(key), [])
-        stances = {ruling.stance for ruling in found}
-        rated = any(ruling.severity for ruling in found)
-        if Stance.REFUTE in stances and Stance.CONFIRM not in stances and not rated:
-            said = _start(remark.text, _NOTE_CHARS)
+        if is_refuted(found) and not any(ruling.severity for ruling in found):
+            said = clipped(one_line(remark.text), _NOTE_CHARS)
             panel.notes.append(f"{sitting.seat.name} also said, which reports no defect: {said}")
         else:
             issues.append(_issue(sitting, remark, found, plan))
@@ -39,7 +38,7 @@ async def read_unparsed(plan: Plan, sittings: Sequence[Sitting], panel: Panel) -
 
 
 def as_finding(reviewer: str, remark: Unparsed, severity: Severity) -> Finding:
-    title = f"Said outside the reply format: {_start(remark.text, _TITLE_CHARS)}"
+    title = f"Said outside the reply format: {clipped(one_line(remark.text), _TITLE_CHARS)}"
     return Finding(reviewer=reviewer, title=title, detail=remark.text, severity=severity)
 
 
@@ -54,7 +53,7 @@ def _claim(key: str, sitting: Sitting, remark: Unparsed, plan: Plan, panel: Pane
     listed = "".join(f"\n- {one_line(it.title)}" for it in sitting.review.findings)
     text = f"in a reviewer's words:\n{remark.text}\n\nAlready on its list:{listed or ' nothing'}"
     # Alone, a model can say that its words report nothing. It can't confirm its own claim.
-    checkers = panel.others([seat.name], [seat.family]) or panel.named([seat.name])
+    checkers = panel.anyone([seat.name], [seat.family])
     return Claim(key, text, [*map(list_file, files)], checkers)
 
 
@@ -76,8 +75,3 @@ def _issue(sitting: Sitting, remark: Unparsed, rulings: Sequence[Ruling], plan: 
         dismissals=plan.dismissals,
     )
     return judged(issue, {seat.name: seat}, plan.policy)
-
-
-def _start(text: str, length: int) -> str:
-    line = one_line(text)
-    return line if len(line) <= length else f"{line[:length]} …"

@@ -124,12 +124,10 @@ class Checks:
         """Code can also end the run early, with success."""
         old, new = self.old, self.new
         silent = new.run.exit == 0 and distinct(old.passing) and not distinct(new.passing)
-        if (
-            silent
-            and self.roles.source
-            and not distinct((await self._with_old(self.tests)).passing)
-        ):
-            raise unusable(new, "it passes, but no longer reports a test that passes")
+        if silent and self.roles.source:
+            with_old_tests = await self._with_old(self.tests)
+            if not distinct(with_old_tests.passing):
+                raise unusable(new, "it passes, but no longer reports a test that passes")
         await require_comparable(self.suite, old, new)
 
     async def _new_failures(self, broken: set[str]) -> None:
