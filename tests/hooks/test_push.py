@@ -114,6 +114,13 @@ def test_a_change_has_its_commits_its_branch_and_the_rules_of_the_remotes_main(p
     assert changes("origin", "topic")[0].whole
 
 
+def test_a_line_separator_in_a_branchs_name_does_not_make_it_the_main_one(pushed, changes):
+    on_branch(pushed, "main\u2028x", {"moot.toml": "# topic\n"}, "origin")
+    pushed.commit({"a.py": "a\n"})
+    [change] = changes("origin", "HEAD:topic")
+    assert change.rules_texts(["moot.toml"]) == {}
+
+
 def test_the_main_branch_is_the_one_that_the_remote_names(pushed, changes):
     on_branch(pushed, "stable", {"moot.toml": "# stable\n"}, "origin")
     pushed.git("-C", "../remote.git", "symbolic-ref", "HEAD", "refs/heads/stable")

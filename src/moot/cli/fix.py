@@ -9,7 +9,8 @@ import click
 from moot.cli.output import tell
 from moot.cli.place import current_root
 from moot.errors import StoreError, UsageError
-from moot.findings import Issue, Stance
+from moot.findings import Issue
+from moot.synthesis.weigh import is_refuted
 from moot.text import one_line
 
 if TYPE_CHECKING:
@@ -70,8 +71,7 @@ def command(issue_ids: tuple[str, ...], every: bool, config: Path | None, no_run
 def _is_worth_applying(issue: Issue) -> bool:
     if issue.dismissed or not any(finding.fix for finding in issue.findings):
         return False
-    stances = {ruling.stance for ruling in issue.rulings}
-    if Stance.REFUTE in stances and not (Stance.CONFIRM in stances or issue.proved):
+    if is_refuted(issue.rulings) and not issue.proved:
         tell(f"left {issue.id} out, as another seat refuted it; name it to apply its fix")
         return False
     return True

@@ -1,6 +1,7 @@
 """`moot show`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -11,6 +12,8 @@ from moot.cli.place import current_root
 from moot.errors import UsageError
 from moot.findings import Issue
 from moot.report import terminal
+from moot.report.layout import Page
+from moot.report.model import Report
 from moot.report.writers import FORMATS, render
 from moot.store.history import History
 from moot.text import printable
@@ -28,18 +31,22 @@ def command(
         raise UsageError("--script takes an ID, no --format, and one --output at most")
     outputs = choose_outputs(formats, paths)
     history = History(current_root())
-    if issue_id is None:
-        report = history.last()
-        in_terminal = terminal.render(report, whole=True)
+    report, issue = history.find(issue_id) if issue_id is not None else (history.last(), None)
+    if issue and script:
+        _write_script(issue, outputs[0])
     else:
-        report, issue = history.find(issue_id)
-        if script:
-            _write_script(issue, outputs[0])
-            return
-        in_terminal = terminal.render_issue(issue, report)
+        write_outputs(outputs, partial(_content, report, issue))
+
+
+def _content(report: Report, issue: Issue | None, name: str) -> str | Page:
+    if name == "terminal":
+        return (
+            terminal.render_issue(issue, report) if issue else terminal.render(report, whole=True)
+        )
+    if issue:
         fixed = issue in report.fixed
         report = replace(report, issues=() if fixed else (issue,), fixed=(issue,) if fixed else ())
-    write_outputs(outputs, lambda name: in_terminal if name == "terminal" else render(report, name))
+    return render(report, name)
 
 
 def _write_script(issue: Issue, output: Output) -> None:

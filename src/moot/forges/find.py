@@ -137,7 +137,7 @@ def _target_tip(repository: Repository, pull: PullRequest) -> str:
     ref = f"refs/heads/{pull.target}"
     with suppress(UsageError):  # A job may have all the commits, and no credentials.
         remote = _remote(repository)
-        listed = os.fsdecode(repository.git("ls-remote", "--", remote, ref)).splitlines()
+        listed = os.fsdecode(repository.git("ls-remote", "--", remote, ref)).split("\n")
         for tip in (row.partition("\t")[0] for row in listed if row.endswith(f"\t{ref}")):
             if not repository.commit(tip):
                 repository.git(*_FETCH, "--", remote, tip)

@@ -40,11 +40,11 @@ class _Commit(Struct):
     """None once a fork is deleted."""
 
 
-class Numbered(Struct):
+class IssueRef(Struct):
     number: int
 
 
-class _Pull(Numbered):
+class _Pull(IssueRef):
     base: _Commit
     head: _Commit
 
@@ -77,7 +77,7 @@ class WorkflowEvent(Struct):
     """What started a workflow. With a comment, `issue` may be a pull request."""
 
     pull_request: _Pull | None = None
-    issue: Numbered | None = None
+    issue: IssueRef | None = None
     comment: _Comment | None = None
 
 

@@ -1,9 +1,8 @@
 """A pull request's ledger. It travels in moot's comments, so that a fresh machine has it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,8 +15,7 @@ from moot.forges.model import Comment, Forge, ForgeError, PullRequest
 from moot.forges.recover import recover
 from moot.forges.state import State, gather, unpack
 from moot.store.history import BranchLedger
-from moot.store.ledger import Ledger, Tracked
-from moot.synthesis.identity import same_defect
+from moot.store.ledger import Ledger, joined
 
 _LOST = (
     "moot's summary comment is gone, so what blocks was read back from its inline comments. "
@@ -85,18 +83,3 @@ class ForgeLedger:
     def forget_local(self) -> None:
         with suppress(StoreError):
             self._local.save(Ledger())
-
-
-def joined(ledger: Ledger, others: Iterable[Tracked]) -> Ledger:
-    """With what another review found. Of two entries for one issue, one that blocks wins."""
-    entries = {entry.key: entry for entry in ledger.issues}
-    for other in others:
-        # The entry with its key is nearly always the one, which spares a search of them all.
-        namesake = entries.get(other.key)
-        candidates = chain(filter(None, [namesake]), ledger.issues)
-        known = next((it for it in candidates if same_defect(it.issue, other.issue)), namesake)
-        if known is None:
-            entries[other.key] = other
-        elif other.issue.blocking and not known.issue.blocking:
-            entries[known.key] = replace(other, key=known.key)
-    return replace(ledger, issues=tuple(entries.values()))

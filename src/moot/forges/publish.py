@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from moot.change.skips import is_lock
 from moot.forges import comments, inline
-from moot.forges.ledger import ForgeLedger, joined
+from moot.forges.ledger import ForgeLedger
 from moot.forges.model import Comment, CommentDraft, Forge, ForgeError
 from moot.forges.state import State, fitted, spill
 from moot.report.model import Report
-from moot.store.ledger import Tracked
+from moot.store.ledger import Tracked, joined
 from moot.text import markdown_block, plural
 
 MAX_INLINE = 50

@@ -14,7 +14,7 @@ from msgspec import Struct
 from moot.forges.api import Api
 from moot.forges.dismiss_command import arguments
 from moot.forges.find import ci_project
-from moot.forges.github import GitHub, Numbered, workflow_event
+from moot.forges.github import GitHub, IssueRef, workflow_event
 from moot.forges.model import ForgeError
 from moot.text import one_line
 
@@ -30,7 +30,7 @@ class _Run(Struct):
     event: str
     status: str | None
     run_attempt: int = 1
-    pull_requests: list[Numbered] | None = None
+    pull_requests: list[IssueRef] | None = None
     """Empty for a fork's."""
 
 
@@ -76,7 +76,7 @@ def _latest(github: GitHub, workflow: str) -> _Run:
         run
         for run in (github.api.find(f"{url}&per_page=100", _Runs) or _Runs([])).workflow_runs
         if run.event in ("pull_request", "pull_request_target")
-        and (not run.pull_requests or Numbered(github.number) in run.pull_requests)
+        and (not run.pull_requests or IssueRef(github.number) in run.pull_requests)
     ]
     if not runs:
         raise ForgeError(f"{workflow} has no run for {head[:8]}; check `rerun`, and {_BY_HAND}")

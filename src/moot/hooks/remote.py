@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from moot.change.branches import _USUAL_MAINS
+from moot.change.content import lines_of
 from moot.change.git import Repository
 
 TIMEOUT = 15
@@ -74,7 +75,7 @@ def unsent(repository: Repository, tips: Iterable[str], published: Iterable[str]
 def _refs(listing: str) -> dict[str, str]:
     """Each ref's commit, and for HEAD, the ref that it names."""
     # What a tag points to comes after the tag, and HEAD's commit after its name.
-    rows = [line.partition("\t") for line in listing.splitlines()]
+    rows = [line.partition("\t") for line in lines_of(listing)]
     refs = {ref.removesuffix("^{}"): it for it, _, ref in rows}
     return refs | {ref: it[5:] for it, _, ref in rows if it.startswith("ref: ") and ref == "HEAD"}
 
@@ -85,7 +86,7 @@ def _tracked(repository: Repository, name: str) -> dict[str, str]:
     fields = "--format=%(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end) %(refname)"
     listed = os.fsdecode(repository.git("for-each-ref", fields, prefix))
     listed = listed.replace(f"{prefix}HEAD\n", "HEAD\n").replace(prefix, "refs/heads/")
-    return {ref: it for it, _, ref in (line.partition(" ") for line in listed.splitlines())}
+    return {ref: it for it, _, ref in (line.partition(" ") for line in lines_of(listed))}
 
 
 def _main(refs: Mapping[str, str]) -> str | None:

@@ -50,10 +50,10 @@ class Failure(Struct):
     code: int | str | None = None
 
 
-class Launcher(Struct, frozen=True):
-    """Starts an agent for one request."""
+class AgentProgram(Struct, frozen=True):
+    """An agent, set up for one request."""
 
-    program: str
+    path: str
     settings: SeatSettings
     environ: Mapping[str, str]
     folder: Path
@@ -75,7 +75,7 @@ class Launcher(Struct, frozen=True):
 
     async def start(self, arguments: Sequence[str], stdin: str, **variables: str) -> Finished:
         model = [f"--model={self.settings.model_name}"] if self.settings.model_name else []
-        command = [self.program, *arguments, *model]
+        command = [self.path, *arguments, *model]
         return await process.run(command, stdin, self.folder, {**self.environ, **variables})
 
 
@@ -83,7 +83,7 @@ class Agent(Protocol):
     @property
     def ABOUT(self) -> About: ...
 
-    async def run(self, request: Request, launcher: Launcher) -> Finished:
+    async def run(self, request: Request, program: AgentProgram) -> Finished:
         """Put the request to it, with no tools but our server's."""
 
     def read(self, done: Finished) -> Answer:

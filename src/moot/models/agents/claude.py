@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from moot.models.agents import SERVER, About, Launcher, events, lenient, to_json
+from moot.models.agents import SERVER, About, AgentProgram, events, lenient, to_json
 from moot.models.base import Answer, Request, SeatError
 from moot.models.dialects.anthropic import TokenCounts
 from moot.models.process import Finished
@@ -48,7 +48,7 @@ class _Result(Struct):
     total_cost_usd: float | None = None
 
 
-async def run(request: Request, launcher: Launcher) -> Finished:
+async def run(request: Request, program: AgentProgram) -> Finished:
     arguments = [
         "--print",
         "--output-format=json",
@@ -58,14 +58,14 @@ async def run(request: Request, launcher: Launcher) -> Finished:
         "--tools=",
         "--disable-slash-commands",
         "--no-session-persistence",
-        f"--system-prompt-file={launcher.save('system.md', request.instructions)}",
+        f"--system-prompt-file={program.save('system.md', request.instructions)}",
         f"--json-schema={to_json(lenient(request.schema))}",
     ]
-    if launcher.server:
-        arguments += [f"--mcp-config={launcher.mcp_servers()}", f"--allowedTools=mcp__{SERVER}"]
+    if program.server:
+        arguments += [f"--mcp-config={program.mcp_servers()}", f"--allowedTools=mcp__{SERVER}"]
     else:
         arguments.append("--safe-mode")  # which keeps the login, unlike --bare, but drops servers
-    return await launcher.start(arguments, request.body, **_VARIABLES)
+    return await program.start(arguments, request.body, **_VARIABLES)
 
 
 def read(done: Finished) -> Answer:

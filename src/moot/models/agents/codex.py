@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from moot.models.agents import SERVER, TOOL_SECONDS, About, Failure, Launcher, events, to_json
+from moot.models.agents import SERVER, TOOL_SECONDS, About, AgentProgram, Failure, events, to_json
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 
@@ -44,9 +44,9 @@ class _Event(Struct):
     error: Failure | None = None
 
 
-async def run(request: Request, launcher: Launcher) -> Finished:
+async def run(request: Request, program: AgentProgram) -> Finished:
     config = {
-        "model_instructions_file": str(launcher.save("system.md", request.instructions)),
+        "model_instructions_file": str(program.save("system.md", request.instructions)),
         "project_doc_max_bytes": 0,
         "web_search": "disabled",
         "approval_policy": "never",
@@ -56,7 +56,7 @@ async def run(request: Request, launcher: Launcher) -> Finished:
         # Unlike --disable, this is no error in a version that lacks the feature.
         **{f"features.{feature}": False for feature in _FEATURES.split()},
     }
-    if server := launcher.server:
+    if server := program.server:
         entry = {
             "command": server[0],
             "args": server[1:],
@@ -67,7 +67,7 @@ async def run(request: Request, launcher: Launcher) -> Finished:
         config |= {f"mcp_servers.{SERVER}.{key}": value for key, value in entry.items()}
         # Or the tools would be only in its JavaScript sandbox, which is off.
         config["features.code_mode.direct_only_tool_namespaces"] = [f"mcp__{SERVER}"]
-    if url := launcher.settings.base_url:
+    if url := program.settings.base_url:
         provider = {"name": "moot", "base_url": url, "env_key": ABOUT.key_variable}
         config |= {f"model_providers.moot.{key}": value for key, value in provider.items()}
         config["model_provider"] = "moot"
@@ -79,11 +79,11 @@ async def run(request: Request, launcher: Launcher) -> Finished:
         "--skip-git-repo-check",
         "--ignore-user-config",  # whose MCP servers would be tools
         "--ignore-rules",
-        f"--output-schema={launcher.save('schema.json', to_json(request.schema))}",
+        f"--output-schema={program.save('schema.json', to_json(request.schema))}",
         *(f"--config={key}={to_json(value)}" for key, value in config.items()),
         "-",
     ]
-    return await launcher.start(arguments, request.body)
+    return await program.start(arguments, request.body)
 
 
 def read(done: Finished) -> Answer:

@@ -5,7 +5,7 @@ import re
 import msgspec
 from msgspec import Struct, field
 
-from moot.models.agents import SERVER, About, Failure, Launcher
+from moot.models.agents import SERVER, About, AgentProgram, Failure
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 
@@ -66,22 +66,22 @@ class _Output(Struct):
     error: Failure | None = None
 
 
-async def run(request: Request, launcher: Launcher) -> Finished:
+async def run(request: Request, program: AgentProgram) -> Finished:
     arguments = [
         "--output-format=json",
         "--skip-trust",
-        f"--policy={launcher.save('policy.toml', _POLICY)}",
+        f"--policy={program.save('policy.toml', _POLICY)}",
         "--extensions=none",
         f"--allowed-mcp-server-names={SERVER}",
     ]
-    system = launcher.save("system.md", request.with_schema_in_words().instructions)
+    system = program.save("system.md", request.with_schema_in_words().instructions)
     # Without a browser to open, a missing login fails instead of waiting.
     variables = {"GEMINI_SYSTEM_MD": str(system), "NO_BROWSER": "true"}
-    if launcher.server:
-        (folder := launcher.folder / ".gemini").mkdir()
-        (folder / "settings.json").write_text(launcher.mcp_servers(), encoding="utf-8")
+    if program.server:
+        (folder := program.folder / ".gemini").mkdir()
+        (folder / "settings.json").write_text(program.mcp_servers(), encoding="utf-8")
         variables["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
-    return await launcher.start(arguments, request.body, **variables)
+    return await program.start(arguments, request.body, **variables)
 
 
 def read(done: Finished) -> Answer:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from moot.models.agents import SERVER, TOOL_SECONDS, About, Launcher, events, to_json
+from moot.models.agents import SERVER, TOOL_SECONDS, About, AgentProgram, events, to_json
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 
@@ -60,22 +60,22 @@ class _Event(Struct):
     error: _Error | None = None
 
 
-async def run(request: Request, launcher: Launcher) -> Finished:
+async def run(request: Request, program: AgentProgram) -> Finished:
     # An agent of our own, or one from the user's settings could allow tools again.
-    prompt = launcher.save("system.md", request.with_schema_in_words().instructions)
+    prompt = program.save("system.md", request.with_schema_in_words().instructions)
     permission = {"*": "deny", f"{SERVER}_*": "allow"}
     agent = {"mode": "primary", "prompt": f"{{file:{prompt}}}", "permission": permission}
     config = {"agent": {"moot": agent}, "share": "disabled", "snapshot": False}
-    if launcher.server:
-        entry = {"type": "local", "command": launcher.server, "timeout": TOOL_SECONDS * 1000}
+    if program.server:
+        entry = {"type": "local", "command": program.server, "timeout": TOOL_SECONDS * 1000}
         config["mcp"] = {SERVER: entry}
     variables = {
-        "OPENCODE_CONFIG_DIR": str(launcher.save("opencode.json", to_json(config)).parent),
+        "OPENCODE_CONFIG_DIR": str(program.save("opencode.json", to_json(config)).parent),
         "OPENCODE_PERMISSION": to_json(permission),
         **{f"OPENCODE_DISABLE_{feature}": "1" for feature in _FEATURES.split()},
     }
     arguments = ["run", "--format=json", "--pure", "--title=moot", "--agent=moot"]
-    return await launcher.start(arguments, request.body, **variables)
+    return await program.start(arguments, request.body, **variables)
 
 
 def read(done: Finished) -> Answer:

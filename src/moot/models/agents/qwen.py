@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from moot.models.agents import SERVER, About, Failure, Launcher, events, lenient, to_json
+from moot.models.agents import SERVER, About, AgentProgram, Failure, events, lenient, to_json
 from moot.models.base import Answer, Count, Request, SeatError, Usage
 from moot.models.process import Finished
 
@@ -53,12 +53,12 @@ class _Start(Struct):
     tools: list[str]
 
 
-async def run(request: Request, launcher: Launcher) -> Finished:
+async def run(request: Request, program: AgentProgram) -> Finished:
     common = [
         "--safe-mode",  # unlike --bare, it keeps the login
         f"--exclude-tools={','.join(_TOOLS.split())}",
         "--chat-recording=false",
-        *(["--auth-type=openai"] if launcher.settings.base_url else []),
+        *(["--auth-type=openai"] if program.settings.base_url else []),
     ]
     arguments = [
         *common,
@@ -68,15 +68,15 @@ async def run(request: Request, launcher: Launcher) -> Finished:
     ]
     # It may call our tools only if a run that asks no model lists its own, so that they can go.
     dry_run = [*common, "--output-format=stream-json", "--max-session-turns=0"]
-    if launcher.server and (starts := events((await launcher.start(dry_run, "?")).out, _Start)):
+    if program.server and (starts := events((await program.start(dry_run, "?")).out, _Start)):
         arguments += [
             *(f"--exclude-tools={name}" for name in starts[0].tools),
-            f"--mcp-config={launcher.mcp_servers(trust=True)}",
+            f"--mcp-config={program.mcp_servers(trust=True)}",
             f"--allowed-mcp-server-names={SERVER}",
         ]
     else:
         arguments.append("--max-tool-calls=0")
-    return await launcher.start(arguments, request.body)
+    return await program.start(arguments, request.body)
 
 
 def read(done: Finished) -> Answer:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from moot.errors import UsageError
 from moot.findings import Seat
 from moot.models import process, truncation
-from moot.models.agents import About, Agent, Launcher
+from moot.models.agents import About, Agent, AgentProgram
 from moot.models.base import (
     ANSWER_NOW,
     Answer,
@@ -71,7 +71,7 @@ class AgentSeat:
         module = f"moot.models.agents.{settings.kind.removesuffix('-cli')}"
         self._agent = cast(Agent, import_module(module))
         about = self._agent.ABOUT
-        self._program = process.find(about.program, seating, _install(about))
+        self._path = process.find(about.program, seating, _install(about))
         self._environ = _environment(about, seating)
         url = settings.base_url or self._environ.get(about.url_variable)
 
@@ -98,8 +98,8 @@ class AgentSeat:
         async with _serving(tools) as server:
             with TemporaryDirectory(prefix="moot-", ignore_cleanup_errors=True) as scratch:
                 folder = _empty_project(Path(scratch))
-                launcher = Launcher(self._program, self.settings, self._environ, folder, server)
-                done = await self._agent.run(request, launcher)
+                program = AgentProgram(self._path, self.settings, self._environ, folder, server)
+                done = await self._agent.run(request, program)
         try:
             answer = self._agent.read(done)
             if done.code:
