@@ -30,7 +30,7 @@ from support.server import Server, chat_completion
 MODEL = "gpt-6.2-sol"
 MOOT = [str(Path(sys.executable).with_name("moot"))]
 BARE_PYTHON = [sys.executable, "-c", "import asyncio, json, sqlite3, subprocess"]
-LIBRARIES = "asyncio, hashlib, sqlite3, tomllib, ast_grep_py, click, msgspec, platformdirs"
+LIBRARIES = "asyncio, hashlib, sqlite3, ast_grep_py, click, msgspec, platformdirs"
 FLOOR = [sys.executable, "-c", f"import gc; gc.disable(); import {LIBRARIES}; gc.freeze()"]
 FLOOR_WITH_HTTP = [*FLOOR[:2], f"{FLOOR[2]}; import pycurl"]
 

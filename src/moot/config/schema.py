@@ -1,6 +1,5 @@
 """The keys of `moot.toml`."""
 
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
@@ -52,8 +51,8 @@ class Config(Struct, frozen=True, kw_only=True):
 def parse(text: str | None, source: str) -> Table:
     """The keys that a file sets, checked."""
     try:
-        table = tomllib.loads((text or "").removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
+        table = _load(text)
+    except ValueError as error:
         raise UsageError(f"{source}: {error}; mend it (see docs/configuration.md)") from error
     if problem := _problem(table):
         raise UsageError(f"{source}: {problem}")
@@ -63,10 +62,18 @@ def parse(text: str | None, source: str) -> Table:
 def salvage(text: str | None) -> Table:
     """The keys that are right, of a file that may be broken."""
     try:
-        table = tomllib.loads((text or "").removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError:
+        table = _load(text)
+    except ValueError:
         return {}
     return {key: value for key, value in table.items() if not _problem({key: value})}
+
+
+def _load(text: str | None) -> Table:
+    if not text:
+        return {}
+    import tomllib
+
+    return tomllib.loads(text.removeprefix("\ufeff"))
 
 
 def _problem(table: Table) -> str | None:

@@ -70,6 +70,8 @@ async def first_round(plan: Plan, progress: Progress) -> list[Sitting]:
         if plan.workspace.runner:
             with suppress(SandboxError):  # Whoever needs the sides hears of it again.
                 await plan.workspace.runner.start()
+                if plan.models and plan.brief.tools and plan.brief.parts:
+                    plan.workspace.runner.warm_up()
         return await checks
 
     places = [asyncio.ensure_future(fill(model)) for model in plan.models]
