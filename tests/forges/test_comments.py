@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from moot.forges import comments, inline
+from moot.forges import anchors, comments
 from moot.forges.state import MAX_SIZE
 from moot.report.model import FileReport
 from moot.store.ledger import Tracked
@@ -30,7 +30,7 @@ BOTH = "fee = amount * FEES[order.currency]\norder.paid -= amount"
 )
 def test_a_fix_is_suggested_only_where_it_applies_cleanly(code, quote, fix, expected):
     found = issue("a", "Bug", GPT, code=code, quote=quote, fix=fix)
-    assert inline.anchor(found, LINES)[1] == expected
+    assert anchors.anchor(found, LINES)[1] == expected
 
 
 def test_dissent_is_in_the_inline_comment():
@@ -54,8 +54,8 @@ def test_a_reviewer_cannot_forge_a_status():
     body = comments.inline(report.issues[0], "a", None)
     assert not comments.is_settled(body)
     entry = Tracked(key="a", issue=report.issues[0], seats=(), files=())
-    fixed = comments.with_status(body, replace(entry, fixed=True))
-    assert (comments.is_settled(fixed), comments.with_status(fixed, entry)) == (True, body)
+    fixed = comments.with_new_status(body, replace(entry, fixed=True))
+    assert (comments.is_settled(fixed), comments.with_new_status(fixed, entry)) == (True, body)
 
 
 def test_hints_name_the_reply_and_the_summary_gives_each_id():

@@ -44,6 +44,14 @@ def test_a_thread_is_resolved_though_the_ledger_keeps_no_more_fixed_issues(githu
     assert [thread.get("resolved") for thread in github.forge.inline] == [True, True]
 
 
+def test_both_threads_of_two_runs_at_once_are_resolved(job):
+    job.run()
+    job.forge.write(**{key: it for key, it in job.forge.inline[0].items() if key != "id"})
+    job.push({"a.py": MENDED}, stance="refute")
+    job.run()
+    assert [thread.get("resolved") for thread in job.forge.inline] == [True, True]
+
+
 def test_an_incomplete_review_marks_nothing_as_fixed(github):
     github.run()
     github.push({"a.py": MENDED}, stance="refute")

@@ -37,7 +37,7 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
     import asyncio
 
     from moot.change.git import Repository
-    from moot.cli import init_run
+    from moot.cli import run_table
     from moot.cli.place import root_of
     from moot.config import FILE_NAME, user_config_path
     from moot.config.consent import grant
@@ -57,25 +57,25 @@ def command(*, names: tuple[str, ...], repo: bool, yes: bool, force: bool) -> No
         click.echo("That is one family of models. A second would catch what it misses.\n")
 
     text = to_toml(council)
-    if table := init_run.propose(repository):
+    if table := run_table.propose(repository):
         click.echo(f"With this, reviews would run your tests and prove their claims:\n{table}")
     question = "Try that table, and write" if table else "Write"
     if os.path.lexists(path) and not force:
         if table and yes:
-            init_run.offer(table)
+            run_table.offer(table)
         click.echo(text)
         raise UsageError(f"{path} exists; add the lines above to it, or replace it with --force")
     if not (yes or _agrees(f"{question} {one_line(str(path))}?")):
         click.echo("Nothing was written.")
         return
     if table and repo:
-        text += init_run.tried(table)
+        text += run_table.tried(table)
     _write(path, text)
     if repo:
         grant(path.parent, text)
     click.echo(f"Wrote {one_line(str(path))}.")
     if table and not repo:
-        init_run.offer(table)
+        run_table.offer(table)
     click.echo("Next: `moot doctor`, then `moot review`.")
 
 

@@ -14,7 +14,8 @@ from moot.text import markdown_text
 MAX_BYTES = 65_000
 """GitHub takes 65,536 characters and GitLab a million. The rest is room for a status line."""
 
-_FIXED, _DISMISSED = "**Fixed:**", "**Dismissed**"
+_FIXED = "**Fixed:** a later review showed that this is gone."
+_DISMISSED = "**Dismissed** by a person."
 _CUT = "*Some of this didn't fit in a comment. moot's own output has all of it.*"
 _HOW = "If this is intended, someone with write access can %s. It counts from moot's next run."
 _BY_REPLY = _HOW % "reply `/moot dismiss REASON`"
@@ -52,30 +53,26 @@ def overflow(piece: str) -> str:
 
 def still_tells(body: str, issue: Issue) -> bool:
     """Whether an older comment still says it all. It may be in other words, or lack new dissent."""
-    blocks = [*markdown.claim(issue), *[" · proved"] * issue.proved]
-    return all(block in body for block in blocks)
+    lacks_proof = issue.proved and " · proved" not in body
+    return not lacks_proof and all(block in body for block in markdown.claim(issue))
 
 
 def is_settled(body: str) -> bool:
-    return _blocks(body)[1].startswith((_FIXED, _DISMISSED))
+    return _blocks(body)[1].startswith(("**Fixed:**", "**Dismissed**"))
 
 
-def with_status(body: str, entry: Tracked) -> str:
-    """An inline comment with the line under its marker set, or taken away."""
-    marker, *rest = _blocks(body)
-    status = []
-    if entry.fixed:
-        status = [f"{_FIXED} a later review showed that this is gone."]
-    elif entry.issue.dismissed:
-        status = [f"{_DISMISSED} by a person."]
-    return "\n\n".join([marker, *status, *rest[is_settled(body) :]]).rstrip("\n")
+def with_new_status(body: str, entry: Tracked) -> str | None:
+    """An inline comment with the line under its marker set or taken away. None if it is right."""
+    marker, *rest = old = _blocks(body)
+    status = [_FIXED] if entry.fixed else [_DISMISSED] if entry.issue.dismissed else []
+    new = [marker, *status, *(rest[1:] if is_settled(body) else rest)]
+    return "\n\n".join(new).rstrip("\n") if new != old else None
 
 
 def summary(report: Report, state: str, fixed: Sequence[Issue], has_thread: Collection[str]) -> str:
     """Every issue gets a line and then, best first and while there is room, its whole text."""
     top = [f"<!-- moot:summary {state} -->", *markdown.opening(report)]
-    mended = markdown.fixed(reversed(fixed))
-    bottom = [*mended, *markdown.closing(report)]
+    bottom = [*markdown.fixed(reversed(fixed)), *markdown.closing(report)]
     texts = {issue.id: [_brief(issue, issue.id in has_thread)] for issue in report.issues}
     room = MAX_BYTES - _size([*top, *markdown.sections(report, texts), _CUT])
     room -= min(_size(bottom), MAX_BYTES // 8)  # Issues come before a long list of skipped files.

@@ -66,9 +66,7 @@ def carry_out(
             answers[name] = None
             refused.append(f"A `/moot dismiss` by {who} does nothing: {reason}.")
         except ForgeError as error:
-            refused.append(
-                f"A `/moot dismiss` by {who} waits, as access can't be checked: {error}."
-            )
+            refused.append(f"A `/moot dismiss` by {who} waits for a check of access: {error}.")
         if (dismissal := answers[name]) and dismissal.accepted:
             granted.append(f"{who} dismissed {dismissal.id} by a reply.")
     return answers, [*granted, *[*dict.fromkeys(refused)][-MAX_REFUSALS:]]

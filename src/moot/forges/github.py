@@ -94,11 +94,10 @@ def in_ci(project: Project, environ: Mapping[str, str]) -> PullRequest | None:
     if not (pull := workflow_event(environ).pull_request):
         return None
     fork = pull.head.repo not in (UNSET, _Repository(project.path))
-    # GitHub withholds the secrets from Dependabot too, and at one event gives them even to a fork.
-    no_secrets = fork or environ.get("GITHUB_ACTOR") == "dependabot[bot]"
-    return pull.of(
-        project, no_secrets and environ.get("GITHUB_EVENT_NAME") != "pull_request_target"
-    )
+    # This event hands the secrets even to a fork. Otherwise, Dependabot is denied them too.
+    if environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
+        return pull.of(project)
+    return pull.of(project, fork or environ.get("GITHUB_ACTOR") == "dependabot[bot]")
 
 
 class GitHub:

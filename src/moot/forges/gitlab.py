@@ -84,16 +84,16 @@ class GitLab:
         self.api, self.number = api, number
         self.project = f"{api.project.api}/projects/{quote(api.project.path, safe='')}"
         self.merge = f"{self.project}/merge_requests/{number}"
+        self.discussions = f"{self.merge}/discussions"
         self._refs = _Refs("", "", "")
 
     def pull_request(self) -> PullRequest:
         merge = self.api.get(self.merge, _Merge)
         if not (refs := merge.diff_refs):
             raise ForgeError("GitLab hasn't prepared this merge request's diff; try again soon")
-        self._refs, target = refs, merge.target_branch
-        return PullRequest(
-            self.api.project, self.number, refs.start_sha, refs.head_sha, target=target
-        )
+        self._refs = refs
+        project, target = self.api.project, merge.target_branch
+        return PullRequest(project, self.number, refs.start_sha, refs.head_sha, target=target)
 
     @cached_property
     def _me(self) -> _User:
@@ -110,7 +110,7 @@ class GitLab:
                 reply_to=discussion.notes[0].id if index else None,
                 thread=discussion.id,
             )
-            for discussion in self.api.pages(f"{self.merge}/discussions", list[_Discussion])
+            for discussion in self.api.pages(self.discussions, list[_Discussion])
             for index, note in enumerate(discussion.notes)
             if not note.system
         ]
@@ -138,16 +138,14 @@ class GitLab:
                 **{name: number for name, number in numbers.items() if number},
             }
             with tolerating(400):
-                self.api.send(
-                    "POST", f"{self.merge}/discussions", body=draft.body, position=position
-                )
+                self.api.send("POST", self.discussions, body=draft.body, position=position)
                 yield draft
 
     def edit(self, comment: Comment, body: str) -> None:
         self.api.send("PUT", f"{self.merge}/notes/{comment.id}", body=body)
 
     def resolve(self, comment: Comment, resolved: bool) -> None:
-        self.api.send("PUT", f"{self.merge}/discussions/{comment.thread}", resolved=resolved)
+        self.api.send("PUT", f"{self.discussions}/{comment.thread}", resolved=resolved)
 
     def suggestion_language(self, line_count: int) -> str:
         return f"suggestion:-{line_count - 1}+0"

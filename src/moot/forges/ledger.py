@@ -65,6 +65,8 @@ class ForgeLedger:
             ) from error
         if isinstance(state, list):
             state = State(recover(found, self._change, state))
+        # On a second reading, what the first one decided needn't be checked again.
+        state = replace(state, answers=self.posted.answers | state.answers)
         answers, notes = dismiss_command.carry_out(self.forge, found, state, self.pull.fork)
         return replace(state, answers=answers), notes
 

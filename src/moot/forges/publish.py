@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from moot.change.skips import is_lock
-from moot.forges import comments, inline
+from moot.forges import anchors, comments
 from moot.forges.ledger import ForgeLedger
 from moot.forges.model import Comment, CommentDraft, Forge, ForgeError
 from moot.forges.state import State, fitted, spill
@@ -37,10 +37,8 @@ def post(report: Report, store: ForgeLedger, environ: Mapping[str, str]) -> str:
     if ledger != store.ledger:
         notes.append("Another run's issues are not shown here. They count in the next review.")
     packed, lost = fitted(State(ledger, now.answers))
-    if left_out := "; ".join(lost):
-        notes.append(
-            f"To fit in this comment, moot's memory of this review leaves out: {left_out}."
-        )
+    if lost:
+        notes.append(f"To fit here, moot's memory of this review leaves out: {'; '.join(lost)}.")
     held = spill(store.forge, found, packed)
     # A ledger keeps only so many fixed issues, and the others have threads to resolve too.
     dropped = {issue.id for issue in report.fixed} - {it.issue.id for it in ledger.issues}
@@ -79,13 +77,11 @@ def _update(
     except ForgeError as error:
         troubles.append(f"The other inline comments failed: {error}")
     try:
-        # An issue that got no inline comment after all is told in the summary.
-        if len(new) < len(drafts) and (
-            summary := summary or comments.find_summary(forge.comments())
-        ):
-            forge.edit(summary.comment, text(told | new))
-        for entry in (it for it in entries if it.key in threads):
-            troubles += _mark(forge, threads[entry.key], entry)
+        if len(new) < len(drafts):  # The summary must then tell those issues itself.
+            summary = summary or comments.find_summary(forge.comments())
+            if summary:
+                forge.edit(summary.comment, text(told | new))
+        troubles += _mark_threads(forge, found, entries)
     except ForgeError as error:
         troubles.append(f"Not every comment was brought up to date: {error}")
     done = f"the summary and {plural(len(new), 'new inline comment')}"
@@ -96,11 +92,11 @@ def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[C
     best = [it for it in report.issues if it.recommended and not it.dismissed][:MAX_INLINE]
     paths = {issue.path for issue in best}
     for file in (it for it in report.files if it.path in paths):
-        shown = inline.commentable(file)
+        shown = anchors.commentable(file)
         # Reviewers see these rewritten, so one click on a fix would break the stored file.
         rewritten = is_lock(file.path) or file.path.lower().endswith(".ipynb")
         for issue in (it for it in best if it.path == file.path):
-            lines, fix = inline.anchor(issue, shown)
+            lines, fix = anchors.anchor(issue, shown)
             if rewritten:
                 lines, fix = lines[:1], None
             if lines:
@@ -109,16 +105,19 @@ def _drafts(forge: Forge, report: Report, keys: Mapping[str, str]) -> Iterator[C
                 yield CommentDraft(issue.id, file.path, file.old_path or file.path, lines, body)
 
 
-def _mark(forge: Forge, thread: Comment, entry: Tracked) -> Iterator[str]:
-    """Only when the status changes, so that a thread which a person resolved stays resolved."""
-    body = comments.with_status(thread.body, entry)
-    if body == thread.body.replace("\r\n", "\n").rstrip():
-        return
-    try:
-        if (settled := comments.is_settled(body)) != comments.is_settled(thread.body):
-            forge.resolve(thread, settled)
-    except ForgeError as error:
-        if error.status != 403:  # Left unmarked, it is tried again by the next run.
-            raise
-        yield f"Threads were marked, but not resolved or reopened: {error}"
-    forge.edit(thread, body)
+def _mark_threads(
+    forge: Forge, found: Sequence[Comment], entries: Sequence[Tracked]
+) -> Iterator[str]:
+    """Only where the status changes, so that a thread which a person resolved stays resolved."""
+    by_key = {entry.key: entry for entry in entries}
+    for key, thread in comments.marked("issue", found):
+        if key not in by_key or not (body := comments.with_new_status(thread.body, by_key[key])):
+            continue
+        try:
+            if (settled := comments.is_settled(body)) != comments.is_settled(thread.body):
+                forge.resolve(thread, settled)
+        except ForgeError as error:
+            if error.status != 403:  # Left unmarked, it is tried again by the next run.
+                raise
+            yield f"Threads were marked, but not resolved or reopened: {error}"
+        forge.edit(thread, body)

@@ -54,9 +54,9 @@ def unpack(packed: str) -> State | list[Format1Issue]:
         raise ValueError("it is damaged, or from a newer moot")
     try:
         value = json.loads(zlib.decompress(base64.b64decode(data, validate=True)))
-        return (
-            msgspec.convert(value, State) if version else msgspec.convert(value, list[Format1Issue])
-        )
+        if version:
+            return msgspec.convert(value, State)
+        return msgspec.convert(value, list[Format1Issue])
     except (ValueError, zlib.error) as error:
         raise ValueError("it is damaged") from error
 

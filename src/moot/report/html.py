@@ -50,6 +50,7 @@ def render(report: Report) -> str:
         wording=wording,
         money=money,
         plural=plural,
+        set=set,
     )
 
 
@@ -70,7 +71,7 @@ def _lay_out(report: Report, first: set[str]) -> _Layout:
 
 
 def _row(line: Line, marked: bool) -> Markup:
-    """Not a macro of the template, which takes three times as long on a large diff."""
+    """Not a macro of the template, which would double the time for a large diff."""
     return Markup(
         f'<div class="line{_MARKS[line.mark]}{" marked" if marked else ""}">'
         f"<span>{line.old or ''}</span><span>{line.new or ''}</span><span>{line.mark}</span>"

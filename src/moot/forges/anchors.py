@@ -24,7 +24,8 @@ def commentable(file: FileReport) -> list[Line]:
 
 def anchor(issue: Issue, shown: Sequence[Line]) -> tuple[tuple[Line, ...], str | None]:
     """The lines to comment on, none if outside the diff, and the text to suggest in their place."""
-    lines = [it for it in shown if (it in issue.code if issue.code else it.new == issue.line)]
+    code = set(issue.code)
+    lines = [it for it in shown if (it in code if code else it.new == issue.line)]
     if not (issue.grounded and issue.line and lines):
         return (), None
     if tuple(lines) == issue.code:
