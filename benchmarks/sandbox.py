@@ -42,6 +42,9 @@ async def measure(root: Path) -> None:
     change = load_change(Repository.find(root), commit="HEAD")
     bare, confined = [], []
     with closing(Runner(change, RunSettings(), root, lambda path: False)) as runner:
+        start = clocks()
+        await runner.warm_up()
+        prepared = [b - a for a, b in zip(start, clocks(), strict=True)]
         for n in range(RUNS + 1):
             script = Script(command="sh probe.sh", path="probe.sh", text=f"echo {n} >written")
             start = clocks()
@@ -52,6 +55,7 @@ async def measure(root: Path) -> None:
             bare.append([b - a for a, b in zip(start, middle, strict=True)])
             confined.append([b - a for a, b in zip(middle, end, strict=True)])
     for index, clock in enumerate(("wall", "CPU")):
+        print(f"{clock}: preparing, while the models think, takes {1000 * prepared[index]:,.0f} ms")
         first, *later = (1000 * (c[index] - b[index]) for c, b in zip(confined, bare, strict=True))
         print(f"{clock}: the first run adds {first:,.0f} ms, a later one {median(later):.0f} ms")
 

@@ -163,3 +163,19 @@ def test_a_script_cant_be_put_just_anywhere(repo, path):
     repo.commit({"dir/a": ""})
     with pytest.raises(ValueError, match="the path"):
         run(repo, Script(command="true", path=path, text="x"))
+
+
+def test_a_review_that_ends_while_the_copies_are_made_leaves_nothing(repo, tmp_path, monkeypatch):
+    repo.commit({f"m{n}.py": f"x = {n}\n" for n in range(300)})
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+
+    async def end_early():
+        with runner_for(repo) as runner:
+            warming = runner.warm_up()
+            while not list(folder.glob("moot-*/*/copy/m*.py")):
+                await asyncio.sleep(0)
+        await asyncio.wait([warming])
+
+    asyncio.run(end_early())
+    assert list(folder.iterdir()) == []

@@ -9,7 +9,8 @@ from moot.config import load_config
 from moot.reviewers.tests import junit, roles
 from moot.reviewers.tests.junit import CaseResult
 from moot.sandbox import SandboxError, seatbelt
-from moot.sandbox.cell import Cell, View
+from moot.sandbox.cell import Cell
+from moot.sandbox.view import View
 from moot.workspace.snapshots import PLAIN, Entry
 from support.sandbox import run
 

@@ -8,19 +8,20 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
 from moot.findings import Run
-from moot.sandbox import SandboxError, bubblewrap, seatbelt, toolchains, wrapper
-from moot.sandbox.cell import Cell, View, outermost
+from moot.sandbox import SandboxError, bubblewrap, seatbelt, wrapper
+from moot.sandbox.cell import Cell
 from moot.sandbox.process import MIB, Confined
 from moot.sandbox.settings import RunSettings
+from moot.sandbox.view import View, view_of
 from moot.text import one_line
 
 _KEPT_BYTES = 2**17
-"""Of each end of a command's output."""
+"""Of each end of a command's output: many times what is shown, since it is masked first."""
+# Or an endless printer would keep a core busy until its time ran out.
 _MOST_OUTPUT = 64 * MIB
 # A sandbox that fails to start exits as a failed test would. Only a real run prints this.
 _STARTED = "moot: started\n"
@@ -38,13 +39,13 @@ class Sandbox:
             raise SandboxError("moot has no sandbox for Windows; use WSL, or review with --no-run")
         if settings.wrapper:
             self._kind, self.cure = wrapper.Wrapper, wrapper.CURE
-            self.view = View(root=root, home=Path.home(), readable=(), hidden=(), env=settings.env)
+            self.view = View(root=root, home=Path.home(), env=settings.env)
             return
         if sys.platform == "darwin":
             self._kind, self.cure = seatbelt.Seatbelt, seatbelt.CURE
         else:
             self._kind, self.cure = bubblewrap.Bubblewrap, bubblewrap.CURE
-        self.view = _view(settings, root, list(readable))
+        self.view = view_of(settings, root, list(readable))
 
     def start(
         self,
@@ -136,35 +137,3 @@ def _collect(confined: Confined, timeout: float) -> str:
                     confined.process.wait(0.05)
     gap = b"\n[...]\n" if total > len(head) + len(tail) else b""
     return (head + gap + tail).decode(errors="replace")
-
-
-def _view(settings: RunSettings, root: Path, given: list[Path]) -> View:
-    home = Path(os.path.normpath(expanduser("~")))  # noqa: PTH111
-    if not home.is_absolute() or len(home.parts) == 1:
-        home = Path("/home/user")
-    env = toolchains.variables(os.environ) | {"PATH": os.pathsep.join(os.get_exec_path())}
-    # A hook that an editor starts has no environment activated.
-    own = [
-        path / "bin" for path in given if (path.parent == root and toolchains.is_environment(path))
-    ]
-    own = own[:1] if "VIRTUAL_ENV" not in env else []
-    own += [path / ".bin" for path in given if path == root / "node_modules"]
-    env["PATH"] = os.pathsep.join([*map(str, own), env["PATH"]])
-    env |= settings.env
-
-    named = [Path(os.path.normpath(root / expanduser(path))) for path in settings.read]  # noqa: PTH111
-    named = [path for path in named if not path.is_relative_to(root) and os.access(path, os.F_OK)]
-    folders = [Path(os.path.normpath(folder)) for folder in env["PATH"].split(os.pathsep)]
-    # A change could make a folder of the repository a link to anywhere.
-    folders = [folder for folder in folders if not folder.is_relative_to(root)]
-    folders += [path / "bin" for path in (*given, *named) if toolchains.is_environment(path)]
-    found = [*toolchains.installed(folders, home, root), *toolchains.stores(os.environ, home)]
-    found += [path.resolve() for path in (*found, *given, *named)]
-    found = [p for p in found if not (p.is_relative_to(root) or home.is_relative_to(p))]
-    outside = outermost([*toolchains.system(), *found, *named])
-    readable = [*outside, *outermost(path for path in given if path.is_relative_to(root))]
-    readable += [path for path in given if not any(map(path.is_relative_to, [root, *outside]))]
-    searched = set(readable) - set(toolchains.system())
-    hidden = [p for folder in searched for p in toolchains.private(folder) if not p.is_symlink()]
-    hidden += toolchains.system_private()
-    return View(root=root, home=home, readable=tuple(readable), hidden=tuple(hidden), env=env)

@@ -12,9 +12,10 @@ from tempfile import TemporaryFile, mkdtemp
 from typing import Any
 
 from moot.sandbox import SandboxError, seccomp
-from moot.sandbox.cell import Cell, View
+from moot.sandbox.cell import Cell
 from moot.sandbox.process import MIB, THREADS_PER_PROCESS, Confined, Load, disk_bytes
 from moot.sandbox.settings import RunSettings
+from moot.sandbox.view import View
 
 CURE = (
     "it needs user namespaces: on Ubuntu 24.04 run "

@@ -1,8 +1,7 @@
-"""The folders that a confined command may write, and what else it is shown."""
+"""The folders that a confined command may write."""
 
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -35,26 +34,6 @@ class Cell(Struct, frozen=True):
         remove(self.scratch)
         for folder in (self.copy, self.scratch, self.home, self.tmp):
             folder.mkdir(exist_ok=True)
-
-
-class View(Struct, frozen=True, kw_only=True):
-    """What a command sees of this machine."""
-
-    root: Path
-    home: Path
-    readable: tuple[Path, ...]
-    hidden: tuple[Path, ...]
-    """Inside the readable paths. A folder is replaced by an empty one that can be written."""
-    env: Mapping[str, str]
-
-
-def outermost(paths: Iterable[Path]) -> list[Path]:
-    """The paths that aren't inside another of them."""
-    kept: list[Path] = []
-    for path in sorted(set(paths)):
-        if not (kept and path.is_relative_to(kept[-1])):
-            kept.append(path)
-    return kept
 
 
 def remove(folder: Path) -> None:

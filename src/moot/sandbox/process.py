@@ -14,8 +14,10 @@ from moot.sandbox.cell import Cell
 from moot.sandbox.settings import RunSettings
 
 MIB = 2**20
-BLOCK = 4096
+_BLOCK = 4096
+# Node and the JVM start about this many before they do anything.
 THREADS_PER_PROCESS = 8
+# Memory can grow by gigabytes a second, and a disk fills more slowly.
 _POLL_SECONDS, _DISK_SECONDS = 0.05, 0.25
 
 
@@ -91,6 +93,7 @@ class Confined:
             with suppress(FileNotFoundError):  # The cell is removed when the command ends.
                 if why := check():
                     return self.stop(why)
+            # So that watching a huge folder takes a tenth of a core at most.
             pause = max(seconds, 10 * (time.thread_time() - began))
         return None
 
@@ -124,4 +127,4 @@ def _size(cell: Cell, enough: int) -> int:
 
 def disk_bytes(status: os.stat_result) -> int:
     """An empty file counts as a block, or a command could make any number of them."""
-    return max(status.st_blocks * 512, BLOCK)
+    return max(status.st_blocks * 512, _BLOCK)

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from moot.sandbox.cell import Cell, View
+from moot.sandbox.cell import Cell
 from moot.sandbox.process import MIB, Confined, Load
 from moot.sandbox.settings import RunSettings
+from moot.sandbox.view import View
 
 CURE = "Seatbelt can't start inside another sandbox; run moot outside it, or set `wrapper` in [run]"
 # No rule allows the network, so loopback is closed too: here it is the machine's own.

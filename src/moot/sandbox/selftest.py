@@ -28,6 +28,7 @@ elif has nc; then nc -w 1 127.0.0.1 {port}
 elif has python3; then python3 -c 'import socket; socket.create_connection(("127.0.0.1", {port}))'
 fi 2>/dev/null
 """
+# A wrapper's container may have to start first.
 _SECONDS = 60
 
 

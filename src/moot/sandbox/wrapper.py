@@ -9,12 +9,14 @@ from contextlib import suppress
 from math import ceil
 from typing import Any
 
-from moot.sandbox.cell import Cell, View
+from moot.sandbox.cell import Cell
 from moot.sandbox.process import Confined
 from moot.sandbox.settings import RunSettings
+from moot.sandbox.view import View
 
 CURE = "mend `wrapper` in [run] (see docs/run.md)"
 _CLIENT_VARIABLES = "PATH HOME XDG_RUNTIME_DIR DOCKER_HOST DOCKER_CONTEXT CONTAINER_HOST"
+# For a container's client to pass a signal on.
 _GRACE_SECONDS = 1
 
 

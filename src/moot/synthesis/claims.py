@@ -28,18 +28,10 @@ class IndexedFinding(Struct, frozen=True, kw_only=True):
     code_terms: frozenset[str]
     names: frozenset[str]
     """The terms that refer to code: those of the quote, and identifiers in the title."""
-    path: str
-    first: int
-    last: int
-    """Lines of the new file; 0 if unknown."""
-
-    @property
-    def place(self) -> tuple[str, int, int]:
-        return self.path, self.first, self.last
-
-    @property
-    def rank(self) -> int:
-        return self.finding.severity.rank
+    rank: int
+    """Of its severity."""
+    place: tuple[str, int, int]
+    """The path, and the first and last line in the new file; 0 if unknown."""
 
 
 def claim_of(placed: Placed) -> IndexedFinding:
@@ -48,6 +40,7 @@ def claim_of(placed: Placed) -> IndexedFinding:
     detail, code_terms, first = terms(finding.detail), terms(code), placed.line or 0
     # Under a title such as "Logic error", the detail says what is wrong.
     title = terms(finding.title) or detail or frozenset([finding.title.casefold()])
+    last = first + code.strip().count("\n") if first and not finding.removed else first
     identifiers = re.findall(r"`[^`]*+`|\b[a-z][a-z\d]*+[A-Z_]\w++", finding.title)
     return IndexedFinding(
         finding=finding,
@@ -57,9 +50,8 @@ def claim_of(placed: Placed) -> IndexedFinding:
         code=squeeze(code),
         code_terms=code_terms,
         names=code_terms | terms(" ".join(identifiers)),
-        path=(finding.path or "").replace("\\", "/").removeprefix("./"),
-        first=first,
-        last=first + code.strip().count("\n") if first and not finding.removed else first,
+        rank=finding.severity.rank,
+        place=((finding.path or "").replace("\\", "/").removeprefix("./"), first, last),
     )
 
 
@@ -93,16 +85,17 @@ class TfIdf:
 
 def gap(a: IndexedFinding, b: IndexedFinding) -> float | None:
     """Lines between two claims: 0 if they overlap, infinite across files, None if unknown."""
+    (path_a, first_a, last_a), (path_b, first_b, last_b) = a.place, b.place
     # Paths and line numbers that no change has corrected are often a little off.
     unchecked = not (a.placed.code and b.placed.code)
-    if a.path != b.path:
-        if not (a.path and b.path):
+    if path_a != path_b:
+        if not (path_a and path_b):
             return None
-        if not (unchecked and (a.path.endswith(f"/{b.path}") or b.path.endswith(f"/{a.path}"))):
+        if not (unchecked and (path_a.endswith(f"/{path_b}") or path_b.endswith(f"/{path_a}"))):
             return inf
-    if not (a.first and b.first):
+    if not (first_a and first_b):
         return None
-    lines = max(a.first - b.last, b.first - a.last, 0)
+    lines = max(first_a - last_b, first_b - last_a, 0)
     if lines > NEAR:
         return lines if a.placed.grounded and b.placed.grounded else None
     return 0 if unchecked and a.code and a.code == b.code else lines

@@ -7,7 +7,7 @@ from itertools import product, starmap
 from math import fsum
 
 from moot.synthesis.claims import NEIGHBOURS, IndexedFinding, TfIdf, gap
-from moot.synthesis.likeness import differ, nested, restates, trust_in_words
+from moot.synthesis.likeness import NEAR_FACTOR, differ, nested, restates, trust_in_words
 
 # These four were fitted by benchmarks/merging.py, with each repository held out in turn.
 LINK = 0.225
@@ -35,53 +35,41 @@ def cluster(claims: Sequence[IndexedFinding]) -> list[list[IndexedFinding]]:
 
 def _linked(claims: Sequence[IndexedFinding]) -> list[Group]:
     words = TfIdf(claims)
+    likeness = cache(lambda a, b: words.cosine(a, b) * trust_in_words(claims[a], claims[b]))
 
-    @cache
-    def likeness(a: int, b: int) -> float:
-        return words.cosine(a, b) * trust_in_words(claims[a], claims[b])
-
-    def votes(group: Sequence[int]) -> int:
+    def votes(group: Group) -> int:
         return len({claims[index].finding.reviewer for index in group})
+
+    def apart(a: int, b: int, joined: Group) -> bool:
+        one, other = claims[a], claims[b]
+        if one.finding.reviewer != other.finding.reviewer:
+            return differ(one, other)
+        if differ(one, other) or gap(one, other) or _identity(one) != _identity(other):
+            return True
+        if votes(joined) > 1:
+            return words.cosine(a, b) < REPEAT
+        # Refuting a lone issue unblocks all its findings, so these must plainly be one.
+        return not (nested(one, other) and restates(one, other))
 
     @cache
     def strength(one: Group, other: Group) -> float:
         mean = fsum(starmap(likeness, product(one, other))) / (len(one) * len(other))
         return float(mean * (votes(one) * votes(other)) ** VOTE_BONUS)
 
-    @cache
-    def may_join(one: Group, other: Group) -> bool:
-        voters = votes(one + other)
-        return not any(
-            _apart(claims[a], claims[b], words.cosine(a, b), voters) for a, b in product(one, other)
-        )
-
     groups: list[Group] = [(index,) for index in range(len(claims))]
-    links = ((likeness(a, b), a, b) for a, b in words.neighbours())
-    queue = sorted((-link, a, b) for link, a, b in links if link >= LINK * START)
+    pairs = (it for it in words.neighbours() if words.cosine(*it) * NEAR_FACTOR >= LINK * START)
+    queue = sorted((-likeness(a, b), a, b) for a, b in pairs if likeness(a, b) >= LINK * START)
     while queue:
-        was, a, b = heappop(queue)
+        queued, a, b = heappop(queue)
         one, other = groups[a], groups[b]
         if one == other or len(one + other) > NEIGHBOURS or (link := strength(one, other)) < LINK:
             continue
-        if link < -was:  # One of the two has grown since, so others now come first.
+        if link < -queued:  # One of the two has grown since, so other pairs now come first.
             heappush(queue, (-link, a, b))
-        elif may_join(one, other):
-            joined = tuple(sorted(one + other))
-            for index in joined:
+        elif not any(apart(*pair, one + other) for pair in product(one, other)):
+            for index in (joined := tuple(sorted(one + other))):
                 groups[index] = joined
     return list(dict.fromkeys(groups))
-
-
-def _apart(a: IndexedFinding, b: IndexedFinding, cosine: float, votes: int) -> bool:
-    """Whether two claims can't share an issue of so many votes, however well the rest fit."""
-    if differ(a, b):
-        return True
-    if a.finding.reviewer != b.finding.reviewer:
-        return False
-    if gap(a, b) or _identity(a) != _identity(b):
-        return True
-    # Refuting a lone issue unblocks all its findings, so these must plainly be one.
-    return cosine < REPEAT if votes > 1 else not (nested(a, b) and restates(a, b))
 
 
 def _identity(claim: IndexedFinding) -> tuple[object, ...]:

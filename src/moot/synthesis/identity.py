@@ -30,7 +30,7 @@ class Anchors:
     def id(self, claim: IndexedFinding) -> str:
         finding = claim.finding
         if finding.anchor and finding.reviewer in self.programs:
-            return digest(claim.path, self._source(finding), "+", finding.anchor)
+            return self._digest(claim, "+", finding.anchor)
         if claim.placed.code:
             return self._of_lines(claim, finding.line or 0, len(claim.placed.code))
         return self.unplaced(claim)
@@ -48,18 +48,18 @@ class Anchors:
         finding = claim.finding
         lines = self._outline(finding.path, finding.removed)
         anchors = (lines.get(number, "") for number in range(start, start + length))
-        return digest(claim.path, self._source(finding), "-" if finding.removed else "+", *anchors)
+        return self._digest(claim, "-" if finding.removed else "+", *anchors)
 
     def unplaced(self, claim: IndexedFinding) -> str:
         finding = claim.finding
-        about = squeeze(finding.quote or "") or str(claim.first or finding.title.casefold())
-        return digest(claim.path, self._source(finding), about)
+        about = squeeze(finding.quote or "") or str(claim.placed.line or finding.title.casefold())
+        return self._digest(claim, about)
 
-    def _source(self, finding: Finding) -> str:
+    def _digest(self, claim: IndexedFinding, *parts: str) -> str:
         """A program's ids differ from any model's, so a model's dismissal can't hide them."""
-        if finding.reviewer not in self.programs:
-            return ""
-        return f"{finding.reviewer} {finding.rule} {finding.fingerprint}"
+        finding = claim.finding
+        source = f"{finding.reviewer} {finding.rule} {finding.fingerprint}"
+        return digest(claim.place[0], source if finding.reviewer in self.programs else "", *parts)
 
 
 class Dismissals:
@@ -104,7 +104,7 @@ class Dismissals:
         # Those stored without a severity may name it by its quote or, lacking one, by word stems.
         by_quote = self.known.get(self._anchors.unplaced(claim), ())
         candidates |= {it for it in by_quote if it.severity is None}
-        if not (claim.code or claim.first):
+        if not (claim.code or claim.placed.line):
             by_words = self._unrated.get((finding.title, finding.detail), ())
             candidates |= {it for it in by_words if it.rule == finding.rule}
         by_rule = bool(finding.rule) and finding.reviewer in self._anchors.programs

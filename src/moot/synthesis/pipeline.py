@@ -1,7 +1,7 @@
 """Findings in, ranked issues out: ground, cluster, dismiss, join, attach dissent, weigh."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -68,15 +68,14 @@ def merge(
     # Of several issues on the same lines, the gravest gets the id without a suffix.
     groups.sort(key=lambda group: (-group.severity.rank, not group.dismissal))
     weights = weigh.vote_weights(clusters)
-    issues = _drafts(groups, seats, anchors, fail_on)
     if joins:
-        groups = _join(groups, issues, joins, seats)
-        issues = _drafts(groups, seats, anchors, fail_on)
+        groups = _join(groups, _drafts(groups, seats, anchors, fail_on), joins, seats)
+    issues = _drafts(groups, seats, anchors, fail_on)
 
     against = dissent([group.claims for group in groups], _claims(cleared, ground, seats))
     ranked = []
     for draft, group, entries in zip(issues, groups, against, strict=True):
-        issue = _argued(draft, entries, rulings.get(draft.id, ()))
+        issue = argued(draft, entries, rulings.get(draft.id, ()))
         blocking = weigh.blocks(issue, seats, fail_on)
         recommended = blocking or weigh.likely(issue, seats, weights)
         issue = replace(issue, blocking=blocking, recommended=recommended)
@@ -110,42 +109,34 @@ def _split(claims: list[IndexedFinding], dismissals: Dismissals) -> list[Group]:
 
 def _drafts(
     groups: Sequence[Group], seats: Seats, anchors: Anchors, fail_on: Severity
-) -> list[Issue]:
-    """An issue for each group. Several on the same code are numbered."""
-    issues = []
+) -> Iterator[Issue]:
+    """An issue for each group, as it stands before anyone has argued against it."""
     taken: Counter[str] = Counter()
-    for issue in (_draft(group, seats, anchors, fail_on) for group in groups):
-        taken[issue.id] += 1
-        number = taken[issue.id]
-        issues.append(issue if number == 1 else replace(issue, id=f"{issue.id}-{number}"))
-    return issues
-
-
-def _draft(group: Group, seats: Seats, anchors: Anchors, fail_on: Severity) -> Issue:
-    """The issue as it stands before anyone has argued against it."""
-    claims = weigh.lead_first(group.claims, seats, fail_on)
-    lead = claims[0]
-    reviewers = sorted({claim.finding.reviewer for claim in claims})
-    return Issue(
-        id=anchors.id(lead),
-        status=Agreement.CONSENSUS if len(reviewers) > 1 else Agreement.LONE,
-        severity=group.severity,
-        grounded=lead.placed.grounded,
-        path=lead.finding.path,
-        line=lead.placed.line,
-        title=lead.finding.title,
-        findings=tuple(claim.finding for claim in claims),
-        reviewers=tuple(reviewers),
-        families=tuple(sorted({seats[name].family for name in reviewers})),
-        recommended=False,
-        blocking=False,
-        code=lead.placed.code,
-        dismissal=group.dismissal,
-    )
+    for group in groups:
+        claims = weigh.lead_first(group.claims, seats, fail_on)
+        lead = claims[0]
+        reviewers = sorted({claim.finding.reviewer for claim in claims})
+        taken[id_ := anchors.id(lead)] += 1
+        yield Issue(
+            id=id_ if taken[id_] == 1 else f"{id_}-{taken[id_]}",
+            status=Agreement.CONSENSUS if len(reviewers) > 1 else Agreement.LONE,
+            severity=group.severity,
+            grounded=lead.placed.grounded,
+            path=lead.finding.path,
+            line=lead.placed.line,
+            title=lead.finding.title,
+            findings=tuple(claim.finding for claim in claims),
+            reviewers=tuple(reviewers),
+            families=tuple(sorted({seats[name].family for name in reviewers})),
+            recommended=False,
+            blocking=False,
+            code=lead.placed.code,
+            dismissal=group.dismissal,
+        )
 
 
 def _join(
-    groups: Sequence[Group], issues: Sequence[Issue], joins: Sequence[Sequence[str]], seats: Seats
+    groups: Sequence[Group], issues: Iterable[Issue], joins: Sequence[Sequence[str]], seats: Seats
 ) -> list[Group]:
     """Apply a chair's joins. A chair is a model, so no join may hide or soften anything."""
     homes = {issue.id: index for index, issue in enumerate(issues) if not issue.dismissed}
@@ -168,7 +159,7 @@ def _join(
     return list(joined.values())
 
 
-def _argued(issue: Issue, cleared: Sequence[Finding], rulings: Iterable[Ruling]) -> Issue:
+def argued(issue: Issue, cleared: Sequence[Finding], rulings: Iterable[Ruling]) -> Issue:
     """The issue with what others said against it. Nobody rules on their own finding."""
     others = [ruling for ruling in rulings if ruling.reviewer not in issue.reviewers]
     others.sort(key=lambda ruling: (ruling.reviewer, ruling.stance, ruling.reason))

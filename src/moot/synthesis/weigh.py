@@ -37,11 +37,12 @@ def lead_first(
 
     def fitness(claim: IndexedFinding) -> tuple[object, ...]:
         finding, role = claim.finding, seats[claim.finding.reviewer].role
+        path, first, _ = claim.place
         return (
             claim.rank < fail_on.rank,
             (role is not Role.BUILTIN, role is Role.MODEL),
             (not claim.placed.grounded, -claim.rank),
-            (not claim.path, not claim.first, claim.place),
+            (not path, not first, claim.place),
             (len(titles[finding.reviewer]), -coverage(claim), len(finding.title + finding.detail)),
         )
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from moot.change.git import Repository, native, split_names
-from moot.sandbox.cell import outermost
 from moot.sandbox.toolchains import is_environment
+from moot.sandbox.view import outermost
 
 _FOLDERS = {"node_modules", "bower_components", "vendor", "Pods", "__pypackages__", ".yarn", "deps"}
 _ENDINGS = (".egg-info", ".pnp.cjs", ".pnp.loader.mjs")

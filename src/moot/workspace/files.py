@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from moot.workspace.runner import Runner
 
 Side = Literal["old", "new"]
+# A seat that waits longer for one look-up is better told to narrow it.
 SEARCH_SECONDS = 10.0
 # A pattern that needs longer than this for one file is backtracking.
 _FILE_SECONDS = 1.0

@@ -20,8 +20,9 @@ from moot.errors import UsageError
 from moot.findings import Run, Script
 from moot.sandbox import SandboxError, selftest
 from moot.sandbox.box import Sandbox
-from moot.sandbox.cell import View, remove
+from moot.sandbox.cell import remove
 from moot.sandbox.settings import RunSettings
+from moot.sandbox.view import View
 from moot.secrets import mask
 from moot.text import one_line
 from moot.workspace import dependencies, snapshots
@@ -58,10 +59,9 @@ class Runner:
         self, change: Change, settings: RunSettings, root: Path, ignored: Callable[[str], bool]
     ) -> None:
         self.settings = settings
-        self._change, self._root = change, root
+        self._change, self._root, self._under_ignore = change, root, ignored
         # A file that is moved to a name under `ignore` is as private at its old name.
-        moved = {file.source for file in change.files if ignored(file.path)}
-        self._ignored = lambda path: path in moved or ignored(path)
+        self._moved = {file.source for file in change.files if ignored(file.path)}
         self._steps: dict[object, asyncio.Future[None]] = {}
         self._threads = ThreadPoolExecutor()
         self._cleanup = ExitStack()
@@ -75,15 +75,15 @@ class Runner:
         """The same, and read both sides."""
         await self._once(self._start)
 
-    def warm_up(self) -> None:
-        """Mask and copy both sides in the background, so that a seat's first run needn't."""
-        self._once(self._prepare_for_seats).cancel()
+    def warm_up(self) -> asyncio.Future[None]:
+        """Mask and copy both sides for the seats. It goes on in the background, awaited or not."""
+        return self._once(self._prepare_for_seats)
 
     async def run(self, script: Script, side: Side | Snapshot) -> Run:
         """Run a script for a seat: without the files under `ignore`, and with secrets masked."""
         if "\0" in script.command or len(script.command.encode()) > _MAX_COMMAND_BYTES:
             raise ValueError("the command is too long or holds a NUL; put the script in `text`")
-        await self._once(self._prepare_for_seats)
+        await self.warm_up()
         real = {"old": self.old, "new": self.new}[side] if isinstance(side, str) else side
         files = await self._in_thread(lambda: self._masked.of(real))
         if script.path:
@@ -122,13 +122,19 @@ class Runner:
         self._threads.shutdown()
         self._cleanup.close()
 
+    def _ignored(self, path: str) -> bool:
+        snapshots.require_open(self._closed)  # Ends a long walk through the dependencies.
+        return path in self._moved or self._under_ignore(path)
+
     def _once(self, step: Callable[[], Awaitable[None]]) -> asyncio.Future[None]:
         """A step that many wait for, and that goes on if one of them is cancelled."""
         if step not in self._steps:
             self._steps[step] = asyncio.ensure_future(step())
-            # Or asyncio would print the error of a step that nobody waits for any more.
-            self._steps[step].add_done_callback(lambda done: done.cancelled() or done.exception())
-        return asyncio.shield(self._steps[step])
+        waiting = asyncio.shield(self._steps[step])
+        for future in (self._steps[step], waiting):
+            # Or asyncio would print the error of a step that nobody waits for.
+            future.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return waiting
 
     async def _in_thread(self, work: Callable[[], Result]) -> Result:
         snapshots.require_open(self._closed)

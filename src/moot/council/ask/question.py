@@ -24,7 +24,7 @@ from moot.reviewers.model.brief import Part
 from moot.reviewers.model.listing import fence, list_run
 from moot.reviewers.model.reviewer import ModelReviewer, Question
 from moot.secrets import mask
-from moot.store.history import BranchLedger, History, Origin, Past
+from moot.store.history import History, Origin, Past
 from moot.text import printable
 
 _SCHEMA = {
@@ -49,7 +49,7 @@ async def ask(
     tell: Callable[[str], None],
 ) -> Asked:
     """`options.seats` may name which of its finders to ask. `tell` gets notes."""
-    finding = _finding(root, past, issue, next(iter(options.seats), None))
+    finding = _finding(past, issue, next(iter(options.seats), None))
     change, can_run, caveat = revisit(past, issue, History(root).texts(past), Repository.find(root))
     origin = past.origin or Origin()
     options = replace(
@@ -76,26 +76,22 @@ async def ask(
         return Asked(seat, await seat.ask(Question(request, _read, str, workspace)))
 
 
-def _finding(root: Path, past: Past, issue: Issue, name: str | None) -> Finding:
+def _finding(past: Past, issue: Issue, name: str | None) -> Finding:
     """The first that a model made, of the named seat if there is one."""
     if name and name not in issue.reviewers:
         raise UsageError(f"{name} didn't find {issue.id}; {suggest(name, issue.reviewers)}")
+    # `moot merge` keeps no origin, and neither did format 1, whose seats made calls.
+    recorded = not (past.origin or any(it.calls or it.cached for it in past.report.reviewers))
     roles = {seat.name: seat.role for seat in past.report.reviewers}
-    # A finder of an issue that has stayed open may not have sat in this review.
-    if past.origin and past.origin.branch and {*issue.reviewers} - roles.keys():
-        entries = BranchLedger(root, past.origin.branch).load().issues
-        roles |= {it.name: it.role for e in entries if e.issue.id == issue.id for it in e.seats}
-    if not (past.origin or any(seat.calls or seat.cached for seat in past.report.reviewers)):
-        roles = {name: role for name, role in roles.items() if role is not Role.MODEL}
     findings = [it for it in issue.findings if name in (None, it.reviewer)]
     for finding in findings:
-        if roles.get(finding.reviewer) is Role.MODEL:
+        # The finder of an issue that has stayed open may not have sat in this review.
+        role = roles.get(finding.reviewer, Role.COMMAND if finding.rule else Role.MODEL)
+        if role is Role.MODEL and not recorded:
             return finding
-    who = findings[0].reviewer
-    kinds = {Role.BUILTIN: "a built-in check", Role.COMMAND: "a linter"}
-    kind = kinds.get(roles.get(who, Role.MODEL), "a recorded review")
+    kind = {Role.BUILTIN: "a built-in check", Role.COMMAND: "a linter"}.get(role, "a saved review")
     raise UsageError(
-        f"{issue.id} was found by {who}, {kind}, which can't answer questions; "
+        f"{issue.id} was found by {finding.reviewer}, {kind}, which can't answer questions; "
         f"`moot show {issue.id}` has all that it said"
     )
 

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
+from itertools import compress
 
 from msgspec.structs import replace
 
 from moot.change import diff
 from moot.change.git_trees import CommitTree
-from moot.change.model import Change, FileChange, Hunk
+from moot.change.model import Change, FileChange
 from moot.change.skips import mark_skips
 from moot.change.trivial import is_document
 from moot.errors import UsageError
-from moot.findings import Issue, Proof
+from moot.findings import Issue, Line, Proof
 from moot.secrets import mask_change
 from moot.syntax import is_comment, stem
 from moot.syntax.trees import enclosing
@@ -26,42 +28,44 @@ class MainChanges:
     """What a rebase or a merge has brought in, since the branch started from another commit."""
 
     def __init__(self, workspace: Workspace, earlier_id: str) -> None:
-        base = workspace.unmasked.base
-        assert isinstance(base, CommitTree)
-        self._files: list[FileChange] = []
-        with suppress(UsageError):  # That commit may be gone, or the diff past a limit.
-            change = mark_skips(diff.between(CommitTree(base.repository, earlier_id), base))
-            self._files = [
-                file
-                for file in change.files
-                if not (file.skipped or is_document(file.path))
-                and not any(map(workspace.withheld, (file.path, file.source)))
-            ]
+        base, files = workspace.unmasked.base, tuple[FileChange, ...]()
+        with suppress(UsageError):  # The diff may be past a limit.
+            if isinstance(base, CommitTree) and (earlier := base.repository.commit(earlier_id)):
+                old = CommitTree(base.repository, earlier.id)
+                files = mark_skips(diff.between(old, base)).files
+        self._files = {
+            file.path: file
+            for file in files
+            if not (file.skipped or is_document(file.path))
+            and not (workspace.withheld(file.path) or workspace.withheld(file.source))
+        }
+        self._edited = cache(lambda path: _edited_names(self._files[path]))
 
     def about(self, issue: Issue) -> list[FileChange]:
         """The hunks, masked, that edit something which the issue names."""
-        lead = issue.findings[0]
-        said = f"{lead.title}\n{lead.detail}"
+        said = f"{issue.findings[0].title}\n{issue.findings[0].detail}"
         names = _names(said) & _names(*(line.text for line in issue.code))
         names = {name for name in (*names, *re.findall(_SPELLED_AS_CODE, said)) if terms(name)}
-        files = [
-            replace(file, hunks=hunks)
-            for file in self._files
-            if any(name in f"{file.before}{file.after}" for name in names)
-            and (hunks := tuple(it for it in file.hunks if names & _edited_names(file, it)))
-        ]
-        return list(mask_change(Change(files=tuple(files))).files)
+        found = []
+        for path, file in self._files.items():
+            # Parsing is slow, and most files have none of the names.
+            if any(name in (file.before or "") or name in (file.after or "") for name in names):
+                wanted = (not names.isdisjoint(edited) for edited in self._edited(path))
+                found.append(replace(file, hunks=tuple(compress(file.hunks, wanted))))
+        return list(mask_change(Change(files=tuple(it for it in found if it.hunks))).files)
 
 
-def _edited_names(file: FileChange, hunk: Hunk) -> set[str]:
-    """The functions and classes that a hunk edits, and each name in its lines outside of any."""
+def _edited_names(file: FileChange) -> list[set[str]]:
+    """For each hunk, the functions and classes that it edits, and the names outside of any."""
     old, new = (enclosing(file.path, text or "") for text in (file.before, file.after))
-    found = set()
-    for line in hunk.lines:
-        if line.mark != " " and not is_comment(file.path, line.text):
-            around = new.get(line.new) if line.new else old.get(line.old or 0)
-            found |= {it.name for it in around} if around else _names(line.text)
-    return found
+
+    def names(line: Line) -> set[str]:
+        if line.mark == " " or is_comment(file.path, line.text):
+            return set()
+        around = new.get(line.new) if line.new else old.get(line.old or 0)
+        return {it.name for it in around} if around else _names(line.text)
+
+    return [set().union(*map(names, hunk.lines)) for hunk in file.hunks]
 
 
 def is_outdated(proof: Proof, again: Proof, files: Iterable[FileChange]) -> bool:

@@ -13,6 +13,7 @@ from moot.reviewers.model.listing import list_file
 from moot.reviewers.replies import RATED_RULINGS_SCHEMA
 from moot.synthesis import merge
 from moot.synthesis.evidence import judged
+from moot.synthesis.pipeline import argued
 from moot.synthesis.weigh import is_refuted
 from moot.text import clipped, one_line
 
@@ -66,12 +67,5 @@ def _issue(sitting: Sitting, remark: Unparsed, rulings: Sequence[Ruling], plan: 
     ratings = ratings or [it.severity for it in rulings if it.severity]
     severity = max(ratings, key=lambda it: it.rank, default=default)
     finding = as_finding(seat.name, remark, severity)
-    [draft] = merge([finding], [seat], change=plan.change)
-    [issue] = merge(
-        [finding],
-        [seat],
-        change=plan.change,
-        rulings={draft.id: rulings},
-        dismissals=plan.dismissals,
-    )
-    return judged(issue, {seat.name: seat}, plan.policy)
+    [issue] = merge([finding], [seat], change=plan.change, dismissals=plan.dismissals)
+    return judged(argued(issue, (), rulings), {seat.name: seat}, plan.policy)

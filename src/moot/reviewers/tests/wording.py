@@ -6,6 +6,7 @@ from moot.reviewers.tests.junit import bare
 from moot.reviewers.tests.suite import WHOLE
 from moot.text import clipped, one_line
 
+# The proof's output names the rest.
 _LISTED = 10
 
 
