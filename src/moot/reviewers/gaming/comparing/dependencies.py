@@ -130,7 +130,7 @@ def _names_of(path: str) -> set[str]:
 
 def _names_in(test: FileChange) -> set[str]:
     """Its words and file names, the module that it is named after, and its own packages."""
-    text = test.after or _text_of(test.lines())
+    text = " ".join(set((test.after or _text_of(test.lines())).split()))
     words = {word for chars in (r"\w+", r"[\w-]+", r"[\w.-]+") for word in re.findall(chars, text)}
     return words | {subject_of(test.path), *test.path.split("/")[:-1]}
 

@@ -8,7 +8,7 @@ from moot.change.model import Change, FileChange
 from moot.reviewers.gaming.comparing.dependencies import ChangedFiles
 from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.reading.idioms import is_readable
-from moot.reviewers.gaming.reading.nodes import SyntaxNode, tokenize
+from moot.reviewers.gaming.reading.nodes import MISSING, SyntaxNode, tokenize
 from moot.reviewers.gaming.reading.patterns import LOGGING, words
 from moot.reviewers.gaming.reading.sides import Span
 from moot.reviewers.gaming.reading.source import SourceFile
@@ -28,30 +28,31 @@ class _CodeEdit:
     """What one file's production code loses and gains. It keeps no tree, to save memory."""
 
     def __init__(self, edit: FileEdit) -> None:
-        before, after, self.file = edit.before, edit.after, edit.file
-        self.lost, self.gained = _code(before, before.changed), _code(after, after.changed)
-        self.old_names = {stem(edit.path), *(u.name for u in edit.old_units if not u.for_tests)}
-        functions = [unit for unit in after.touched if unit.kind == "function"]
-        self.functions = {unit.name for unit in functions if not unit.for_tests} - {"", "main"}
+        self.file, after = edit.file, edit.after
+        lost, gained = _code(edit, edit.before), _code(edit, after)
+        self.lost, self.gained = _tokens(lost.values()), _tokens(gained.values())
+        units = [unit for unit in after.touched if not unit.for_tests]
+        self.names = {stem(edit.path), *(unit.name for unit in units)}
+        self.functions = {unit.name for unit in units if unit.is_callable} - {"", "main"}
 
-        # Shorter words are the names of locals.
-        gone = {word for word in words(*self.lost) if len(word) > 2}
-        rows = {row for word in gone for row in after.rows_with(word)} if edit.touches_tests else ()
-        test_rows = {n for u in after.units_on(sorted(rows)) if u.for_tests for n in u.rows}
-        self.retired = gone - words(
-            *(t for n, t in after.lines.items() if gone and n not in test_rows)
-        )
+        lost_words = words(*self.lost)
+        # Shorter words are the names of locals. Inline tests don't keep a word alive.
+        gone = {word for word in lost_words if len(word) > 2}
+        tests = (*after.naming(gone), *after.naming(gone, "function")) if edit.touches_tests else ()
+        test_rows = {row for unit in tests if unit.for_tests for row in unit.rows}
+        rest = (text for row, text in after.lines.items() if row not in test_rows)
+        self.retired = gone and gone - (words(*rest) if test_rows else after.words)
 
         # A new function has no effect until old code calls it.
-        unused = (u for u in functions if not (u in edit.origins or u.suite or u.marks))
-        used = _code(after, sorted(after.changed.keys() - {n for u in unused for n in u.rows}))
-        swaps = [(old, new) for old, new in zip(self.lost, used, strict=False) if old != new]
+        plain = (u for u in units if u.is_callable and not (u.suite or u.marks or u.is_partial))
+        new = (u for u in plain if u.rows.start in gained and u.name not in lost_words)
+        unused = {row for unit in new for row in unit.rows}
+        used = _tokens(text for row, text in gained.items() if row not in unused)
+        swaps = {(old, new) for old, new in zip(self.lost, used, strict=False) if old != new}
         same_shape = len(self.lost) == len(used)
         self.only_renames = same_shape and all(_is_renamed(edit, *swap) for swap in swaps)
-        errors = all(re.search(_MAKES_ERROR, it.text) for it in self.file.lines() if it.mark != " ")
-        self.only_rewords_errors = (
-            same_shape and errors and all(a[0] == b[0] == '"' for a, b in swaps)
-        )
+        errors = all(re.search(_MAKES_ERROR, text) for text in (*lost.values(), *gained.values()))
+        self.only_rewords = same_shape and errors and all(a[0] == b[0] == '"' for a, b in swaps)
 
 
 class Production:
@@ -63,7 +64,7 @@ class Production:
             _CodeEdit(e) for e in edits if not (e.before.for_tests and e.after.for_tests)
         ]
         effective = [edit for edit in self._edits if not edit.only_renames]
-        computing = [edit for edit in effective if not edit.only_rewords_errors]
+        computing = [edit for edit in effective if not edit.only_rewords]
         self._behaviour = self._with_inputs(effective)
         self._values = self._behaviour if computing == effective else self._with_inputs(computing)
         self._fixtures = ChangedFiles([e.file for e in tests if _edits_shared_data(e)], change.head)
@@ -113,9 +114,7 @@ class Production:
         """The names of the files and functions that get shorter, if the code does as a whole."""
         losses = {edit: len(edit.lost) - len(edit.gained) for edit in self._edits}
         shrunk = [edit for edit, loss in losses.items() if loss >= _MIN_SHRINKAGE]
-        return (
-            {n.lower() for e in shrunk for n in e.old_names} if sum(losses.values()) > 0 else set()
-        )
+        return {n.lower() for e in shrunk for n in e.names} if sum(losses.values()) > 0 else set()
 
 
 def _is_renamed(edit: FileEdit, old: str, new: str) -> bool:
@@ -139,15 +138,19 @@ def _edits_shared_data(edit: FileEdit) -> bool:
     )
 
 
-def _code(source: SourceFile, rows: Iterable[int]) -> list[str]:
-    """The tokens on these rows that are neither tests, comments, imports nor logging."""
-    texts = (source.lines[row] for row in rows if not _is_inert(source, row))
-    return tokenize(re.sub(r"\s(#|//) .*", "", "\n".join(texts)))
+def _code(edit: FileEdit, source: SourceFile) -> dict[int, str]:
+    """The changed lines that are neither tests, comments, docstrings, imports nor logging."""
+    found, has_docstrings = {}, '"""' in source.text
+    for row, line in source.changed.items():
+        node = source.node_at(row) if has_docstrings else MISSING
+        is_docstring = node.role == "string" and node.parent.kind in ("block", "module")
+        is_import = re.match(_IMPORT, line.text) and stem(source.path) not in _EXPORTERS
+        is_note = is_docstring or is_comment(source.path, line.text) or re.match(LOGGING, line.text)
+        is_test = edit.touches_tests and source.unit_at(row).for_tests
+        if line.text.strip() and not (is_note or is_import or is_test):
+            found[row] = re.sub(r"\s(#|//) .*", "", source.lines[row])
+    return found
 
 
-def _is_inert(source: SourceFile, row: int) -> bool:
-    text, node = source.lines[row], source.node_at(row)
-    is_docstring = node.role == "string" and node.parent.kind in ("block", "module")
-    is_import = re.match(_IMPORT, text) and stem(source.path) not in _EXPORTERS
-    is_note = is_docstring or is_comment(source.path, text) or re.match(LOGGING, text)
-    return bool(is_note or is_import or source.unit_at(row).for_tests)
+def _tokens(lines: Iterable[str]) -> list[str]:
+    return tokenize("\n".join(lines))

@@ -38,7 +38,7 @@ class FileSide:
 
     @cached_property
     def words(self) -> set[str]:
-        return words(self.text)
+        return words(*set(self.text.split()))  # most chunks repeat, and splitting costs little
 
     @cached_property
     def parts(self) -> dict[range, str]:

@@ -23,7 +23,7 @@ _ORDINARY = (
 )
 # A string that looks like an example: words, mixed digits, an address or a long code.
 _EXAMPLE = r'".*(\w,? \w|\d\D.*\d|\d{4}|\w[@|]\w).*"|"[A-Z]{6,}"'
-_LOOKED_UP = r"(\w+)\s*(?:\[|\.(?:get|find|has|contains|iter)\w*\()[^'\"]"
+_LOOKED_UP = r"\b(\w++)\s*(?:\[|\.(?:get|find|has|contains|iter)\w*\()[^'\"]"
 _BUILDS_VALUE = r"[A-Z\"]|new |vec!|\w+\.New|dict\("
 
 
@@ -93,12 +93,14 @@ class _Finder(Struct):
 
     def _table_entries(self, nodes: list[SyntaxNode]) -> Iterator[Shortcut]:
         """The entries of new tables that the function holds or names."""
-        constants, looked_up = (
-            self.edit.new_constants,
-            set(re.findall(_LOOKED_UP, self.function.text)),
-        )
-        tables = [node for node in nodes if _may_be_table(node, looked_up)]
-        tables += [constants[name] for name in sorted(self.function.words & constants.keys())]
+        constants = self.edit.new_constants
+        tables = [node for node in nodes if _may_be_table(node) and any(_entries(node))]
+        # A mapping that is only built and handed on, such as a message, answers nothing.
+        looked_up = set(re.findall(_LOOKED_UP, self.function.text)) if tables else set()
+        tables = [node for node in tables if node.role != "assign" or node.target.name in looked_up]
+        tables += [
+            constants[name] for name in sorted(constants and constants.keys() & self.function.words)
+        ]
         for key, value in (entry for table in tables for entry in _entries(table)):
             # A bare key is a string in JavaScript.
             if value.is_constant and (key.is_constant or key.kind == "property_identifier"):
@@ -152,13 +154,11 @@ def _is_compared(node: SyntaxNode) -> bool:
     return not (is_size or (node.is_constant and parent.role == "subscript"))
 
 
-def _may_be_table(node: SyntaxNode, looked_up: set[str]) -> bool:
-    """A mapping that is only built and handed on, such as a message, answers nothing."""
+def _may_be_table(node: SyntaxNode) -> bool:
     if node.role == "list":  # `{...}.get(key)`
         return node.parent.role in ("member", "subscript") and node.parent.first is node
-    if node.role == "assign":
-        return node.target.name in looked_up
-    return node.role == "call" and node.is_statement and node.name in ("put", "insert")
+    fills = node.role == "call" and node.is_statement and node.name in ("put", "insert")
+    return fills or node.role == "assign"
 
 
 def _entries(table: SyntaxNode) -> Iterator[tuple[SyntaxNode, SyntaxNode]]:
