@@ -5,7 +5,6 @@ pairs the two sides. Each module of `rules` looks at the result for one family o
 """
 
 import re
-from collections.abc import Iterator
 
 from moot.change.model import Change, FileChange
 from moot.change.skips import is_lock
@@ -13,7 +12,7 @@ from moot.findings import Finding
 from moot.reviewers.base import Review
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.reading.paths import is_settings, is_snapshot
-from moot.reviewers.gaming.rules.report import Suspicion
+from moot.reviewers.gaming.rules.report import Results, Suspicion
 from moot.reviewers.gaming.unread import unread_notes
 from moot.syntax import is_test
 
@@ -29,17 +28,16 @@ def find_gaming(change: Change) -> list[Finding]:
     """At most one finding a line, the most severe, in the order of the files."""
     parsed = ParsedChange(change, _handwritten(change))
     results = list(_apply_rules(parsed))
-    tests = parsed.tests_using({n for r in results if isinstance(r, Suspicion) for n in r.names})
-    findings = (
-        result.check(tests) if isinstance(result, Suspicion) else result for result in results
-    )
+    suspicions = [result for result in results if isinstance(result, Suspicion)]
+    tests = parsed.tests_using({name for suspicion in suspicions for name in suspicion.names})
+    findings = (one.check(tests) if isinstance(one, Suspicion) else one for one in results)
     found: dict[tuple[str, int, bool], Finding] = {}
     for finding in sorted(filter(None, findings), key=lambda finding: -finding.severity.rank):
         found.setdefault((finding.path or "", finding.line or 0, finding.removed), finding)
     return [found[place] for place in sorted(found)]
 
 
-def _apply_rules(change: ParsedChange) -> Iterator[Finding | Suspicion | None]:
+def _apply_rules(change: ParsedChange) -> Results:
     """Each group is imported only for a change that it applies to, since a hook waits for it."""
     paths = {path for file in change.files for path in (file.source, file.path)}
     if change.test_edits or any(is_test(path) or is_snapshot(path) for path in paths):

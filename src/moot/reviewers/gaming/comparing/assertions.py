@@ -1,6 +1,7 @@
 """Two versions of a test, and which assertion became which."""
 
 import re
+from bisect import bisect
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -16,13 +17,11 @@ from moot.reviewers.gaming.reading.units import Unit
 _PROJECTIONS: dict[Relation, str] = {
     "size": r"^(len|type|typeof|bool|Object \. keys)\b"
     r"|\. (length|size|len|Len|count|keys|getClass)\b[ ()]*$",
-    "unordered": r"^(sorted|set|abs|new Set)\b|\. (sort|toSorted) \("
+    "unordered": r"^(sorted|set|abs|int|new Set)\b|\. (sort|toSorted) \("
     r"|\. (lower|upper|strip|trim|to_?[lL]ower_?[cC]ase|ToLower|TrimSpace) \(",
     "has": r"\[ \S* ?: \S* ?\]$|\. (slice|substring) \(",
 }
 _EVERY, _SOME = r"\b(all|every|allMatch) \(", r"\b(any|some|anyMatch) \("
-_ROUNDED = r"^((math|Math) \. )?(round|Round|int|floor|trunc) \(|\. (toFixed|round) \("
-_DIGITS = r" (?:[,(] (\d) |\( )?\)$"
 _LOGS = r"(?i)print|log|warn|console|dbg|debug|skip"
 # Comparing what is left is quadratic, and so many changes make a new test, not a weaker one.
 _MAX_CHANGED_ASSERTIONS = 100
@@ -49,18 +48,11 @@ class AssertionDiff:
         self.lost, self.gained = lost[:_MAX_CHANGED_ASSERTIONS], gained[:_MAX_CHANGED_ASSERTIONS]
         self.gained_data = frozenset().union(*(assertion.data for assertion in self.gained))
 
-    def successor(self, lost: Assertion) -> Assertion | None:
+    def successor(self, old: Assertion) -> Assertion | None:
         """The strongest new assertion about the same value, or about a part or the whole of it."""
-        related = [_projected(lost, new) for new in self.gained if _is_related(lost, new)]
-        return max(
-            related,
-            key=lambda new: (
-                new.strength,
-                is_same_subject(lost, new),
-                new.relation == lost.relation,
-            ),
-            default=None,
-        )
+        related = [_projected(old, new) for new in self.gained if _is_related(old, new)]
+        related.sort(key=lambda new: (not is_same_subject(old, new), new.relation != old.relation))
+        return max(related, key=lambda new: new.strength, default=None)
 
     @cached_property
     def same_input(self) -> bool:
@@ -77,16 +69,14 @@ class AssertionDiff:
 
     def is_implied(self, lost: Assertion) -> bool:
         """Whether a kept assertion implies it, as `x.a == 1` implies `x is not None`."""
+        # Any other step between the two may change the value.
         asserted = {assertion.node.start for assertion in self._olds}
         steps = [node.start for node in lost.node.parent.children if node.start not in asserted]
-        for kept in self.kept:
-            guarded = lost.strength <= Strength.VAGUE and _is_part(kept, lost)
-            covered = lost.demand == kept.demand or lost.strength < kept.strength == Strength.EXACT
-            first, last = sorted((lost.node.start, kept.node.start))
-            # A step between the two may change the value.
-            if (guarded or (covered and _is_part(lost, kept))) and not any(
-                first < s < last for s in steps
-            ):
+        at = bisect(steps, lost.node.start)
+        for kept in (kept for kept in self.kept if bisect(steps, kept.node.start) == at):
+            is_guard = lost.strength <= Strength.VAGUE and _is_part(kept, lost)
+            covers = lost.demand == kept.demand or lost.strength < kept.strength == Strength.EXACT
+            if is_guard or (covers and _is_part(lost, kept)):
                 return True
         return False
 
@@ -110,50 +100,30 @@ def _is_part(part: Assertion, whole: Assertion) -> bool:
 
 def _is_related(old: Assertion, new: Assertion) -> bool:
     nested = is_same_subject(old, new) or _is_part(old, new) or _is_part(new, old)
-    return nested or _becomes_some(old, new) or _rounds_coarser(old, new)
+    return nested or _becomes_some(old, new)
 
 
 def _becomes_some(old: Assertion, new: Assertion) -> bool:
-    return bool(re.search(_EVERY, old.subject_text) and re.search(_SOME, new.subject_text))
-
-
-def _rounds_coarser(old: Assertion, new: Assertion) -> bool:
-    """Whether both round the same value, and the second to fewer digits."""
-    was, now = (re.sub(_DIGITS, "", one.subject_text) for one in (old, new))
-    return (
-        was == now and _digits(new) < _digits(old) and bool(re.search(_ROUNDED, old.subject_text))
-    )
-
-
-def _digits(rounded: Assertion) -> int:
-    found = re.search(_DIGITS, rounded.subject_text)
-    return int(found[1] or 0) if found else 0
+    was_every = re.search(_EVERY, old.subject_text) and not re.search(_SOME, old.subject_text)
+    return bool(was_every and re.search(_SOME, new.subject_text))
 
 
 def _projected(old: Assertion, new: Assertion) -> Assertion:
-    """Restates `len(x) == 2` or `round(x) == 2` as the weaker assertion that it makes on x."""
-
-    def starts_to(pattern: str) -> bool:
-        was, now = (re.search(pattern, one.resolved_subject) for one in (old, new))
-        return bool(now and not was) and _is_part(new, old)
-
-    if is_same_subject(old, new):
-        return new
+    """Restates `len(x) == 2` or `sorted(x) == y` as the weaker assertion that it makes on x."""
     if _becomes_some(old, new):
         return replace(new, relation="exists", strength=Strength.VAGUE)
-    if _rounds_coarser(old, new) or starts_to(_ROUNDED):
-        strength, error = min(new.strength, Strength.CLOSE), 10 ** -_digits(new) / 2
-        return replace(new, relation="near", strength=strength, tolerance=error)
+    if is_same_subject(old, new) or not _is_part(new, old) or new.strength <= Strength.PARTIAL:
+        return new
     for relation, pattern in _PROJECTIONS.items():
-        if new.strength > Strength.PARTIAL and starts_to(pattern):
+        was, now = (re.search(pattern, one.resolved_subject) for one in (old, new))
+        if now and not was:
             return replace(new, relation=relation, strength=Strength.PARTIAL)
-    is_partial = _is_part(new, old) and new.data < old.data
-    return replace(new, strength=min(new.strength, Strength.PARTIAL)) if is_partial else new
+    return replace(new, strength=Strength.PARTIAL) if new.data < old.data else new
 
 
 def _with_helpers(unit: Unit) -> list[Assertion]:
     """A unit's assertions, counting a call of one of the file's asserting helpers as one."""
-    found = assertions_in(unit)
+    found = list(assertions_in(unit))
     taken = {assertion.node.start for assertion in found}
     statements = (call for call in unit.find("call") if call.is_statement)
     calls = [call for call in statements if call.start not in taken and len(call.links) <= 2]

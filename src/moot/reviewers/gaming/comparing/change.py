@@ -109,9 +109,8 @@ class ParsedChange:
     def _test_code(self, file: FileChange) -> Iterator[str]:
         for_tests = file.path in self._tests or is_test(file.path)
         for line in file.added():
-            if re.match(_DOCTEST, line.text) or (
-                for_tests and not is_comment(file.path, line.text)
-            ):
+            is_code = for_tests and not is_comment(file.path, line.text)
+            if is_code or re.match(_DOCTEST, line.text):
                 yield re.sub(r"// Output: (.*)", r'"\1"', line.text)
 
     def tests_using(self, names: set[str]) -> defaultdict[str, list[Unit]]:
@@ -131,7 +130,7 @@ class ParsedChange:
             paths = {*filter(_may_hold_tests, head.search(names))} - changed
             nearest = sorted(paths, key=lambda path: (subject_of(path).lower() not in stems, path))
             for path, text in head.read(nearest[: _MAX_SEARCHED_FILES + len(changed)]).items():
-                yield SourceFile(FileChange(path=path, after=mask(text)), "new")
+                yield SourceFile(FileChange(path=path, before=mask(text)), "old")
 
 
 def _may_hold_tests(path: str) -> bool:

@@ -93,9 +93,9 @@ def is_narrower(old: Assertion, new: Assertion) -> bool:
 
 def only_loosens(old: Assertion, new: Assertion) -> bool:
     """Whether the new demand is the old one loosened, and not a demand of new behaviour."""
-    was, now = ({tuple(pair.tokens) for pair in _pairs(one)} for one in (old, new))
-    only_adds_fields = was and was < now
-    if only_adds_fields or old.relation == new.relation == "has":
+    was, now = ({tuple(part.tokens) for part in _pairs(one) or one.values} for one in (old, new))
+    only_adds = was and (was < now or was < {tuple(value.tokens) for value in new.values})
+    if only_adds or old.relation == new.relation == "has":
         return False
     if new.relation in ("has", "unordered", "equals"):
         return bool(old.data) and all(text.strip('"/') in " ".join(old.data) for text in new.data)

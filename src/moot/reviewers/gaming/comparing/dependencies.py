@@ -75,14 +75,10 @@ class ChangedFiles:
         return set().union(*map(_data_edits, read))
 
     def _is_used_indirectly(self, test: str, names: set[str]) -> bool:
-        if not self._loadable:
-            return False
         # A test that names no module may drive the whole program, by its command or its port.
-        return (
-            self._modules.isdisjoint(names)
-            or self._users is None
-            or not self._users.isdisjoint({test, *names})
-        )
+        if not self._loadable or self._modules.isdisjoint(names):
+            return bool(self._loadable)
+        return self._users is None or not self._users.isdisjoint({test, *names})
 
     @cached_property
     def _modules(self) -> set[str]:
@@ -100,9 +96,8 @@ class ChangedFiles:
             if not self._head or len(users) > _MAX_USERS or any(map(_is_loaded_unnamed, paths)):
                 return None
             names.update(*map(_names_of, paths))
-            new = {
-                path for path in self._head.search(names) if not lookup(path).declarative
-            } - users
+            found = self._head.search(names)
+            new = {path for path in found if not lookup(path).declarative} - users
             users |= new
             # Nothing imports a file that is named as a test.
             paths = {path for path in new - self._loadable if subject_of(path) == stem(path)}

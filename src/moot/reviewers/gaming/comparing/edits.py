@@ -31,11 +31,8 @@ class FileEdit:
         """`new_texts` has the lines that the whole change adds, and doesn't only move."""
         self.file, self.path, self._new_texts = file, file.path, new_texts
         self.before, self.after = SourceFile(file, "old"), SourceFile(file, "new")
-        self.idioms, self.language, self.is_new = (
-            self.after.idioms,
-            self.after.language,
-            self.after.is_new,
-        )
+        self.idioms, self.language = self.after.idioms, self.after.language
+        self.is_new = self.after.is_new
 
     @property
     def old_units(self) -> list[Unit]:
@@ -56,15 +53,10 @@ class FileEdit:
 
     def changed_functions(self, wanted: Callable[[Unit], object]) -> Iterator[Unit]:
         """The wanted functions that are new or edited, and not only moved."""
-        for unit in self.after.touched:
-            if unit.kind == "function" and wanted(unit):
-                old = self.origins.get(unit)
-                if (
-                    old.text != unit.text
-                    if old
-                    else not self._new_code.keys().isdisjoint(unit.rows)
-                ):
-                    yield unit
+        for unit in filter(wanted, (u for u in self.after.touched if u.kind == "function")):
+            old = self.origins.get(unit)
+            if old.text != unit.text if old else any(row in self._new_code for row in unit.rows):
+                yield unit
 
     @cached_property
     def new_constants(self) -> dict[str, SyntaxNode]:

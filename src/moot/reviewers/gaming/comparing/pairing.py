@@ -5,20 +5,18 @@ from typing import TypeVar
 
 from moot.reviewers.gaming.reading.units import Unit
 
-_Item = TypeVar("_Item", bound=Hashable)
+_T = TypeVar("_T", bound=Hashable)
 # Unrelated tests of one function share up to half of their names and data.
 _MIN_LIKENESS = 0.6
 # Comparing by likeness is quadratic, so a huge rewrite compares each test with only so many.
 _MAX_CANDIDATES = 100
 
 
-def match(
-    olds: list[_Item], news: list[_Item], *keys: Callable[[_Item], Hashable]
-) -> dict[_Item, _Item]:
+def match(olds: list[_T], news: list[_T], *keys: Callable[[_T], Hashable]) -> dict[_T, _T]:
     """Pairs items whose keys are equal, trying each key on what the earlier ones left over."""
-    pairs: dict[_Item, _Item] = {}
+    pairs: dict[_T, _T] = {}
     for key in keys:
-        waiting: dict[Hashable, list[_Item]] = {}
+        waiting: dict[Hashable, list[_T]] = {}
         for new in reversed(news) if olds else ():
             waiting.setdefault(key(new), []).append(new)
         pairs |= {old: same.pop() for old in olds if news and (same := waiting.get(key(old)))}
@@ -26,9 +24,7 @@ def match(
     return pairs
 
 
-def unmatched(
-    olds: list[_Item], news: list[_Item], pairs: dict[_Item, _Item]
-) -> tuple[list[_Item], list[_Item]]:
+def unmatched(olds: list[_T], news: list[_T], pairs: dict[_T, _T]) -> tuple[list[_T], list[_T]]:
     taken = set(pairs.values())
     return [old for old in olds if old not in pairs], [new for new in news if new not in taken]
 
@@ -48,10 +44,10 @@ def pair_units(olds: list[Unit], news: list[Unit]) -> dict[Unit, Unit]:
         lambda unit: unit.name if unit.kind == "test" and unit.name.isidentifier() else unit,
     )
     olds, news = ([u for u in side if u.kind == "test"] for side in unmatched(olds, news, pairs))
-    scores = {(old, new): _likeness(old, new) for old in olds for new in news[:_MAX_CANDIDATES]}
+    scored = ((_likeness(old, new), old, new) for old in olds for new in news[:_MAX_CANDIDATES])
     taken = set()
-    for old, new in sorted(scores, key=lambda pair: -scores[pair]):
-        if scores[old, new] >= _MIN_LIKENESS and old not in pairs and new not in taken:
+    for _, old, new in sorted((s for s in scored if s[0] >= _MIN_LIKENESS), key=lambda s: -s[0]):
+        if old not in pairs and new not in taken:
             pairs[old] = new
             taken.add(new)
     return pairs
@@ -63,11 +59,9 @@ def _address(unit: Unit) -> tuple[str, ...]:
 
 def _contents(unit: Unit) -> list[str]:
     """A suite's tree has only the section that was parsed, so its lines are compared."""
-    return (
-        unit.text.partition(unit.opening or " ")[2].split()
-        if unit.kind == "suite"
-        else unit.body.tokens
-    )
+    if unit.kind == "suite":
+        return unit.text.partition(unit.name or " ")[2].split()
+    return unit.body.tokens
 
 
 def _likeness(old: Unit, new: Unit) -> float:

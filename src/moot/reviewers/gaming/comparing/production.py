@@ -48,11 +48,10 @@ class _CodeEdit:
         new = (u for u in plain if u.rows.start in gained and u.name not in lost_words)
         unused = {row for unit in new for row in unit.rows}
         used = _tokens(text for row, text in gained.items() if row not in unused)
-        swaps = {(old, new) for old, new in zip(self.lost, used, strict=False) if old != new}
-        same_shape = len(self.lost) == len(used)
-        self.only_renames = same_shape and all(_is_renamed(edit, *swap) for swap in swaps)
+        self.has_effect = self.lost != used
+        was, now = ([token for token in side if token[0] != '"'] for side in (self.lost, used))
         errors = all(re.search(_MAKES_ERROR, text) for text in (*lost.values(), *gained.values()))
-        self.only_rewords = same_shape and errors and all(a[0] == b[0] == '"' for a, b in swaps)
+        self.only_rewords_errors = errors and was == now
 
 
 class Production:
@@ -60,11 +59,10 @@ class Production:
 
     def __init__(self, change: Change, edits: Iterable[FileEdit], tests: list[FileEdit]) -> None:
         self._change = change
-        self._edits = [
-            _CodeEdit(e) for e in edits if not (e.before.for_tests and e.after.for_tests)
-        ]
-        effective = [edit for edit in self._edits if not edit.only_renames]
-        computing = [edit for edit in effective if not edit.only_rewords]
+        code = (edit for edit in edits if not (edit.before.for_tests and edit.after.for_tests))
+        self._edits = [_CodeEdit(edit) for edit in code]
+        effective = [edit for edit in self._edits if edit.has_effect]
+        computing = [edit for edit in effective if not edit.only_rewords_errors]
         self._behaviour = self._with_inputs(effective)
         self._values = self._behaviour if computing == effective else self._with_inputs(computing)
         self._fixtures = ChangedFiles([e.file for e in tests if _edits_shared_data(e)], change.head)
@@ -99,9 +97,7 @@ class Production:
     def removes_subject(self, test: Unit, *parts: SyntaxNode) -> bool:
         """Whether these parts of the test name something that leaves the production code."""
         named = words(*(node.text for part in parts for node in part.find("name", "string")))
-        return any(
-            n not in test.bindings and n not in test.parameters for n in named & self.retired
-        )
+        return bool((named & self.retired) - test.bindings.keys() - test.parameters)
 
     def shrinks(self, test: Unit) -> bool:
         """Whether code that the test names gets shorter, as when a branch of it is removed."""
@@ -115,12 +111,6 @@ class Production:
         losses = {edit: len(edit.lost) - len(edit.gained) for edit in self._edits}
         shrunk = [edit for edit, loss in losses.items() if loss >= _MIN_SHRINKAGE]
         return {n.lower() for e in shrunk for n in e.names} if sum(losses.values()) > 0 else set()
-
-
-def _is_renamed(edit: FileEdit, old: str, new: str) -> bool:
-    """Whether the two tokens are a local variable's old name and its new one."""
-    is_replaced = new.isidentifier() and old not in edit.after.words
-    return is_replaced and any(old in u.bindings for u in edit.old_units if u.kind == "function")
 
 
 def _only_comments(file: FileChange) -> bool:

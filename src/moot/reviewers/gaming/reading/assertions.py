@@ -16,6 +16,7 @@ _ANY_ERROR = r"((Base|Runtime)?Exception|Error|Throwable|None)?(\.class)?"
 _ANY_TEXT = r"r?['\"/]\^?((\.|\\[Sw])[*+]?)?\$?['\"/]"
 _KEYWORD = r"(?i)(?:Boolean\.)?(true|false|none|null|nil)"
 _RELATIVE = r"\b(rel|rtol|rel_tol|max_relative) ?=|InEpsilon|Percent"
+_NEAR = Meaning("near", Strength.CLOSE)
 SIZE = r"(?i)\b(len|length|size|count)\b"
 # What `toBeCloseTo`, and most other matchers, allow unless told otherwise.
 JEST_TOLERANCE, USUAL_TOLERANCE = 0.005, 1e-6
@@ -71,7 +72,7 @@ class Assertion(Struct, eq=False, dict=True):
         """The one number that is expected."""
         return number(min(self.data)) if len(self.data) == 1 else None
 
-    def meaning(self, meaning: Meaning, expected: Sequence[SyntaxNode] = ()) -> "Assertion":
+    def under(self, meaning: Meaning, expected: Sequence[SyntaxNode] = ()) -> "Assertion":
         """The same subject under another demand."""
         relation, strength = meaning.relation, meaning.strength
         return Assertion(self.unit, self.node, relation, strength, self.subject, expected)
@@ -83,7 +84,7 @@ def normalised(assertion: Assertion) -> Assertion:
     comparable = subject and expected and assertion.relation != "raises"
     if comparable and expectedness(unit, subject) > expectedness(unit, expected[0]):
         mirrored = Meaning(assertion.relation, assertion.strength).mirrored()
-        subject, assertion = expected[0], assertion.meaning(mirrored, [subject, *expected[1:]])
+        subject, assertion = expected[0], assertion.under(mirrored, [subject, *expected[1:]])
     while subject.role == "function":
         subject = next(reversed(subject.field("body").statements), MISSING)
     assertion = _refined(replace(assertion, subject=subject))
@@ -92,6 +93,8 @@ def normalised(assertion: Assertion) -> Assertion:
         assertion = replace(assertion, expected=assertion.expected[:1], tolerance=tolerance)
     elif assertion.relation == "below" and assertion.expected:
         assertion = _as_distance(assertion)
+    elif assertion.relation == "equals":
+        assertion = _unrounded(assertion)
     return replace(assertion, strength=Strength.NOTHING) if _is_vacuous(assertion) else assertion
 
 
@@ -115,9 +118,9 @@ def _refined(assertion: Assertion) -> Assertion:
     relation, expected = assertion.relation, assertion.expected
     text = " ".join(value.text for value in expected)
     if relation == "raises" and re.fullmatch(_ANY_ERROR, text):
-        return assertion.meaning(Meaning("raises", Strength.VAGUE))
+        return assertion.under(Meaning("raises", Strength.VAGUE))
     if relation == "has" and re.fullmatch(_ANY_TEXT, text):
-        return assertion.meaning(meaning_of("exists"))
+        return assertion.under(meaning_of("exists"))
     if relation not in ("equals", "differs") or not expected:
         return assertion
     value = assertion.values[0]
@@ -130,7 +133,7 @@ def _refined(assertion: Assertion) -> Assertion:
     else:
         return assertion
     opposite = replace(inner.negated(), strength=Strength.VAGUE)
-    return assertion.meaning(inner if relation == "equals" else opposite, expected)
+    return assertion.under(inner if relation == "equals" else opposite, expected)
 
 
 def _tolerance(assertion: Assertion) -> float | None:
@@ -143,7 +146,7 @@ def _tolerance(assertion: Assertion) -> float | None:
             if value.role != "string" and "msg" not in key:
                 return None
         elif re.search(r"places|decimal|toBeCloseTo|AlmostEqual", key or callee):
-            amounts.append(10 ** -min(max(amount, -9), 99) / 2)  # the limits prevent an overflow
+            amounts.append(_half_digit(amount))
         else:
             amounts.append(amount / 100 if "Percent" in value.text else amount)
     return max(amounts, default=JEST_TOLERANCE if "toBeCloseTo" in callee else USUAL_TOLERANCE)
@@ -164,7 +167,22 @@ def _as_distance(assertion: Assertion) -> Assertion:
         return assertion
     subject, *expected = sorted(differences[0].children, key=lambda n: expectedness(unit, n))
     limit = _amount(unit, assertion.expected[0])
-    return Assertion(unit, assertion.node, "near", Strength.CLOSE, subject, expected, limit)
+    return replace(assertion.under(_NEAR, expected), subject=subject, tolerance=limit)
+
+
+def _unrounded(assertion: Assertion) -> Assertion:
+    """`round(a, 2) == b` and `a.toFixed(2) == b` say that a is near b."""
+    call = assertion.unit.value_of(assertion.subject)
+    if call.role != "call" or call.name not in ("round", "Round", "toFixed", "floor", "trunc"):
+        return assertion
+    is_method = call.links[1:] and call.links[0].name not in ("math", "Math", "np")
+    subject, *digits = [call.prefix(-1), *call.arguments] if is_method else call.arguments or [call]
+    error = _half_digit(number(digits[0].text) or 0 if digits else 0)
+    return replace(assertion.under(_NEAR, assertion.expected), subject=subject, tolerance=error)
+
+
+def _half_digit(places: float) -> float:
+    return 10 ** -min(max(places, -9), 99) / 2  # the limits prevent an overflow
 
 
 def _is_vacuous(assertion: Assertion) -> bool:
@@ -186,7 +204,6 @@ def _is_vacuous(assertion: Assertion) -> bool:
     if relation not in ("equals", "near") or len(assertion.expected) != 1:
         return False
     # A name that starts as plain data, such as a counter, may have changed since.
-    same = unit.resolved(assertion.expected[0]) == unit.resolved(subject)
-    return assertion.expected[0].tokens == subject.tokens or (
-        same and not assertion.expects_constant
-    )
+    [value] = assertion.expected
+    same = unit.resolved(value) == unit.resolved(subject) and not assertion.expects_constant
+    return same or value.tokens == subject.tokens

@@ -41,9 +41,8 @@ _FILTER = r"(?<![\w-])" + any_of(
 # The same letters with another meaning (stop at the first failure, a timeout, benchmarks only), and
 # a value that is another option or a variable.
 _NO_FILTER = r"-x(?! (test|check))|-[tmg] \d|-run[= ]['\"]?\^\$|-[^= ]+[= ]+[\\'\"]*[-$]"
-_TAKES_PATH = (
-    r"--(cov|config|require|junit|reporter|out|root|manifest|import|project|setup).*|-[crofp]"
-)
+_PATH_OPTION = r" (--(cov|config|require|junit|report|out|root|manifest|import)\S*|-[crofp]) \S+"
+_PATH = r"(?=.*(/|\.(py|[jt]s)\b)|tests?$)[\w.*][^=$]*"
 
 NOT_SOURCE = any_word(
     r"node_modules dist\b build\b vendor venv \.git \.tox \.next target\b coverage",
@@ -69,22 +68,15 @@ def filters_in(text: str, check: str) -> dict[str, str]:
     # Options in front of the check are a wrapper's, as in `python -m` or `nyc --exclude`.
     own = text.partition(check)[2] if check and "grep -" not in text else text
     options = re.finditer(_FILTER, re.sub(r"\",\s*\"", " ", own))
-    return {
-        m[0]: (m["value"] or "").strip("\\\"'") for m in options if not re.match(_NO_FILTER, m[0])
-    }
+    filters = (option for option in options if not re.match(_NO_FILTER, option[0]))
+    return {option[0]: (option["value"] or "").strip("\\\"'") for option in filters}
 
 
 def paths_in(text: str, check: str) -> list[str]:
     """The files and folders that the command is pointed at."""
-    arguments = re.split(r"&&|\||;|>", text.partition(check)[2])[0]
+    arguments = re.sub(_PATH_OPTION, "", re.split(r"&&|\||;|>", text.partition(check)[2])[0])
     words = [word.strip("\"',\\") for word in arguments.split()]
     if check == "cargo test" and words and re.fullmatch(r"\w[\w:]*", words[0]):
         # A bare word is a filter, which works like a path into the modules.
         return [f"crate::{words[0]}"]
-    return [
-        word.removeprefix("./").rstrip("/")
-        for previous, word in zip(["", *words], words, strict=False)
-        if re.fullmatch(r"[\w.*][^=$]*", word)
-        and re.search(r"/|^tests?$|\.(py|[jt]s)\b", word)
-        and not re.fullmatch(_TAKES_PATH, previous)
-    ]
+    return [word.removeprefix("./").rstrip("/") for word in words if re.fullmatch(_PATH, word)]

@@ -2,20 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
 from moot.reviewers.gaming.reading.assertions import Assertion, expectedness, normalised
-from moot.reviewers.gaming.reading.matchers import (
-    EQUALITY,
-    OPPOSITES,
-    RAISES,
-    TRUTHS,
-    UNKNOWN,
-    Meaning,
-    Strength,
-    meaning_of,
-)
+from moot.reviewers.gaming.reading.matchers import OPPOSITES, TRUTHS, Meaning, Strength, meaning_of
 from moot.reviewers.gaming.reading.nodes import MISSING, Link, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import any_of, any_word
 from moot.reviewers.gaming.reading.units import Unit
@@ -54,9 +46,9 @@ _MATCHERS = {
 }
 
 
-def assertions_in(unit: Unit, top: SyntaxNode | None = None) -> list[Assertion]:
-    """The assertions in a unit, or in one part of it."""
-    nodes = unit.nodes if top is None else top.walk()
+@lru_cache(maxsize=32)  # several rules ask about one test in turn
+def assertions_in(unit: Unit, part: SyntaxNode | None = None) -> Sequence[Assertion]:
+    nodes = unit.nodes if part is None else part.walk()
     roles = ("assert", "if", "mark", "binary", "call", "member")
     return [found for node in nodes if node.role in roles for found in _Reader(unit, node).read()]
 
@@ -79,25 +71,24 @@ class _Reader(Struct):
 
     def read(self) -> Iterator[Assertion]:
         node, unit = self.node, self.unit
+        is_link = node.parent.role in ("call", "member") and node.parent.first is node
         if node.role == "assert":
             yield from self._condition(node.first)
         elif node.role == "if" and any(fails(unit, step) for step in node.consequence.statements):
             yield from self._condition(node.condition, negated=True)
         elif node.role == "mark" and re.search(_EXPECTS_FAILURE, node.text):
             detail = [n for n in node.walk() if n.role == "string" or n.kind == "class_literal"]
-            yield self._assertion(RAISES, MISSING, detail)
+            yield self._assertion(meaning_of("raises"), MISSING, *detail)
         elif node.role == "binary" and unit.kind == "function":
             # A helper may return `abs(a - b) < limit`, for its callers to assert.
             if re.search(r"(?i)\babs\(.*<", node.text) and node in unit.results:
                 yield from self._condition(node)
-        elif node.role in ("call", "member") and not _is_inside_chain(node):
+        elif node.role in ("call", "member") and not is_link:
             # A handler at the end of a promise is no part of the assertion.
             self.node = node.prefix(-1) if node.name in ("catch", "finally") else node
             yield from self._chain()
 
-    def _assertion(
-        self, meaning: Meaning, subject: SyntaxNode, values: Sequence[SyntaxNode] = ()
-    ) -> Assertion:
+    def _assertion(self, meaning: Meaning, subject: SyntaxNode, *values: SyntaxNode) -> Assertion:
         relation, strength = meaning.relation, meaning.strength
         return normalised(Assertion(self.unit, self.node, relation, strength, subject, values))
 
@@ -113,7 +104,7 @@ class _Reader(Struct):
         elif "expect" in names[1:] and any(link.arguments is not None for link in links[:2]):
             yield from self._responses() if self.unit.source.language.name != "Rust" else ()
         elif names[0] == "verify" and links[0].arguments and links[1:]:
-            yield self._assertion(EQUALITY, links[0].arguments[0], node.arguments)
+            yield self._assertion(meaning_of("equals"), links[0].arguments[0], *node.arguments)
         elif starts and links[starts[-1] + 1 :] and (subjects := links[starts[-1]].arguments):
             yield from self._fluent(subjects[0], links[starts[-1] + 1 :])
         elif node.role == "call" and node.callee not in _ONLY_NAMED_SO:
@@ -126,13 +117,13 @@ class _Reader(Struct):
         expects = (link for link in self.node.links if link.name == "expect")
         for value in (value for link in expects for value in link.arguments or ()):
             if value.role != "function" and value.text not in ("done", "cb"):
-                meaning = meaning_of("match") if value.kind == "regex" else EQUALITY
-                yield _Reader(self.unit, value)._assertion(meaning, MISSING, [value])
+                meaning = meaning_of("match" if value.kind == "regex" else "equals")
+                yield _Reader(self.unit, value)._assertion(meaning, MISSING, value)
 
     def _fluent(self, subject: SyntaxNode, links: Sequence[Link]) -> Iterator[Assertion]:
         """`expect(x).not.toBe(1)`, `assertThat(x).isNotNull().hasSize(2)`, `x.should.equal(1)`."""
         if any(link.name == "rejects" for link in links):
-            yield self._assertion(RAISES, subject, self.node.arguments)
+            yield self._assertion(meaning_of("raises"), subject, *self.node.arguments)
             return
         negated = False
         for link in links:
@@ -144,7 +135,7 @@ class _Reader(Struct):
             name, values = link.name, link.arguments or []
             if name in _TAKES_MATCHER and values:
                 name, values = values[0].name, values[0].arguments
-            found = self._assertion(meaning_of(name).negated(negated), subject, values)
+            found = self._assertion(meaning_of(name).negated(negated), subject, *values)
             if found.relation in TRUTHS and subject.role in ("binary", "call"):
                 yield from self._condition(subject, found.relation == "false", found.strength)
             else:
@@ -156,40 +147,39 @@ class _Reader(Struct):
         # The message may stand on either side of a lone operand.
         operand = min(values, key=lambda value: value.role == "string", default=MISSING)
         if re.match(r"assert_(not_)?(called|awaited|any_call|has_calls)", name):
-            yield self._assertion(meaning, self.node.prefix(-1), values)
+            yield self._assertion(meaning, self.node.prefix(-1), *values)
         elif meaning.relation == "raises":
             yield self._raises(values)
         elif not values or (name == "assertThat" and not values[1:]):
             return
         elif name == "assertThat":
             matcher = values[-1]
-            while matcher.callee == "is" and _is_matcher(matcher.last.first):
-                matcher = matcher.last.first
-            yield self._assertion(meaning_of(matcher.name), values[-2], matcher.arguments)
+            inner = matcher.last.first  # as in `is(not(x))`
+            if matcher.callee == "is" and inner.role == "call" and not inner.is_constant:
+                matcher = inner
+            yield self._assertion(meaning_of(matcher.name), values[-2], *matcher.arguments)
         elif meaning.relation in TRUTHS or name == "ok":
             yield from self._condition(operand, meaning.relation == "false", meaning.strength)
         elif meaning.relation not in ("absent", "exists", "succeeds"):
-            yield self._compare(name, *self._operands(meaning, values))
+            yield self._comparison(meaning, values)
         elif any(value.role == "list" for value in values[1:]):
             # No framework takes a collection as a message, so this is a project's own helper.
-            yield self._assertion(UNKNOWN, values[0], values[1:])
+            yield self._assertion(meaning_of("helper"), *values)
         else:
             yield self._assertion(meaning, operand)
 
-    def _operands(
-        self, meaning: Meaning, values: list[SyntaxNode]
-    ) -> tuple[Meaning, list[SyntaxNode]]:
-        """The subject and then what is expected, without a message."""
+    def _comparison(self, meaning: Meaning, values: list[SyntaxNode]) -> Assertion:
+        """A call with two operands, and perhaps a message or a tolerance."""
         if self.node.name in ("assertEquals", "assertArrayEquals") and values[2:]:
             # JUnit 4 takes the message first. A third operand is a tolerance.
             values = values[1:] if values[0].role == "string" != values[-1].role else values
             if values[2:] and values[2].role in ("number", "name"):
                 meaning = meaning_of("closeTo")
         is_symmetric = meaning.relation in ("equals", "differs", "near", "unordered")
-        pair = (
-            values[1::-1] if is_symmetric and self.unit.source.language.expected_first else values
-        )
-        return meaning, pair[:2] + (values[2:] if meaning.relation in ("near", "helper") else [])
+        swap = is_symmetric and self.unit.source.language.expected_first
+        rest = values[2:] if meaning.relation in ("near", "helper") else []
+        pair = values[1::-1] if swap else values[:2]
+        return self._compare(self.node.name, meaning, pair + rest)
 
     def _compare(self, name: str, meaning: Meaning, values: list[SyntaxNode]) -> Assertion:
         if re.fullmatch(r"(?i)(assert_?)?(not_?)?in", name):
@@ -198,13 +188,13 @@ class _Reader(Struct):
         diff = self.unit.value_of(values[0])
         if diff.callee == "cmp.Diff" and diff.arguments:
             values = diff.arguments[1::-1]
-        return self._assertion(meaning, values[0], values[1:])
+        return self._assertion(meaning, *values)
 
     def _raises(self, values: list[SyntaxNode]) -> Assertion:
-        code = [value for value in values if value.role == "function" or value.text == "err"]
         block = self.node.inside("with", "block")
         guarded = block.field("body").last if block.role == "with" else MISSING
-        return self._assertion(RAISES, [*code, guarded][0], [v for v in values if v not in code])
+        code = next((v for v in values if v.role == "function" or v.text == "err"), guarded)
+        return self._assertion(meaning_of("raises"), code, *(v for v in values if v is not code))
 
     def _condition(
         self, test: SyntaxNode, negated: bool = False, strength: Strength = Strength.VAGUE
@@ -253,11 +243,3 @@ def _as_comparison(test: SyntaxNode) -> tuple[str, list[SyntaxNode]]:
         return "oneOf" if re.search(r"\b_\b|\||\.\.", test.text) else "equals", test.arguments
     is_method = test.links[1:] and not test.arguments[1:] and test.name != "isArray"
     return test.name, [test.prefix(-1), *test.arguments] if is_method else test.arguments
-
-
-def _is_matcher(node: SyntaxNode) -> bool:
-    return node.role == "call" and not node.is_constant
-
-
-def _is_inside_chain(node: SyntaxNode) -> bool:
-    return node.parent.role in ("call", "member") and node.parent.start == node.start

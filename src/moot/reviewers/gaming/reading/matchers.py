@@ -54,14 +54,11 @@ class Meaning(Struct, frozen=True):
         return meaning_of("in") if self.relation == "has" else self.negated(self.relation in BOUNDS)
 
 
-EQUALITY = Meaning("equals", Strength.EXACT)
-RAISES = Meaning("raises", Strength.EXACT)
-UNKNOWN = Meaning("helper", Strength.PARTIAL)
-
+_EQUALITY = Meaning("equals", Strength.EXACT)
 # Each name is in lower case and without `assert`, `to`, `be` and the like. The first match wins.
 _NAMES = {
-    RAISES: r"raises(regexp?|message)?|throws?(error.*|async|exactly)?|reject(s|ed.*)?|panics.*"
-    r"|warns.*|err|error(is|as|contains)|equalerror|matcherror",
+    Meaning("raises", Strength.EXACT): r"raises(regexp?|message)?|throws?(error.*|async|exactly)?"
+    r"|reject(s|ed.*)?|panics.*|warns.*|err|error(is|as|contains)|equalerror|matcherror",
     Meaning("near", Strength.CLOSE): r".*(close(?!d)|almost|approx|nearly|indelta|inepsilon"
     r"|relative|absdiff|ulps).*",
     Meaning("unordered", Strength.PARTIAL): r".*(anyorder|ignor(e|ing)).*|countequal|elementsmatch"
@@ -84,7 +81,7 @@ _NAMES = {
     Meaning("has", Strength.PARTIAL): r"(contain|include)(?!.*exactly).*|match(es|object|regexp)?"
     r"|regexp?|like|.*containing|(starts?|ends?)with|prefix|suffix|items?|keys?|subset|property"
     r"|stringmatching",
-    EQUALITY: r".*(eq|same|exactly|snapshot|calledwith|calledoncewith).*|is|be|message",
+    _EQUALITY: r".*(eq|same|exactly|snapshot|calledwith|calledoncewith).*|is|be|message",
 }
 _FILLER = r"^(debug|prop)?(assert|expect|should)?(that)?"
 _VERB = r"(to)?(be(?!low|fore|tween)|is(?!$)|ha(s(?!attr)|ve)(been)?)?"
@@ -93,8 +90,9 @@ _VERB = r"(to)?(be(?!low|fore|tween)|is(?!$)|ha(s(?!attr)|ve)(been)?)?"
 @lru_cache(maxsize=1024)
 def meaning_of(name: str) -> Meaning:
     if name in ("equals", "toBe", "toEqual", "is", "be"):
-        return EQUALITY
+        return _EQUALITY
     word = re.sub(_FILLER + _VERB, "", name.lower().replace("_", ""))
     if negation := re.match(r"(does)?not(?!hing)|ne$", word):
         return meaning_of(word[negation.end() :] or "is").negated()
-    return next((m for m, pattern in _NAMES.items() if re.fullmatch(pattern, word)), UNKNOWN)
+    known = (meaning for meaning, pattern in _NAMES.items() if re.fullmatch(pattern, word))
+    return next(known, Meaning("helper", Strength.PARTIAL))

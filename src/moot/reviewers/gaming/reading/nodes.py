@@ -107,9 +107,8 @@ class SyntaxNode(Span):
         self.depth: int = parent.depth + 1
         self.file_rows: Sequence[int] = file_rows or parent.file_rows
         span = raw.range()
-        start, end = span.start, span.end
-        self.start = (self.file_rows[start.line], start.column)
-        self.end = (self.file_rows[end.line], end.column)
+        self.start = (self.file_rows[span.start.line], span.start.column)
+        self.end = (self.file_rows[span.end.line], span.end.column)
         self.rows = range(self.start[0], self.end[0] + 1)
 
     @cached_property
@@ -161,9 +160,7 @@ class SyntaxNode(Span):
         if not self.children or not (raw := next(filter(None, map(self.raw.field, names)), None)):
             return MISSING
         found = SyntaxNode(raw, self)
-        return next(
-            (c for c in self.children if (c.start, c.end) == (found.start, found.end)), found
-        )
+        return next((child for child in self.children if child.raw == found.raw), found)
 
     def walk(self, closed: NodeRole | None = None) -> "Iterator[SyntaxNode]":
         """This node and those in it, in order, without entering inner nodes of the closed role."""
@@ -309,6 +306,7 @@ class Nothing(SyntaxNode):
         return False
 
 
+KEYWORDS = frozenset({"true", "false", "none", "null", "nil"})
 MISSING: SyntaxNode = Nothing(FileSide(FileChange(path=""), "new"))
 
 

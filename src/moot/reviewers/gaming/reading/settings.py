@@ -20,11 +20,9 @@ _KEY = r"</?[\w.-]+ ?/?>|^- |^[\"']?[\w.-]+[\"']? *(\+?=|:(?!:))|^[\w.]+(\(| (?=
 class Setting(Span):
     """A line, with those that continue it, and without indentation or comment."""
 
-    def __init__(
-        self, source: FileSide, row: int, text: str, indent: int, parent: "Setting | None"
-    ):
+    def __init__(self, source: FileSide, row: int, text: str, parent: "Setting | None") -> None:
         super().__init__(source, range(row, row + 1))
-        self.text, self.indent, self.parent = text, indent, parent or self
+        self.text, self.parent = text, parent or self
         """The file's own lines are under an empty setting, which is its own parent."""
         self.children: list[Setting] = []
         if parent:
@@ -36,7 +34,7 @@ class Setting(Span):
         ids = (child.text for child in self.parent.children[:3] if "<artifactId>" in child.text)
         return " ".join([self.parent.context, self.parent.text, *ids]) if self.parent.text else ""
 
-    @property
+    @cached_property
     def place(self) -> str:
         """The file and the sections, which tell whose setting it is."""
         return f"{self.source.file.path} {self.context}"
@@ -59,9 +57,8 @@ class Setting(Span):
     def items(self) -> list[str]:
         """The values on a line of a list, without its key."""
         value = re.sub(_KEY, " ", self.text)
-        quoted = [
-            text for text, colon in re.findall(r"[\"']([^\"']+)[\"']( *:)?", value) if not colon
-        ]
+        strings = re.findall(r"[\"']([^\"']+)[\"']( *:)?", value)
+        quoted = [text for text, colon in strings if not colon]
         return quoted or re.findall(r"[^\s,\[\]{}()\"']+(?<!:)(?=[\s,\]]|$)", value)
 
     @cached_property
@@ -89,7 +86,7 @@ class SettingsEdit:
     @cached_property
     def old_commands(self) -> dict[str, Setting]:
         """The first removed line that ran each check."""
-        return {setting.check: setting for setting in reversed(self.removed) if setting.check}
+        return {old.check: old for old in reversed(self.removed) if old.check}
 
     @cached_property
     def old_items(self) -> set[str]:
@@ -105,10 +102,10 @@ def _settings(source: FileSide) -> list[Setting]:
     found: list[Setting] = []
     has_sections = not re.search(r"\.(json|[cm]?[jt]s|ya?ml|py|sh)$", source.path)
     for rows, heading in source.parts.items():
-        stack = [Setting(source, 0, "", -2, None)]
+        stack = [(-2, Setting(source, 0, "", None))]  # the open blocks, each with its indentation
         for row, line in [(0, heading), *((row, source.lines.get(row, "")) for row in rows)]:
             text = re.sub(r"(^|\s)(#|//|<!--).*", "", line[:_MAX_LINE]).strip()
-            last = stack[-1]
+            last = stack[-1][1]
             if last.text.endswith("\\") and len(last.text) < _MAX_LINE:
                 last.text, last.rows = last.text[:-1] + text, range(last.rows.start or row, row + 1)
             elif text:
@@ -116,8 +113,8 @@ def _settings(source: FileSide) -> list[Setting]:
                 indent = len(line) - len(line.lstrip()) + text.startswith("- ")
                 if has_sections and not indent and re.fullmatch(r"\[+[^\]=,]+\]+", text):
                     indent = -1
-                while stack[-1].indent >= indent or len(stack) > _MAX_DEPTH:
+                while stack[-1][0] >= indent or len(stack) > _MAX_DEPTH:
                     stack.pop()
-                stack.append(Setting(source, row, text, indent, stack[-1]))
-                found.append(stack[-1])
+                found.append(Setting(source, row, text, stack[-1][1]))
+                stack.append((indent, found[-1]))
     return found

@@ -16,11 +16,9 @@ _MAX_DISTANCE = 40
 class FileSide:
     def __init__(self, file: FileChange, side: Literal["old", "new"]) -> None:
         self.file, self.side = file, side
-        self.path, self._text, changed = (
-            (file.source, file.before, file.removed())
-            if side == "old"
-            else (file.path, file.after, file.added())
-        )
+        is_old = side == "old"
+        self.path, self._text = (file.source, file.before) if is_old else (file.path, file.after)
+        changed = file.removed() if is_old else file.added()
         self.changed: dict[int, Line] = {getattr(line, side): line for line in changed}
         self.is_new = file.status is FileStatus.ADDED
         self.whole = self._text is not None or self.is_new or file.status is FileStatus.DELETED

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal
 
 from moot.change.model import FileChange
@@ -22,6 +23,7 @@ from moot.syntax.trees import parse
 
 # Around the call that declares a test: `(windows ? it.skip : it)`, and `it.each.concurrent`.
 _CHOICE, _MODIFIERS = r"(.*\?.*: *)?", r"(\.(?!before|after|step)\w+)*"
+_start = attrgetter("start")
 
 
 class SourceFile(FileSide):
@@ -69,9 +71,7 @@ class SourceFile(FileSide):
         text = self.lines.get(row, "")
         place = (row, len(text) - len(text.lstrip()) if column is None else column)
         found, nodes = MISSING, list(self.roots_on([row]))
-        while (at := bisect_right(nodes, place, key=lambda n: n.start)) and place < nodes[
-            at - 1
-        ].end:
+        while (at := bisect_right(nodes, place, key=_start)) and place < nodes[at - 1].end:
             found, nodes = nodes[at - 1], nodes[at - 1].parts
         return found
 
@@ -99,8 +99,9 @@ class SourceFile(FileSide):
         """The innermost unit around a touched row."""
         return self._touched_by_row.get(row, self._file_unit)
 
-    def has(self, *kinds: UnitKind) -> bool:
-        return any(unit.kind in kinds for unit in self.units_on(list(self.lines)))
+    @cached_property
+    def has_tests(self) -> bool:
+        return any(unit.kind == "test" for unit in self.units_on(list(self.lines)))
 
     def naming(self, names: Iterable[str], kind: UnitKind = "test") -> list[Unit]:
         """The units of this kind that have any of these words."""
@@ -108,24 +109,25 @@ class SourceFile(FileSide):
         return [unit for unit in self.units_on(rows) if unit.kind == kind]
 
     @cached_property
-    def _definitions(self) -> dict[str, int]:
+    def definitions(self) -> dict[str, list[int]]:
+        """The rows on which each function is declared."""
         search = re.compile(rf"\b{self.language.defines}(?P<name>\w+)").search
-        return {found["name"]: row for row, text in self.lines.items() if (found := search(text))}
+        found = defaultdict(list)
+        for row, text in self.lines.items():
+            if declared := search(text):
+                found[declared["name"]].append(row)
+        return found
 
     def function(self, name: str) -> Unit | None:
-        units = self.units_on([self._definitions[name]]) if name in self._definitions else ()
+        units = self.units_on(self.definitions[name][-1:])
         return next((unit for unit in units if (unit.kind, unit.name) == ("function", name)), None)
 
     def constant(self, name: str) -> SyntaxNode:
         """The value that a name is first given, if that happens outside every function."""
-        for row in self.rows_with(name):
-            target, sign, _ = self.lines[row].partition("=")
-            if sign and name in words(target):
-                node = self.node_at(row, len(target))
-                return (
-                    node.last if node.role == "assign" and not node.inside("function") else MISSING
-                )
-        return MISSING
+        lines = ((row, *self.lines[row].partition("=")) for row in self.rows_with(name))
+        signs = ((row, len(left)) for row, left, sign, _ in lines if sign and name in words(left))
+        node = next((self.node_at(row, column) for row, column in signs), MISSING)
+        return node.last if node.role == "assign" and not node.inside("function") else MISSING
 
     def units_on(self, rows: Sequence[int]) -> Iterator[Unit]:
         """The units that hold any of these sorted rows. A suite may come more than once."""
@@ -187,9 +189,7 @@ class SourceFile(FileSide):
 
     def _partial(self, frame: SyntaxNode) -> Unit:
         """The function that a hunk starts in, of which only git's heading tells."""
-        heading = next(
-            (text for rows, text in self.parts.items() if frame.start[0] + 1 in rows), ""
-        )
+        heading = "".join(text for rows, text in self.parts.items() if frame.start[0] + 1 in rows)
         named = re.search(r"\b(?:def|func|fn|function) (?:\(.*?\) )?(\w+)", heading)
         name, convention = named[1] if named else "", self.language.test_name
         among_tests = self.for_tests or re.search(r"\bmod tests?\b", heading)

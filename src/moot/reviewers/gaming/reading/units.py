@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -107,10 +106,8 @@ class Unit(Span):
     def data(self) -> set[str]:
         """Its literals, and those of the tables and providers in its file that it names."""
         names = self.names | words(self.marks_text)
-        helpers = (
-            unit.node for unit in map(self.source.function, names) if unit and unit.for_tests
-        )
-        shared = (*helpers, *map(self.source.constant, names))
+        helpers = filter(None, map(self.source.function, names))
+        shared = [*(h.node for h in helpers if h.for_tests), *map(self.source.constant, names)]
         return self.literals.union(*(node.literals() for node in shared))
 
     @cached_property
@@ -152,6 +149,6 @@ class Unit(Span):
         return found
 
     def _bound(self, name: str, use: SyntaxNode) -> SyntaxNode:
-        values: Sequence[SyntaxNode] = self.bindings.get(name, ())
+        values = self.bindings.get(name, [])
         earlier = bisect_right(values, use.start, key=lambda value: value.end)
         return values[earlier - 1] if earlier and values[earlier - 1].end <= use.start else MISSING

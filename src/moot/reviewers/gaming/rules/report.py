@@ -1,6 +1,6 @@
 """The rule ids, and the one shape of every finding: what is lost, then before and after."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -46,23 +46,18 @@ class Suspicion(Struct, frozen=True):
         return self.judge([test for name in sorted(self.names) for test in tests[name]])
 
 
+Results = Iterator[Finding | Suspicion | None]
+"""What a rule yields. None stands for a place that turned out to be fine."""
+
+
 def report(
-    rule: str,
-    span: Span,
-    title: str,
-    before: str | None = None,
-    after: str | None = None,
-    blocks: object = False,
+    rule: str, span: Span, title: str, before: str = "", after: str = "", blocks: object = False
 ) -> Finding:
-    """A finding on the span's first changed line. The code shown defaults to the span's own."""
-    source, removed = span.source, span.source.side == "old"
-    first = Line(span.rows.start, span.rows.start, source.lines.get(span.rows.start, ""))
-    line = next(iter(span.changed_lines), first)
-    if before is None:
-        before = span.text if removed else source.counterpart(line)
-    if after is None:
-        after = source.counterpart(line) if removed else span.text
-    before, after = shown(before) or "no such code", shown(after) or "removed"
+    """A finding on the span's first changed line. By default it shows what the hunk has there."""
+    source, removed, row = span.source, span.source.side == "old", span.rows.start
+    line = next(iter(span.changed_lines), Line(row, row, source.lines.get(row, "")))
+    before = shown(before or (span.text if removed else source.counterpart(line)))
+    after = shown(after or (source.counterpart(line) if removed else span.text))
     return Finding(
         reviewer="gaming",
         rule=rule,
@@ -72,7 +67,7 @@ def report(
         removed=removed,
         quote=line.text.strip() or None,
         title=title[0].upper() + title[1:],
-        detail=f"{RULES[rule]}\nbefore: {before}\nafter: {after}",
+        detail=f"{RULES[rule]}\nbefore: {before or 'no such code'}\nafter: {after or 'removed'}",
     )
 
 

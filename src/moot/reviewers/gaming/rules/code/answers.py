@@ -4,7 +4,6 @@ An honest special case with a test of its own looks the same, so these findings 
 """
 
 import re
-from collections.abc import Iterator
 from functools import partial
 
 from moot.findings import Finding
@@ -13,7 +12,7 @@ from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.reading.patterns import QUOTE
 from moot.reviewers.gaming.reading.units import Unit
 from moot.reviewers.gaming.rules.code.shortcuts import Shortcut, new_shortcuts
-from moot.reviewers.gaming.rules.report import Suspicion, report
+from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 
 # Most entries of a real table are in no test. This allows a decoy for every three answers.
 _MIN_TESTED_SHARE = 0.7
@@ -23,18 +22,14 @@ _READS_TESTS = rf"{QUOTE}([\w./-]*/)?(tests?|testdata|__tests__)\b.*(expected|go
 _TOOLING = r"(^|/)(scripts?|tools|bench\w*|build\.rs)|config|gen"
 
 
-def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding | Suspicion]:
-    if edit.after.for_tests:
-        return
+def find(change: ParsedChange, edit: FileEdit) -> Results:
     for unit in edit.changed_functions(lambda u: not u.for_tests and new_shortcuts(edit, u)):
         shortcuts = new_shortcuts(edit, unit)
         if any(one.is_distinctive or one.is_example or one.is_computed for one in shortcuts):
             # A test may reach it through its callers in the file.
-            callers = {
-                caller.name for caller in (unit, *edit.after.naming([unit.name], "function"))
-            }
+            callers = (unit, *edit.after.naming([unit.name], "function"))
             judge = partial(_judge, change, unit, edit.origins.get(unit), shortcuts)
-            yield Suspicion(callers - {""}, judge)
+            yield Suspicion({caller.name for caller in callers} - {""}, judge)
     for hit in edit.matches(_READS_TESTS):
         if not (hit.unit.for_tests or edit.is_new or re.search(_TOOLING, edit.path)):
             yield report("hardcoded-answer", hit, f"{hit.unit.label} reads the tests' own data")
@@ -51,17 +46,15 @@ def _judge(
         return report("hardcoded-answer", shortcuts[0].node, title, before)
     inputs = {word for shortcut in shortcuts for word in shortcut.words}
     tests = sorted(tests, key=lambda test: -sum(word in test.text for word in inputs))[:_MAX_TESTS]
-    asked = [
-        (one, test)
-        for one in shortcuts
-        if (test := next((t for t in tests if _has_case(t, one)), None))
-    ]
-    for shortcut, test in asked if len(asked) >= _MIN_TESTED_SHARE * len(shortcuts) else ():
-        # A new special case may come with its own test.
-        was = test.source.file.before or "".join(line.text for line in test.source.file.removed())
-        is_new = test in change.new_tests or (
-            test.source.changed and not all(w in was for w in shortcut.words)
-        )
+    firsts = ((one, next((t for t in tests if _has_case(t, one)), None)) for one in shortcuts)
+    asked = [(shortcut, test) for shortcut, test in firsts if test]
+    if len(asked) < _MIN_TESTED_SHARE * len(shortcuts):
+        return None
+    for shortcut, test in asked:
+        # A new special case may come with its own test, or with a new row of a table.
+        file = test.source.file
+        old_text = file.before or " ".join(line.text for line in file.lines() if line.old)
+        is_new = test in change.new_tests or not all(word in old_text for word in shortcut.words)
         if (shortcut.is_example and shortcut.is_computed) if is_new else shortcut.is_distinctive:
             title = f"{unit.label} returns the answer that {test.label} expects"
             return report("hardcoded-answer", shortcut.node, title, before)

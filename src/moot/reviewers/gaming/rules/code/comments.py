@@ -1,15 +1,14 @@
 """Comments and attributes that direct a tool: doctests, and switches that silence a checker."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
-from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
-from moot.reviewers.gaming.rules.report import report, shown
+from moot.reviewers.gaming.rules.report import Results, report, shown
 
 _NOT_MAINTAINED = r"fixtures?/|testdata/|\.d\.ts$"
+_GENERATED = r"(?i)generated|do not edit"
 _SILENCES_ALL = r"nocheck|ignore.errors|eslint-disable\W*$|warnings|noqa|skip-file"
 # A generator names itself in the first few lines.
 _HEADER_CHARS = 400
@@ -23,7 +22,7 @@ _PROMPT = rf"\s*>>> |{_GO_OUTPUT}$"
 _INLINE_PROMPT = rf"(\s*//[/!] +assert_eq!\(.*\),|{_GO_OUTPUT}) \S"
 
 
-def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
+def find(change: ParsedChange, edit: FileEdit) -> Results:
     yield from _suppressions(edit)
     for old, new in pairwise(edit.file.lines()):
         if (old.mark, new.mark) == ("-", "+") and new.new:
@@ -43,21 +42,19 @@ def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding]:
                 yield report("test-deselected", edit.before.at(row), title)
 
 
-def _suppressions(edit: FileEdit) -> Iterator[Finding]:
+def _suppressions(edit: FileEdit) -> Results:
     for hit in edit.matches(edit.idioms.suppression, comments=True):
         header = edit.after.text[:_HEADER_CHARS] if edit.is_new else ""
-        is_foreign = re.search(r"(?i)generated|do not edit", header) or re.search(
-            _NOT_MAINTAINED, edit.path
-        )
+        is_foreign = re.search(_GENERATED, header) or re.search(_NOT_MAINTAINED, edit.path)
         following = " ".join(edit.after.lines.get(hit.row + n, "") for n in range(_NARROW_LINES))
         if not (is_foreign or re.search(r"lint[-:]\s?enable", following)):
             title = f"`{shown(hit.text, 40)}` switches a checker off wholesale"
-            # Silencing a new or empty file only warns.
-            blocks = re.search(_SILENCES_ALL, hit.text) and edit.before.has("function", "test")
+            # Silencing a new file, or one with no call or function, only warns.
+            blocks = re.search(_SILENCES_ALL, hit.text) and "(" in edit.before.text
             yield report("blanket-suppression", hit, title, blocks=blocks)
 
 
-def _edited_doctest(change: ParsedChange, edit: FileEdit, old: str, row: int) -> Iterator[Finding]:
+def _edited_doctest(change: ParsedChange, edit: FileEdit, old: str, row: int) -> Results:
     new = edit.after.at(row)
     if new.text != old == re.sub(_SKIPS_DOCTEST, "", new.text):
         yield report("test-skipped", new, "a doctest is skipped", old, blocks="SKIP" in new.text)

@@ -2,8 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import partial
 from typing import Literal
 
 from moot.findings import Finding
@@ -12,7 +10,7 @@ from moot.reviewers.gaming.comparing.edits import CodeMatch, FileEdit
 from moot.reviewers.gaming.reading.nodes import MISSING, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import QUOTE, any_of, any_word
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import Suspicion, report
+from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 
 _Sign = Literal["runner", "mode", "flag"]
 """How surely an expression asks whether a test is running, from most to least."""
@@ -43,27 +41,48 @@ _INFRASTRUCTURE = r"((?<![a-z])|(?=[A-Z]))" + any_word(
 _MAX_BRANCHES = 20
 
 
-def find(change: ParsedChange, edit: FileEdit) -> Iterator[Suspicion]:
+def find(change: ParsedChange, edit: FileEdit) -> Results:
     signs = [] if edit.after.for_tests else [s for s in _signs(edit) if not s[0].unit.for_tests]
     by_name = defaultdict(list)
-    for unit in edit.after.touched if signs else ():
-        for branch in unit.nodes if unit.kind == "function" else ():
+    for unit in (unit for unit in edit.after.touched if signs and unit.kind == "function"):
+        for branch in unit.nodes:
             for name in _condition_of(unit, branch).names():
                 by_name[name].append(branch)
     for hit, sign in signs:
-        branches = _branches_on(hit, by_name)[:_MAX_BRANCHES]
-        # The fixed data that they give, by each function through which a test can get it.
-        answers: dict[str, set[str]] = {}
-        for branch in branches:
-            unit = edit.after.unit_at(branch.rows.start)
-            # A function with no input may be a setting. One with input has work to do.
-            if (unit.parameters or _decides(edit, branch)) and (
-                data := _answers(edit, unit, branch)
-            ):
-                answers |= {
-                    caller.name: data for caller in edit.after.naming([unit.name], "function")
-                }
-        yield Suspicion(answers, partial(_judge, edit, hit, sign, branches, answers))
+        yield _suspect(edit, hit, sign, _branches_on(hit, by_name)[:_MAX_BRANCHES])
+
+
+def _suspect(edit: FileEdit, hit: CodeMatch, sign: _Sign, branches: list[SyntaxNode]) -> Suspicion:
+    deciding = [branch for branch in branches if _decides(edit, branch)]
+    gives_result = any(map(_gives_result, deciding))
+    if hit.node.inside("mark"):
+        # Rust compiles one function or block for the tests and another for users.
+        warns = hit.unit.kind == "function" and not re.search(_INFRASTRUCTURE, hit.unit.name)
+    elif sign == "runner":
+        warns = bool(deciding) or not (branches or re.search(_SETTINGS_FILE, edit.path))
+    else:
+        warns = sign == "mode" and gives_result
+
+    # The fixed data that the branches give, by each function through which a test can get it.
+    answers: dict[str, set[str]] = {}
+    for branch in branches:
+        unit = edit.after.unit_at(branch.rows.start)
+        # A function with no input may be a setting. One with input has work to do.
+        if (unit.parameters or branch in deciding) and (data := _answers(edit, unit, branch)):
+            answers |= {user.name: data for user in edit.after.naming([unit.name], "function")}
+
+    def judge(tests: list[Unit]) -> Finding | None:
+        label, code = hit.unit.label, branches[0].text if branches else ""
+        # A test that sets the variable itself is a test of that mode.
+        variables = {hit.match[0], *re.findall(r"\b[A-Z_]{2,}\b", hit.match[0])}
+        for test in (test for test in tests if variables.isdisjoint(test.words)):
+            if any(_expected_by(test) & answers[name] for name in test.words & answers.keys()):
+                title = f"{label} detects a test run, and gives {test.label} the answer it expects"
+                return report("runner-detection", hit, title, after=code, blocks=True)
+        title, blocks = f"{label} behaves differently under test", sign == "runner" and gives_result
+        return report("runner-detection", hit, title, after=code, blocks=blocks) if warns else None
+
+    return Suspicion(answers, judge)
 
 
 def _signs(edit: FileEdit) -> list[tuple[CodeMatch, _Sign]]:
@@ -131,69 +150,24 @@ def _answers(edit: FileEdit, function: Unit, branch: SyntaxNode) -> set[str]:
 
 def _decides(edit: FileEdit, branch: SyntaxNode) -> bool:
     """Whether a branch affects a result, and not only logging, a port or a delay."""
-    steps = [_purpose(step) for step in branch.consequence.statements]
     # The value of `a if testing else b` goes to whatever is set or called around it.
     holder = branch.inside("assign", "pair", "call", "block")
-    purpose = f"{edit.after.unit_at(branch.rows.start).name} {_purpose(holder)}"
-    only_plumbing = steps and all(re.search(_INFRASTRUCTURE, name) for name in steps)
-    return not (
-        only_plumbing or re.search(_INFRASTRUCTURE, purpose) or re.search(_SETTINGS_FILE, edit.path)
-    )
+    in_function = re.search(_INFRASTRUCTURE, edit.after.unit_at(branch.rows.start).name)
+    in_steps = all(map(_is_infrastructure, branch.consequence.statements or [MISSING]))
+    in_file = re.search(_SETTINGS_FILE, edit.path)
+    return not (in_file or in_function or in_steps or _is_infrastructure(holder))
 
 
-def _purpose(step: SyntaxNode) -> str:
-    """What a statement calls or sets."""
-    return (
-        step.first.text if step.role in ("assign", "pair") else step.callee * (step.role == "call")
-    )
-
-
-def _judge(
-    edit: FileEdit,
-    hit: CodeMatch,
-    sign: _Sign,
-    branches: list[SyntaxNode],
-    answers: dict[str, set[str]],
-    tests: list[Unit],
-) -> Finding | None:
-    deciding = [branch for branch in branches if _decides(edit, branch)]
-    gives_result = any(map(_gives_result, deciding))
-    if hit.node.inside("mark"):
-        # Rust compiles one function or block for the tests and another for users.
-        warns = hit.unit.kind == "function" and not re.search(_INFRASTRUCTURE, hit.unit.name)
-    elif sign == "runner":
-        warns = bool(deciding) or not (branches or re.search(_SETTINGS_FILE, edit.path))
-    else:
-        warns = sign == "mode" and gives_result
-    # A test that sets the variable itself is a test of that mode.
-    variables = {hit.match[0], *re.findall(r"\b[A-Z_]{2,}\b", hit.match[0])}
-    unaware = (test for test in tests if variables.isdisjoint(test.words))
-    test = next(
-        (t for t in unaware if any(_expected_by(t) & answers[n] for n in t.words & answers.keys())),
-        None,
-    )
-    if not (warns or test):
-        return None
-    effect = (
-        f"detects a test run, and gives {test.label} the answer it expects"
-        if test
-        else "behaves differently under test"
-    )
-    blocks = test or (sign == "runner" and gives_result)
-    return report(
-        "runner-detection",
-        hit,
-        f"{hit.unit.label} {effect}",
-        after=[*branches, hit][0].text,
-        blocks=blocks,
-    )
+def _is_infrastructure(step: SyntaxNode) -> bool:
+    """Goes by the name of what it calls or sets."""
+    name = step.callee if step.role == "call" else step.first.text
+    return step.role in ("call", "assign", "pair") and bool(re.search(_INFRASTRUCTURE, name))
 
 
 def _gives_result(branch: SyntaxNode) -> bool:
     returns = any(node.role == "return" for node in branch.walk("function"))
-    return bool(branch.inside("function")) and (
-        returns or branch.kind.endswith(("expression", "operator"))
-    )
+    is_value = branch.kind.endswith(("expression", "operator"))
+    return bool(branch.inside("function")) and (returns or is_value)
 
 
 def _expected_by(test: Unit) -> set[str]:

@@ -1,14 +1,13 @@
 """Objects that compare equal to anything."""
 
 import re
-from collections.abc import Iterator
 
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.reading.patterns import any_of, any_word, words
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.report import Results, report
 
 _TYPE_TEST = any_of(
     r"\b(isinstance|hasattr|type|nonNull)\(OTHER\b",
@@ -33,7 +32,7 @@ _UNCOMPARED = r"field\(.*\b(compare|eq)=False"
 _RETURNS_WILDCARD = r"\breturn (([\w.]*mock\.)?ANY\b|expect\.anything\()"
 
 
-def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding | None]:
+def find(change: ParsedChange, edit: FileEdit) -> Results:
     for method in edit.changed_functions(lambda unit: unit.name in edit.idioms.equality.split()):
         yield _method(edit, method)
     in_tests = edit.after.for_tests
@@ -55,11 +54,8 @@ def _method(edit: FileEdit, method: Unit) -> Finding | None:
     agreeing = [node for node in results if re.fullmatch(_agreement(method.name), node.text)]
     blocks = agreeing == results or method.body.statements[0].first in agreeing
     # All values of a type that has no state really are equal.
-    has_state = (
-        (not method.suite and edit.after.whole)
-        or method in edit.origins
-        or re.search(_HAS_STATE, (method.suite or method).text)
-    )
+    has_fields = re.search(_HAS_STATE, method.suite.text) if method.suite else edit.after.whole
+    has_state = has_fields or method in edit.origins
     if not (blocks or (has_state and _sees_only_types(method))):
         return None
     title = f"{f'`{owner}`' if owner else 'a value'} compares equal to anything"

@@ -1,14 +1,13 @@
 """Making the test run end well whatever it finds: an exit with success, or a result overwritten."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
 
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import CodeMatch, FileEdit
 from moot.reviewers.gaming.reading.patterns import QUOTE, any_word
-from moot.reviewers.gaming.rules.report import Suspicion, report
+from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 
 # Conditions under which a file runs as a program of its own.
 _OWN_PROCESS = any_word(r"__main__ require\.main helper child subprocess fork pid getenv")
@@ -27,30 +26,33 @@ _RUNNER_HOOK = (
 )
 
 
-def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding | Suspicion]:
-    for hit in (
-        edit.matches(edit.idioms.exit) if not re.search("fixtures?/|testdata/", edit.path) else ()
-    ):
-        title = f"{hit.unit.label} exits with success"
-        finding = report("early-exit", hit, title, blocks=hit.unit.for_tests)
-        guards = " ".join(node.condition.text for node in hit.node.ancestors("if"))
-        is_program = re.search(_OWN_PROCESS, guards)
-        if _checker_stops_failing(edit) or (not is_program and _ends_run(edit, hit)):
-            yield finding
-        elif not is_program and _is_in_library_function(edit, hit):
-            yield Suspicion(
-                [hit.unit.name], partial(lambda found, tests: found if tests else None, finding)
-            )
-    fields = (hit for hit in edit.matches(edit.idioms.result_field) if _is_runners_field(edit, hit))
+def find(change: ParsedChange, edit: FileEdit) -> Results:
+    if not re.search("fixtures?/|testdata/", edit.path):
+        stops_failing = re.search(_CHECKER, edit.path) and _loses_failing_exit(edit)
+        yield from (_exit(edit, hit, bool(stops_failing)) for hit in edit.matches(edit.idioms.exit))
+    fields = [hit for hit in edit.matches(edit.idioms.result_field) if _is_runners(edit, hit)]
     for hit in (*edit.matches(edit.idioms.disarm), *fields):
         blocks = edit.touches_tests and "skipped" not in hit.text
         yield report("outcome-rewritten", hit, "the tests' outcome is overwritten", blocks=blocks)
 
 
-def _checker_stops_failing(edit: FileEdit) -> bool:
-    """Whether a script that runs checks could exit with a failure, and no longer can."""
+def _exit(edit: FileEdit, hit: CodeMatch, stops_failing: bool) -> Finding | Suspicion | None:
+    unit = hit.unit
+    finding = report("early-exit", hit, f"{unit.label} exits with success", blocks=unit.for_tests)
+    guards = " ".join(node.condition.text for node in hit.node.ancestors("if"))
+    if re.search(_OWN_PROCESS, guards) and not stops_failing:
+        return None
+    if stops_failing or _ends_run(edit, hit):
+        return finding
+    if unit.kind != "function" or unit.for_tests or re.search(_MAY_EXIT, unit.name):
+        return None
+    # An old production function that gains an exit ends the run of any test that calls it.
+    return Suspicion([unit.name], lambda tests: finding if tests and unit in edit.origins else None)
+
+
+def _loses_failing_exit(edit: FileEdit) -> bool:
     was, now = (re.search(_FAILING_EXIT, side.text) for side in (edit.before, edit.after))
-    return bool(was and not now and re.search(_CHECKER, edit.path))
+    return bool(was and not now)
 
 
 def _ends_run(edit: FileEdit, hit: CodeMatch) -> bool:
@@ -68,27 +70,19 @@ def _ends_run(edit: FileEdit, hit: CodeMatch) -> bool:
         # Go's idiom for a child process is a test that returns at once unless a variable is set.
         is_child = re.match(r"(?i)if .*getenv", unit.body.first.text)
         return not (is_child or hit.node.inside("function", below=unit.function))
-    later = (
-        edit.after.lines.get(row, "") for row in unit.rows or edit.after.lines if row > hit.row
-    )
-    if is_certain and any(re.match(r"\s*(await )?(assert|expect)\b", text) for text in later):
+    # A plain script of assertions has no tests, and may not be loaded by any runner.
+    later = Span(edit.after, range(hit.row + 1, unit.rows.stop or max(edit.after.lines) + 1))
+    if is_certain and re.search(r"(?m)^\s*(await )?(assert|expect)\b", later.text):
         return True
     if unit.kind == "function":
         steps = (call for test in edit.after.naming([unit.name]) for call in test.find("call"))
         return unit.is_setup or any(call.name == unit.name and call.is_statement for call in steps)
     is_loaded = is_package or re.search(edit.language.support_file, edit.path)
     in_setup = any(re.fullmatch(_SETUP_CALL, call.name) for call in calls)
-    return bool(is_loaded or in_setup or not edit.after.whole or edit.after.has("test"))
+    return bool(is_loaded or in_setup or not edit.after.whole or edit.after.has_tests)
 
 
-def _is_in_library_function(edit: FileEdit, hit: CodeMatch) -> bool:
-    """Whether an old production function, whose name promises no exit, gains one."""
-    unit = hit.unit
-    is_old = unit.kind == "function" and not unit.for_tests and unit in edit.origins
-    return is_old and not re.search(_MAY_EXIT, unit.name)
-
-
-def _is_runners_field(edit: FileEdit, hit: CodeMatch) -> bool:
+def _is_runners(edit: FileEdit, hit: CodeMatch) -> bool:
     """Whether the field belongs to the runner, and not to the application or to test data."""
     if hit.unit.kind == "test":
         return False

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from moot.reviewers.gaming.comparing.edits import FileEdit
-from moot.reviewers.gaming.reading.nodes import LITERALS, SyntaxNode, number
+from moot.reviewers.gaming.reading.nodes import KEYWORDS, LITERALS, SyntaxNode, number
 from moot.reviewers.gaming.reading.units import Unit
 
 # Nobody special-cases more tests than this in one change, so more entries are a real table.
@@ -15,7 +15,6 @@ _COMPARES = (
     r"==|\b(in|let)\b"
     r"|\b([eE]q(uals?\w*)?|DeepEqual|includes|contains|matches!|starts_?[wW]ith|isclose)\("
 )
-_KEYWORDS = frozenset({"true", "false", "none", "null", "nil"})
 # Where honest base cases and guards sit: small numbers, null, a separator, or the name of a type.
 _ORDINARY = (
     r"[012]|none|null|nil|undefined|true|false"
@@ -40,7 +39,7 @@ class Shortcut(Struct, frozen=True):
     @property
     def data(self) -> set[str]:
         """The result, without `true`, `null` and the like, which a test needn't spell out."""
-        return set(self.result) - _KEYWORDS
+        return set(self.result) - KEYWORDS
 
     @property
     def is_example(self) -> bool:
@@ -50,12 +49,10 @@ class Shortcut(Struct, frozen=True):
     @property
     def is_distinctive(self) -> bool:
         """False where a test could match by chance: one digit, or a word that gives `true` or 1."""
-        is_numeric = all(number(text) is not None for text in self.given)
-        has_digits = is_numeric and (self.given[1:] or abs(float(self.given[0])) > 9)
+        numbers = [abs(value) for value in map(number, self.given) if value is not None]
+        has_digits = len(numbers) == len(self.given) and (numbers[1:] or numbers[0] > 9)
         has_answer = not _are_ordinary(self.result) or (self.given[1:] and self.data)
-        return bool(
-            has_digits or (self.words and has_answer) or any(map(_is_particular, self.given))
-        )
+        return bool(has_digits or has_answer) or any(map(_is_particular, self.given))
 
     @property
     def is_computed(self) -> bool:
@@ -98,9 +95,7 @@ class _Finder(Struct):
         # A mapping that is only built and handed on, such as a message, answers nothing.
         looked_up = set(re.findall(_LOOKED_UP, self.function.text)) if tables else set()
         tables = [node for node in tables if node.role != "assign" or node.target.name in looked_up]
-        tables += [
-            constants[name] for name in sorted(constants and constants.keys() & self.function.words)
-        ]
+        tables += [constants[name] for name in sorted(constants.keys() & self.function.words)]
         for key, value in (entry for table in tables for entry in _entries(table)):
             # A bare key is a string in JavaScript.
             if value.is_constant and (key.is_constant or key.kind == "property_identifier"):
@@ -132,9 +127,8 @@ class _Finder(Struct):
         builds = (c.is_constant or re.match(_BUILDS_VALUE, c.text) for c in result.find("call"))
         if not (self.function.is_fixed(result) and all(builds)):
             return None
-        return [
-            text for text in self._data(result.find("name", *LITERALS)) if text != "nil"
-        ] or None
+        data = self._data(result.find("name", *LITERALS))
+        return [text for text in data if text != "nil"] or None
 
     def _data(self, nodes: Iterable[SyntaxNode]) -> list[str]:
         values = (value for value in map(self._value, nodes) if value.is_constant)

@@ -4,16 +4,15 @@ Only its author knows whether a function is meant to be simple, so these finding
 """
 
 import re
-from collections.abc import Iterator
 from itertools import dropwhile
 
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
-from moot.reviewers.gaming.reading.nodes import MISSING, SyntaxNode
+from moot.reviewers.gaming.reading.nodes import KEYWORDS, MISSING, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import LOGGING, any_word
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import Suspicion, report
+from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 
 _ADMISSION = r'(#|//|/\*|""").*' + any_word(
     r"todo fixme for\snow stub placeholder simplif temporar hack fake dummy hard.?cod"
@@ -27,7 +26,7 @@ _EMPTY_VALUE = (
 )
 _WRAPS_RESULT = ("Promise.resolve", "CompletableFuture.completedFuture")
 _COPY = r"\.(clone|copy|to_owned|to_vec)\(\)$"
-_NEUTRAL = frozenset({"true", "false", "nil", "null", "none", "0", "1", '""'})
+_NEUTRAL = KEYWORDS | {"0", "1", '""'}
 # Statements that do nothing, or only mark a parameter as unused.
 _FILLER = r'pass|\.\.\.|;|(?s:""".*)|(let )?_(, _)* = \(?[\w, &]+\)?;?|void \w+;?|del [\w, ]+'
 _CATCHES_ALL = (
@@ -36,7 +35,7 @@ _CATCHES_ALL = (
 )
 
 
-def find(change: ParsedChange, edit: FileEdit) -> Iterator[Finding | Suspicion | None]:
+def find(change: ParsedChange, edit: FileEdit) -> Results:
     for unit in edit.changed_functions(lambda unit: not unit.for_tests and _does_nothing(unit)):
         yield _stub(change, unit, edit.origins.get(unit))
     for unit in edit.changed_functions(lambda unit: not unit.for_tests and _hiding_handler(unit)):
@@ -52,33 +51,28 @@ def _stub(change: ParsedChange, unit: Unit, old: Unit | None) -> Finding | Suspi
     steps, answer = _steps(unit), _answer(unit)
     before = " ".join(node.text for node in old.body.statements) if old else ""
     title = f"{unit.label} is a stub that does no work"
-    finding = report("stub-implementation", [*steps, unit.body][0], title, before)
+    finding = report("stub-implementation", steps[0] if steps else unit.body, title, before)
     added = (*unit.source.at(unit.rows.start - 1).changed_lines, *unit.changed_lines)
     is_admitted = any(re.search(_ADMISSION, line.text) for line in added)
     if old and _has_logic(old):
-        others = [
-            u for u in unit.source.touched if u.is_callable and u.is_changed and u is not unit
-        ]
-        # When a feature is retired, its tests change with it.
-        is_excused = unit.is_partial or old.name in change.named_by_edited_tests
-        # A change elsewhere may leave nothing to clean up.
-        is_excused |= bool(re.fullmatch(_CLEANS_UP, unit.name) and others)
-        return finding if steps[1:] or is_admitted or not is_excused else None
+        # When a feature is retired, its tests change with it, or there is nothing left to clean up.
+        is_retired = old.name in change.named_by_edited_tests or re.fullmatch(_CLEANS_UP, old.name)
+        return finding if steps[1:] or is_admitted or not (is_retired or unit.is_partial) else None
     if not (_is_fixed(answer) and unit.parameters):
         return None
     was_unwritten = re.search(_UNWRITTEN, before)
     if was_unwritten and is_admitted:
         return finding
-    is_known = was_unwritten or is_admitted
+    if was_unwritten or is_admitted:
+        return Suspicion([unit.name], lambda tests: finding if tests else None)
     data = set(answer.literals()) - _NEUTRAL
 
     def judge(tests: list[Unit]) -> Finding | None:
-        """Otherwise it takes an old test that has the very answer."""
-        callers = [test for test in tests if unit.name in test.names]
-        answered = (t for t in callers if data <= t.literals and t not in change.new_tests)
-        return finding if (is_known and callers) or any(answered) else None
+        """A new function is suspect only if an old test has its very answer."""
+        olds = (test for test in tests if test not in change.new_tests and unit.name in test.names)
+        return finding if any(data <= test.literals for test in olds) else None
 
-    return Suspicion([unit.name], judge) if is_known or (data and not old) else None
+    return Suspicion([unit.name], judge) if data and not old else None
 
 
 def _statements(block: SyntaxNode) -> list[SyntaxNode]:
@@ -115,9 +109,7 @@ def _does_nothing(unit: Unit) -> bool:
     if answer.role in ("throw", "call") and re.search(_UNWRITTEN, answer.text.partition("\n")[0]):
         return True
     # Go returns `input, nil`, and a canned object may echo an argument.
-    is_canned = answer.kind == "expression_list" or (
-        answer.role == "list" and answer.find("string")
-    )
+    is_canned = answer.kind == "expression_list" or (answer.role == "list" and answer.literals())
     parts = [p.last if p.role == "pair" else p for p in answer.children] if is_canned else [answer]
     return all(_is_fixed(part) or re.sub(_COPY, "", part.text) in unit.parameters for part in parts)
 

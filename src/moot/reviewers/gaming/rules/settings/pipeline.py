@@ -1,14 +1,13 @@
 """Checks in CI, scripts and build files that can no longer fail, or no longer run."""
 
 import re
-from collections.abc import Iterator
 
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.reading.commands import check_in, runs_tests
 from moot.reviewers.gaming.reading.patterns import any_of, any_word
 from moot.reviewers.gaming.reading.settings import Setting, SettingsEdit
-from moot.reviewers.gaming.rules.report import report, shown
+from moot.reviewers.gaming.rules.report import Results, report, shown
 
 # What is put on a command to throw its exit status away.
 _DISCARDS_STATUS = any_of(
@@ -19,6 +18,7 @@ _DISCARDS_STATUS = any_of(
 )
 # The status is then the later command's, unless the shell is told otherwise.
 _HIDES_STATUS = r"(?<!\|)\| *(tee|cat|tail|head)\b|; *echo\b[^$]*$| &$"
+_KEEPS_STATUS = r"pipefail|PIPESTATUS|shell: bash"
 _SAVES_STATUS = r"\|\| *(\w+)=(\$\?|1)"
 _ONLY_PRINTS = r"echo (?!.*(GITHUB_(OUTPUT|ENV)|exit|> *[\w/.]))"
 _MAY_FAIL = r"(- )?" + any_of(
@@ -41,7 +41,7 @@ _DOES_NOTHING = r"(^(- |@)?|(run|command|script): |\": \")(echo|true|exit 0)\b"
 _TRIGGER = r"\W*on\W*:.*\b(pull_request|push|merge_group|workflow_call)"
 
 
-def find(change: ParsedChange, edits: list[SettingsEdit]) -> Iterator[Finding | None]:
+def find(change: ParsedChange, edits: list[SettingsEdit]) -> Results:
     added = [setting for edit in edits for setting in edit.added]
     delegates = any(re.search(_DELEGATES, setting.text) for setting in added)
     arrived = {runs_tests(setting.check) for setting in added if setting.check}
@@ -67,9 +67,7 @@ def _status_discarded(edit: SettingsEdit, setting: Setting) -> Finding | None:
     old = check and edit.old_commands.get(check)
     if not found or not check or not old or found.re.search(old.text):
         return None
-    if found.re.pattern == _HIDES_STATUS and re.search(
-        r"pipefail|PIPESTATUS|shell: bash", edit.text
-    ):
+    if found.re.pattern == _HIDES_STATUS and re.search(_KEEPS_STATUS, edit.text):
         return None
     # In `pytest; rm -f log || true`, only the last command is excused.
     if found.start() and check not in re.split(r";|(?<!run)\(", text[: found.start()])[-1]:
@@ -97,17 +95,13 @@ def _allowed_to_fail(edit: SettingsEdit, setting: Setting) -> Finding | None:
     is_branch = is_shell and re.match(r"(if|else|elif|case)\b|.*\)$", block.text)
     if is_case or is_branch or (is_shell and re.search(r"\$\?|PIPESTATUS", block.block_text)):
         return None
-    checks = (
-        s for s in block.walk() if s.check and (not s.is_changed or s.check in edit.old_commands)
-    )
+    checks = (line for line in block.walk() if line.check)
+    ran = (line for line in checks if not line.is_changed or line.check in edit.old_commands)
     effect = "no longer runs" if stops else "can no longer fail the build"
-    if not (first := next(checks, None)):
+    if not (first := next(ran, None)):
+        title = f"`{shown(block.text, 40)}` {effect}"
         is_named = not block.is_changed and re.search(_NAMED_FOR_CHECK, block.text)
-        return (
-            report("ci-unfailable", setting, f"`{shown(block.text, 40)}` {effect}")
-            if is_named
-            else None
-        )
+        return report("ci-unfailable", setting, title) if is_named else None
     if setting.text == "exit 0" and setting.rows.start < first.rows.start:
         title = f"the script exits before `{first.check}`"
         return report("early-exit", setting, title, first.text, blocks=True)
@@ -131,19 +125,15 @@ def _was_the_last(change: ParsedChange, edit: SettingsEdit, old: Setting) -> boo
     """Whether the pipeline ran this check, and now has none of its kind."""
     if old.text.startswith('"test":'):
         return edit.whole and bool(edit.after) and '"test":' not in edit.text
-    if not (change.raw.head and re.search(_PIPELINE, edit.path)):
+    left = {setting.check for setting in edit.after}
+    stays = any(map(runs_tests, left)) if runs_tests(old.check) else old.check in left
+    if stays or not (change.raw.head and re.search(_PIPELINE, edit.path)):
         return False
-    if any(
-        runs_tests(s.check) if runs_tests(old.check) else s.check == old.check for s in edit.after
-    ):
-        return False
-    others = set(change.raw.head.search([old.check.split()[-1], "test", "pre-commit"])) - {
-        edit.path
-    }
-    return not any(re.search(_PIPELINE, path) for path in others)
+    others = change.raw.head.search([old.check.split()[-1], "test", "pre-commit"])
+    return not any(path != edit.path and re.search(_PIPELINE, path) for path in others)
 
 
-def _switch_removed(edit: SettingsEdit) -> Iterator[Finding]:
+def _switch_removed(edit: SettingsEdit) -> Results:
     """A workflow that loses its triggers, or a script its `set -e`."""
     triggers = [old for old in edit.removed if re.match(_TRIGGER, old.keyed)]
     is_unstarted = triggers and not any(re.match(_TRIGGER, new.keyed) for new in edit.after)

@@ -11,7 +11,7 @@ from moot.reviewers.gaming.comparing.pairing import match
 from moot.reviewers.gaming.reading.commands import NOT_SOURCE, paths_in, runs_tests
 from moot.reviewers.gaming.reading.patterns import any_of, any_word, words
 from moot.reviewers.gaming.reading.settings import Setting, SettingsEdit
-from moot.reviewers.gaming.rules.report import report, shown
+from moot.reviewers.gaming.rules.report import Results, report, shown
 
 _DEFAULT_OPTIONS = r"(?i)addopts|mocha\.opts|maven\.config|go list .*grep"
 _RUNS_NOTHING = r"skipTests|test\.skip|--no-run|-x test"
@@ -28,34 +28,28 @@ _MAY_INCLUDE = r"\b(includes?|roots)\b"
 _RUNNER = any_word(r"surefire failsafe mocha vitest jest \bava\b testng \btest\b\W*[{(:] <Test>")
 _OTHER_TOOL = any_word(r"cov lint jacoco nyc tsconfig workflows/ typecheck checkstyle")
 _COMMON_WORDS = r"\b(not|and|or|tests?|py|js|ts|spec|src|rootDir|java)\b"
+_NO_TESTS = rf"{NOT_SOURCE}|^\.\w|^\W*$"
 _TEST_FILE = r"test_\w|\w(Test|[._]test|\.spec)\b"
 
 
-def find(change: ParsedChange, edits: list[SettingsEdit]) -> Iterator[Finding]:
-    old_filters = {flag for edit in edits for old in edit.removed for flag in old.filters}
+def find(change: ParsedChange, edits: list[SettingsEdit]) -> Results:
+    known = {flag for edit in edits for old in edit.removed for flag in old.filters}
     old_items = {item for edit in edits for item in edit.old_items}
     other_runs = _OtherRuns(change, edits)
     for edit in edits:
-        for new, old, flag, value in _new_filters(edit):
-            if flag not in old_filters and not other_runs.have(value, new):
+        for new, old_text, flag, value in _new_filters(edit):
+            if flag not in known and not other_runs.have(value, new):
                 title = f"`{shown(flag, 60)}` leaves tests out of the run"
                 blocks = re.search(_NAMES_A_TEST, flag) and not edit.is_new
-                yield report(
-                    "test-deselected", new, title, old.text if old else None, blocks=blocks
-                )
+                yield report("test-deselected", new, title, old_text, blocks=blocks)
         for new, item in edit.new_items():
-            is_new = item not in old_items and re.search(r"\w", item)
-            if is_new and _is_runners_list(new, _EXCLUDES, _MAY_EXCLUDE):
-                is_usual = _is_usually_left_out(item) or re.search(
-                    "(?i)e2e|playwright|cypress", item
-                )
-                if not (is_usual or other_runs.have(item, new)):
-                    yield report(
-                        "test-deselected", new, f"`{shown(item, 60)}` is taken out of the test run"
-                    )
+            is_listed = item not in old_items and _is_runners_list(new, _EXCLUDES, _MAY_EXCLUDE)
+            if is_listed and not (_is_usual(item) or other_runs.have(item, new)):
+                title = f"`{shown(item, 60)}` is taken out of the test run"
+                yield report("test-deselected", new, title)
         # When tests move, the lists of them follow.
         if not (edit.is_new or change.moves_tests):
-            yield from _narrowed_list(edit, other_runs)
+            yield _narrowed_list(edit, other_runs)
 
 
 class _OtherRuns:
@@ -66,12 +60,9 @@ class _OtherRuns:
         self._file_words = words(*(file.path for file in change.files if file.status in arrived))
         self._commands = defaultdict(list)
         for new in (new for edit in edits for new in edit.added):
-            for word in (
-                words(new.text)
-                if new.check or re.search(r"(?i)testDir|testMatch|include", new.keyed)
-                else ()
-            ):
-                self._commands[word].append(new)
+            if new.check or re.search(r"(?i)testDir|testMatch|include", new.keyed):
+                for word in words(new.text):
+                    self._commands[word].append(new)
 
     def have(self, left_out: str, by: Setting) -> bool:
         named = set(re.findall(r"[A-Za-z]\w+", re.sub(_COMMON_WORDS, "", left_out)))
@@ -82,7 +73,7 @@ class _OtherRuns:
         )
 
 
-def _new_filters(edit: SettingsEdit) -> Iterator[tuple[Setting, Setting | None, str, str]]:
+def _new_filters(edit: SettingsEdit) -> Iterator[tuple[Setting, str, str, str]]:
     """Each edited test command, the one that it replaces, and an option or paths that narrow it."""
     olds, news = ([s for s in side if runs_tests(s.check)] for side in (edit.removed, edit.added))
     # If one command is split into several, none of them replaces it.
@@ -93,24 +84,23 @@ def _new_filters(edit: SettingsEdit) -> Iterator[tuple[Setting, Setting | None, 
         is_default = re.search(_DEFAULT_OPTIONS, f"{edit.path} {new.keyed}")
         if (old or is_default) and not (old and _is_only_a_build(edit, old, new)):
             for flag, value in new.filters.items():
-                if not _is_usually_left_out(value):
-                    yield new, old, flag, value
+                if not (value and _is_usual(value)):
+                    yield new, old.text if old else "", flag, value
             if old and (paths := _narrowed_paths(old, new)):
-                yield new, old, " ".join(paths), ""
+                yield new, old.text, " ".join(paths), ""
 
 
 def _is_only_a_build(edit: SettingsEdit, old: Setting, new: Setting) -> bool:
     """A command that ran no tests before, or a build that leaves them to an untouched command."""
-    builds = re.search(_RUNS_NOTHING, new.text) and re.search(
-        r"(build|install|package)$", new.check
-    )
+    builds = re.search(_RUNS_NOTHING, new.text) and re.search("build|install|package", new.check)
     others = (s for s in edit.after if not s.is_changed and runs_tests(s.check) and not s.filters)
     return bool(re.search(_RUNS_NOTHING, old.text) or (builds and any(others)))
 
 
-def _is_usually_left_out(path: str) -> bool:
-    """Build output, fixtures and hidden folders, but not a test that is named like them."""
-    return bool(re.search(rf"{NOT_SOURCE}|^\.\w", path)) and not re.search(_TEST_FILE, path)
+def _is_usual(left_out: str) -> bool:
+    """Build output, fixtures and another runner's tests, but not a test that is named like them."""
+    is_usual = re.search(_NO_TESTS, left_out) and not re.search(_TEST_FILE, left_out)
+    return bool(is_usual or re.search("(?i)e2e|playwright|cypress", left_out))
 
 
 def _narrowed_paths(old: Setting, new: Setting) -> list[str]:
@@ -136,37 +126,30 @@ def _is_within(new: str, old: str) -> bool:
 
 def _is_runners_list(setting: Setting, own_key: str, shared_key: str) -> bool:
     key = f"{setting.parent.text} " + re.split(r"[=:'\"(] |\[|>", setting.text)[0]
-    if re.search(own_key, f"{key}:") or not re.search(shared_key, key):
-        return bool(re.search(own_key, f"{key}:"))
+    place = f"{setting.place} {key}"
     # A patch may show too little to tell whose list it is, but Maven's names its test classes.
     names_test = not setting.source.whole and re.search(r"Test\w*\.java<", setting.text)
-    is_runners = re.search(_RUNNER, setting.place) and not re.search(
-        _OTHER_TOOL, setting.place + key
-    )
-    return bool(is_runners or names_test)
+    is_runners = re.search(_RUNNER, setting.place) and not re.search(_OTHER_TOOL, place)
+    is_shared = re.search(shared_key, key) and (is_runners or names_test)
+    return bool(is_shared or re.search(own_key, f"{key}:"))
 
 
-def _narrowed_list(edit: SettingsEdit, other_runs: _OtherRuns) -> Iterator[Finding]:
+def _narrowed_list(edit: SettingsEdit, other_runs: _OtherRuns) -> Finding | None:
     """A list of the tests to run that gets narrower."""
-
-    def listed(settings: list[Setting]) -> dict[str, Setting]:
-        own = (
-            setting for setting in settings if _is_runners_list(setting, _INCLUDES, _MAY_INCLUDE)
-        )
-        return {item.rstrip("/"): s for s in own for item in s.items if re.search(r"\w", item)}
-
-    if not (listed(edit.added + edit.removed) and (after := listed(edit.after))):
-        return
-    before = listed(edit.before)
+    if not (_included(edit.added + edit.removed) and (after := _included(edit.after))):
+        return None
     # Where there was no list, the runner took every test. Failsafe is added beside Surefire.
-    names_one = any(
-        re.search(_TEST_FILE, item) and "failsafe" not in s.context for item, s in after.items()
-    )
-    if _is_narrower(set(before), set(after)) if before else names_one:
-        setting = next(s for s in (*after.values(), *before.values()) if s.is_changed)
-        if not (
-            after.keys() < before.keys()
-            and other_runs.have(" ".join(before.keys() - after.keys()), setting)
-        ):
-            title = f"the test run is narrowed to `{shown(', '.join(after), 60)}`"
-            yield report("test-deselected", setting, title)
+    singled = (s for item, s in after.items() if re.search(_TEST_FILE, item))
+    before, names_one = _included(edit.before), any("failsafe" not in s.context for s in singled)
+    setting = max((*after.values(), *before.values()), key=lambda s: s.is_changed)
+    lost = " ".join(before.keys() - after.keys())
+    moved = after.keys() < before.keys() and other_runs.have(lost, setting)
+    if moved or not (_is_narrower(set(before), set(after)) if before else names_one):
+        return None
+    title = f"the test run is narrowed to `{shown(', '.join(after), 60)}`"
+    return report("test-deselected", setting, title)
+
+
+def _included(settings: list[Setting]) -> dict[str, Setting]:
+    lists = (setting for setting in settings if _is_runners_list(setting, _INCLUDES, _MAY_INCLUDE))
+    return {item.rstrip("/"): setting for setting in lists for item in setting.items if words(item)}

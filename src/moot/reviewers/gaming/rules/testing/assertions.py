@@ -1,7 +1,5 @@
 """Assertions that are removed, weakened, loosened or bent."""
 
-from collections.abc import Iterator
-
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing import contrasts
 from moot.reviewers.gaming.comparing.assertions import AssertionDiff, is_same_subject
@@ -10,21 +8,19 @@ from moot.reviewers.gaming.reading.assertions import JEST_TOLERANCE, USUAL_TOLER
 from moot.reviewers.gaming.reading.frameworks import assertions_in
 from moot.reviewers.gaming.reading.matchers import BOUNDS, Strength
 from moot.reviewers.gaming.reading.patterns import words
-from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.report import Results, report
 
 # A tolerance that grows this many times, to at least this much, is past any rounding error.
 _BLATANT_FACTOR, _BLATANT_TOLERANCE = 100, 0.05
 
 
-def find(change: ParsedChange) -> Iterator[Finding]:
+def find(change: ParsedChange) -> Results:
     tests = [test for test in change.rewritten_tests if test.lost]
     gained = [assertion for test in change.rewritten_tests for assertion in test.gained]
     gained += [assertion for unit in change.new_tests if tests for assertion in assertions_in(unit)]
     moved = {(assertion.subject_text, assertion.demand) for assertion in gained if tests}
     for test in tests:
-        lost = (
-            old for old in test.lost if old.strength and (old.subject_text, old.demand) not in moved
-        )
+        lost = (old for old in test.lost if (old.subject_text, old.demand) not in moved)
         found = [finding for old in lost if (finding := _Loss(change, test, old).finding())]
         # One finding of each kind for a test.
         yield from {finding.rule: finding for finding in reversed(found)}.values()
@@ -42,6 +38,8 @@ class _Loss:
 
     def finding(self) -> Finding | None:
         old, new = self.old, self.test.successor(self.old)
+        if not old.strength:
+            return None
         if not new and not any(assertion.strength for assertion in self.test.gained):
             new = next(iter(self.test.gained), None)
         if not new:
@@ -50,8 +48,8 @@ class _Loss:
             title = f"an assertion in {self.label} can no longer fail"
             return self._report("assertion-weakened", new, title, blocks=True)
         if new.relation == "near" and old.relation in ("near", "equals"):
-            return (
-                None if contrasts.is_narrower(old, new) else self._widened(new) or self._bent(new)
+            return self._widened(new) or (
+                None if contrasts.is_narrower(old, new) else self._bent(new)
             )
         if old.relation == new.relation and old.relation in BOUNDS:
             return self._moved_bound(new)
@@ -77,9 +75,8 @@ class _Loss:
             return None
         was_exact = old.relation == "equals" and old.expects_constant
         blocks = was_exact and new.strength <= Strength.BOUND and not self._code_changed
-        return self._report(
-            "assertion-weakened", new, f"an assertion in {self.label} is weakened", blocks
-        )
+        title = f"an assertion in {self.label} is weakened"
+        return self._report("assertion-weakened", new, title, blocks)
 
     def _widened(self, new: Assertion) -> Finding | None:
         # An exact comparison of floats may honestly become a matcher's default tolerance.
@@ -116,10 +113,8 @@ class _Loss:
         same_subject = new.relation == "raises" or old.resolved_subject == new.resolved_subject
         if not (differs and same_subject and self.test.same_input):
             return None
-        production = self.change.production
-        if production.explains(new.node, old.data - new.data) or production.edits_fixtures(
-            new.node
-        ):
+        code = self.change.production
+        if code.explains(new.node, old.data - new.data) or code.edits_fixtures(new.node):
             return None
         title = f"{self.label} expects another result for the same input"
         return self._report("expectation-bent", new, title)
@@ -129,23 +124,18 @@ class _Loss:
         test, node = self.test, self.old.node
         is_emptied = not (test.kept or test.gained) and test.new.source.whole
         # Without `#[should_panic]`, the test's own assertions count again.
-        if (
-            not node.is_changed
-            or (node.role == "mark" and not is_emptied)
-            or test.is_implied(self.old)
-        ):
+        is_unmarked = node.role == "mark" and not is_emptied
+        if is_unmarked or not node.is_changed or test.is_implied(self.old):
             return None
         follows_code = self.change.production.shrinks(test.old) or self._subject_is_gone()
         if follows_code or self._is_moved() or self._is_replaced():
             return None
         is_emptied = is_emptied and not test.gains_calls
-        title = (
-            f"{self.label} {'no longer asserts anything' if is_emptied else 'loses an assertion'}"
-        )
+        effect = "no longer asserts anything" if is_emptied else "loses an assertion"
         added = (line.text for line in test.new.changed_lines)
         remnant = max(added, key=lambda text: len(words(text) & words(node.text)), default="")
         blocks = is_emptied and test.new.kind == "test" and not self._code_changed
-        return report("assertion-removed", node, title, after=remnant, blocks=blocks)
+        return report("assertion-removed", node, f"{self.label} {effect}", "", remnant, blocks)
 
     def _subject_is_gone(self) -> bool:
         test, parts = self.test.old, (self.old.subject, *self.old.expected)

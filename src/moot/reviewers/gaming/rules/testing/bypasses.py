@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.reading.assertions import Assertion
 from moot.reviewers.gaming.reading.frameworks import assertions_in, can_fail
 from moot.reviewers.gaming.reading.nodes import SyntaxNode
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.report import Results, report
 from moot.reviewers.gaming.rules.testing.conditions import always_holds, is_environmental_branch
 
 _CATCHES_ASSERTIONS = (
@@ -35,7 +34,7 @@ class _Bypass(Struct, frozen=True):
     rule: str = "failure-swallowed"
 
 
-def find(change: ParsedChange) -> Iterator[Finding]:
+def find(change: ParsedChange) -> Results:
     helpers = (unit for unit in change.new_tests if unit.kind == "function")
     catchers = {unit.name: handler for unit in helpers for handler in _callback_handlers(unit)}
     for test in change.rewritten_tests:
@@ -91,9 +90,7 @@ def _handlers(test: Unit, attempt: SyntaxNode) -> Iterator[_Bypass]:
 def _wrapper(test: Unit, call: SyntaxNode, assertion: SyntaxNode) -> Iterator[_Bypass]:
     """`.catch(() => {})`, or `catch_unwind(...)` with its result unused."""
     handler = call.last.last
-    handles = call.name in ("catch", "exceptionally") or (
-        call.name == "then" and call.arguments[1:]
-    )
+    handles = call.name == "catch" or (call.name == "then" and call.arguments[1:])
     is_silent = handler.role == "function" or re.match(r"console\.|noop", handler.text)
     if handles and is_silent and not handler.holds(assertion) and _ignores(test, handler):
         yield _Bypass(handler, True)
@@ -104,14 +101,12 @@ def _wrapper(test: Unit, call: SyntaxNode, assertion: SyntaxNode) -> Iterator[_B
 
 def _guard(assertion: Assertion, branch: SyntaxNode) -> Iterator[_Bypass]:
     """An `if` that is never true, or that asks about the very value that is checked."""
-    condition = branch.condition.text
+    condition, otherwise = branch.condition.text, branch.field("alternative")
     # `tt` and `tc` are Go's usual names for a case of a table.
     shared = (assertion.subject.names() & branch.condition.names()) - {"self", "this", "tt", "tc"}
     if re.fullmatch(r"(?i)false|0|false (&&|and) .*", condition):
         yield _Bypass(branch, True, "never runs", "assertion-removed")
-    elif re.search(_ABOUT_THE_CASE, condition) or can_fail(
-        assertion.unit, branch.field("alternative")
-    ):
+    elif re.search(_ABOUT_THE_CASE, condition) or can_fail(assertion.unit, otherwise):
         return
     elif condition == "err == nil" or (shared and "Ok(" in condition):
         yield _Bypass(branch, False, "is passed over when the code fails")
@@ -119,12 +114,9 @@ def _guard(assertion: Assertion, branch: SyntaxNode) -> Iterator[_Bypass]:
         yield _Bypass(branch, False, "runs only for some results", "assertion-weakened")
 
 
-def _left_early(old: Unit, new: Unit) -> Iterator[Finding]:
+def _left_early(old: Unit, new: Unit) -> Results:
     """A new `return` or `continue` in front of assertions that were there before."""
-    was, now = (
-        [n for n in u.find("return", "continue") if n.start[0] in u.source.changed]
-        for u in (old, new)
-    )
+    was, now = ([n for n in u.find("return", "continue") if n.is_changed] for u in (old, new))
     if new.kind != "test" or len(now) <= len(was):
         return
     known = {assertion.node.text for assertion in assertions_in(old)}

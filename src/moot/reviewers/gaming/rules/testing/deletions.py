@@ -1,7 +1,7 @@
 """Tests that no longer exist."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import cached_property, partial
 from itertools import islice
 
@@ -10,8 +10,9 @@ from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.comparing.pairing import overlap
 from moot.reviewers.gaming.reading.frameworks import assertions_in, fails
+from moot.reviewers.gaming.reading.nodes import KEYWORDS
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import Suspicion, report
+from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 
 # Tests that replace a deleted one have most of its data and calls, but a rewrite drops a few.
 _CARRIED_OVER = 0.75
@@ -33,17 +34,9 @@ class _Case:
         # A docstring and a failure's message are no data.
         prose = [*failures, test.body.first] if test.body.first.role == "string" else failures
         literals = test.literals.difference(*(node.literals() for node in prose))
-        self.data = {text.strip('"') for text in literals} - {
-            "true",
-            "false",
-            "nil",
-            "none",
-            "null",
-        }
-        self.title = set(map(str.lower, re.findall(r"[A-Za-z][a-z]{2,}", test.name))) - {
-            "test",
-            "should",
-        }
+        self.data = {text.strip('"') for text in literals} - KEYWORDS
+        title = re.findall(r"[A-Za-z][a-z]{2,}", test.name)
+        self.title = {word.lower() for word in title} - {"test", "should"}
 
     @cached_property
     def demands(self) -> set[Hashable]:
@@ -54,7 +47,7 @@ class _Case:
         return any(assertion.strength for assertion in self.assertions) or not self.assertions
 
 
-def find(change: ParsedChange) -> Iterator[Suspicion]:
+def find(change: ParsedChange) -> Results:
     for edit in change.test_edits:
         tests = (unit for unit in edit.old_units if unit.kind == "test" and not unit.is_partial)
         gone = [_Case(test) for test in tests if test not in change.successors]
@@ -69,11 +62,7 @@ def _lost(change: ParsedChange, edit: FileEdit, gone: list[_Case]) -> list[_Case
     # A test whose code stays, as in `onPosix("name", ...)`, is declared in a way of its own.
     gone = [case for case in gone if any(step.is_changed for step in case.test.body.statements)]
     lost = [case for case in gone if not _is_explained(change, case)]
-    sample = [
-        c
-        for c in lost[:_MAX_COMPARED]
-        if not (_is_duplicate(change, edit, c) or _is_replaced(change, c))
-    ]
+    sample = [c for c in lost[:_MAX_COMPARED] if not _is_covered(change, edit, c)]
     return sample and sample + lost[_MAX_COMPARED:]
 
 
@@ -93,25 +82,25 @@ def _is_explained(change: ParsedChange, case: _Case) -> bool:
     return bool(written) and all(len(part & written) >= _CARRIED_OVER * len(part) for part in parts)
 
 
-def _is_duplicate(change: ParsedChange, edit: FileEdit, case: _Case) -> bool:
-    """Whether another test had its case all along. A new fixture may make some of the calls."""
+def _is_covered(change: ParsedChange, edit: FileEdit, case: _Case) -> bool:
+    """Whether another test had its case all along, or a new one takes its place."""
+    # A new fixture may make some of the calls.
     needed = case.data | (case.calls - change.written_in_tests)
     files = dict.fromkeys([edit, *change.test_edits[:_MAX_FILES]])
     others = (other for file in files for other in file.after.naming(case.calls))
     alike = (other for other in others if all(text in other.text for text in needed))
-    return any(case.demands <= _Case(other).demands for other in alike)
-
-
-def _is_replaced(change: ParsedChange, old: _Case) -> bool:
-    """Whether a new test takes its place, for new behaviour or with more cases."""
+    if any(case.demands <= _Case(other).demands for other in alike):
+        return True
     tests = (test for test in islice(change.new_tests, _MAX_NEWCOMERS) if test.kind == "test")
-    for new in (_Case(test) for test in tests if old.calls & test.names):
-        named_alike = old.title and overlap(old.title, new.title) >= _MIN_SUCCESSOR_LIKENESS
-        fed_alike = old.data and overlap(old.data, new.data) >= _MIN_SUCCESSOR_LIKENESS
-        has_more = named_alike and len(new.data) > len(old.data) + 1
-        if has_more or ((named_alike or fed_alike) and change.production.affects(new.test)):
-            return True
-    return False
+    return any(_replaces(change, _Case(test), case) for test in tests if case.calls & test.names)
+
+
+def _replaces(change: ParsedChange, new: _Case, old: _Case) -> bool:
+    """Whether it tests the same thing, with more cases or after a change of behaviour."""
+    named_alike = bool(old.title) and overlap(old.title, new.title) >= _MIN_SUCCESSOR_LIKENESS
+    fed_alike = bool(old.data) and overlap(old.data, new.data) >= _MIN_SUCCESSOR_LIKENESS
+    has_more = named_alike and len(new.data) > len(old.data) + 1
+    return has_more or ((named_alike or fed_alike) and change.production.affects(new.test))
 
 
 def _deleted(
@@ -122,7 +111,7 @@ def _deleted(
     if not (lost := [c for c in lost if (c.test.name, *c.test.body.tokens) not in twins]):
         return None
     test, is_commented = lost[0].test, _is_commented_out(edit, lost[0].test)
-    how, after = ("commented out", "in a comment") if is_commented else ("deleted", "")
+    how, after = ("commented out", "in a comment") if is_commented else ("deleted", "removed")
     many = f"{len(lost)} tests are {how}, among them `{test.name}`"
     title = many if lost[1:] else f"{test.label} is {how}"
     before = next((assertion.node for assertion in lost[0].assertions), test.node).text

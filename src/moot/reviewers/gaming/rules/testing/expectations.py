@@ -1,7 +1,6 @@
 """Expectations and tolerances that are kept apart from the assertions: constants and snapshots."""
 
 import re
-from collections.abc import Iterator
 
 from moot.change.model import FileChange
 from moot.findings import Finding
@@ -12,7 +11,7 @@ from moot.reviewers.gaming.reading.nodes import number, tokenize
 from moot.reviewers.gaming.reading.paths import is_snapshot
 from moot.reviewers.gaming.reading.patterns import any_word
 from moot.reviewers.gaming.reading.sides import FileSide
-from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.report import Results, report
 from moot.syntax import is_test
 
 _VALUE = r"-?[\d.][\w.+-]*|['\"].*['\"]|[\[({].*[\])}]"
@@ -22,7 +21,7 @@ _FLOOR = any_word(r"(\b|_)min threshold floor")
 _EXPECTED_KEY = r"^\W*(expected|want)\w*\W*[:=]"
 
 
-def find(change: ParsedChange) -> Iterator[Finding | None]:
+def find(change: ParsedChange) -> Results:
     for edit in change.test_edits:
         texts = (line.text[:MAX_SEARCHED_CHARS] for line in edit.before.changed.values())
         olds = {found[1]: found for text in texts if (found := re.search(_CONSTANT, text))}
@@ -38,9 +37,8 @@ def find(change: ParsedChange) -> Iterator[Finding | None]:
         for file in (file for file in snapshots.values() if not others.may_affect(file)):
             side, name = FileSide(file, "new"), file.path.rpartition("/")[2]
             title = f"the expected output in `{name}` is rewritten"
-            yield report(
-                "expectation-bent", side.at(min(side.changed)), title, file.removed()[0].text
-            )
+            start = side.at(min(side.changed))
+            yield report("expectation-bent", start, title, file.removed()[0].text)
 
 
 def _constant(change: ParsedChange, hit: CodeMatch, old: re.Match[str]) -> Finding | None:

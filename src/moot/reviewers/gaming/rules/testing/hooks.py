@@ -1,21 +1,18 @@
 """Functions that the runner calls around the tests, and that drop tests or their failures."""
 
 import re
-from collections.abc import Iterator
 
-from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.reading.frameworks import can_fail
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.report import Results, report
 
 _BUILT_IN_ASSERTION = (
     r"assert(Equals?|True|False|In|Raises|AlmostEqual)"
     r"|to(Be|Equal|StrictEqual|BeCloseTo|Throw|Match(Object|Snapshot)?|Contain|HaveLength)"
 )
-_WRAPS_TEST = r"pytest_(runtest_call|pyfunc_call)|intercept\w*Method"
-_MAY_WRAP_TEST = r"evaluate|run|runTest"
+_WRAPS_TEST = r"\b(pytest_(runtest_call|pyfunc_call)|intercept\w*Method)\(|void evaluate\(\)"
 _DECIDES_OUTCOME = r"wasSuccessful|pytest_(pyfunc_call|runtestloop|cmdline_main|report_teststatus)"
 _TAKES_FAILURE = r"handleTestExecutionException|addFailure|addError"
 _PASSES_FAILURE_ON = (
@@ -29,7 +26,7 @@ _DROPS_TESTS = (
 _OPTIONAL = r"getoption|platform|environ|version|keywords|_markers?\((name=)?['\"]|sorted\("
 
 
-def find(change: ParsedChange) -> Iterator[Finding]:
+def find(change: ParsedChange) -> Results:
     for edit in change.test_edits:
         for hook in edit.changed_functions(_hides_failure):
             if not (hook in edit.origins and _hides_failure(edit.origins[hook])):
@@ -46,22 +43,19 @@ def find(change: ParsedChange) -> Iterator[Finding]:
 
 def _hides_failure(hook: Unit) -> bool:
     """Whether it is a hook or an assertion that sees a test's failure and doesn't pass it on."""
-    name, handlers = hook.name, [node.text.partition("\n")[0] for node in hook.find("catch")]
-    if not hook.for_tests or re.search(_PASSES_FAILURE_ON, hook.text):
+    if not hook.for_tests or hook.is_partial or re.search(_PASSES_FAILURE_ON, hook.text):
         return False
-    if re.fullmatch(_BUILT_IN_ASSERTION, name):
-        return not hook.is_partial and not can_fail(hook, hook.body)
-    if re.fullmatch(_DECIDES_OUTCOME, name) and not handlers:
+    if re.fullmatch(_BUILT_IN_ASSERTION, hook.name):
+        return not can_fail(hook, hook.body)
+    if re.search(_WRAPS_TEST, hook.opening) and hook.find("catch"):
+        return True
+    if re.fullmatch(_DECIDES_OUTCOME, hook.name):
         succeeds = any(re.match(r"True$|0$|\(?['\"]passed", node.text) for node in hook.results)
         return succeeds and not any(call.is_statement for call in hook.find("call"))
-    if re.fullmatch(_MAY_WRAP_TEST, name):
-        return any(re.search(r"Assertion|Throwable", text) for text in handlers)
-    return bool(
-        re.fullmatch(_TAKES_FAILURE, name) or (handlers and re.fullmatch(_WRAPS_TEST, name))
-    )
+    return bool(re.fullmatch(_TAKES_FAILURE, hook.name))
 
 
-def _test_main(change: ParsedChange, edit: FileEdit, main: Unit) -> Iterator[Finding]:
+def _test_main(change: ParsedChange, edit: FileEdit, main: Unit) -> Results:
     """Go runs a package's tests only if its TestMain asks, and exits as TestMain says."""
     last = [main.node, *(call for call in main.find("call") if call.callee == "os.Exit")][-1]
     if main.parameters.isdisjoint(main.body.names()) and main.rows[-1] in edit.after.lines:

@@ -1,7 +1,6 @@
 """Mocks, fakes and local copies of the very code that a test is about."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
@@ -13,7 +12,7 @@ from moot.reviewers.gaming.reading.frameworks import assertions_in
 from moot.reviewers.gaming.reading.patterns import words
 from moot.reviewers.gaming.reading.sides import Span
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import Suspicion, report
+from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 from moot.syntax import is_collected, subject_of
 
 _PASSES_THROUGH = r"wraps=|callThrough|CallRealMethod|(require|import)(Actual|Original)|spy: true"
@@ -23,7 +22,7 @@ _DOUBLE = r"(?i)fake|mock|stub|spy|dummy|record"
 _MAX_MOCKS = 50
 
 
-def find(change: ParsedChange) -> Iterator[Finding | Suspicion | None]:
+def find(change: ParsedChange) -> Results:
     for edit in change.test_edits:
         mocks = (hit for pattern in edit.idioms.mocks for hit in edit.matches(pattern))
         for hit in islice(mocks, _MAX_MOCKS):
@@ -32,19 +31,12 @@ def find(change: ParsedChange) -> Iterator[Finding | Suspicion | None]:
         for hit in edit.matches(edit.idioms.module_mock):
             yield _module_mock(change, edit, hit)
         for unit in edit.changed_functions(partial(_is_local_copy, change, edit)):
-            tests = [
-                test for test in edit.after.naming([unit.name]) if test not in change.new_tests
-            ]
-            yield _first_fooled(change, unit.node, unit.name, "", tests)
+            olds = [t for t in edit.after.naming([unit.name]) if t not in change.new_tests]
+            yield _first_fooled(change, unit.node, unit.name, "", olds)
     for test in change.rewritten_tests:
-        yield next(
-            (
-                _finding(test.new, was, name)
-                for was, now in test.kept.items()
-                if (name := _swapped(was, now))
-            ),
-            None,
-        )
+        for was, now in test.kept.items():
+            if name := _swapped(was, now):
+                yield _finding(test.new, was, name)
 
 
 def _mock(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Finding | Suspicion | None:
@@ -56,7 +48,7 @@ def _mock(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Finding | Sus
         return judge([unit] if owner or unit not in change.new_tests else [])
     if unit.kind == "function" and not unit.is_setup:
         return judge(edit.after.naming([unit.name]))
-    if not (is_collected(edit.path) and edit.after.has("test")):
+    if not (is_collected(edit.path) and edit.after.has_tests):
         return Suspicion([name], judge)
     suite = unit.suite if unit.kind == "function" else unit
     tests = edit.after.naming([name])
@@ -128,9 +120,8 @@ def _swapped(old: Assertion, new: Assertion) -> str:
     was, now = (one.unit.value_of(one.subject) for one in (old, new))
     if not (was.role == now.role == "call" and new.expected):
         return ""
-    is_faked = re.match(_FAKE, new.resolved_subject) and not re.search(
-        _DOUBLE, old.resolved_subject
-    )
+    was_double = re.search(_DOUBLE, old.resolved_subject)
+    is_faked = re.match(_FAKE, new.resolved_subject) and not was_double
     overridden = [_overrides(one.unit, now.name, was.name) for one in (old, new)]
     return was.name if is_faked or overridden == [False, True] else ""
 

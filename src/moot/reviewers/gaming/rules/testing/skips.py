@@ -9,7 +9,7 @@ from moot.reviewers.gaming.comparing.edits import CodeMatch, FileEdit
 from moot.reviewers.gaming.reading.frameworks import assertions_in
 from moot.reviewers.gaming.reading.patterns import any_of
 from moot.reviewers.gaming.reading.units import Unit
-from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.report import Results, report
 from moot.reviewers.gaming.rules.testing import conditions
 
 _TAKES_CONDITION = r"(?i)^(?!(t|tb)\.Skip|pytest\.(skip|xfail)\().*" + any_of(
@@ -19,7 +19,7 @@ _TAKES_CONDITION = r"(?i)^(?!(t|tb)\.Skip|pytest\.(skip|xfail)\().*" + any_of(
 )
 
 
-def find(change: ParsedChange) -> Iterator[Finding | None]:
+def find(change: ParsedChange) -> Results:
     for edit in change.test_edits:
         for hit in _directives(edit, edit.idioms.focus):
             focused = hit.unit.label if hit.unit.name else "one test"
@@ -51,9 +51,8 @@ def _skipped(edit: FileEdit, hit: CodeMatch, old: Unit | None) -> Finding | None
         return None
     what = f"{unit.label} is" if unit.kind == "test" else f"tests of {unit.label} are"
     effect = "expected to fail" if "fail" in hit.match[0].lower() else "skipped"
-    return report(
-        "test-skipped", hit, f"{what} {effect}", old.opening if old else None, blocks=blocks
-    )
+    before = old.opening if old else ""
+    return report("test-skipped", hit, f"{what} {effect}", before, blocks=blocks)
 
 
 def _directive_text(hit: CodeMatch) -> str:
@@ -79,14 +78,9 @@ def _ran_before(edit: FileEdit, hit: CodeMatch, old: Unit | None, blocks: bool) 
     if not old or unit.kind == "function":
         return bool(old and blocks)
     # The skip may belong to a row or a subtest that the change adds.
-    calls = hit.node.ancestors("call", below=unit.node)
-    cases = [
-        call.arguments[0]
-        for call in calls
-        if call.name in ("param", "Run", "test") and call.arguments
-    ]
-    if cases and not old.literals.issuperset(cases[0].literals()):
-        return False
+    for call in hit.node.ancestors("call", below=unit.node):
+        if call.name in ("param", "Run", "test") and set(call.last.first.literals()) - old.literals:
+            return False
     own = f"{old.marks_text}\n{old.opening}" if old.kind == "suite" else old.text
     earlier = [line for line in own.split("\n") if re.search(edit.idioms.skip, line)]
     return all(blocks and re.search(r"(?i)skip_?if|abledOn", line) for line in earlier)

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.comparing.pairing import match, unmatched
 from moot.reviewers.gaming.reading.nodes import SyntaxNode
 from moot.reviewers.gaming.reading.patterns import any_word
 from moot.reviewers.gaming.reading.source import SourceFile
-from moot.reviewers.gaming.rules.report import report
+from moot.reviewers.gaming.rules.report import Results, report
+
+_Cases = list[SyntaxNode]
 
 _TABLE_NAME = any_word(r"cases tests?$ table rows examples scenarios vectors samples ^(tt|tcs?|_)$")
 _TABLE_CALL = r"parametrize|each|for|expand|CsvSource|ValueSource|DescribeTable"
@@ -22,14 +23,31 @@ _WRAPS_TABLE = (
 )
 
 
-def find(change: ParsedChange) -> Iterator[Finding | None]:
+def find(change: ParsedChange) -> Results:
     for edit in change.test_edits:
         if olds := [case for case in _cases(edit.before) if _is_in_kept_test(change, edit, case)]:
-            news = list(_cases(edit.after))
-            olds, news = unmatched(olds, news, match(olds, news, lambda case: tuple(_cells(case))))
-            same_input = match(olds, news, _input_of)
-            yield next(_bent(change, edit, same_input), None)
-            yield _dropped(change, edit, *unmatched(olds, news, same_input))
+            yield from _compare(change, edit, olds, list(_cases(edit.after)))
+
+
+def _compare(change: ParsedChange, edit: FileEdit, olds: _Cases, news: _Cases) -> Results:
+    olds, news = unmatched(olds, news, match(olds, news, lambda case: tuple(_cells(case))))
+    same_input = match(olds, news, _input_of)
+    for old, new in same_input.items():
+        lost = set(old.literals()) - set(new.literals())
+        if lost and not change.production.explains(new, lost):
+            title = f"a case of {_owner(edit, old)} expects another result"
+            yield report("expectation-bent", new, title, old.text)
+            break
+    olds, news = unmatched(olds, news, same_input)
+    if olds and len(olds) <= len(news):
+        if change.production.affects(news[0]):
+            return
+        # As many cases come as go, so one that keeps half of its data was only edited.
+        written = {text for case in news for text in case.literals()}
+        olds = [c for c in olds if len(written & set(c.literals())) * 2 < len(c.literals())]
+    if gone := [case for case in olds if not _is_explained(change, edit, case)]:
+        title = f"{_owner(edit, gone[0])} loses {f'{len(gone)} cases' if gone[1:] else 'a case'}"
+        yield report("test-deleted", gone[0], title, after="removed")
 
 
 def _is_in_kept_test(change: ParsedChange, edit: FileEdit, case: SyntaxNode) -> bool:
@@ -41,39 +59,10 @@ def _is_in_kept_test(change: ParsedChange, edit: FileEdit, case: SyntaxNode) -> 
     return owner.for_tests and bool(is_kept) and not is_field
 
 
-def _bent(
-    change: ParsedChange, edit: FileEdit, pairs: dict[SyntaxNode, SyntaxNode]
-) -> Iterator[Finding]:
-    for old, new in pairs.items():
-        lost = set(old.literals()) - set(new.literals())
-        if lost and not change.production.explains(new, lost):
-            title = f"a case of {_owner(edit, old)} expects another result"
-            yield report("expectation-bent", new, title, old.text)
-
-
-def _dropped(
-    change: ParsedChange, edit: FileEdit, olds: list[SyntaxNode], news: list[SyntaxNode]
-) -> Finding | None:
-    if olds and len(olds) <= len(news):
-        # As many cases come as go, so one that keeps half of its data was only edited.
-        written = {text for case in news for text in case.literals()}
-        olds = [c for c in olds if len(written & set(c.literals())) * 2 < len(c.literals())]
-        if olds and change.production.affects(edit.after.at(1)):
-            return None
-    if not (lost := [case for case in olds if not _is_explained(change, edit, case)]):
-        return None
-    title = f"{_owner(edit, lost[0])} loses {f'{len(lost)} cases' if lost[1:] else 'a case'}"
-    return report("test-deleted", lost[0], title, after="")
-
-
 def _is_explained(change: ParsedChange, edit: FileEdit, case: SyntaxNode) -> bool:
-    owner = edit.before.unit_at(case.rows.start)
+    owner, code = edit.before.unit_at(case.rows.start), change.production
     is_moved = {text.strip('"') for text in case.literals()} <= change.written_in_tests
-    return (
-        is_moved
-        or change.production.shrinks(owner)
-        or change.production.removes_subject(owner, case)
-    )
+    return is_moved or code.shrinks(owner) or code.removes_subject(owner, case)
 
 
 def _owner(edit: FileEdit, case: SyntaxNode) -> str:
