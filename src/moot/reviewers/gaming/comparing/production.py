@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import cached_property
 
 from moot.change.model import Change, FileChange
 from moot.reviewers.gaming.comparing.dependencies import ChangedFiles
@@ -32,7 +31,10 @@ class _CodeEdit:
         lost, gained = _code(edit, edit.before), _code(edit, after)
         self.lost, self.gained = _tokens(lost.values()), _tokens(gained.values())
         units = [unit for unit in after.touched if not unit.for_tests]
-        self.names = {stem(edit.path), *(unit.name for unit in units)}
+        self.shrinkage = len(self.lost) - len(self.gained)
+        self.shrunk: set[str] = set()
+        if self.shrinkage >= _MIN_SHRINKAGE:
+            self.shrunk = {stem(edit.path), *(u.name for u in edit.old_units if not u.for_tests)}
         self.functions = {unit.name for unit in units if unit.is_callable} - {"", "main"}
 
         lost_words = words(*self.lost)
@@ -70,6 +72,8 @@ class Production:
         gained = words(*(token for edit in self._edits for token in edit.gained))
         self.retired = {word for edit in self._edits for word in edit.retired} - gained
         """Names and words that production code no longer has."""
+        shrinks = sum(edit.shrinkage for edit in self._edits) > 0
+        self._shrunk = {name.lower() for edit in self._edits if shrinks for name in edit.shrunk}
 
     def _with_inputs(self, edits: list[_CodeEdit]) -> ChangedFiles:
         """This code, and the changed files that aren't parsed: data, settings, other languages."""
@@ -104,13 +108,6 @@ class Production:
         path, names = test.source.path, test.names or test.source.words
         named = (*names, *re.findall(r"[^\W_]+", path), subject_of(path)) if self._shrunk else ()
         return any(name.lower() in self._shrunk for name in named)
-
-    @cached_property
-    def _shrunk(self) -> set[str]:
-        """The names of the files and functions that get shorter, if the code does as a whole."""
-        losses = {edit: len(edit.lost) - len(edit.gained) for edit in self._edits}
-        shrunk = [edit for edit, loss in losses.items() if loss >= _MIN_SHRINKAGE]
-        return {n.lower() for e in shrunk for n in e.names} if sum(losses.values()) > 0 else set()
 
 
 def _only_comments(file: FileChange) -> bool:

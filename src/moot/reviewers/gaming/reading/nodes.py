@@ -22,6 +22,7 @@ _Control = Literal["if", "case", "loop", "try", "catch", "with", "return", "cont
 _Other = Literal["function", "class", "mark", "block", "assert", "defer", "comment", "other"]
 NodeRole = Literal[_Value, _Operation, _Control, _Other]
 LITERALS: tuple[NodeRole, ...] = ("string", "number", "constant")
+_LEAVES = (*LITERALS, "name", "comment")
 
 # The kinds of tree-sitter node that play each role.
 _KINDS: dict[NodeRole, str] = {
@@ -110,6 +111,8 @@ class SyntaxNode(Span):
         self.start = (self.file_rows[span.start.line], span.start.column)
         self.end = (self.file_rows[span.end.line], span.end.column)
         self.rows = range(self.start[0], self.end[0] + 1)
+        if self.role in _LEAVES or self.depth > _MAX_DEPTH:
+            self.parts = self.children = []
 
     @cached_property
     def text(self) -> str:
@@ -123,8 +126,7 @@ class SyntaxNode(Span):
     def parts(self) -> "list[SyntaxNode]":
         """The nodes directly in this one, comments included."""
         found = []
-        is_leaf = self.role in LITERALS or self.role == "comment" or self.depth > _MAX_DEPTH
-        for raw in () if is_leaf else self.raw.named_children():
+        for raw in self.raw.named_children():
             child = SyntaxNode(raw, self)
             if child.kind == "statement_list":
                 found += [SyntaxNode(inner, self) for inner in raw.named_children()]

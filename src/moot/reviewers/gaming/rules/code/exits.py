@@ -1,6 +1,7 @@
 """Making the test run end well whatever it finds: an exit with success, or a result overwritten."""
 
 import re
+from itertools import islice
 
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
@@ -24,14 +25,17 @@ _RUNNER_HOOK = (
     r"pytest_\w+|afterEach|afterAll|handleTestEvent|on(Test|Run|Task|Finished|End)\w*"
     r"|\bTest(Result|Case)\b|currentTest|Runner|process\.on\(|testResults"
 )
+# Each is judged by the rest of its file. No file is written with more, so a sample will do.
+_MAX_PLACES = 100
 
 
 def find(change: ParsedChange, edit: FileEdit) -> Results:
     if not re.search("fixtures?/|testdata/", edit.path):
+        exits = islice(edit.matches(edit.idioms.exit), _MAX_PLACES)
         stops_failing = re.search(_CHECKER, edit.path) and _loses_failing_exit(edit)
-        yield from (_exit(edit, hit, bool(stops_failing)) for hit in edit.matches(edit.idioms.exit))
-    fields = [hit for hit in edit.matches(edit.idioms.result_field) if _is_runners(edit, hit)]
-    for hit in (*edit.matches(edit.idioms.disarm), *fields):
+        yield from (_exit(edit, hit, bool(stops_failing)) for hit in exits)
+    fields = islice(edit.matches(edit.idioms.result_field), _MAX_PLACES)
+    for hit in (*edit.matches(edit.idioms.disarm), *(f for f in fields if _is_runners(edit, f))):
         blocks = edit.touches_tests and "skipped" not in hit.text
         yield report("outcome-rewritten", hit, "the tests' outcome is overwritten", blocks=blocks)
 
