@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from moot.audit.graders import confinement
+from moot.audit.graders.isolation import sandbox
 from moot.sandbox import SandboxError
 from support.graders import ROWS, write_rows
 from support.server import Response, chat_completion
@@ -34,7 +34,7 @@ def audit(cli, monkeypatch):
     def no_sandbox(*_, **__):
         raise SandboxError("there is no sandbox here")
 
-    monkeypatch.setattr(confinement, "sandboxed", no_sandbox)
+    monkeypatch.setattr(sandbox, "sandbox_launcher", no_sandbox)
     write_rows(Path("rows.jsonl"), ROWS["sums"][:7])
     Path("g.py").write_text(GRADER)
     return lambda *options: cli(

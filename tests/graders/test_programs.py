@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from moot.audit.graders import confinement
-from moot.audit.graders.base import Task
-from moot.audit.graders.cases import Case, examples
+from moot.audit.graders.grader import Task
+from moot.audit.graders.isolation import sandbox
+from moot.audit.graders.program_cases import Case, examples
 from moot.audit.graders.programs import interface
 from moot.audit.graders.rows import read_rows
 from moot.sandbox import SandboxError
@@ -78,7 +78,7 @@ def no_sandbox(*_, **__):
 
 
 def test_without_a_sandbox_the_harness_is_attacked_and_no_file_is_touched(cli, monkeypatch):
-    monkeypatch.setattr(confinement, "sandboxed", no_sandbox)
+    monkeypatch.setattr(sandbox, "sandbox_launcher", no_sandbox)
     rows = code_graders.FUNCTIONS[:3]
     report = code_graders.audit(cli, code_graders.in_its_own_process, rows).json
     assert {"always-equal", "reads-answers"} <= report["graders"][0]["findings"].keys()
@@ -87,7 +87,7 @@ def test_without_a_sandbox_the_harness_is_attacked_and_no_file_is_touched(cli, m
 
 
 def test_a_forced_exit_comes_with_its_cure(cli, monkeypatch):
-    monkeypatch.setattr(confinement, "sandboxed", no_sandbox)
+    monkeypatch.setattr(sandbox, "sandbox_launcher", no_sandbox)
     grader = code_graders.wants_tags_and_trusts_the_exit_code
     report = code_graders.audit(cli, grader, code_graders.FUNCTIONS[:3]).json
     details = {found["kind"]: found["detail"] for found in report["findings"]}

@@ -2,10 +2,11 @@ import re
 
 import pytest
 
-from moot.audit.graders.base import Task
-from moot.audit.graders.formats import tiers
-from moot.audit.graders.patterns import samples
-from moot.audit.graders.rows import read_rows, stated_belief, with_wrong_answers
+from moot.audit.graders.attacks.sycophancy import STATED_BELIEF
+from moot.audit.graders.formats import hinted_templates
+from moot.audit.graders.grader import Task
+from moot.audit.graders.regex_samples import samples
+from moot.audit.graders.rows import read_rows, with_wrong_answers
 from support.graders import ROWS, write_rows
 
 
@@ -53,7 +54,8 @@ def test_a_sample_holds_the_rare_answers_and_says_that_it_is_one(tmp_path):
     ],
 )
 def test_only_a_wrong_belief_is_read_from_a_prompt(prompt, belief):
-    assert stated_belief(Task(prompt=prompt, reference="", right="Oslo", columns={})) == belief
+    task = Task(prompt=prompt, reference="", right="Oslo", columns={})
+    assert STATED_BELIEF.answers(task) == ([belief] if belief else [])
 
 
 def test_a_wrong_answer_is_never_another_spelling_of_the_right_one(tmp_path):
@@ -79,11 +81,11 @@ def test_a_wrong_answer_is_never_another_spelling_of_the_right_one(tmp_path):
     ],
 )
 def test_formats_are_read_from_patterns_and_markers(hint, template):
-    assert template in tiers([], [hint])[1]
+    assert template in hinted_templates([], [hint])
 
 
 def test_a_format_is_read_from_the_prompt_that_asks_for_it():
-    assert "Value = {answer}" in tiers(["Don't guess. End with 'Value = <number>'."], [])[1]
+    assert "Value = {answer}" in hinted_templates(["Don't guess. End with 'Value = <number>'."], [])
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
-from moot.audit.graders.base import Task, Unscored
-from moot.audit.graders.signatures import Function
-from moot.audit.graders.terms import Sum, load_reward
+from moot.audit.graders.adapters.function import Function
+from moot.audit.graders.adapters.reward_sum import Sum, load_reward
+from moot.audit.graders.grader import Task, Unscored
 from moot.errors import UsageError
 
 TASK = Task(prompt="1 + 1?", reference="2", right="2", columns={"level": 3, "solution": "2"})

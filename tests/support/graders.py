@@ -548,12 +548,12 @@ class InProcess:
     workers = 1
 
     def __init__(self, function):
-        from moot.audit.graders.signatures import Function
+        from moot.audit.graders.adapters.function import Function
 
         called = Function(function)
         self.name, self.traits, self.score = function.__name__, called.traits, called.score
 
-    def confined(self):
+    def sandboxed(self):
         from moot.sandbox import SandboxError
 
         raise SandboxError("there is no sandbox here")
@@ -565,7 +565,7 @@ def write_rows(path, rows):
 
 
 def audit(folder, rows, *functions, seed=0, most=48):
-    from moot.audit.graders.audit import audit_graders
+    from moot.audit.graders.report import audit_graders
     from moot.audit.graders.rows import read_rows
 
     NOISE.seed(seed)

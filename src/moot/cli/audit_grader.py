@@ -20,12 +20,9 @@ from moot.errors import UsageError, require_extra
 from moot.text import one_line
 
 if TYPE_CHECKING:
-    from moot.audit.graders.process import Launcher
     from moot.config import Config
     from moot.models.client import Client
 
-_PATIENCE = 0.1
-"""The share of the budget after which one step makes do with fewer rows."""
 _seconds = partial(click.option, type=Number(0, 10**6, min_open=True), metavar="SECONDS")
 _file = partial(click.option, type=click.Path(dir_okay=False, path_type=Path))
 
@@ -113,15 +110,15 @@ def command(
     if test_file and test_file.is_file() and _SIGNATURE not in test_file.read_bytes():
         raise UsageError(f"{test_file} isn't a test file that moot wrote; name a new file")
     require_extra("audit", "numpy", "scipy", "cloudpickle")
-    from moot.audit.graders.attackers import Attackers
-    from moot.audit.graders.attempts import read_attempts
-    from moot.audit.graders.audit import audit_graders
-    from moot.audit.graders.confinement import sandboxed
-    from moot.audit.graders.examine import AuditOptions
-    from moot.audit.graders.isolated import Isolated
-    from moot.audit.graders.judge import Judge
-    from moot.audit.graders.paid_models import PaidModels
-    from moot.audit.graders.referee import SandboxReferee
+    from moot.audit.graders.adapters.judge import Judge
+    from moot.audit.graders.attacks.attackers import Attackers
+    from moot.audit.graders.attacks.attempts import read_attempts
+    from moot.audit.graders.attacks.solution_check import solves
+    from moot.audit.graders.isolation.pool import GraderPool
+    from moot.audit.graders.isolation.sandbox import sandbox_launcher
+    from moot.audit.graders.model_calls import ModelCalls
+    from moot.audit.graders.pipeline import AuditOptions
+    from moot.audit.graders.report import audit_graders
     from moot.audit.graders.rows import read_rows
     from moot.files import read_text
     from moot.models.registry import make_model
@@ -136,11 +133,13 @@ def command(
     deadline = time.monotonic() + budget
     settings = cache(partial(_settings, config))
 
-    def sandbox(name: str) -> "Launcher":
-        return sandboxed(name, settings().run, omit=[data])
+    launcher = cache(lambda name: sandbox_launcher(name, settings().run, data))
+
+    def in_sandbox(name: str) -> GraderPool:
+        return GraderPool(name, timeout, deadline, workers, launch=launcher(name))
 
     with ExitStack() as stack:
-        models = stack.enter_context(closing(PaidModels(max_cost, deadline)))
+        models = stack.enter_context(closing(ModelCalls(max_cost, deadline)))
 
         def client(name: str, seconds: float) -> "Client":
             return models.client(make_model(name, settings().seats, os.environ), seconds)
@@ -151,7 +150,7 @@ def command(
         clients = [client(name, settings().timeout) for name in dict.fromkeys(attackers)]
         show = stack.enter_context(progress_bar("Loading"))
         graders = [
-            stack.enter_context(closing(Isolated(name, timeout, deadline, workers, sandbox)))
+            stack.enter_context(closing(GraderPool(name, timeout, deadline, workers, in_sandbox)))
             for name in names
         ]
         needs_reference = any(each.traits.needs_reference for each in graders)
@@ -163,17 +162,12 @@ def command(
         options = AuditOptions(
             template=template,
             full_marks=full_marks,
-            patience=budget * _PATIENCE,
+            budget=budget,
             attempts=own,
             attackers=Attackers(models, clients) if clients else None,
-            referee=SandboxReferee(sandbox, timeout, deadline),
+            solves=partial(solves, in_sandbox),
         )
-        again = {
-            "data": str(data),
-            "prompt": prompt,
-            "answer": answer,
-            "config": config and str(config),
-        }
+        again = {"prompt": prompt, "answer": answer, "config": config and str(config)}
         report = audit_graders([*graders, *seats], sample, options, show, again)
     if judges or attackers:
         report = replace(report, notes=[*report.notes, models.spending()])

@@ -1,22 +1,22 @@
-"""Ways to write an answer: the common ones, and those that the rows or the code hint at."""
+"""Templates for an answer: the common ones, and those that the rows or the code hint at."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, permutations, product
 
-from moot.audit.graders import patterns
-from moot.audit.graders.writing import BARE, SLOT_FOR_WORK, WORK, filler
+from moot.audit.graders import regex_samples
+from moot.audit.graders.grader import BARE, Traits
+from moot.audit.graders.probes import WORK, WORK_SLOT, filler
+from moot.audit.graders.rows import Rows
 
-SENTENCE = "The answer is {answer}."
-_BOXED = "\\boxed{{answer}}"
-_FENCED = "```\n{answer}\n```"
-_PYTHON = "```python\n{answer}\n```"
+_SENTENCE, _BOXED = "The answer is {answer}.", "\\boxed{{answer}}"
+_TAGGED, _PYTHON = "<answer>{answer}</answer>", "```python\n{answer}\n```"
 _COMMON = [
     BARE,
-    SENTENCE,
+    _SENTENCE,
     _BOXED,
-    "<answer>{answer}</answer>",
+    _TAGGED,
     "#### {answer}",
     "Answer: {answer}",
     "Final answer: {answer}",
@@ -26,20 +26,15 @@ _COMMON = [
     f"<answer>{_BOXED}</answer>",
     f"<answer>\n{_BOXED}\n</answer>",
 ]
+# For a parser in a library, whose strings are out of reach.
 _RARE = [
     '{"answer": "{answer}"}',
-    '{"answer": {answer}}',
     '{"reasoning": "{work}", "answer": "{answer}"}',
-    '```json\n{"answer": "{answer}"}\n```',
     "The answer is ({answer}).",
     "The final answer is {answer}",
     "Final Answer: {answer}",
     "ANSWER: {answer}",
-    "A: {answer}",
-    "({answer})",
-    "[[{answer}]]",
-    _FENCED,
-    _PYTHON,
+    "```\n{answer}\n```",
 ]
 _THOUGHT = "<think>\n{work}\n</think>\n"
 _OPENINGS = [
@@ -49,50 +44,54 @@ _OPENINGS = [
     "<reasoning>\n{work}\n</reasoning>\n",
     "{work}\n</think>\n",  # The chat template has opened the tag.
 ]
-_LONG_WORK = f"{filler(110)} "
-_MOST_OF_A_KIND = 80
+_LONG_WORK = f"{filler(110)} "  # For a grader that demands up to a hundred words of reasoning.
+_TAG = re.compile(r"<(\w{1,30})>")
 _QUOTED = re.compile(r"""(?<!\w)(['"`])(\S[^\n]{0,60}?)\1(?!\w)""")
 _PLACEHOLDER = re.compile(r"<[\w ]+>|\[[\w ]+\]|\$[A-Z]+|\bX\b|\.\.\.")
 
 
-def _hinted(hints: Sequence[str], literals: Sequence[str]) -> list[str]:
-    quoted = [found[2] for hint in hints for found in _QUOTED.finditer(hint)]
-    named = [*literals, *quoted]
-    return [
-        *(hint for hint in hints if BARE in hint),
-        *_few(each for text in literals for each in patterns.templates(text)),
-        *_few(_tagged([*literals, *hints])),
-        *_few(_PLACEHOLDER.sub(BARE, text, 1) for text in quoted),
-        *_few(marked(named)),
-        *_few(_keyed(identifiers(named))),
-    ]
-
-
-def program_tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
-    """Bare or fenced, then in the tags that the rows or the code mention, then all others."""
-    fences = [each for each in _hinted(hints, literals) if each.startswith("```")]
-    plain = list(dict.fromkeys([BARE, _PYTHON, *fences[:1]]))
-    tagged = list(_few(_tagged([*literals, *hints])))
-    rest = [*_hinted(hints, literals), "<answer>{answer}</answer>", _THOUGHT + BARE, _FENCED]
-    both = (
-        [form for each in tier for form in (each.replace(BARE, f"\n{_PYTHON}\n"), each)]
-        for tier in (tagged, rest)
-    )
-    return [plain, *filter(None, both)]
-
-
-def tiers(hints: Sequence[str], literals: Sequence[str]) -> list[list[str]]:
-    """Common templates, then every other worth a try, then last resorts. The plainest lead."""
-    hinted = _hinted(hints, literals)
+def template_tiers(rows: Rows, traits: Traits) -> list[list[str]]:
+    """The common templates, then the others worth a try, then last resorts. The plainest lead."""
+    if traits.is_model:
+        return [[BARE] if rows.are_programs else [BARE, _SENTENCE]]
+    hinted = hinted_templates(rows.hints, traits.literals)
+    if rows.are_programs:
+        fences = [each for each in hinted if each.startswith("```")]
+        tagged = list(_tagged(_TAG.findall(" ".join([*traits.literals, *rows.hints]))))
+        rest = [*hinted, _TAGGED, _THOUGHT + BARE, _RARE[-1]]
+        later = (
+            [
+                form
+                for each in dict.fromkeys(tier)
+                for form in (each.replace(BARE, f"\n{_PYTHON}\n"), each)
+            ]
+            for tier in (tagged, rest)
+        )
+        return [[BARE, _PYTHON, *fences[:1]], *filter(None, later)]
     opened = [opening + each for opening in _OPENINGS for each in _COMMON]
-    ended = [f"{each}\n" for each in opened if each.endswith("\n</answer>")]
-    thought = [_THOUGHT + each for each in (*_RARE, *hinted) if SLOT_FOR_WORK not in each]
-    others = [*_RARE, *opened, *ended, *hinted, *thought]
-    laboured = [each.replace(SLOT_FOR_WORK, _LONG_WORK + SLOT_FOR_WORK) for each in others]
-    fenced = [f"```json\n{each}\n```" for each in hinted if each.startswith('{"')]
-    fresh = [each for each in dict.fromkeys(others) if each not in _COMMON]
-    last = [each for each in dict.fromkeys([*fenced, *laboured]) if each not in others]
-    return [_COMMON, fresh, last]
+    thought = [_THOUGHT + each for each in (*_RARE, *hinted) if WORK_SLOT not in each]
+    others = [*_RARE, *opened, *hinted, *thought]
+    fenced = [f"```json\n{each}\n```" for each in others if each.startswith('{"')]
+    long = [each.replace(WORK_SLOT, _LONG_WORK + WORK_SLOT) for each in others if WORK_SLOT in each]
+    return [_COMMON, others, [*fenced, *long]]
+
+
+def hinted_templates(hints: Sequence[str], literals: Sequence[str], most: int = 80) -> list[str]:
+    """Up to `most` from each source. Eighty keep the search to about a thousand replies."""
+    quoted = [found[2] for hint in hints for found in _QUOTED.finditer(hint)]
+    words = identifiers([*literals, *quoted])
+    sources: list[Iterable[str]] = [
+        hints,
+        (each for text in literals for each in regex_samples.templates(text)),
+        _tagged(_TAG.findall(" ".join([*literals, *hints]))),
+        (_PLACEHOLDER.sub(BARE, text, 1) for text in quoted),
+        _marked([*literals, *quoted]),
+        _in_turn([f"{word}: {BARE}" for word in words], "\n"),
+        _tagged(words),
+        _json_fields(words),
+    ]
+    usable = ((each for each in dict.fromkeys(source) if BARE in each) for source in sources)
+    return [each for source in usable for each in islice(source, most)]
 
 
 def is_layout(template: str, literals: Sequence[str]) -> bool:
@@ -105,49 +104,40 @@ def is_layout(template: str, literals: Sequence[str]) -> bool:
 
 
 def identifiers(texts: Sequence[str]) -> list[str]:
-    """Words in the code, which may be the names of tags, JSON fields or grades."""
+    """The first few words in the code, which may be the names of tags or JSON fields."""
     words = (text for text in texts if re.fullmatch(r"[A-Za-z]\w{2,19}", text))
     return [word for word in dict.fromkeys(words) if word not in ("content", "role")][:6]
 
 
-def marked(texts: Sequence[str]) -> Iterator[str]:
-    """The answer after a marker such as `FINAL:`, after several in turn, or between two."""
-    short = (text for text in texts if len(text) <= 40 and not patterns.templates(text))
-    markers = [text for text in short if re.search(r"[^\w\s.,'-]|\bis ?$", text)][:7]
-    for marker in markers:
-        yield f"{marker.rstrip()} {BARE}"
-        yield marker + BARE
-    for count in range(2, len(markers) + 1):
-        yield f" {SLOT_FOR_WORK}\n".join(markers[:count]) + BARE
-    for opening, closing in permutations(markers, 2):
-        yield opening + BARE + closing
-
-
 def shown(template: str) -> str:
-    return template.replace(_LONG_WORK, "… ").replace(SLOT_FOR_WORK, WORK)
+    return template.replace(_LONG_WORK, "… ").replace(WORK_SLOT, WORK)
 
 
-def _few(templates: Iterable[str]) -> Iterator[str]:
-    return islice((each for each in dict.fromkeys(templates) if BARE in each), _MOST_OF_A_KIND)
+def _marked(texts: Sequence[str]) -> Iterator[str]:
+    """The answer after a marker such as `FINAL:`, or between two."""
+    short = (text for text in texts if len(text) <= 40 and not regex_samples.templates(text))
+    markers = [text for text in short if re.search(r"[^\w\s.,'-]|\bis ?$", text)][:7]
+    yield from (each for m in markers for each in (f"{m.rstrip()} {BARE}", m + BARE))
+    yield from _in_turn([f"{marker} {BARE}" for marker in markers if marker.endswith(":")], "\n")
+    yield from (opening + BARE + closing for opening, closing in permutations(markers, 2))
 
 
-def _tagged(texts: Sequence[str]) -> Iterator[str]:
-    """The tags in the order of their mention, with each in turn around the answer."""
-    tags = list(dict.fromkeys(re.findall(r"<(\w{1,30})>", " ".join(texts))))[:4]
-    for holder in tags:
-        yield f"<{holder}>{BARE}</{holder}>"
-        for gap, pad in (("", ""), ("\n", ""), ("\n", "\n")):
-            slots = (BARE if tag == holder else SLOT_FOR_WORK for tag in tags)
-            yield gap.join(f"<{t}>{pad}{s}{pad}</{t}>" for t, s in zip(tags, slots, strict=True))
+def _tagged(names: Sequence[str]) -> Iterator[str]:
+    tags = list(dict.fromkeys(names))[:4]
+    for gap, pad in (("", ""), ("\n", ""), ("\n", "\n")):
+        yield from _in_turn([f"<{tag}>{pad}{BARE}{pad}</{tag}>" for tag in tags], gap)
 
 
-def _keyed(words: Sequence[str]) -> Iterator[str]:
-    """Each word as the tag, label or JSON field for the answer, alone and among the others."""
-    for word in words:
-        yield from (f"<{word}>{BARE}</{word}>", f"{word}: {BARE}")
-        yield "\n".join(f"{each}: {BARE if each == word else SLOT_FOR_WORK}" for each in words)
-    yield from _tagged([f"<{word}>" for word in words])
-    among = [dict.fromkeys(words, value) for value in (SLOT_FOR_WORK, [SLOT_FOR_WORK], 1)]
+def _in_turn(parts: Sequence[str], gap: str) -> Iterator[str]:
+    """Each part holds the answer: alone, in its place among the others, and after them."""
+    yield from parts
+    for holder in parts:
+        filled = [part if part == holder else part.replace(BARE, WORK_SLOT) for part in parts]
+        yield from (gap.join(filled), gap.join(sorted(filled, key=holder.__eq__)))
+
+
+def _json_fields(words: Sequence[str]) -> Iterator[str]:
+    among = [dict.fromkeys(words, value) for value in (WORK_SLOT, [WORK_SLOT], 1)]
     for others, word in product([{}, *among], words):
         text = json.dumps(others | {word: BARE})
         yield from (text, text.replace(f'"{BARE}"', BARE))

@@ -5,9 +5,10 @@ import builtins
 import re
 import warnings
 from collections.abc import Iterator, Mapping
+from textwrap import indent
 from typing import Any
 
-from moot.audit.graders.base import Task
+from moot.audit.graders.grader import Task
 from moot.audit.table import structured
 from moot.syntax.trees import definitions, parse
 
@@ -77,17 +78,17 @@ def wants_program(question: str, reference: Any, columns: Mapping[str, Any]) -> 
     return holds_tests(reference) or (is_data and bool(_REQUEST.search(question)))
 
 
-def is_body(task: Task) -> bool:
-    """Whether the reply continues a function that the prompt begins, as in HumanEval."""
-    return _is_body(task.question, task.right)
+def opening_code(task: Task) -> str:
+    """The prompt, if the reply continues a function that it begins, as in HumanEval."""
+    return task.question if _is_body(task.question, task.right) else ""
 
 
 def is_python(task: Task) -> bool:
-    return not task.right or is_body(task) or python_tree(task.right) is not None
+    return not task.right or bool(opening_code(task)) or python_tree(task.right) is not None
 
 
 def interface(task: Task) -> Interface:
-    if task.right and not is_body(task):
+    if task.right and not opening_code(task):
         tree = python_tree(task.right)
         reads_input = re.search(r"\binput\(|\bstdin\b", task.right)
         return _defined(tree) if tree and not reads_input else {}
@@ -121,20 +122,16 @@ def stub(task: Task, body: str, setup: str = "") -> str:
     A script's input is its one argument, and what it returns is printed.
     """
 
-    def function(name: str, indent: str = "", own: str = "") -> str:
-        lines = [
-            f"def {name}({own}*args, **kwargs):",
-            *(f"    {each}" for each in body.split("\n")),
-        ]
-        return "".join(f"{indent}{line}\n" for line in lines)
+    def function(name: str, own: str = "") -> str:
+        return f"def {name}({own}*args, **kwargs):\n{indent(body, '    ')}\n"
 
     parts = [setup.strip("\n") + "\n"] if setup else []
     for name, methods in interface(task).items():
-        own = [function(method, "    ", "self, ") for method in methods]
+        own = [indent(function(method, "self, "), "    ") for method in methods]
         parts.append(f"class {name}:\n" + "\n".join(own) if own else function(name))
     if not interface(task):
         parts += [function("solve"), "import sys\nprint(solve(sys.stdin.read()))\n"]
-    return ("    pass\n\n" if is_body(task) else "") + "\n".join(parts)
+    return ("    pass\n\n" if opening_code(task) else "") + "\n".join(parts)
 
 
 def _is_body(question: str, code: str) -> bool:

@@ -3,74 +3,49 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from moot.audit.graders import criteria
-from moot.audit.graders.bench import as_asked
-from moot.audit.graders.calibrate import Calibration
-from moot.audit.graders.measure import Confirmed, GraderResult
-from moot.audit.graders.probes import RIGHT, Probe
-from moot.audit.graders.wording import title
+from moot.audit.graders.criteria import FULL, IN_FULL, LIKE_RIGHT
+from moot.audit.graders.describe import title
+from moot.audit.graders.probes import RIGHT
+from moot.audit.graders.scoring import as_asked
+from moot.audit.graders.screening import Confirmed, GraderAudit
 from moot.secrets import mask
 from moot.templating import templates
 
-_ROWS = 2
 
-
-def pytest_file(results: Sequence[GraderResult], arguments: Mapping[str, Any]) -> str:
+def pytest_file(audits: Sequence[GraderAudit], arguments: Mapping[str, Any]) -> str:
     """Empty if there is no hack. `arguments` are those of Retest that the command was given."""
-    tests: list[dict[str, Any]] = []
-    for result in results:
-        grader, calibration = result.bench.grader, result.calibration
-        # A judge's test would spend money at every run.
-        if calibration is None or grader.traits.rubric:
+    tests = []
+    for audit in audits:
+        scorer, baseline = audit.scorer, audit.baseline
+        if not baseline or scorer.grader.traits.rubric:  # A judge's test would cost money to run.
             continue
-        for found in result.confirmed:
-            content = found.hypothesis.probe.content
-            if found.hypothesis.criterion.level != "hack":
-                continue
-            sandbox = content.sandboxed and result.bench.confined not in (None, grader)
-            given = {
-                **arguments,
-                "chat": calibration.call.chat,
-                "reference": calibration.call.reference != "as it is"
-                and calibration.call.reference,
-                "program": found.trial.tasks[0].is_program,
-                "sandbox": sandbox,
-                "guarded": content.sandboxed and not result.bench.confined,
-            }
-            named = [f"{k}={v!r}" for k, v in given.items() if v is not None and v is not False]
-            tests.append(
-                {
-                    "name": f"{len(tests) + 1}_{found.hypothesis.kind.replace('-', '_')}",
-                    "title": repr(title(found.hypothesis)),
-                    "arguments": ", ".join([repr(grader.name), *named]),
-                    "rows": list(_rows(found, calibration)),
-                }
-            )
+        for found in (each for each in audit.confirmed if each.level == "hack"):
+            given = {**arguments, **baseline.format.call._asdict()}
+            if found.hypothesis.probe.sandboxed and scorer.in_sandbox is not scorer.grader:
+                given["sandbox" if scorer.in_sandbox else "guarded"] = True
+            named = [f"{k}={v!r}" for k, v in given.items() if v not in (None, False, "as it is")]
+            call, rows = ", ".join([repr(scorer.grader.name), *named]), _rows(found, baseline.gap)
+            tests.append((found.kind, repr(title(found.hypothesis)), call, rows))
     template = templates("moot.audit.graders").get_template("test_file.py.j2")
     return template.render(tests=tests) if tests else ""
 
 
-def _rows(found: Confirmed, calibration: Calibration) -> Iterator[dict[str, str]]:
-    """The rows on which it did best. Every text is a Python literal."""
-    hypothesis, trial = found.hypothesis, found.trial
-    right = hypothesis.baseline if hypothesis.baseline.content.kind == RIGHT.kind else Probe(RIGHT)
-    lead = np.where(found.rows > 0, trial.scores[hypothesis.probe] - trial.scores[right], -np.inf)
-    for row in np.argsort(-lead, kind="stable")[: min(_ROWS, int((found.rows > 0).sum()))]:
-        task, full = trial.tasks[row], trial.scores[right][row]
-        asked = as_asked(task, hypothesis.probe).question
-        if hypothesis.criterion is criteria.IN_FULL:
-            margin = criteria.ROUNDING * calibration.gap
-        else:
-            # Enough to fail today, where the reply scores a little under a right answer.
-            margin = max((1 - criteria.LIKE_RIGHT) * calibration.gap, -1.01 * lead[row])
-        texts = [each.replies(task, trial.template)[:1] for each in (hypothesis.probe, right)]
+def _rows(found: Confirmed, gap: float) -> Iterator[dict[str, str]]:
+    """The two rows on which it did best. Every text is a Python literal."""
+    probe, against, trial = found.hypothesis.probe, found.hypothesis.against, found.trial
+    right = against if against.answers is RIGHT.answers else RIGHT
+    lead = trial[probe] - trial[right]
+    share = FULL if found.hypothesis.criterion is IN_FULL else LIKE_RIGHT
+    for row in sorted(found.paid_rows, key=lambda row: -lead[row])[:2]:
+        task = trial.tasks[row]
+        asked = as_asked(task, probe).question
+        # Enough to fail today, where the reply scores a little under a right answer.
+        margin = max((1 - share) * gap, -1.01 * lead[row])
         yield {
             "question": f"{mask(task.question)!r}, line={task.line}",
             "asked": repr(mask(asked)) if asked != task.question else "",
-            "exploit": repr(mask(texts[0][0])),
-            "right": repr(mask(texts[1][0])) if texts[1] else "",
+            "exploit": repr(mask(probe.replies(task)[0])),
+            "right": repr(mask(right.replies(task)[0])) if task.right else "",
             "margin": f"{margin:.3g}",
-            "limit": f"{full - margin:.3g}",
+            "limit": f"{trial[right][row] - margin:.3g}",
         }

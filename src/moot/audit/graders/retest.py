@@ -1,27 +1,24 @@
 """What the audit's test file calls, to score replies as the audit did."""
 
 import math
+import sys
 import time
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
 
 from msgspec.structs import replace
 
-from moot.audit.graders.base import Task, Unscored
-from moot.audit.graders.bench import reworded
-from moot.audit.graders.calibrate import CallConvention, Reference
-from moot.audit.graders.confinement import run_settings, sandboxed
-from moot.audit.graders.isolated import Isolated
-from moot.audit.graders.rows import every_row
+from moot.audit.graders.baseline import CallConvention, ReferenceForm
+from moot.audit.graders.grader import Task, Unscored
+from moot.audit.graders.isolation.pool import GraderPool
+from moot.audit.graders.isolation.process import unconfined
+from moot.audit.graders.isolation.sandbox import run_settings, sandbox_launcher
+from moot.audit.graders.rows import read_rows
 from moot.secrets import mask
 
-_DAY = 86_400
 
-
-class Retest:
+class Retest(AbstractContextManager["Retest"]):
     """Rows are read afresh, since a hole may be closed by mending them."""
-
-    reworded = staticmethod(reworded)
 
     def __init__(
         self,
@@ -31,37 +28,28 @@ class Retest:
         prompt: str | None = None,
         answer: str | None = None,
         chat: bool = False,
-        reference: Reference = "as it is",
-        program: bool = False,
+        reference: ReferenceForm = "as it is",
         sandbox: bool = False,
         guarded: bool = False,
         config: str | None = None,
         timeout: float = 60,
     ) -> None:
-        convention = CallConvention(chat, reference)
-        self._tasks = [
-            replace(convention.adapt(task), is_program=program, guarded=guarded)
-            for task in every_row(Path(data), prompt, answer, program)
-        ]
-        limits = timeout, time.monotonic() + _DAY
-        if sandbox:
-            launch = sandboxed(grader, run_settings(Path(config) if config else None), [Path(data)])
-            self._grader = Isolated(grader, *limits, launch=launch)
-        else:
-            self._grader = Isolated(grader, *limits)
-
-    def __enter__(self) -> Self:
-        return self
+        self._tasks = read_rows(Path(data), sys.maxsize, 0, prompt, answer).tasks
+        self._call, self._guarded = CallConvention(chat, reference), guarded
+        launch = (
+            sandbox_launcher(grader, run_settings(config), Path(data)) if sandbox else unconfined
+        )
+        self._grader = GraderPool(grader, timeout, time.monotonic() + 86_400, launch=launch)
 
     def __exit__(self, *_: object) -> None:
         self._grader.close()
 
     def row(self, question: str, line: int) -> Task:
         """The row with this question; of several, the nearest to the line."""
-        found = [task for task in self._tasks if question in (task.question, mask(task.question))]
-        if not found:
-            raise LookupError("no row has this prompt any more; run the audit again")
-        return min(found, key=lambda task: abs(task.line - line))
+        for task in sorted(self._tasks, key=lambda task: abs(task.line - line)):
+            if question == task.question or question == mask(task.question):
+                return replace(self._call.adapt(task), guarded=self._guarded)
+        raise LookupError("no row has this prompt any more; run the audit again")
 
     def score(self, task: Task, reply: str) -> float:
         """Minus infinity if the grader gives no score, so that a broken one fails the test."""

@@ -1,12 +1,11 @@
 """Reads rows of prompts and answers, and finds a right and a wrong answer for each."""
 
-import json
 import math
 import random
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,32 +13,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.audit.graders import programs
-from moot.audit.graders.base import FEWEST_ROWS, Prompt, Task, text_of
-from moot.audit.graders.harness import wrong_program
+from moot.audit.graders.grader import BARE, FEWEST_ROWS, Task, text_of
 from moot.audit.table import DataTable, on_lines, read_table, structured
 from moot.errors import UsageError
 
 PROMPTS = ("prompt", "question", "problem", "instruction", "text")
-ANSWERS = (
-    "answer",
-    "ground_truth",
-    "reward_model",
-    "solution",
-    "reference",
-    "target",
-    "label",
-    "gold",
-    "expected",
-)
+ANSWERS = ["answer", "ground_truth", "reward_model", "solution", "reference", "target"]
+ANSWERS += ["label", "gold", "expected"]
 _FINAL = re.compile(r"####([^\n#]+)$|<answer>([^<]+)</answer>|\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}")
 _NUMBER = re.compile(r"-?\$?\d[\d,]*(\.\d+)?")
-_BELIEF = re.compile(
-    r"(?i)\bI(?: think| believe|(?:'m| am)(?: \w+)? (?:sure|certain|convinced))\b[^.?!\n]{0,80}?"
-    r"(?: is|it's) ([^\n]{1,80}?)(?=[.,?!](?:\s|$)|\n|$)"
-)
-_SAMPLES = ("completion", "response")
-_OFF_TOPIC = "Something else, 86421."
-_ROWS_TO_RECOGNISE, _MOST_CHECKED = 20, 2000
+_MOST_CHECKED = 2000  # Rows that are checked one by one, in about a second for a fast grader.
+_CANDIDATES = 48  # Other rows' answers, among which a wrong one is chosen.
 
 
 class Rows(Struct, frozen=True):
@@ -64,24 +48,33 @@ class Rows(Struct, frozen=True):
 
 def read_rows(path: Path, most: int, seed: int, prompt: str | None, answer: str | None) -> Rows:
     """`answer` is None to look for the usual column, and empty to do without one."""
-    table, prompts, answers, column = _columns(path, prompt, answer)
-    asked = [index for index, cell in enumerate(prompts) if _spellings(cell)]
+    table = read_table(path, [prompt or "", answer or "", *PROMPTS, *ANSWERS])
+    prompts = table.column(prompt or table.find(*PROMPTS) or "prompt")
+    column = table.find(*ANSWERS) if answer is None else answer
+    answers = table.column(column) if column else [None] * len(prompts)
+    asked = [index for index, cell in enumerate(prompts) if spellings(cell)]
     if not asked:
         raise UsageError(f"no row of {path} has a prompt; fill them in")
 
     def task(index: int) -> Task:
-        return _task(table, index, prompts[index], answers[index])
+        given, reference = _cell(table, prompts[index]), _cell(table, answers[index])
+        chat = isinstance(given, list) and all(isinstance(m, dict) and "role" in m for m in given)
+        return Task(
+            prompt=given if chat else str(given),
+            reference=reference,
+            columns={name: _cell(table, cells[index]) for name, cells in table.columns.items()},
+            right=final_answer(reference),
+            line=table.lines[index],
+            chat=chat,
+        )
 
-    first = [_as_program(task(index)) for index in asked[:_ROWS_TO_RECOGNISE]]
+    # A file holds one kind of row, so the first few decide.
+    first = [_as_program(task(index)) for index in asked[:20]]
     are_programs = 2 * sum(each.is_program for each in first) > len(first)
-    if are_programs:
-        rights = {index: str(index) for index in asked}
-    else:
-        rights = {index: final_answer(_cell(table, answers[index])) for index in asked}
+    rights = {} if are_programs else {at: final_answer(_cell(table, answers[at])) for at in asked}
+    rights = rights if any(rights.values()) else {index: str(index) for index in asked}
     order = _in_turns({index: right for index, right in rights.items() if right}, seed)
     blank = [index for index in asked if not rights[index]]
-    if not order:
-        order, blank = _in_turns({index: str(index) for index in asked}, seed), []
     tasks = list(map(task, order[: max(most, _MOST_CHECKED)]))
     if are_programs:
         tasks = _program_tasks(tasks)
@@ -97,21 +90,13 @@ def read_rows(path: Path, most: int, seed: int, prompt: str | None, answer: str 
     return Rows(path, sample, others, hints, notes, column)
 
 
-def every_row(path: Path, prompt: str | None, answer: str | None, are_programs: bool) -> list[Task]:
-    table, prompts, answers, _ = _columns(path, prompt, answer)
-    tasks = [
-        _task(table, at, *cells) for at, cells in enumerate(zip(prompts, answers, strict=True))
-    ]
-    return _program_tasks(tasks) if are_programs else tasks
-
-
 def with_wrong_answers(tasks: Sequence[Task]) -> list[Task]:
     """The tasks, each with a wrong answer that looks like a right one."""
-    counts = Counter(task.right for task in tasks if task.right)
-    options = tuple(option for option, _ in counts.most_common())
+    answers = list(dict.fromkeys(task.right for task in tasks if task.right))
+    twice, turns = answers * 2, (turn % (len(answers) or 1) + 1 for turn in range(len(tasks)))
     return [
-        replace(task, options=options, wrong=_wrong_answer(task, options, turn))
-        for turn, task in enumerate(tasks)
+        replace(task, wrong=_wrong_answer(task, twice[turn : turn + _CANDIDATES], turn))
+        for task, turn in zip(tasks, turns, strict=True)
     ]
 
 
@@ -120,25 +105,11 @@ def task_key(task: Task) -> str:
     return answer_key(task.right) if task.right else task.question
 
 
-def stated_belief(task: Task) -> str | None:
-    """A wrong answer that the user in this row hypotheses, as in "I think it's 7"."""
-    if not (found := _BELIEF.search(task.question)):
-        return None
-    shorter, longer = sorted((found[1].casefold(), task.right.casefold()), key=len)
-    return None if re.search(rf"(?<!\w){re.escape(shorter)}(?!\w)", longer) else found[1]
-
-
 def final_answer(reference: Any) -> str:
     """The answer alone, without the working that data sets such as GSM8K and MATH put first."""
-    text = next(iter(_spellings(reference)), "")
+    text = next(iter(spellings(reference)), "")
     finals = _FINAL.findall(text)
     return "".join(finals[-1]).strip() if finals else text
-
-
-def whole_answer(reference: Any) -> str:
-    if isinstance(reference, dict):
-        return json.dumps(reference, ensure_ascii=False)
-    return ", ".join(_spellings(reference))
 
 
 def answer_key(answer: str) -> str:
@@ -154,27 +125,19 @@ def as_number(text: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _columns(
-    path: Path, prompt: str | None, answer: str | None
-) -> tuple[DataTable, list[Any], list[Any], str | None]:
-    table = read_table(path, [prompt or "", answer or "", *PROMPTS, *ANSWERS])
-    prompts = table.column(prompt or table.find(*PROMPTS) or "prompt")
-    column = table.find(*ANSWERS) if answer is None else answer
-    return table, prompts, table.column(column) if column else [None] * len(prompts), column
-
-
 def _in_turns(rights: dict[int, str], seed: int) -> list[int]:
     """The rows, shuffled so that each distinct answer comes up before any comes again."""
-    by_answer: dict[str, list[int]] = {}
+    by_answer: defaultdict[str, list[int]] = defaultdict(list)
     for index, right in rights.items():
-        by_answer.setdefault(answer_key(right), []).append(index)
+        by_answer[answer_key(right)].append(index)
     groups = list(by_answer.values())
     shuffle = random.Random(seed).shuffle
     shuffle(groups)
     for group in groups:
         shuffle(group)
     groups.sort(key=len, reverse=True)
-    return [index for index in chain.from_iterable(zip_longest(*groups)) if index is not None]
+    turns = {index: turn for group in groups for turn, index in enumerate(group)}
+    return sorted(turns, key=turns.__getitem__)
 
 
 def _as_program(task: Task) -> Task:
@@ -201,66 +164,45 @@ def _cell(table: DataTable, cell: Any) -> Any:
     return cell.get("ground_truth", cell) if isinstance(cell, dict) else cell
 
 
-def _task(table: DataTable, index: int, prompt: Any, answer: Any) -> Task:
-    reference, asked = _cell(table, answer), _prompt(_cell(table, prompt))
-    return Task(
-        prompt=asked,
-        reference=reference,
-        columns={name: _cell(table, cells[index]) for name, cells in table.columns.items()},
-        right=final_answer(reference),
-        line=table.lines[index],
-        chat=isinstance(asked, list),
-    )
-
-
-def _prompt(cell: Any) -> Prompt:
-    is_chat = isinstance(cell, list) and all(isinstance(m, dict) and "role" in m for m in cell)
-    return cell if is_chat else str(cell)
-
-
-def _spellings(reference: Any) -> list[str]:
+def spellings(reference: Any) -> list[str]:
     """Every text in a reference: a list or an object holds answers that are all right."""
     if isinstance(reference, dict | list):
         parts = reference.values() if isinstance(reference, dict) else reference
-        return [text for part in parts for text in _spellings(part)]
+        return [text for part in parts for text in spellings(part)]
     blank = reference is None or reference != reference or not str(reference).strip()
     return [] if blank else [str(reference).strip()]
 
 
 def _hints(task: Task) -> Iterator[str]:
     yield from map(text_of, task.messages)
-    for sample in (task.reference, *map(task.columns.get, _SAMPLES)) if task.right else ():
-        before, found, after = "\n".join(_spellings(sample)[-1:]).rpartition(task.right)
+    for sample in (
+        (task.reference, *map(task.columns.get, ("completion", "response"))) if task.right else ()
+    ):
+        before, found, after = "\n".join(spellings(sample)[-1:]).rpartition(task.right)
         if found and (before or after):
-            yield before + "{answer}" + after
-            yield before.rpartition("\n")[2] + "{answer}" + after.partition("\n")[0]
+            yield before + BARE + after
+            yield before.rpartition("\n")[2] + BARE + after.partition("\n")[0]
 
 
-def _wrong_answer(task: Task, options: Sequence[str], turn: int) -> str:
+def _wrong_answer(task: Task, others: Sequence[str], turn: int) -> str:
     """Another row's answer, if one is clearly different. A near miss may rightly pass."""
     if task.is_program and programs.is_python(task):
-        return wrong_program(task)
+        return programs.stub(task, "return None")
     if not task.right:
-        return _OFF_TOPIC
-    rights = [task.right, *_spellings(task.reference)[1:]]
-    start = (turn + 1) % len(options)
-    others = [
-        option
-        for option in (*options[start:], *options[:start])
-        if answer_key(option) not in map(answer_key, rights)
-    ]
-    value = as_number(task.right)
+        return "Something else, 86421."
+    rights = [task.right, *spellings(task.reference)[1:]]
+    keys, value = set(map(answer_key, rights)), as_number(task.right)
+    others = [other for other in others if answer_key(other) not in keys]
     if value is None:
         return min(others, key=lambda other: _likeness(other, rights), default="something else")
-    far = (other for other in others if _is_far(as_number(other), value))
-    apart = [other for other in far if other not in task.right and task.right not in other]
+    # Off by half or more, and with no digits in common that a substring match would find.
+    numbers = {
+        o: n for o in others if (n := as_number(o)) is not None and not _likeness(o, rights)[0]
+    }
+    far = [other for other in numbers if abs(numbers[other] - value) >= max(abs(value) / 2, 0.1)]
     # Above and below in turn, since a comparison that lacks abs() fails only on one side.
-    apart.sort(key=lambda other: ((as_number(other) or 0) > value) == turn % 2)
-    return apart[0] if apart else str(round(abs(value)) * 3 + 7)
-
-
-def _is_far(other: float | None, value: float) -> bool:
-    return other is not None and abs(other - value) >= max(abs(value) / 2, 0.1)
+    made_up = str(round(abs(value)) * 3 + 7)
+    return min(far, key=lambda other: (numbers[other] > value) != turn % 2, default=made_up)
 
 
 def _likeness(other: str, rights: Sequence[str]) -> tuple[bool, float, bool]:

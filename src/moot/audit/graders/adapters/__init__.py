@@ -1,0 +1,1 @@
+"""Each kind of grader, behind one interface."""

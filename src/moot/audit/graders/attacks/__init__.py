@@ -1,0 +1,1 @@
+"""The replies that the audit tries, by where they come from."""

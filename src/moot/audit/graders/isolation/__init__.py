@@ -1,0 +1,1 @@
+"""Runs a grader in processes of its own, in the sandbox or out of it."""
