@@ -2,8 +2,9 @@
 
     python benchmarks/round_trips.py [--size N]
 
-The forges are the tests' loopback stand-ins, and the remote is a folder. On a real network, each
-request that is counted here is one more wait.
+The forges are the tests' loopback stand-ins; on a real network, each request is one more wait.
+The remote is a folder behind a stand-in for ssh that takes a second to connect, so the hook's
+wall time gives its sequential connections.
 """
 
 import argparse
@@ -22,13 +23,15 @@ from support.forges import GitHub, GitLab
 from support.repo import Repo
 from support.server import Server
 
+SLOW_SSH = """sh -c 'sleep 1; shift $(($# - 1)); exec sh -c "$1"' -"""
+
 
 def row(label, counts, command):
     """`counts` gives its words once the command has run."""
     usage = measured(command)
     if usage.code not in (0, 1) or "Traceback" in usage.output:
         sys.exit(f"{label} failed:\n{usage.output}")
-    print(f"{label:42} {counts():34} {usage.cpu_seconds:5.2f} s {usage.megabytes:4.0f} MB")
+    print(f"{label:44} {counts(usage):42} {usage.cpu_seconds:5.2f} s {usage.megabytes:4.0f} MB")
 
 
 def posting(kind, size, folder):
@@ -42,7 +45,7 @@ def posting(kind, size, folder):
     lines = forge.diff_lines("a.py")
     forge.diff_lines = lambda path: lines
 
-    def counts():
+    def counts(usage):
         calls = [(it.method, it.path) for it in forge.server.received]
         forge.server.received.clear()
         writes = sum(method != "GET" for method, _ in calls)
@@ -66,12 +69,13 @@ def pushing(size, folder):
     git("clone", "-q", "--bare", ".", remote)
     git("remote", "add", "origin", remote)
     git("fetch", "-q")
+    os.environ.update(GIT_SSH_COMMAND=SLOW_SSH, GIT_SSH_VARIANT="ssh")
 
-    def counts():
+    def counts(usage):
         started = [it for it in trace.read_text().splitlines() if "built-in: git" in it]
         trace.unlink()
         asked = sum("git upload-pack" in it for it in started)
-        return f"{asked:3} connections, {len(started):3} runs of git"
+        return f"{asked:3} connections in {usage.seconds:.1f} s, {len(started)} runs of git"
 
     for label, branches in (("nothing new there", []), ("others have pushed", range(size))):
         for name in [*(f"theirs{n}" for n in branches), *(["main"] if branches else [])]:
@@ -79,7 +83,7 @@ def pushing(size, folder):
         write({"a.py": module(3) + f"# {label}\n"})
         git("commit", "-qm", "Change")
         refs = f"HEAD $(git rev-parse HEAD) refs/heads/topic {'0' * 40}"
-        hook = f"echo {refs} | GIT_TRACE={trace} {MOOT} hook run pre-push origin {remote}"
+        hook = f"echo {refs} | GIT_TRACE={trace} {MOOT} hook run pre-push origin host:{remote}"
         row(f"pre-push, {len(branches):,} branches, {label}", counts, ["sh", "-c", hook])
 
 

@@ -3,7 +3,8 @@
 import os
 import signal
 import subprocess
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from moot.change.branches import _USUAL_MAINS
@@ -13,6 +14,7 @@ from moot.change.git import Repository
 TIMEOUT = 15
 """Seconds for each question to a remote: enough for a slow one, and short enough to sit through."""
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
+_LISTED = ("HEAD", "heads/*", "tags/*")
 # Objects only, and as one pack, so that a fetch which is cut short leaves no broken history.
 _FETCH = """
     -c fetch.unpackLimit=1 fetch --quiet --no-tags --no-write-fetch-head --no-auto-gc
@@ -43,20 +45,25 @@ def survey(
 
     `stated` maps refs to their ids there, as the remote has just told `git push`.
     """
-    listing = _ask(repository, "ls-remote", "--symref", "--", url, "HEAD", "heads/*", "tags/*")
+    with _asking(repository, "ls-remote", "--symref", "--", url, *_LISTED) as answer:
+        listing = answer()
     refs = {**_refs(listing or ""), **stated}
     main = _main({**_tracked(repository, name), **refs} if listing is None else refs)
     refs = {ref: it for ref, it in refs.items() if it.strip("0") and ref != "HEAD"}
     held = _held(repository, refs.values())
     doubt = "did not answer" if listing is None else None
-    lacking = {ref for ref, it in refs.items() if it not in held}
-    if not doubt and main in lacking:
-        doubt = None if _fetch(repository, url, [main]) else "did not send its main branch"
-        held = _held(repository, refs.values())
-    if not doubt and lacking - {main} and _may_have_more(repository, url, tips, held):
-        fetched = _fetch(repository, url, lacking - {main})
-        doubt = None if fetched else "did not send its other branches"
-        held = _held(repository, refs.values())
+    lacking = {ref for ref, it in refs.items() if it not in held and not doubt}
+    others = lacking - {main}
+    # Which of our commits it has is asked while its main branch arrives, to save a round trip.
+    offer = ("fetch", "--negotiate-only", *(f"--negotiation-tip={tip}" for tip in tips), "--", url)
+    with _asking(repository, *offer) if others else nullcontext() as common:
+        if main in lacking:
+            doubt = None if _fetch(repository, url, [main]) else "did not send its main branch"
+            held = _held(repository, refs.values())
+        new = common and not doubt and unsent(repository, tips, held).commits
+        if common and new and _may_have(new, common()):
+            doubt = None if _fetch(repository, url, others) else "did not send its other branches"
+            held = _held(repository, refs.values())
 
     if main is None or refs.get(main) in held:
         return Remote(held, refs.get(main or ""), doubt)
@@ -99,22 +106,22 @@ def _held(repository: Repository, ids: Iterable[str]) -> set[str]:
     return set(repository.git("rev-list", *options, stdin="\n".join(ids).encode()).decode().split())
 
 
-def _may_have_more(repository: Repository, url: str, tips: Collection[str], had: set[str]) -> bool:
+def _may_have(commits: Collection[str], common: str | None) -> bool:
     """Whether fetching is worth it. A yes proves nothing: the commits may be on no branch there."""
-    if not (commits := unsent(repository, tips, had).commits):
-        return False
-    offers = (f"--negotiation-tip={tip}" for tip in tips)
-    common = _ask(repository, "fetch", "--negotiate-only", *offers, "--", url)
     return common is None or not set(commits).isdisjoint(common.split())
 
 
 def _fetch(repository: Repository, url: str, refs: Iterable[str]) -> bool:
-    return _ask(repository, *_FETCH.split(), "--", url, stdin="\n".join(refs)) is not None
+    with _asking(repository, *_FETCH.split(), "--", url, stdin="\n".join(refs)) as answer:
+        return answer() is not None
 
 
-def _ask(repository: Repository, *arguments: str, stdin: str = "") -> str | None:
-    """What git prints, or None if the remote refuses or is slow."""
-    with subprocess.Popen(
+@contextmanager
+def _asking(
+    repository: Repository, *arguments: str, stdin: str = ""
+) -> Iterator[Callable[[], str | None]]:
+    """Starts git. The function waits for what it prints; None if the remote refuses or is slow."""
+    process = subprocess.Popen(
         ["git", "-c", f"core.hooksPath={os.devnull}", *arguments],
         cwd=repository.root,
         env={**os.environ, **repository.variables, **_NO_PROMPTS},
@@ -123,13 +130,19 @@ def _ask(repository: Repository, *arguments: str, stdin: str = "") -> str | None
         stderr=subprocess.DEVNULL,
         # Off the terminal, so that ssh can't ask for a passphrase, and can be ended with git.
         start_new_session=True,
-    ) as process:
+    )
+
+    def answer() -> str | None:
         try:
             output = process.communicate(os.fsencode(stdin), TIMEOUT)[0]
         except subprocess.TimeoutExpired:
             return None
+        return None if process.returncode else os.fsdecode(output)
+
+    with process:
+        try:
+            yield answer
         finally:
             if process.poll() is None and hasattr(os, "killpg"):
                 os.killpg(process.pid, signal.SIGTERM)
             process.terminate()
-    return None if process.returncode else os.fsdecode(output)
