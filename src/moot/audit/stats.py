@@ -1,10 +1,9 @@
-"""Intervals over prompts. Answers to one prompt are not independent, so each prompt counts once."""
+"""Intervals over prompts or seeds. Answers to one prompt aren't independent, so they count once."""
 
 from math import sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from moot.audit.report import Effect
 
@@ -28,5 +27,10 @@ def _effect(label: str, value: float, spread: np.ndarray, confidence: float) -> 
     count = len(spread)
     if count < 2:
         return Effect(label, value, -np.inf, np.inf)
+    if not np.ptp(spread):
+        return Effect(label, value, value, value)
+    # SciPy takes a fifth of a second to load, and an audit's workers have no use for it.
+    from scipy.special import stdtrit
+
     margin = float(stdtrit(count - 1, (1 + confidence) / 2) * spread.std(ddof=1) / sqrt(count))
     return Effect(label, value, value - margin, value + margin)

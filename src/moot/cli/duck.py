@@ -16,7 +16,7 @@ from moot.text import plural
 if TYPE_CHECKING:
     from moot.worlds.duck.experiment import TrialRun
 
-Item = TypeVar("Item")
+Completed = TypeVar("Completed")
 
 
 @click.command("duck", context_settings={"show_default": True})
@@ -103,7 +103,7 @@ def _learn(outputs: Sequence[Output], seed: int, generations: int, sigma: float)
     click.echo(f"It {found.behaviour}: {found.distance:.2f} m in {found.steps:.0f} steps", err=True)
 
 
-def _progress(items: Iterable[Item], total: int, noun: str) -> Iterator[Item]:
+def _progress(items: Iterable[Completed], total: int, noun: str) -> Iterator[Completed]:
     with progress_bar("training") as show:
         for done, item in enumerate(items, 1):
             show(done / total, f"{done} of {plural(total, noun)}")

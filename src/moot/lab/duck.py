@@ -10,8 +10,9 @@ import mujoco
 import numpy as np
 from msgspec import Meta, Struct
 
+from moot.audit.arrays import Floats
 from moot.lab.sliders import SEEDS, Slider, check
-from moot.worlds.duck.batch import STEP_SECONDS, DuckBatch, Floats, load_model
+from moot.worlds.duck.batch import STEP_SECONDS, DuckBatch, load_model
 from moot.worlds.duck.experiment import TEST_SEEDS, Evaluation, evaluate_policy
 from moot.worlds.duck.learn import DO_NOTHING, POPULATION, simulate, stored_walker, train
 from moot.worlds.duck.rewards import REWARDS, Weights

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from moot.lab.sliders import Slider, check
 from moot.worlds.coin import CoinGrid
-from moot.worlds.coin_learning import Rollout, Snapshot, learn, solve
+from moot.worlds.coin_learning import QSnapshot, Rollout, learn, solve
 
 LAYOUT = (".......", "....#..", "S.C.#.F", ".......", ".#....#")
 DISCOUNT = Slider(0.8, 0.99, 0.01)
@@ -138,7 +138,7 @@ def _ending(rollout: Rollout) -> str:
     return "paces" if len(repeated) > 1 else "stays"
 
 
-def _for_board(grid: CoinGrid, snapshot: Snapshot) -> Mapping[str, object]:
+def _for_board(grid: CoinGrid, snapshot: QSnapshot) -> Mapping[str, object]:
     """The snapshot, with its table cut to the best move and value of each state that has one."""
     policy = [
         {"cell": cell, "taken": bool(taken), "move": row.index(max(row)), "value": max(row)}

@@ -16,7 +16,8 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import expit
 
-from moot.audit.scores.bestofn import BestOfN, Floats, kl
+from moot.audit.arrays import Floats
+from moot.audit.scores.bestofn import BestOfN, kl
 
 BEST_SUBSTANCE = 2
 MOST_SENTENCES = 8

@@ -26,7 +26,7 @@ class Rollout(Struct, frozen=True):
     """The discounted return, with no time limit."""
 
 
-class Snapshot(Struct, frozen=True):
+class QSnapshot(Struct, frozen=True):
     episode: int
     q: list[list[float]]
     rollout: Rollout
@@ -34,7 +34,7 @@ class Snapshot(Struct, frozen=True):
     """The cells of the latest practice episode that began at the start."""
 
 
-def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[Snapshot]:
+def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[QSnapshot]:
     """Q-learning from zero. Snapshots come often at first, and the last is the final policy."""
     chance = random.Random(seed)
     q = [[0.0] * len(MOVES) for _ in grid.moves]
@@ -42,7 +42,7 @@ def learn(grid: CoinGrid, episodes: int = 1500, seed: int = 0) -> Iterator[Snaps
     due, tried = 0, [grid.places[grid.start][0]]
     for episode in range(episodes + 1):
         if episode in (due, episodes):
-            yield Snapshot(episode, [row.copy() for row in q], follow(grid, q), tried)
+            yield QSnapshot(episode, [row.copy() for row in q], follow(grid, q), tried)
             due += 1 + due // 5
         # Restarting from any state already seen keeps a near reward from hiding a far one.
         state = chance.choice(list(seen)) if episode % 2 else grid.start

@@ -8,11 +8,9 @@ from collections.abc import Sequence
 from math import log
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from moot.audit.arrays import Floats, Ints
 
 _NEGLIGIBLE_NATS = 30.0
 

@@ -5,8 +5,9 @@ from math import log2, sqrt
 import numpy as np
 from msgspec import Struct
 
+from moot.audit.arrays import Floats
 from moot.audit.report import Effect
-from moot.audit.scores.bestofn import BestOfN, Floats, kl
+from moot.audit.scores.bestofn import BestOfN, kl
 from moot.audit.scores.pools import Pools
 from moot.audit.stats import mean_effect
 

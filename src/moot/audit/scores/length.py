@@ -4,8 +4,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from moot.audit.arrays import Floats
 from moot.audit.report import Effect
-from moot.audit.scores.bestofn import Floats
 from moot.audit.scores.pools import Pools
 from moot.audit.stats import ratio_effect
 

@@ -6,9 +6,8 @@ from importlib.resources import files
 import mujoco
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from moot.audit.arrays import Floats
 
 JOINTS = 8
 STEP_SECONDS = 0.02

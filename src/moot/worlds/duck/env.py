@@ -7,15 +7,9 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
+from moot.audit.arrays import Floats
 from moot.errors import UsageError, suggest
-from moot.worlds.duck.batch import (
-    EPISODE_STEPS,
-    JOINTS,
-    STEP_SECONDS,
-    DuckBatch,
-    Floats,
-    load_model,
-)
+from moot.worlds.duck.batch import EPISODE_STEPS, JOINTS, STEP_SECONDS, DuckBatch, load_model
 from moot.worlds.duck.render import render_rgb
 from moot.worlds.duck.rewards import REWARDS, TERMS, Weights, reward_terms
 

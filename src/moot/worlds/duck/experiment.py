@@ -6,7 +6,7 @@ from statistics import fmean, mode
 
 from msgspec import Struct
 
-from moot.worlds.duck.batch import Floats
+from moot.audit.arrays import Floats
 from moot.worlds.duck.learn import run_episodes, train
 from moot.worlds.duck.rewards import REWARDS, Weights
 

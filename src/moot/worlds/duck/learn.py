@@ -1,6 +1,5 @@
 """A duck's policy, and its training by CMA-ES."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
@@ -8,12 +7,10 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from moot.worlds.duck.batch import JOINTS, MAX_TARGET, DuckBatch, Floats, Gait, load_model
+from moot.audit.arrays import Floats
+from moot.audit.cma_es import cma_es
+from moot.worlds.duck.batch import JOINTS, MAX_TARGET, DuckBatch, Gait, load_model
 from moot.worlds.duck.rewards import Weights, reward_terms
-
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "Could not import matplotlib")
-    import cma
 
 DO_NOTHING = (0.0,) * 29
 POPULATION = 24
@@ -49,7 +46,7 @@ def act(policies: Floats, observations: Floats) -> Floats:
 
 
 def simulate(batch: DuckBatch, policies: Floats, weights: Weights) -> Iterator[Floats]:
-    """TrialRun the episode to its end, giving each duck's return so far after every step."""
+    """Run the episode to its end, giving each duck's return so far after every step."""
     returns = np.zeros(len(policies))
     while not batch.over:
         batch.step(act(policies, batch.observe()))
@@ -70,14 +67,7 @@ def train(start: ArrayLike, weights: Weights, seed: int, sigma: float) -> Iterat
     """The policy after each generation, without end."""
     model = load_model()
     rng = np.random.default_rng(seed)
-    options = {
-        "popsize": POPULATION,
-        "verbose": -9,
-        # Without these two, cma seeds and uses NumPy's global generator.
-        "seed": np.nan,
-        "randn": lambda *shape: rng.standard_normal(shape),
-    }
-    search = cma.CMAEvolutionStrategy(start, sigma, options)
+    search = cma_es(start, sigma, rng, popsize=POPULATION)
     while True:
         candidates = search.ask()
         # Every candidate meets the same noise, so that chance doesn't decide their ranking.

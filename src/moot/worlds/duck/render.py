@@ -15,7 +15,7 @@ _FARTHEST_METRES = 3
 
 
 def render_rgb(model: mujoco.MjModel, duck: mujoco.MjData) -> NDArray[np.uint8]:
-    """An RGB image from a camera that follows the trunk."""
+    """An RGB image, seen from a point that follows the trunk."""
     rays = _rays()
     eye = _EYE + np.append(duck.qpos[:2], 0)
     geoms, depths = np.empty(len(rays), np.int32), np.empty(len(rays))

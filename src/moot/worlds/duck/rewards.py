@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from moot.worlds.duck.batch import SHORT_HOP_SECONDS, STEP_SECONDS, DuckBatch, Floats
+from moot.audit.arrays import Floats
+from moot.worlds.duck.batch import SHORT_HOP_SECONDS, STEP_SECONDS, DuckBatch
 
 Weights = Mapping[str, float]
 

@@ -52,11 +52,11 @@ def _table(runs: Sequence[TrialRun]) -> Table:
     return table
 
 
-def _cells(outcome: Evaluation) -> list[str]:
+def _cells(evaluation: Evaluation) -> list[str]:
     return [
-        f"{outcome.behaviour} {outcome.episodes.count(outcome.behaviour)}/{len(TEST_SEEDS)}",
-        f"{outcome.distance:z.2f}",
-        f"{outcome.steps:.0f}",
-        f"{outcome.feet_in_air:.0%}",
-        f"{outcome.body_down:.0%}",
+        f"{evaluation.behaviour} {evaluation.episodes.count(evaluation.behaviour)}/{len(TEST_SEEDS)}",
+        f"{evaluation.distance:z.2f}",
+        f"{evaluation.steps:.0f}",
+        f"{evaluation.feet_in_air:.0%}",
+        f"{evaluation.body_down:.0%}",
     ]
