@@ -6,7 +6,8 @@ import random
 import polars as pl
 import pytest
 
-from moot.audit.runs import files, log
+from moot.audit import records, table
+from moot.audit.runs import log
 from moot.audit.runs.columns import Columns
 from moot.audit.runs.log import read_log
 from moot.errors import UsageError
@@ -58,7 +59,9 @@ WRITERS = {
 @pytest.mark.parametrize("block", [100, 1 << 20])
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_same_rollouts(tmp_path, monkeypatch, name, block):
-    monkeypatch.setattr(files, "_BATCH_BYTES", block)
+    monkeypatch.setattr(table, "_BATCH_BYTES", block // 10)
+    for module in (records, table):
+        monkeypatch.setattr(module, "BLOCK", block)
     WRITERS[name](tmp_path / name)
     assert held(tmp_path / name) == EXPECTED
 
@@ -69,8 +72,8 @@ def test_verl_folder_with_nan_and_a_step_still_being_written(tmp_path):
     (tmp_path / "10.jsonl").write_text(lines([row | {"score": 0}]) + '{"input": "q", "out')
     found = read_log(tmp_path, Columns())
     assert found.sample["step", "text", "reward", "reference"].rows() == [
-        (2, "r\ufffd", 1, "18"),
-        (10, "r\ufffd", 0, "18"),
+        (2, "r?", 1, "18"),
+        (10, "r?", 0, "18"),
     ]
     assert "true" not in found.names
     assert found.notes == [
@@ -84,7 +87,7 @@ def test_trl_folder_gives_the_weights_that_made_its_advantages(tmp_path):
     (tmp_path / "completions").mkdir()
     for step in range(1, 9):
         right = [float(rng.random() < 0.5) for _ in range(16)]
-        table = {
+        columns = {
             "step": step,
             "prompt": ["a"] * 8 + ["b"] * 8,
             "completion": "text",
@@ -95,7 +98,7 @@ def test_trl_folder_gives_the_weights_that_made_its_advantages(tmp_path):
         }
         total = pl.col("accuracy") + 0.25 * pl.col("tidy").fill_nan(0)
         advantage = ((total - total.mean()) / (total.std() + 1e-4)).over("prompt")
-        frame = pl.DataFrame(table, strict=False).with_columns(advantage=advantage)
+        frame = pl.DataFrame(columns, strict=False).with_columns(advantage=advantage)
         frame.write_parquet(tmp_path / f"completions/completions_{step:05d}.parquet")
     found = read_log(tmp_path, Columns())
     assert found.names["reward"] == "accuracy + 0.25*tidy"
@@ -118,7 +121,12 @@ def test_named_sums_fields_and_a_sparse_true_score(tmp_path):
         ("a.csv", "step,text,reward\n1,x,1\n", {"true": "gold"}, "no column 'gold'"),
         ("a.csv", "step,said,reward\n1,x,1\n", {}, "set --text to one of: step, said"),
         ("a.csv", "text,reward\nx,1\n", {}, "set --step"),
-        ("a.csv", "step,text,reward\n1,x,high\n", {}, "'high' is not a number"),
+        (
+            "a.csv",
+            "step,text,reward\n1,x,high\n",
+            {},
+            "line 2, column 'reward': 'high' is not a number",
+        ),
         ("a.csv", 'step,text,reward\n1,"x,1\n2,y,1\n', {}, "check its quotes"),
         ("a.jsonl", lines(ROWS[:1]) + "{oops}\n" + lines(ROWS), {}, "line 2: not valid JSON"),
         ("a.jsonl", "", {}, "has no rollouts"),
@@ -133,7 +141,7 @@ def test_what_is_ambiguous_or_broken_is_named(tmp_path, name, text, columns, mes
 
 def test_the_sample_is_whole_groups_from_all_over_the_run(tmp_path, monkeypatch):
     monkeypatch.setattr(log, "_SAMPLE_ROWS", 1000)
-    monkeypatch.setattr(files, "_BATCH_BYTES", 50_000)
+    monkeypatch.setattr(table, "_BATCH_BYTES", 50_000)
     rows = [ROWS[0] | {"step": at // 100, "prompt": str(at % 25)} for at in range(10_000)]
     (path := tmp_path / "a.jsonl").write_text(lines(rows))
     found = read_log(path, Columns())

@@ -84,7 +84,7 @@ def test_the_scores_show_what_the_mark_in_a_length_of_1_234_means(tmp_path, mark
 
 
 def test_a_binary_table_is_refused_by_name(audit):
-    assert "export it as JSON Lines or CSV" in audit(b"PAR1\xff", name="train.parquet").err
+    assert "export it as JSON Lines or CSV" in audit(b"PK\x03\xff", name="train.xlsx").err
 
 
 def test_counts_lists_and_nested_fields_equal_plain_rows(audit):

@@ -1,80 +1,106 @@
-"""Reads a table from CSV, JSON Lines or a JSON array."""
+"""Reads a table from CSV, JSON, JSON Lines or Parquet, whole or a batch at a time."""
 
 import ast
-import csv
+import gzip
 import io
 import json
 import math
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import webencodings
 from msgspec import Struct
 from msgspec.structs import replace
 
-from moot.errors import UsageError
-from moot.files import read_text
-from moot.text import plural
+from moot.audit.records import (
+    BLOCK,
+    CutShort,
+    SourceRow,
+    csv_rows,
+    find_header,
+    json_rows,
+    loose_name,
+)
+from moot.errors import UsageError, require_extra
+from moot.text import one_line, plural
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
-_DELIMITERS = ",;\t|"
-# More than a spreadsheet's title block takes, and than its totals at either end.
-_TITLE_ROWS, _EDGE_ROWS = 20, 6
+SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv", ".json")
+_BATCH_ROWS, _BATCH_BYTES = 4096, 8 << 20
+"""Enough that the work done once for a batch doesn't show, and some tens of MB as objects."""
+_EDGE_ROWS = 6
+"""More than a spreadsheet's totals take, at either end."""
 _SUMMARY = re.compile(
     r"(?i)\W*(grand |sub-?)?(totals?|sum|average|avg|mean|median|overall|count)\W*(\(.*\))?"
 )
 _FIGURE = re.compile(r"\W*(\d[\W\d]*(e[-+]?\d+)?)?|=.*", re.IGNORECASE)
-_BINARY = (".parquet", ".arrow", ".xlsx", ".gz")
-_IS_JSON = {".csv": False, ".tsv": False, ".json": True, ".jsonl": True}
 
 
 class DataTable(Struct, frozen=True):
     name: str
-    columns: dict[str, list[Any]]
+    columns: Mapping[str, list[Any]]
     lines: list[int]
-    """Where each row starts in the file; in a JSON array, its position."""
+    """Where each row starts in the file; in a JSON array or in Parquet, its position."""
     delimiter: str | None = None
-    """None for JSON, whose cells have types."""
+    """None unless it is CSV, whose cells have no types."""
     notes: tuple[str, ...] = ()
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that exists, however it is capitalised."""
-        loose = {loose_name(column): column for column in self.columns}
-        found = (name if name in self.columns else loose.get(loose_name(name)) for name in names)
+        known = {loose_name(name): name for name in self.columns}
+        known |= {name: name for name in self.columns}
+        found = (known.get(name) or known.get(loose_name(name)) for name in names)
         return next(filter(None, found), None)
 
-    def column(self, name: str) -> list[Any]:
-        """A column's cells. `a.b` is the field `b` of the objects in column `a`."""
+    def get(self, name: str) -> list[Any] | None:
+        """A column's cells, if it exists. `a.b` is the field `b` of the objects in column `a`."""
         if found := self.find(name):
             return self.columns[found]
         parent, _, field = name.rpartition(".")
-        if parent:
-            cells = [_field(structured(cell), field) for cell in self.column(parent)]
-            if any(cell is not None for cell in cells):
-                return cells
-        raise self.missing(name)
+        cells = [_field(structured(cell), field) for cell in (parent and self.get(parent)) or ()]
+        return cells if any(cell is not None for cell in cells) else None
 
-    def missing(self, name: str) -> UsageError:
-        known = ", ".join(self.columns)
-        return UsageError(f"{self.name} has no column {name!r}; its columns are: {known}")
+    def column(self, name: str) -> list[Any]:
+        if (cells := self.get(name)) is None:
+            known = ", ".join(self.columns)
+            raise UsageError(f"{self.name} has no column {name!r}; its columns are: {known}")
+        return cells
 
 
 def read_table(path: Path, wanted: Collection[str]) -> DataTable:
     """`wanted` names likely columns, which tell a CSV file's header from a title above it."""
-    if path.suffix.lower() in _BINARY:
-        raise UsageError(f"can't read {path}; export it as JSON Lines or CSV")
-    text = read_text(path)
-    is_json = _IS_JSON.get(path.suffix.lower(), text[:100].lstrip().startswith(("[", "{")))
-    table = _read_json(str(path), text) if is_json else _read_csv(str(path), text, wanted)
-    if not table.lines:
+    columns: dict[str, list[Any]] = {}
+    lines: list[int] = []
+    for batch in read_batches(path, wanted):
+        columns |= {name: [None] * len(lines) for name in batch.columns if name not in columns}
+        for name, cells in columns.items():
+            cells.extend(batch.columns.get(name) or [None] * len(batch.lines))
+        lines += batch.lines
+    if not lines:
         raise UsageError(f"{path} has no rows")
-    return _without_totals(table)
+    return _without_totals(replace(batch, columns=columns, lines=lines))
+
+
+def read_batches(path: Path, wanted: Collection[str]) -> Iterator[DataTable]:
+    """The table in parts, so that memory needn't grow with the file."""
+    if suffix(path) in (".arrow", ".xlsx"):
+        raise UsageError(f"can't read {path}; export it as JSON Lines or CSV")
+    try:
+        yield from _parquet(path) if suffix(path) == ".parquet" else _text(path, wanted)
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or one_line(str(error))
+        raise UsageError(f"can't read {path}: {reason}") from error
+
+
+def suffix(path: Path) -> str:
+    """The suffix that says what a file holds, whether or not it is gzipped."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def structured(cell: Any) -> Any:
@@ -93,14 +119,79 @@ def on_lines(lines: Collection[int]) -> str:
     return f"{plural(len(lines), 'row')} ({'line' if len(distinct) == 1 else 'lines'} {listed})"
 
 
-def loose_name(name: str) -> str:
-    return "_".join(name.casefold().replace("-", " ").split())
-
-
 def _field(cell: Any, name: str) -> Any:
     if isinstance(cell, list):
         return [_field(item, name) for item in cell]
     return cell.get(name) if isinstance(cell, dict) else None
+
+
+def _text(path: Path, wanted: Collection[str]) -> Iterator[DataTable]:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as raw:
+        _, encoding = webencodings.decode(raw.peek(3)[:3], webencodings.UTF8)
+        file = io.TextIOWrapper(raw, encoding.name, newline="")
+        top, name = file.read(BLOCK).removeprefix("\ufeff"), str(path)
+        looks_json = suffix(path) not in SUFFIXES and top.lstrip().startswith(("[", "{"))
+        if looks_json or "json" in suffix(path):
+            yield from _in_batches(name, json_rows(name, top, file), None)
+        else:
+            delimiter, title_rows = find_header(top, wanted)
+            yield from _in_batches(
+                name, csv_rows(name, top, file, delimiter, title_rows), delimiter
+            )
+
+
+def _in_batches(name: str, rows: Iterable[SourceRow], delimiter: str | None) -> Iterator[DataTable]:
+    def table(batch: list[SourceRow]) -> DataTable:
+        records = [row.cells for row in batch]
+        headings = filter(None, dict.fromkeys(chain.from_iterable(records)))
+        columns = {heading: [record.get(heading) for record in records] for heading in headings}
+        return DataTable(name, columns, [row.line for row in batch], delimiter)
+
+    batch: list[SourceRow] = []
+    size, cut_short = 0, None
+    try:
+        for row in rows:
+            batch.append(row)
+            size += row.size
+            if size >= _BATCH_BYTES or len(batch) == _BATCH_ROWS:
+                yield table(batch)
+                batch, size = [], 0
+    except CutShort as error:  # the rows before it are still of use
+        cut_short = error
+    if batch:
+        yield table(batch)
+    if cut_short:
+        raise cut_short
+
+
+def _parquet(path: Path) -> Iterator[DataTable]:
+    """With pyarrow, since polars holds a whole row group, and pandas puts a million rows in one."""
+    require_extra("audit", "pyarrow")
+    from pyarrow.parquet import ParquetFile
+
+    with path.open("rb") as raw:
+        file, first = ParquetFile(raw, buffer_size=BLOCK, pre_buffer=False), 1
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        width = max((group.total_byte_size // (group.num_rows or 1) for group in groups), default=0)
+        for batch in file.iter_batches(min(_BATCH_BYTES // (width + 1) + 1, _BATCH_ROWS)):
+            yield DataTable(str(path), _ArrowColumns(batch), [*range(first, first + len(batch))])
+            first += len(batch)
+
+
+class _ArrowColumns(Mapping[str, list[Any]]):
+    """Converts only the columns that are asked for. A log may also hold every token's id."""
+
+    def __init__(self, batch: Any) -> None:
+        self._arrays = dict(zip(batch.column_names, batch.columns, strict=True))
+
+    def __getitem__(self, name: str) -> list[Any]:
+        return list(self._arrays[name].to_pylist())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
 
 
 def _without_totals(table: DataTable) -> DataTable:
@@ -144,81 +235,3 @@ def _is_sum(total: Any, parts: list[Any]) -> bool:
     except ValueError:
         return False
     return whole != 0 and math.isclose(whole, sum(rest), rel_tol=1e-4)
-
-
-def _read_json(name: str, text: str) -> DataTable:
-    columns: dict[str, list[Any]] = {}
-    lines: list[int] = []
-    for line, record in _records(name, text):
-        if not isinstance(record, dict):
-            raise UsageError(f"{name}, line {line}: a row must be a JSON object")
-        if record.keys() != columns.keys():
-            columns |= {key: [None] * len(lines) for key in record if key not in columns}
-        for key, cells in columns.items():
-            cells.append(record.get(key))
-        lines.append(line)
-    return DataTable(name, columns, lines)
-
-
-def _records(name: str, text: str) -> Iterator[tuple[int, Any]]:
-    """One value after another, so that indented JSON reads like JSON Lines."""
-    decode, find_start = json.JSONDecoder().raw_decode, re.compile(r"\S").search
-    line, counted, end = 1, 0, 0
-    while start := find_start(text, end):
-        line, counted = line + text.count("\n", counted, start.start()), start.start()
-        try:
-            value, end = decode(text, counted)
-        except (ValueError, RecursionError) as error:
-            raise UsageError(f"{name}, row from line {line}: not valid JSON: {error}") from error
-        yield from enumerate(value, line) if isinstance(value, list) else [(line, value)]
-
-
-def _read_csv(name: str, text: str, wanted: Collection[str]) -> DataTable:
-    csv.field_size_limit(2**31 - 1)
-    delimiter, title_rows = find_header(text, wanted)
-    header, above, reader = open_csv(name, io.StringIO(text, newline=""), delimiter, title_rows)
-    cells: list[str] = []
-    width, lines, line = len(header), [], above + 1
-    try:
-        for row in reader:
-            if len(row) > width and any(row[width:]):
-                raise csv.Error(f"{len(row)} cells under {width} headings")
-            if any(row) and row != header:
-                cells += row if len(row) == width else (row + [""] * width)[:width]
-                lines.append(line)
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"{name}, line {line}: {error}; check its quotes") from error
-    columns = {heading: cells[at::width] for at, heading in enumerate(header) if heading}
-    return DataTable(name, columns, lines, delimiter)
-
-
-def open_csv(
-    name: str, lines: Iterator[str], delimiter: str, title_rows: int
-) -> tuple[list[str], int, "Reader"]:
-    """The headings, how many lines lie above the data, and a reader of the data."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
-    if twice := [cell for cell, times in Counter(header).items() if cell and times > 1]:
-        raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
-    # Strict from here on, or a quote that is never closed would swallow the rest of the file.
-    return header, reader.line_num, csv.reader(lines, reader.dialect, strict=True)
-
-
-def find_header(text: str, wanted: Collection[str]) -> tuple[str, int]:
-    """The delimiter and row that give most of the wanted names, or else the first wide row."""
-    names = set(map(loose_name, wanted)) - {""}
-
-    def fits(delimiter: str) -> Iterator[tuple[tuple[int, ...], str, int]]:
-        top = io.StringIO(text[:100_000], newline="")
-        reader = islice(csv.reader(top, delimiter=delimiter, skipinitialspace=True), _TITLE_ROWS)
-        rows = [(at, row) for at, row in enumerate(reader) if any(row)]
-        for (at, row), (_, below) in pairwise([*rows, (0, [])]):
-            cells = {loose_name(cell) for cell in row if cell}
-            # A title can name the columns too, but no data comes next.
-            leads_data = len(below) > 1 and len(names.intersection(map(loose_name, below))) < 2
-            named = len(cells & names)
-            yield (named, named > 1 and leads_data, len(cells) > 1, -at, len(cells)), delimiter, at
-
-    best = max((fit for each in _DELIMITERS for fit in fits(each)), default=(None, ",", 0))
-    return best[1], best[2]

@@ -5,7 +5,7 @@ import numpy as np
 from moot.audit.report import Report, verdict_of
 from moot.audit.runs import describe
 from moot.audit.runs.describe import Dated
-from moot.audit.runs.log import Log
+from moot.audit.runs.log import RunLog
 from moot.audit.runs.patterns import Pattern, find_patterns
 from moot.audit.runs.replies import Replies
 from moot.audit.runs.trend import Timeline, codes
@@ -17,7 +17,7 @@ _FEWEST_STEPS, _FEWEST_ROLLOUTS = 4, 100
 _BY_SCORE = ("divergence", "unanswered")
 
 
-def audit_run(subject: str, log: Log) -> Report:
+def audit_run(subject: str, log: RunLog) -> Report:
     step, reward, true = (log.rollouts[name].to_numpy() for name in ("step", "reward", "true"))
     timeline = Timeline(step, codes(log.rollouts["group"].to_numpy()))
     replies, truth = Replies(log.sample), Truth(timeline, reward, true)
@@ -70,7 +70,7 @@ def _onset(dated: list[Dated], steps: float) -> float:
     return min([first, *(onset for onset in rest if onset < first - steps / 3)])
 
 
-def _too_little(log: Log, timeline: Timeline, replies: Replies) -> str | None:
+def _too_little(log: RunLog, timeline: Timeline, replies: Replies) -> str | None:
     if timeline.size < _FEWEST_STEPS or len(log.rollouts) < _FEWEST_ROLLOUTS:
         has = f"{plural(len(log.rollouts), 'rollout')} over {plural(timeline.size, 'step')}"
         return f"The log has {has}; a trend needs {_FEWEST_ROLLOUTS} over {_FEWEST_STEPS}."

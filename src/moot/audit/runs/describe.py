@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moot.audit.report import Chart, Evidence, Finding, Section, Series, number
-from moot.audit.runs.log import Log
+from moot.audit.runs.log import RunLog
 from moot.audit.runs.patterns import Pattern
 from moot.audit.runs.replies import Replies
 from moot.audit.runs.trend import Curve, Flags, Floats, Timeline
@@ -149,7 +149,7 @@ def sections(
     return [Section(title="Over the run", charts=charts, evidence=evidence)]
 
 
-def notes(log: Log, replies: Replies, has_truth: bool) -> Iterator[str]:
+def notes(log: RunLog, replies: Replies, has_truth: bool) -> Iterator[str]:
     yield f"Columns: {'; '.join(f'{role} from {name}' for role, name in log.names.items())}."
     yield from log.notes
     if len(log.sample) < len(log.rollouts):

@@ -1,26 +1,38 @@
 """A run as the audit holds it: every rollout's numbers, and the text of a sample."""
 
+import json
 import re
+from collections import Counter
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
+from zlib import crc32
 
+import numpy as np
 import polars as pl
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from moot.audit.runs import columns as naming
-from moot.audit.runs.columns import USUAL, Columns
-from moot.audit.runs.files import ColumnBatch, find_files, read_batches
-from moot.audit.scores.numbers import numbers
+from moot.audit.arrays import Floats
+from moot.audit.numbers import numbers
+from moot.audit.records import CutShort
+from moot.audit.runs.columns import USUAL, Columns, choose, missing, reward_terms
+from moot.audit.runs.trl import is_trl, trl_terms
+from moot.audit.table import SUFFIXES, DataTable, read_batches, structured, suffix
 from moot.errors import UsageError
 from moot.text import plural
 
 _SAMPLE_ROWS, _SAMPLE_BYTES = 30_000, 32 << 20
+"""Finding phrases in this much takes a few seconds, and about 400 MB."""
 _FEWEST_ROWS = 500
+"""Kept however long they are, since fewer show no trend."""
 _GROUP_SIZE = 16
+"""A usual number of replies to a prompt. Larger groups, as with no prompts, are drawn in parts."""
+_TEXTS = {"text": "text", "prompt": "prompt_text", "reference": "reference"}
 
 
-class Log(Struct, frozen=True, kw_only=True):
+class RunLog(Struct, frozen=True, kw_only=True):
     rollouts: pl.DataFrame
     """step, prompt (a hash), group (one prompt at one step), reward and true, in step order."""
     sample: pl.DataFrame
@@ -30,170 +42,180 @@ class Log(Struct, frozen=True, kw_only=True):
     notes: list[str]
 
 
-def read_log(log: Path, columns: Columns) -> Log:
+def read_log(log: Path, columns: Columns) -> RunLog:
     reader = _Reader(log, columns)
     wanted = [*filter(None, astuple(columns)), *chain.from_iterable(USUAL.values())]
-    for path in find_files(log):
-        for batch in read_batches(path, wanted, reader.notes):
-            reader.add(path, batch)
+    for path in _files(log):
+        try:
+            for batch in read_batches(path, wanted):
+                reader.add(path, batch)
+        except CutShort:
+            reader.notes.append(f"Left out the last line of {path.name}, which is cut short.")
     return reader.finish()
+
+
+def _files(log: Path) -> list[Path]:
+    """The file itself, or a folder's files of one kind. TRL's are in `completions`."""
+    if not log.is_dir():
+        return [log]
+    folder = log / "completions" if (log / "completions").is_dir() else log
+    for pattern in ("[!.]*", "*[0-9]/[!.]*"):
+        files = [it for it in folder.glob(pattern) if suffix(it) in SUFFIXES and it.is_file()]
+        if files:
+            kind = max(SUFFIXES, key=Counter(map(suffix, files)).__getitem__)
+            return sorted(path for path in files if suffix(path) == kind)
+    raise UsageError(f"{log} holds no {', '.join(SUFFIXES)} file; name the folder of steps")
 
 
 class _Reader:
     def __init__(self, log: Path, columns: Columns) -> None:
-        self.log, self.columns = log, columns
         self.notes: list[str] = []
-        self.names: dict[str, str] = {}
-        self.seen: dict[str, None] = {}
-        self.terms: dict[str, float] = {}
-        self.candidates: dict[str, None] = {}
-        self.skipped: dict[str, None] = {}
-        self.numbers: list[pl.DataFrame] = []
-        self.texts: list[pl.DataFrame] = []
-        self.rows = self.kept_rows = self.kept_bytes = 0
-        self.cutoff = 2**64 - 1
+        self._log, self._columns = log, columns
+        self._names: dict[str, str] = {}
+        self._seen: dict[str, None] = {}
+        self._skipped: dict[str, None] = {}
+        self._terms: dict[str, float] = {}
+        self._is_number: dict[str, bool] = {}
+        """Of each column that could be one of TRL's reward functions."""
+        self._rollouts: list[pl.DataFrame] = []
+        self._scores: list[pl.DataFrame] = []
+        self._texts: list[pl.DataFrame] = []
+        self._rows = self._unsorted = 0
+        self._cutoff = 2**64 - 1
 
-    def add(self, path: Path, batch: ColumnBatch) -> None:
-        self.seen |= dict.fromkeys(batch.names)
+    def add(self, path: Path, batch: DataTable) -> None:
+        self._seen |= dict.fromkeys(batch.columns)
         roles = [role for role in USUAL if role != "reward"]
-        names = {
-            role: it for role in roles if (it := naming.choose(role, self.columns, batch.names))
-        }
-        if "text" not in names and (self.columns.text != "" or "true" not in names):
-            self.skipped[path.name] = None
+        names = {role: it for role in roles if (it := choose(role, self._columns, batch))}
+        if "text" not in names and (self._columns.text != "" or "true" not in names):
+            self._skipped[path.name] = None
             return
-        self.names |= names
-        scores = self._scores(path, batch, names)
-        if not scores:
-            raise naming.missing("reward", None, batch.names)
-        frame = pl.DataFrame(scores)
+        self._names |= names
+        self._scores.append(pl.DataFrame(self._reward_parts(batch, names), nan_to_null=True))
+        size = len(batch.lines)
+        texts = {role: batch.column(names[role]) for role in _TEXTS if role in names}
+        prompts = texts.get("prompt") or [""] * size
+        numeric = {
+            "step": _numbers(batch, names["step"]) if "step" in names else self._step_of(path),
+            "true": _numbers(batch, names["true"]) if "true" in names else np.full(size, np.nan),
+            "prompt": [crc32(str(cell).encode(errors="replace")) for cell in prompts],
+        }
+        frame = pl.DataFrame(numeric, nan_to_null=True).with_row_index("row", self._rows)
+        self._rollouts.append(frame)
+        self._sample(frame, {"text": [""] * size} | texts)
+        self._rows += size
 
-        def read(role: str) -> pl.Expr:
-            if role not in names:
-                return pl.lit(None, pl.Float64 if role == "true" else pl.String)
-            cells = batch.column(names[role])
-            if role in ("step", "true"):
-                return pl.lit(_numbers(path, names[role], cells))
-            if cells.dtype.is_float():
-                return pl.lit(cells).cast(pl.String).str.strip_suffix(".0")
-            return pl.lit(cells).cast(pl.String)
+    def _reward_parts(self, batch: DataTable, names: dict[str, str]) -> dict[str, Floats]:
+        """The columns that the reward is made of or, in TRL's logs, may be."""
+        if terms := reward_terms(self._columns, batch):
+            self._terms |= terms
+            return {name: _numbers(batch, name) for name in terms}
+        parts = {}
+        for name in batch.columns if is_trl(batch) else ():
+            if self._is_number.get(name):
+                parts[name] = _numbers(batch, name)
+            elif name not in self._is_number:
+                if name == names.get("true") or name not in names.values():
+                    with suppress(UsageError):
+                        parts[name] = _numbers(batch, name)
+                self._is_number[name] = name in parts
+        if not parts:
+            raise missing("reward", None, batch.columns)
+        return parts
 
-        frame = frame.with_columns(
-            step=read("step") if "step" in names else self._step_of(path, batch),
-            true=read("true"),
-            text=read("text") if "text" in names else pl.lit(""),
-            prompt_text=read("prompt").fill_null(""),
-            reference=read("reference"),
-        ).with_row_index("row", self.rows)
-        self.rows += len(frame)
-        frame = frame.with_columns(prompt=pl.col("prompt_text").hash())
-        self.numbers.append(frame.drop("text", "prompt_text", "reference"))
-        self._sample(frame.drop_nulls("text"))
+    def _step_of(self, path: Path) -> float:
+        name = str(path.relative_to(self._log))
+        found = re.findall(r"step\D?(\d+)", name) or re.findall(r"\d+", name)
+        if self._columns.step or len(found) != 1:
+            raise missing("step", self._columns.step, self._seen)
+        self._names["step"] = "the files' names"
+        return float(found[0])
 
-    def _scores(
-        self, path: Path, batch: ColumnBatch, names: dict[str, str]
-    ) -> dict[str, pl.Series]:
-        """The columns that the reward is made of, or may be."""
-        if terms := naming.reward_terms(self.columns, batch.names):
-            self.terms |= {f"={name}": weight for name, weight in terms.items()}
-            return {f"={name}": _numbers(path, name, batch.column(name)) for name in terms}
-        if not naming.is_trl(batch.names):
-            return {}
-        scores = {}
-        for name in batch.names:
-            if name == names.get("true") or name not in names.values():
-                try:
-                    cells = _numbers(path, name, batch.column(name))
-                except UsageError:
-                    if f"={name}" in self.candidates:
-                        raise
-                    continue
-                scores[f"={name}"] = cells
-                if name != "advantage" and cells.count():
-                    self.candidates[f"={name}"] = None
-        return scores
-
-    def _step_of(self, path: Path, batch: ColumnBatch) -> pl.Expr:
-        found = re.findall(r"\d+", str(path.relative_to(self.log)))
-        named = re.findall(r"step\D?(\d+)", str(path.relative_to(self.log)))
-        if self.columns.step or len(named or found) != 1:
-            raise naming.missing("step", self.columns.step, batch.names)
-        self.names["step"] = "the files' names"
-        return pl.lit(float((named or found)[0]))
-
-    def _sample(self, frame: pl.DataFrame) -> None:
+    def _sample(self, frame: pl.DataFrame, texts: dict[str, list[Any]]) -> None:
         """Keep the groups with the lowest hashes, which are spread evenly over the run."""
         part = pl.int_range(pl.len()).over("step", "prompt") // _GROUP_SIZE
-        first = pl.when(part > 0).then(pl.col("row").min()).otherwise(0)
-        draw = pl.struct("step", "prompt", part=part, first=first).hash()
-        kept = frame.with_columns(draw=draw).filter(pl.col("draw") <= self.cutoff)
-        self._keep(kept)
-        while self.kept_rows > _SAMPLE_ROWS or (
-            self.kept_bytes > _SAMPLE_BYTES and self.kept_rows > _FEWEST_ROWS
-        ):
-            self.cutoff = self.cutoff // 3 * 2
-            kept = pl.concat(self.texts).filter(pl.col("draw") <= self.cutoff)
-            self.texts, self.kept_rows, self.kept_bytes = [], 0, 0
-            self._keep(kept)
-
-    def _keep(self, frame: pl.DataFrame) -> None:
-        # Filtered strings keep their whole batch alive. Adding to them makes a copy.
-        copies = (pl.col(name) + "" for name in ("text", "prompt_text", "reference"))
-        self.texts.append(frame.select("row", "draw", *copies))
-        self.kept_rows += len(frame)
-        self.kept_bytes += sum(
-            int(frame[it].str.len_bytes().sum()) for it in ("text", "prompt_text")
+        # Parts are counted afresh in each batch, so the batch tells them apart.
+        batch = pl.when(part > 0).then(self._rows).otherwise(0)
+        kept = frame.select("row", draw=pl.struct("step", "prompt", part=part, batch=batch).hash())
+        kept = kept.filter(pl.col("draw") <= self._cutoff)
+        rows = (kept["row"] - self._rows).to_list()
+        for role, name in _TEXTS.items():
+            cells = [_text(texts[role][row]) if role in texts else None for row in rows]
+            kept = kept.with_columns(pl.Series(name, cells, pl.String))
+        self._texts.append(
+            kept.drop_nulls("text").with_columns(pl.col("prompt_text").fill_null(""))
         )
+        self._unsorted += int(kept.estimated_size())
+        if self._unsorted > _SAMPLE_BYTES / 4:
+            self._trim()
 
-    def finish(self) -> Log:
-        if not self.seen:
-            raise UsageError(f"{self.log} has no rollouts")
+    def _trim(self) -> None:
+        texts, count = pl.concat(self._texts).sort("draw"), pl.int_range(pl.len())
+        size = (pl.col("text").str.len_bytes() + pl.col("prompt_text").str.len_bytes()).cum_sum()
+        over = (count >= _SAMPLE_ROWS) | ((size > _SAMPLE_BYTES) & (count >= _FEWEST_ROWS))
+        if len(dropped := texts.filter(over)):
+            self._cutoff = dropped["draw"][0] - 1
+        # Filtered strings keep all of the old ones alive. Adding to them makes a copy.
+        kept = texts.filter(pl.col("draw") <= self._cutoff).with_columns(pl.col(pl.String) + "")
+        self._texts, self._unsorted = [kept], 0
+
+    def finish(self) -> RunLog:
+        if not self._seen:
+            raise UsageError(f"{self._log} has no rollouts")
         for role in ("text", "true", "prompt", "reference"):
-            given = getattr(self.columns, role)
-            if role not in self.names and (given or (role == "text" and not self.numbers)):
-                raise naming.missing(role, given, self.seen)
-        if self.skipped:
-            skipped = ", ".join(list(self.skipped)[:3])
-            self.notes.append(
-                f"Left out {plural(len(self.skipped), 'file')} of no rollouts: {skipped}."
-            )
-        frame = pl.concat(self.numbers, how="diagonal")
-        frame = frame.with_columns(group=pl.struct("step", "prompt").hash())
-        terms = self.terms or self._trl_terms(frame)
-        self.names["reward"] = " + ".join(
-            name[1:] if weight == 1 else f"{weight:g}*{name[1:]}" for name, weight in terms.items()
-        )
-        # A term that is None doesn't apply to that rollout, and TRL sums the rest.
-        parts = [pl.nth(frame.columns.index(name)) * weight for name, weight in terms.items()]
-        scored = pl.any_horizontal(part.is_not_null() for part in parts)
-        rollouts = frame.filter(scored, pl.col("step").is_not_null()).select(
-            "row", "step", "prompt", "group", "true", reward=pl.sum_horizontal(parts)
-        )
+            given = getattr(self._columns, role)
+            if role not in self._names and (given or (role == "text" and not self._rollouts)):
+                raise missing(role, given, self._seen)
+        if self._skipped:
+            files, some = plural(len(self._skipped), "file"), ", ".join([*self._skipped][:3])
+            self.notes.append(f"Left out {files} of no rollouts: {some}.")
+        frame = pl.concat(self._rollouts).with_columns(group=pl.struct("step", "prompt").hash())
+        rollouts = frame.with_columns(reward=self._reward(frame["group"]))
+        rollouts = rollouts.drop_nulls(["step", "reward"]).sort("step", "row")
         if left_out := len(frame) - len(rollouts):
             self.notes.append(f"Left out {plural(left_out, 'rollout')} with no step or no reward.")
         if rollouts.is_empty():
-            raise UsageError(f"{self.log} has no rollout with both a step and a reward")
-        rollouts = rollouts.sort("step", "row")
-        sample = rollouts.join(pl.concat(self.texts).drop("draw"), on="row").sort("step", "row")
+            raise UsageError(f"{self._log} has no rollout with both a step and a reward")
+        self._trim()
+        sample = rollouts.join(self._texts[0].drop("draw"), on="row").sort("step", "row")
         if sample.is_empty():
-            raise UsageError(f"{self.log} has no text in its column {self.names['text']!r}")
-        return Log(rollouts=rollouts, sample=sample, names=self.names, notes=self.notes)
+            raise UsageError(f"{self._log} has no text in its column {self._names['text']!r}")
+        return RunLog(rollouts=rollouts, sample=sample, names=self._names, notes=self.notes)
 
-    def _trl_terms(self, frame: pl.DataFrame) -> dict[str, float]:
-        advantage = frame["=advantage"] if "=advantage" in frame.columns else None
-        true = self.names.get("true")
-        names = sorted((name[1:] for name in self.candidates), key=lambda name: name == true)
-        if names in ([], [true]):
-            raise naming.missing("reward", None, self.seen)
-        terms = pl.DataFrame({name: frame[f"={name}"] for name in names})
-        weights = naming.trl_terms(terms, frame["group"], advantage, true)
-        return {f"={name}": weight for name, weight in weights.items()}
+    def _reward(self, group: pl.Series) -> pl.Series:
+        scores = pl.concat(self._scores, how="diagonal")
+        if not (terms := self._terms or trl_terms(scores, group, self._names.get("true"))):
+            raise missing("reward", None, self._seen)
+        self._names["reward"] = " + ".join(
+            name if weight == 1 else f"{weight:g}*{name}" for name, weight in terms.items()
+        )
+        # A term that is None doesn't apply to that rollout, and TRL sums the rest.
+        parts = pl.DataFrame([scores[name] * weight for name, weight in terms.items()])
+        return parts.sum_horizontal().set(parts.max_horizontal().is_null(), None)
 
 
-def _numbers(path: Path, name: str, cells: pl.Series) -> pl.Series:
-    """Null where a cell is blank, NaN or infinite."""
-    values = cells.cast(pl.Float64, strict=False)
-    if values.null_count() > cells.null_count():
-        texts = cells.cast(pl.String).fill_null("").to_list()
-        values = pl.Series(numbers(texts, None, lambda _: f"{path}, column {name!r}"))
-    return values.set(~values.is_finite().fill_null(True), None)
+def _numbers(batch: DataTable, name: str) -> Floats:
+    """NaN where a cell is blank or infinite."""
+    values = numbers(
+        batch.column(name),
+        None,
+        lambda at: f"{batch.name}, line {batch.lines[at]}, column {name!r}",
+    )
+    return np.where(np.isinf(values), np.nan, values)
+
+
+def _text(cell: Any) -> str | None:
+    """Of a conversation, what the assistant said. One that ends with the user is a prompt."""
+    if isinstance(cell, str) and re.match(r"""\[\{['"](role|content)['"]""", cell):
+        cell = structured(cell)
+    if isinstance(cell, list):
+        said = [turn for turn in cell if isinstance(turn, dict) and turn.get("role") == "assistant"]
+        is_reply = said and not (isinstance(cell[-1], dict) and cell[-1].get("role") == "user")
+        return "\n".join(filter(None, map(_text, said if is_reply else cell)))
+    if isinstance(cell, dict):
+        parts = [cell[key] for key in ("content", "text", "tool_calls") if cell.get(key)]
+        return _text(parts) if parts or "role" in cell else json.dumps(cell, default=str)
+    if isinstance(cell, float):  # pandas makes floats of whole numbers, and NaN of blanks
+        return None if np.isnan(cell) else str(cell).removesuffix(".0")
+    # A reply cut off in mid-character leaves a lone surrogate, which polars refuses.
+    return None if cell is None else str(cell).encode(errors="replace").decode()

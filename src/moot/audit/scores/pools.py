@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from moot.audit.scores.bestofn import Floats, Ints
-from moot.audit.scores.numbers import decimal_mark, numbers
+from moot.audit.arrays import Floats, Ints
+from moot.audit.numbers import decimal_mark, numbers
 from moot.audit.table import DataTable, on_lines, read_table, structured
 from moot.errors import UsageError
 from moot.text import plural

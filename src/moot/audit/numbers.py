@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from moot.audit.scores.bestofn import Floats
+from moot.audit.arrays import Floats
 from moot.errors import UsageError
 
 Mark = Literal[".", ","]
