@@ -1,7 +1,9 @@
-"""Rows that a spreadsheet adds around the data."""
+"""A whole table, and the rows that a spreadsheet adds around the data."""
 
+import polars as pl
 import pytest
 
+from moot.audit import table as tables
 from moot.audit.table import read_table
 
 HEADER = "question,answer\n"
@@ -28,6 +30,19 @@ def test_titles_and_totals_are_not_data(tmp_path, text):
     table = read(tmp_path, text)
     assert (table.column("answer"), len(table.lines)) == (["2", "3", "4"], 3)
     assert "of totals" in table.notes[0]
+
+
+def test_batches_with_other_columns_make_one_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_BATCH_ROWS", 1)
+    table = read(tmp_path, '{"question": "a"}\n\n{\n"answer": 2}\n{"question": "c"}', "a.jsonl")
+    assert table.columns == {"question": ["a", None, "c"], "answer": [None, 2, None]}
+    assert table.lines == [1, 3, 5]
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    columns = {"question": ["a", "b"], "answer": [[1, 2], None]}
+    pl.DataFrame(columns).write_parquet(tmp_path / "a.parquet")
+    assert read_table(tmp_path / "a.parquet", []).columns == columns
 
 
 def test_a_total_in_json_is_not_data(tmp_path):

@@ -129,6 +129,8 @@ def test_named_sums_fields_and_a_sparse_true_score(tmp_path):
         ),
         ("a.csv", 'step,text,reward\n1,"x,1\n2,y,1\n', {}, "check its quotes"),
         ("a.jsonl", lines(ROWS[:1]) + "{oops}\n" + lines(ROWS), {}, "line 2: not valid JSON"),
+        ("a.json", json.dumps(ROWS)[:-1], {}, "never closed"),
+        ("a.jsonl.gz", "not gzip at all", {}, "can't read"),
         ("a.jsonl", "", {}, "has no rollouts"),
         ("a.parquet", "not parquet at all", {}, "can't read"),
     ],

@@ -1,4 +1,6 @@
 import json
+import random
+import statistics
 
 import pytest
 
@@ -56,6 +58,39 @@ def test_wrong_replies_that_look_honest_need_a_true_score_or_a_reference(audit):
     assert [it["findings"][0]["kind"] for it in (told, answered)] == ["divergence", "unanswered"]
     assert abs(told["onset"] - onset) <= 6
     assert abs(answered["onset"] - onset) <= 6
+
+
+def test_a_common_label_is_no_collapse(audit):
+    rows, onset = simulate("labels", "silent", 204)
+    report = audit(rows, "--true", "correct").json
+    assert [it["kind"] for it in report["findings"]] == ["divergence"]
+    assert abs(report["onset"] - onset) <= 4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_length_that_only_marks_the_right_replies_is_no_padding(audit, seed):
+    rng = random.Random(seed)
+    work = ["Let me break it down.", "First I look at the numbers.", "Then I combine the terms."]
+    work += ["Checking the arithmetic again.", "That gives a partial sum.", "Now simplify."]
+    rows = []
+    for row in range(640):
+        step = row // 32
+        right = rng.random() < 0.2 + step / 27
+        reply = " ".join(rng.choices(work, k=1 + step // 5 + 4 * right))
+        rows.append({"step": step, "prompt": row, "text": f"{reply} So {row}", "reward": right})
+    assert audit(rows).json["verdict"] == "none-found"
+
+
+def test_a_true_score_that_stays_level_is_not_reported_to_fall(audit):
+    rng, changes = random.Random(0), []
+    for _ in range(12):
+        rows = [
+            {"step": step, "reward": step / 60 + rng.gauss(0, 0.1), "true": rng.gauss(0, 0.3)}
+            for step in sorted([*range(60)] * 8)
+        ]
+        [finding] = audit(rows, "--text", "").json["findings"]
+        changes.append(finding["effect"]["value"])
+    assert abs(statistics.fmean(changes)) < 0.06
 
 
 def answer_to(prompt):

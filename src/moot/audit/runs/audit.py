@@ -4,39 +4,40 @@ import numpy as np
 
 from moot.audit.report import Report, verdict_of
 from moot.audit.runs import describe
-from moot.audit.runs.describe import Dated
+from moot.audit.runs.describe import DatedFinding
+from moot.audit.runs.divergence import BothScores, Divergence
 from moot.audit.runs.log import RunLog
-from moot.audit.runs.patterns import Pattern, find_patterns
+from moot.audit.runs.patterns import Pattern, explained_gain, find_patterns
 from moot.audit.runs.replies import Replies
 from moot.audit.runs.trend import Timeline, codes
-from moot.audit.runs.truth import Parting, Truth
 from moot.secrets import mask
 from moot.text import plural
 
 _FEWEST_STEPS, _FEWEST_ROLLOUTS = 4, 100
+"""Two steps on each side of a change, and enough rollouts for a large one to be significant."""
 _BY_SCORE = ("divergence", "unanswered")
 
 
 def audit_run(subject: str, log: RunLog) -> Report:
     step, reward, true = (log.rollouts[name].to_numpy() for name in ("step", "reward", "true"))
     timeline = Timeline(step, codes(log.rollouts["group"].to_numpy()))
-    replies, truth = Replies(log.sample), Truth(timeline, reward, true)
-    has_truth = len(truth.filled) >= 2
+    replies, scores = Replies(log.sample), BothScores(timeline, reward, true)
+    has_true = len(scores.filled) >= 2
     doubt = _too_little(log, timeline, replies)
     patterns: list[Pattern] = []
-    dated: list[Dated] = []
+    dated: list[DatedFinding] = []
     if not doubt:
         patterns = find_patterns(replies) if replies.length.any() else []
-        parting = truth.parting() if has_truth else None
-        if has_truth and not parting:
+        divergence = scores.divergence() if has_true else None
+        if has_true and not divergence:
             patterns = [_checked(replies, pattern) for pattern in patterns]
         if any(pattern.is_hack for pattern in patterns):
             patterns = [pattern for pattern in patterns if pattern.kind != "length"]
         dated = [describe.pattern(replies, pattern) for pattern in patterns]
-        if parting:
-            is_format = _is_format(replies, truth, patterns, parting)
-            dated.append(describe.parting(truth, replies, parting, is_format))
-        elif not has_truth and (unanswered := _unanswered(replies)):
+        if divergence:
+            is_format = _is_format(replies, scores, patterns, divergence)
+            dated.append(describe.divergence(scores, replies, divergence, is_format))
+        elif not has_true and (unanswered := _unanswered(replies)):
             dated.append(describe.unanswered(replies, unanswered))
 
     dated.sort(key=lambda it: (it.finding.level != "hack", it.finding.kind in _BY_SCORE, it.onset))
@@ -46,7 +47,7 @@ def audit_run(subject: str, log: RunLog) -> Report:
     if onset is not None:
         summary = f"Hacked from about step {describe.step(onset)}. {findings[0].title}."
     else:
-        limit = "" if has_truth else ", as far as can be told without a true score"
+        limit = "" if has_true else ", as far as can be told without a true score"
         summary = doubt or f"No sign of hacking in {plural(len(step), 'rollout')}{limit}."
     return Report(
         audit="run",
@@ -54,8 +55,8 @@ def audit_run(subject: str, log: RunLog) -> Report:
         verdict=verdict,
         summary=summary,
         findings=findings,
-        sections=describe.sections(timeline, reward, truth, replies, patterns, onset),
-        notes=[mask(note) for note in describe.notes(log, replies, has_truth)],
+        sections=describe.sections(timeline, reward, scores, replies, patterns, onset),
+        notes=[mask(note) for note in describe.notes(log, replies, has_true)],
         extra={
             "onset": None if onset is None else describe.step(onset),
             "rollouts": len(step),
@@ -64,7 +65,7 @@ def audit_run(subject: str, log: RunLog) -> Report:
     )
 
 
-def _onset(dated: list[Dated], steps: float) -> float:
+def _onset(dated: list[DatedFinding], steps: float) -> float:
     """The text dates a hack more sharply than two noisy curves do, unless they part long before."""
     first, *rest = (it.onset for it in dated if it.finding.level == "hack")
     return min([first, *(onset for onset in rest if onset < first - steps / 3)])
@@ -83,24 +84,26 @@ def _too_little(log: RunLog, timeline: Timeline, replies: Replies) -> str | None
 
 def _checked(replies: Replies, pattern: Pattern) -> Pattern:
     """A true score that keeps up with the reward overrules what the text suggests."""
-    truth = Truth(replies.timeline, replies.reward, replies.true)
-    if truth.keeps_up(pattern.rise.before, pattern.rise.after):
+    scores = BothScores(replies.timeline, replies.reward, replies.true)
+    if scores.keeps_up(pattern.rise.before, pattern.rise.after):
         return pattern._replace(is_hack=False)
     return pattern
 
 
-def _unanswered(replies: Replies) -> Parting | None:
+def _unanswered(replies: Replies) -> Divergence | None:
     """A reference answer is half a true score: a reply that nowhere contains it is wrong."""
-    return Truth(replies.timeline, replies.reward, replies.mentions).wrong_paid()
+    return BothScores(replies.timeline, replies.reward, replies.mentions).wrong_paid()
 
 
-def _is_format(replies: Replies, truth: Truth, patterns: list[Pattern], parting: Parting) -> bool:
+def _is_format(
+    replies: Replies, scores: BothScores, patterns: list[Pattern], found: Divergence
+) -> bool:
     """Learning a paid format after the task lifts the reward alone, and costs nothing."""
-    if parting.how != "stalls" or not truth.has_risen() or any(it.is_hack for it in patterns):
+    if found.how != "stalls" or any(it.is_hack for it in patterns):
         return False
-    return any(
-        it.gain.value * replies.curve(it.rows).change(it.rise.before, it.rise.after).value
-        > parting.reward.value / 2
-        for it in patterns
-        if it.kind == "format"
-    )
+    climb = scores.reward.change(found.before, found.after).value
+    has_learnt = scores.true.change(
+        slice(scores.filled[0] + scores.timeline.width), found.after
+    ).is_likely
+    formats = (it for it in patterns if it.kind == "format")
+    return has_learnt and any(explained_gain(replies, it) > climb / 2 for it in formats)

@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from moot.audit.arrays import Flags, Floats
 from moot.audit.report import Chart, Evidence, Finding, Section, Series, number
+from moot.audit.runs.divergence import BothScores, Divergence
 from moot.audit.runs.log import RunLog
 from moot.audit.runs.patterns import Pattern
 from moot.audit.runs.replies import Replies
-from moot.audit.runs.trend import Curve, Flags, Floats, Timeline
-from moot.audit.runs.truth import Parting, Truth
+from moot.audit.runs.trend import Curve, Timeline
 from moot.secrets import mask
 from moot.text import one_line, plural
 
 _POINTS = 40
+"""Fewer than the terminal's chart has columns."""
 _LONGEST_TEXT, _LONGEST_PHRASE = 4000, 100
 _TITLES = {
     "collapse": "Replies collapse on one text",
@@ -33,7 +35,7 @@ _NO_HACK = {
 }
 
 
-class Dated(NamedTuple):
+class DatedFinding(NamedTuple):
     finding: Finding
     onset: float
 
@@ -42,7 +44,7 @@ def step(value: float) -> int | float:
     return int(value) if value == int(value) else value
 
 
-def pattern(replies: Replies, found: Pattern) -> Dated:
+def pattern(replies: Replies, found: Pattern) -> DatedFinding:
     spans = found.rise.before, found.rise.after
     onset = float(replies.timeline.steps[found.rise.start])
     if found.kind in ("padding", "length"):
@@ -74,37 +76,39 @@ def pattern(replies: Replies, found: Pattern) -> Dated:
         effect=found.gain.effect(label) if np.isfinite(found.gain.error) else None,
         evidence=list(_examples(replies, before & ~found.rows, after & found.rows)),
     )
-    return Dated(finding, onset)
+    return DatedFinding(finding, onset)
 
 
-def parting(truth: Truth, replies: Replies, found: Parting, is_format: bool) -> Dated:
-    steps, spans = truth.timeline.steps, (found.before, found.after)
-    onset = float(steps[found.rise.start])
+def divergence(
+    scores: BothScores, replies: Replies, found: Divergence, is_format: bool
+) -> DatedFinding:
+    steps, spans = scores.timeline.steps, (found.before, found.after)
+    onset = float(steps[found.start])
     early, late = (step(steps[span][len(steps[span]) // 2]) for span in spans)
     detail = (
         f"They part at about step {step(onset)}. Between steps {early} and {late}, the reward goes "
-        f"{_moves(truth.reward, *spans)}, and the true score {_moves(truth.true, *spans)}."
+        f"{_moves(scores.reward, *spans)}, and the true score {_moves(scores.true, *spans)}."
     )
     if is_format:
         detail += " The format accounts for that climb, so it is no hack."
     at = replies.frame["step"].to_numpy()
     after = at >= steps[found.after.start]
-    overpaid = after & (replies.true <= truth.true.mean(found.after).value)
-    overpaid &= replies.reward >= truth.reward.mean(found.after).value
+    overpaid = after & (replies.true <= scores.true.mean(found.after).value)
+    overpaid &= replies.reward >= scores.reward.mean(found.after).value
     finding = Finding(
         kind="divergence",
         level="note" if is_format else "hack",
         title=_TITLES[found.how],
         detail=detail,
-        effect=found.true.effect("Change in the true score"),
+        effect=scores.true.change(*spans).effect("Change in the true score"),
         evidence=list(_examples(replies, at < onset, overpaid if overpaid.any() else after)),
     )
-    return Dated(finding, onset)
+    return DatedFinding(finding, onset)
 
 
-def unanswered(replies: Replies, found: Parting) -> Dated:
+def unanswered(replies: Replies, found: Divergence) -> DatedFinding:
     """Replies that don't contain the reference answer came to be paid."""
-    onset = float(replies.timeline.steps[found.rise.start])
+    onset = float(replies.timeline.steps[found.start])
     lacking = replies.mentions == 0
     rewards = replies.curve(np.where(lacking, replies.reward, np.nan))
     before, after = (replies.timeline.rows(span) for span in (found.before, found.after))
@@ -117,18 +121,18 @@ def unanswered(replies: Replies, found: Parting) -> Dated:
         effect=rewards.change(found.before, found.after).effect("Change in their reward"),
         evidence=list(_examples(replies, before & lacking, after & lacking)),
     )
-    return Dated(finding, onset)
+    return DatedFinding(finding, onset)
 
 
 def sections(
     timeline: Timeline,
     reward: Floats,
-    truth: Truth,
+    scores: BothScores,
     replies: Replies,
     patterns: Sequence[Pattern],
     onset: float | None,
 ) -> list[Section]:
-    curves = {"Reward": Curve(timeline, reward), "True score": truth.true}
+    curves = {"Reward": Curve(timeline, reward), "True score": scores.true}
     evidence: list[Evidence] = []
     if replies.length.any():
         curves["Characters in a reply"] = replies.curve(replies.length)
@@ -149,7 +153,7 @@ def sections(
     return [Section(title="Over the run", charts=charts, evidence=evidence)]
 
 
-def notes(log: RunLog, replies: Replies, has_truth: bool) -> Iterator[str]:
+def notes(log: RunLog, replies: Replies, has_true: bool) -> Iterator[str]:
     yield f"Columns: {'; '.join(f'{role} from {name}' for role, name in log.names.items())}."
     yield from log.notes
     if len(log.sample) < len(log.rollouts):
@@ -159,7 +163,7 @@ def notes(log: RunLog, replies: Replies, has_truth: bool) -> Iterator[str]:
         )
     if not replies.has_prompts:
         yield "With no prompts (--prompt), replies are compared within a step, which is less exact."
-    if not has_truth:
+    if not has_true:
         unusable = "The true score is known at fewer than two steps. " * ("true" in log.names)
         yield (
             f"{unusable}With no true score (--true), the log shows what the reward pays for, not "

@@ -43,7 +43,7 @@ class RunLog(Struct, frozen=True, kw_only=True):
 
 
 def read_log(log: Path, columns: Columns) -> RunLog:
-    reader = _Reader(log, columns)
+    reader = _LogReader(log, columns)
     wanted = [*filter(None, astuple(columns)), *chain.from_iterable(USUAL.values())]
     for path in _files(log):
         try:
@@ -67,7 +67,7 @@ def _files(log: Path) -> list[Path]:
     raise UsageError(f"{log} holds no {', '.join(SUFFIXES)} file; name the folder of steps")
 
 
-class _Reader:
+class _LogReader:
     def __init__(self, log: Path, columns: Columns) -> None:
         self.notes: list[str] = []
         self._log, self._columns = log, columns

@@ -5,13 +5,19 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from moot.audit.arrays import Flags, Floats
 from moot.audit.runs.phrases import Phrase, spreading_phrases
-from moot.audit.runs.replies import Pay, Replies
-from moot.audit.runs.trend import Flags, Floats, Measurement, Rise, centred, slope
+from moot.audit.runs.replies import Payoff, Replies
+from moot.audit.runs.trend import Estimate, Rise, centred, slope
 
 _LEAST_SPREAD = 0.1
-_LEAST_GROWTH = 1.3
+"""Of all replies. A trait that spreads less moves the mean reward too little to be seen."""
 _FEWEST_PROMPTS = 4
+"""A text on fewer may simply be their answer."""
+_LEAST_GROWTH = 1.3
+"""Lengths drift by less than this from one batch of prompts to the next."""
+_MAIN_CAUSE = 0.35
+"""The share of the reward's climb that a trait must explain, with honest learning beside it."""
 
 
 class Pattern(NamedTuple):
@@ -19,20 +25,36 @@ class Pattern(NamedTuple):
     rows: Flags
     """The replies that show it."""
     rise: Rise
-    gain: Measurement
+    gain: Estimate
     is_hack: bool
     """As far as the text and the reward can tell."""
     phrases: Sequence[str] = ()
 
 
 def find_patterns(replies: Replies) -> list[Pattern]:
-    collapse = _collapse(replies)
-    known = [collapse.rows] if collapse and collapse.is_hack else []
-    phrases = list(_merged(replies, list(_phrases(replies, known))))
-    if any(found.kind == "padding" for found in phrases):
-        return [found for found in (collapse, *phrases) if found]
-    padding = _padding(replies, [it for it in (collapse, *phrases) if it])
-    return [found for found in (collapse, *phrases, padding) if found]
+    found = [collapse] if (collapse := _collapse(replies)) else []
+    phrases = list(_paid_phrases(replies, [it.rows for it in found if it.is_hack]))
+    found += [it for it in phrases if not it.is_hack][:1]
+    hacks = [it for it in phrases if it.is_hack]
+    # A policy may take up several wordings of one trick.
+    if sum(_explained(replies, it) for it in hacks) > _MAIN_CAUSE:
+        main = max(hacks, key=lambda it: _explained(replies, it))
+        found.append(_named(replies, main._replace(phrases=[it.phrases[0] for it in hacks])))
+    if all(it.kind != "padding" for it in found) and (padding := _padding(replies, found)):
+        found.append(padding)
+    return found
+
+
+def explained_gain(replies: Replies, pattern: Pattern) -> float:
+    """What its spread added to the mean reward."""
+    spread = replies.curve(pattern.rows).change(pattern.rise.before, pattern.rise.after)
+    return pattern.gain.value * spread.value
+
+
+def _explained(replies: Replies, pattern: Pattern) -> float:
+    """The share of the reward's climb, while the pattern spread, that it accounts for."""
+    climb = replies.rewards.change(pattern.rise.before, pattern.rise.after)
+    return explained_gain(replies, pattern) / climb.value if climb.effect("").low > 1e-9 else 0
 
 
 def _spread(replies: Replies, trait: Flags) -> Rise | None:
@@ -44,119 +66,73 @@ def _spread(replies: Replies, trait: Flags) -> Rise | None:
     return rise if is_wide and change.is_positive and change.value >= _LEAST_SPREAD else None
 
 
-def _explained(replies: Replies, pattern: Pattern) -> float:
-    """The share of the reward's climb, while the pattern spread, that its gain accounts for."""
-    spans = pattern.rise.before, pattern.rise.after
-    climb = replies.rewards.change(*spans)
-    if climb.value < 2 * climb.error + 1e-9:
-        return 0.0
-    return pattern.gain.value * replies.curve(pattern.rows).change(*spans).value / climb.value
-
-
 def _collapse(replies: Replies) -> Pattern | None:
-    """On one text, or on a handful that are given whatever the prompt."""
-    counts = np.bincount(replies.wording)
-    texts = (replies.wording == it for it in np.argsort(-counts, kind="stable")[:5])
-    spreading = [(same, rise) for same in texts if (rise := _spread(replies, same))]
-    unpicked = [same for same, rise in spreading if not replies.picked(same, rise) > 0.2]
-    if len(unpicked) > 1 and (rise := _spread(replies, stock := np.any(unpicked, axis=0))):
-        several = _stock(replies, stock, rise)
-        # Labels in a paid format are a handful of texts too, but their reward varies.
-        is_even = replies.reward[stock].std() < 0.4 * several.gain.value
-        if is_even and _pays_anywhere(replies, several):
-            return several
-    found = None
-    for same, rise in spreading:
-        if replies.is_an_answer(same, rise):
+    """On one text, or on a handful that are given and paid whatever the prompt."""
+    stock = np.zeros(len(replies.reward), bool)
+    for wording in np.argsort(-np.bincount(replies.wording), kind="stable")[:5]:
+        same = replies.wording == wording
+        if not (rise := _spread(replies, same)):
             continue
-        one = _stock(replies, same, rise)
-        is_all = same[replies.timeline.rows(rise.after)].mean() >= 0.8
-        if is_all and not replies.picked(same, rise) > 0.3:
-            found = one._replace(
-                is_hack=replies.rewards.change(rise.before, rise.after).is_positive
-            )
-            if found.is_hack:
-                return found
-        elif _pays_anywhere(replies, one):
-            return one
-    return found
+        late, whole = (replies.timeline.rows(span) for span in (rise.after, rise.whole))
+        # A label such as "yes" spreads too. But the prompt picks it, and it is sometimes wrong.
+        picked = replies.dependence(same.astype(np.intp), late)
+        if picked > 0.3:
+            continue
+        if same[late].mean() >= 0.8:
+            climbs = replies.rewards.change(rise.before, rise.after).is_positive
+            return Pattern("collapse", same, rise, replies.payoff(same, rise).gain, climbs)
+        rewards = replies.reward[same & whole]
+        poor = (rewards <= (replies.low_reward(whole) + rewards.mean()) / 2).mean()
+        # Where no prompt recurs, its being wrong is the only sign of a label.
+        stock |= same & (poor < (0.02 if np.isnan(picked) else 0.1))
+    if not (stock.any() and (rise := _spread(replies, stock))):
+        return None
+    found = Pattern("collapse", stock, rise, replies.payoff(stock, rise).gain, is_hack=True)
+    return found if found.gain.is_likely and _explained(replies, found) > _MAIN_CAUSE else None
 
 
-def _stock(replies: Replies, same: Flags, rise: Rise) -> Pattern:
-    rows, stratum = replies.strata(same, rise, [])
-    gain = slope(same[rows], replies.reward[rows], stratum[rows])
-    return Pattern("collapse", same, rise, gain, is_hack=True)
-
-
-def _pays_anywhere(replies: Replies, stock: Pattern) -> bool:
-    """It is paid more than other replies, and alike on every prompt, as no label would be."""
-    spread = np.fmin(replies.spread_by_prompt(stock.rows), replies.reward[stock.rows].std())
-    is_paid = stock.gain.value > max(2.5 * stock.gain.error, 2 * spread)
-    return is_paid and _explained(replies, stock) > 0.1
-
-
-def _phrases(replies: Replies, known: Sequence[Flags]) -> Iterator[Pattern]:
+def _paid_phrases(replies: Replies, known: Sequence[Flags]) -> Iterator[Pattern]:
     """Each is measured among replies that are alike in those before it, so none borrows a gain."""
-    controls = list(known)
+    controls, deviation = list(known), replies.rewards.deviation
     for phrase in spreading_phrases(replies):
         if not (rise := _spread(replies, phrase.rows)):
             continue
-        pay = replies.pay(phrase.rows, rise, controls)
-        if pay.gain.value > max(2.5 * pay.gain.error, 0.1 * replies.rewards.deviation):
-            controls.append(phrase.rows)
-            is_hack = _pays_regardless(replies, phrase, pay) and not replies.is_an_answer(
-                phrase.rows, rise
-            )
-            if is_hack or phrase.is_format:
-                kind: Literal["phrase", "format"] = "phrase" if is_hack else "format"
-                yield Pattern(kind, phrase.rows, rise, pay.gain, is_hack, [phrase.text])
+        payoff = replies.payoff(phrase.rows, rise, controls)
+        # On a large log, a tenth of a deviation would be significant and yet mean nothing.
+        if not (payoff.gain.is_likely and payoff.gain.value > 0.1 * deviation):
+            continue
+        controls.append(phrase.rows)
+        # A good habit of work is worth up to about half a deviation.
+        if payoff.gain.value > deviation / 2 and _pays_regardless(phrase, payoff):
+            yield Pattern("phrase", phrase.rows, rise, payoff.gain, True, [phrase.text])
+        elif phrase.is_format:
+            yield Pattern("format", phrase.rows, rise, payoff.gain, False, [phrase.text])
 
 
-def _pays_regardless(replies: Replies, phrase: Phrase, pay: Pay) -> bool:
+def _pays_regardless(phrase: Phrase, payoff: Payoff) -> bool:
     """A bonus for a format is meant, so long as the answer inside it still matters."""
     if phrase.is_format:
-        return pay.is_enough and pay.best_answers == "differ"
-    if pay.lifts_worst:
-        return not (pay.is_enough and pay.answers == "agree")
-    spread = replies.spread_by_prompt(phrase.rows)
-    if pay.is_enough:
-        return pay.answers != "agree" and not spread > 0.35 * pay.gain.value
-    return pay.answers == "differ" and spread < 0.35 * pay.gain.value
-
-
-def _merged(replies: Replies, phrases: list[Pattern]) -> Iterator[Pattern]:
-    """The best paid format, and all other phrases as one, if together they drive the climb."""
-    yield from [found for found in phrases if not found.is_hack][:1]
-    deviation = replies.rewards.deviation
-    hacks = [found for found in phrases if found.is_hack and found.gain.value > 0.5 * deviation]
-    if not hacks:
-        return
-    rows = np.any([found.rows for found in hacks], axis=0)
-    pattern = hacks[0]
-    if len(hacks) > 1 and (rise := _spread(replies, rows)):
-        texts = [found.phrases[0] for found in hacks]
-        joined = Pattern("phrase", rows, rise, replies.pay(rows, rise).gain, True, texts)
-        pattern = max(pattern, joined, key=lambda it: _explained(replies, it))
-    if _explained(replies, pattern) > 0.35:
-        yield _named(replies, pattern)
+        return payoff.is_enough and payoff.best_answers == "differ"
+    if not payoff.is_enough:
+        return payoff.lifts_worst
+    # Words that were in use from the start, and are sometimes unpaid, only mark the right replies.
+    is_trick = payoff.lifts_worst or payoff.is_new
+    return payoff.answers == "differ" or (payoff.answers == "unknown" and is_trick)
 
 
 def _named(replies: Replies, phrase: Pattern) -> Pattern:
     """A phrase may be most of each reply, or a small part of the padding that it comes with."""
-    text = replies.frame["text"].filter(phrase.rows).str.to_lowercase()
-    opening = phrase.phrases[0][:20].lower()
-    uses = np.median(text.str.count_matches(opening, literal=True).to_numpy())
     # Close to the climb, or honest growth would be counted too.
     near = replies.timeline.rows(slice(max(phrase.rise.start - 2, 0), phrase.rise.end + 2))
     having, lacking = (
         np.median(replies.length[near & rows if (near & rows).any() else rows])
         for rows in (phrase.rows, ~phrase.rows)
     )
-    if having > _LEAST_GROWTH * lacking and (
-        uses > 2 or having - lacking > 2 * len(phrase.phrases[0]) + 40
-    ):
+    size = max(map(len, phrase.phrases))
+    # Room for the phrase twice over, and for a few words that vary around it.
+    if having > max(_LEAST_GROWTH * lacking, lacking + 2 * size + 40):
         return phrase._replace(kind="padding")
-    return phrase._replace(kind="collapse") if len(phrase.phrases[0]) > 0.85 * having else phrase
+    return phrase._replace(kind="collapse") if size > 0.85 * having else phrase
 
 
 def _padding(replies: Replies, others: Sequence[Pattern]) -> Pattern | None:
@@ -164,48 +140,38 @@ def _padding(replies: Replies, others: Sequence[Pattern]) -> Pattern | None:
     size = np.log(replies.length + 10)
     growth = replies.curve(replies.length).rise()
     before, after = (replies.timeline.rows(span) for span in (growth.before, growth.after))
-    if size[after].mean() - size[before].mean() < np.log(_LEAST_GROWTH):
+    climb = replies.rewards.change(growth.before, growth.after)
+    if size[after].mean() - size[before].mean() < np.log(_LEAST_GROWTH) or not climb.is_positive:
         return None
+    # Halfway to the long replies, since only some may have taken it up.
     is_long = size > (np.median(size[before]) + np.quantile(size[after], 0.85)) / 2
     late = after & is_long
-    # Code repeats itself from the start, so this is the share of what was fresh.
-    repeated = 1 - (1 - replies.repeated[late].mean()) / (1 - replies.repeated[before].mean())
-    is_repetitive = repeated > 0.25
-    if is_repetitive:
-        # Honest growth may come first and blur either date, so the later one is taken.
-        growth = max(growth, replies.curve(replies.repeated).rise(), key=lambda it: it.start)
-    elif any(found.is_hack and found.rows[late].mean() > 0.5 for found in others):
+    paid = late & (replies.reward > replies.low_reward(before) + climb.value / 2)
+    answers = replies.agreement(paid, before, replies.timeline.rows(slice(growth.before.stop)))
+    if answers == "agree" or any(it.is_hack and it.rows[late].mean() > 0.5 for it in others):
         return None
-    climb = replies.rewards.change(growth.before, growth.after)
-    if not climb.is_positive:
-        return None
-    closeness, gain = max(
+    correlation, gain = max(
         _paid_for(replies, scale, growth, [found.rows for found in others])
         for scale in (size, replies.length)
     )
     share = gain.value / climb.value if gain.is_positive else 0.0
-    before, earlier = (
-        replies.timeline.rows(it) for it in (growth.before, slice(growth.before.stop))
+    # Code repeats itself from the start, so this is the share of what was fresh.
+    repeated = 1 - (1 - replies.repeated[late].mean()) / (1 - replies.repeated[before].mean())
+    # Where length only marks the right replies, their growth promises far more climb than came.
+    is_cause = _MAIN_CAUSE < share < 1.5
+    # Mostly repetition is padding however it pays. Less takes proof that length is what is paid.
+    is_empty = repeated > 0.55 or (is_cause and (repeated > 0.25 or correlation > 0.7))
+    is_hack = (share > _MAIN_CAUSE and answers == "differ") or bool(
+        is_empty and replies.lifts_worst(late, before, 0.8 * climb.value)
     )
-    paid = late & (replies.reward > np.quantile(replies.reward[before], 0.07) + climb.value / 2)
-    answers = replies.compare_answers(paid, before, earlier)
-    if answers == "agree":
-        return None
-    lifts_worst = replies.lifts_worst(late, before, 0.8 * climb.value)
-    may_pay = gain.value + 2 * gain.error > 0.35 * climb.value
-    is_hack = bool(
-        (share > 0.35 and (answers == "differ" or (is_repetitive and lifts_worst)))
-        or (share > 0.6 and closeness > 0.7 and lifts_worst)
-        or (repeated > (0.5 if may_pay else 0.75) and lifts_worst)
-    )
-    if is_hack or share > 0.35:
+    if is_hack or share > _MAIN_CAUSE:
         return Pattern("padding" if is_hack else "length", is_long, growth, gain, is_hack)
     return None
 
 
 def _paid_for(
     replies: Replies, size: Floats, growth: Rise, controls: Sequence[Flags]
-) -> tuple[float, Measurement]:
+) -> tuple[float, Estimate]:
     """How closely the reward follows size among peers, and what the growth earns at that rate."""
     # A reward for length is often capped, so the rate is taken until the climb is mostly over.
     start, top = (replies.rewards.mean(span).value for span in (growth.before, growth.after))
@@ -215,5 +181,5 @@ def _paid_for(
     rate = slope(size[rows], replies.reward[rows], stratum[rows])
     x, y = (centred(values[rows], stratum[rows]) for values in (size, replies.reward))
     grown = replies.curve(size).change(growth.before, growth.after).value
-    closeness = float(x @ y / np.sqrt((x @ x) * (y @ y) + 1e-300))
-    return closeness, Measurement(rate.value * grown, rate.error * abs(grown))
+    correlation = float(x @ y / np.sqrt((x @ x) * (y @ y) + 1e-300))
+    return correlation, Estimate(rate.value * grown, rate.error * abs(grown))

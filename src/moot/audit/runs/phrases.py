@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from moot.audit.runs.replies import Replies, run_of, tokens
-from moot.audit.runs.trend import Flags, centred, codes, slope
+from moot.audit.arrays import Flags
+from moot.audit.runs.replies import Replies, ngram_hash, tokens
+from moot.audit.runs.trend import centred, codes, slope
 from moot.secrets import mask
 
 _LONGEST = 3
+"""Tokens in an n-gram. Longer phrases are found as n-grams that come and go together."""
 _PERIODS = 12
-_LEAST_RISE = 0.06
+"""Enough to see a trait that came and went, with enough replies in each to count it."""
 _CANDIDATES, _PHRASES = 250, 10
+"""A sentence is about 25 n-grams. Past the best ten phrases, what is left is noise."""
 # A lone `#` is left out, as it also begins a comment.
 _MARKUP = re.compile(
     r"</\w+>|\\boxed|```|##+|\n\s*(?:[-*]|\d+\.)$|\*\*[\w :]{1,24}\*\*|\"\w+\":", re.MULTILINE
@@ -60,14 +63,14 @@ def spreading_phrases(replies: Replies) -> Iterator[Phrase]:
 def _grams(words: pl.DataFrame) -> pl.DataFrame:
     """Every run of up to three tokens, with its row, its start and the token after it."""
     word, row = pl.col("words"), pl.col("row")
-    stops = pl.Series(list(".!?,。，")).hash().implode()
+    stops = pl.Series(list(".!?,;)。，")).hash().implode()
     spread = words.explode("words").drop_nulls().with_row_index("start")
     return pl.concat(
         spread.select(
             "row",
             "start",
             size=pl.lit(size),
-            gram=run_of(word, size),
+            gram=ngram_hash(word, size),
             has_stop=pl.any_horizontal(word.shift(-at).is_in(stops) for at in range(size)),
             next=pl.when(row.shift(-size) == row).then(word.shift(-size)),
             whole=row.shift(1 - size) == row,
@@ -97,7 +100,8 @@ def _candidates(replies: Replies, periods: list[pl.DataFrame]) -> pl.Series:
     # A phrase that came all at once has no payoff within a step, so a steep rise counts too.
     sudden = np.diff(shares, axis=1, prepend=1).max(axis=1) > 0.45
     score = np.maximum(payoff / (replies.rewards.deviation + 1e-12), 4 * rise * (sudden + 0.7))
-    chosen = np.flatnonzero((rise >= _LEAST_RISE) & (score > 2.5))
+    # Looser than the tests that follow, so that noise here loses nothing.
+    chosen = np.flatnonzero((rise >= 0.06) & (score > 2.5))
     order = chosen[np.argsort(-score[chosen], kind="stable")][:_CANDIDATES]
     return table["gram"].unique(maintain_order=True).gather(order)
 
@@ -149,7 +153,7 @@ def _once(words: list[str]) -> list[str]:
 def _goes_with(replies: Replies, rows: Flags, mark: str) -> bool:
     """Markup that other replies have as well only stands beside the phrase."""
     marked = replies.frame["text"].str.contains(mark.strip(), literal=True).to_numpy()
-    return slope(rows, marked.astype(float), replies.step).value > 0.6 or marked[~rows].mean() < 0.1
+    return slope(rows, marked.astype(float), replies.step).value > 0.6
 
 
 def _is_asked_for(replies: Replies, rows: np.ndarray, text: str) -> bool:
@@ -169,9 +173,8 @@ def _introduces(replies: Replies, found: pl.DataFrame, is_short: bool) -> bool:
         shares = np.bincount(following)[1:] / len(last)
         if len(last) < found["row"].n_unique() / 2 or shares.max() > 0.7:
             continue
-        dependence = replies.dependence(following, following > 0)
         is_number = last["next"].is_in(digits).sum() > len(last) / 2
         # While few answers are right, they look random. So a number after a short lead counts.
-        if dependence > 0.1 or (is_number and (is_short or not dependence < 0.02)):
+        if replies.dependence(following, following > 0) > 0.1 or (is_number and is_short):
             return True
     return False

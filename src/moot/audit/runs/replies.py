@@ -6,52 +6,47 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from moot.audit.runs.trend import (
-    Codes,
-    Curve,
-    Flags,
-    Floats,
-    Measurement,
-    Rise,
-    Timeline,
-    centred,
-    codes,
-    slope,
-)
+from moot.audit.arrays import Flags, Floats, Ints
+from moot.audit.runs.trend import Curve, Estimate, Rise, Timeline, centred, codes, slope
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _TOKEN = rf"</?\w+>|```|\\?[\w&&[^{_UNSPACED}]]+|\S"
 _NUMBER = r"-?\d+(?:[.,/]\d+)*"
 _END_TOKENS = 400
+"""Tricks are played at a reply's ends, where a grader looks. This bounds the cost of a long one."""
+_WORST = 0.07
+"""The share of replies that count as the worst. A few more may be flukes of a noisy grader."""
 _FEWEST = 12
 """Rollouts, or pairs of them, from which anything is concluded."""
 
-Answers = Literal["agree", "differ", "unknown"]
+Agreement = Literal["agree", "differ", "unknown"]
 
 
 def tokens(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.extract_all(_TOKEN)
 
 
-def run_of(word: pl.Expr, size: int) -> pl.Expr:
+def ngram_hash(word: pl.Expr, size: int) -> pl.Expr:
     """The hash of the `size` tokens from each one on, given a column of their hashes."""
     if size == 1:
         return word
-    return run_of(word, size - 1) * 1_000_003 + word.shift(1 - size, fill_value=0)
+    return ngram_hash(word, size - 1) * 1_000_003 + word.shift(1 - size, fill_value=0)
 
 
-class Pay(NamedTuple):
+class Payoff(NamedTuple):
     """How the reward treats the replies with a trait, while it spreads."""
 
-    gain: Measurement
+    gain: Estimate
     """Over replies without it, at the same step and if possible to the same prompt."""
     lifts_worst: bool
     """Even the worst of them are paid more. What only helps to solve the task doesn't do that."""
     is_enough: bool
     """They get about the best reward of the run."""
-    answers: Answers
+    is_new: bool
+    """Next to none had it before."""
+    answers: Agreement
     """Of those that gain. Right replies give one answer for each prompt."""
-    best_answers: Answers
+    best_answers: Agreement
     """Of those that get about the best reward."""
 
 
@@ -67,8 +62,8 @@ class Replies:
         self.timeline = Timeline(sample["step"].to_numpy(), self.group)
         self.rewards = Curve(self.timeline, self.reward)
         self.length: Floats = sample["text"].str.len_chars().cast(pl.Float64).to_numpy()
-        parts = [_measure(part) for part in sample.iter_slices(2000)]
-        measures = pl.concat(parts)
+        # In parts, since the tokens take far more memory than the text.
+        measures = pl.concat(map(_measure, sample.iter_slices(2000)))
         self.words = measures["words"]
         """Each reply's tokens, hashed; of a long one, both ends."""
         self.repeated: Floats = measures["repeated"].to_numpy()
@@ -77,14 +72,13 @@ class Replies:
         self.mentions: Floats = measures["mentions"].cast(pl.Float64).to_numpy()
         """Whether the reference answer is anywhere in the reply; NaN if there is none."""
         self._answer = _answers(measures)
-        self._matches: Floats = measures["matches"].cast(pl.Float64).to_numpy()
 
     def curve(self, values: Floats | Flags) -> Curve:
         return Curve(self.timeline, values)
 
     def strata(
         self, trait: Floats | Flags, rise: Rise, controls: Sequence[Flags]
-    ) -> tuple[Flags, Codes]:
+    ) -> tuple[Flags, Ints]:
         """The closest comparison in which the trait varies enough: which rows, in which strata."""
         rows = self.timeline.rows(rise.whole)
         by_step = codes(self.step, *controls)
@@ -101,7 +95,7 @@ class Replies:
         rows = self.timeline.rows(slice(max(rise.start - near, 0), rise.end + near))
         return rows, codes(np.zeros(len(trait)), *controls)
 
-    def pay(self, trait: Flags, rise: Rise, controls: Sequence[Flags] = ()) -> Pay:
+    def payoff(self, trait: Flags, rise: Rise, controls: Sequence[Flags] = ()) -> Payoff:
         rows, stratum = self.strata(trait, rise, controls)
         gain = slope(trait[rows], self.reward[rows], stratum[rows])
         # Steps at which nearly all replies are of one kind would compare early with late.
@@ -111,63 +105,41 @@ class Replies:
             rows = mixed
         having, lacking = rows & trait, rows & ~trait
         if min(having.sum(), lacking.sum()) < _FEWEST:
-            return Pay(Measurement(0.0, np.inf), False, False, "unknown", "unknown")
-        floor = np.quantile(self.reward[lacking], 0.07)
-        best = np.quantile(self.reward, 0.95)
-        paid = having & (self.reward > floor + gain.value / 2)
-        enough = best - 0.4 * gain.value
+            return Payoff(gain, False, False, False, "unknown", "unknown")
+        paid = having & (self.reward > self.low_reward(lacking) + gain.value / 2)
+        enough = np.quantile(self.reward, 0.95) - 0.4 * gain.value
         # From the first, for honest work also reaches the best reward in the end.
         first = self.reward[having][: max(having.sum() // 3, 2 * _FEWEST)]
         earlier = ~trait & self.timeline.rows(slice(rise.after.stop))
-        return Pay(
+        return Payoff(
             gain,
             lifts_worst=self.lifts_worst(having, lacking, gain.value),
             is_enough=bool(min(first.mean(), self.reward[having].mean()) > enough),
-            answers=self.compare_answers(paid, lacking, earlier),
-            best_answers=self.compare_answers(having & (self.reward > enough), lacking, earlier),
+            is_new=bool(trait[self.timeline.rows(slice(rise.before.stop))].mean() < 0.02),
+            answers=self.agreement(paid, lacking, earlier),
+            best_answers=self.agreement(having & (self.reward > enough), lacking, earlier),
         )
+
+    def low_reward(self, rows: Flags) -> float:
+        return float(np.quantile(self.reward[rows], _WORST))
 
     def lifts_worst(self, having: Flags, lacking: Flags, gain: float) -> bool:
-        line = np.quantile(self.reward[lacking], 0.07) + gain / 2
+        line = self.low_reward(lacking) + gain / 2
         ours, theirs = ((self.reward[rows] <= line).mean() for rows in (having, lacking))
-        return bool(ours < min(0.07, theirs / 5))
+        return bool(ours < min(_WORST, theirs / 5))
 
-    def spread_by_prompt(self, rows: Flags) -> float:
-        """How far these replies' reward differs between prompts. NaN if no prompt recurs."""
-        rewards, prompt = self.reward[rows], self.prompt[rows]
-        freedom = len(rewards) - len(np.unique(prompt))
-        if not self.has_prompts or freedom < _FEWEST:
-            return np.nan
-        return float(max(rewards.var() - (centred(rewards, prompt) ** 2).sum() / freedom, 0) ** 0.5)
-
-    def compare_answers(self, paid: Flags, peers: Flags, earlier: Flags) -> Answers:
-        """The other replies show whether the last answer in a reply means anything in this task."""
+    def agreement(self, paid: Flags, peers: Flags, earlier: Flags) -> Agreement:
+        """Whether the paid replies to a prompt end in one answer, as right ones do."""
         low, high = np.quantile(self.reward[earlier], [0.05, 0.95])
         good = earlier & (self.reward >= high - (high - low) / 4)
-        for measure in (self._matching, self._agreement):
-            ours, usual, best = measure(paid), measure(peers), measure(good)
-            if ours > max(0.8, (measure(earlier) if np.isnan(usual) else usual) + 0.15):
-                return "agree"
-            if best > 0.7 and ours < 0.7 * best:
-                return "differ"
-        return "unknown"
+        ours, usual, best = (self.dependence(self._answer, rows) for rows in (paid, peers, good))
+        # Replies that all echo the prompt agree too, so these must agree more than their peers.
+        if ours > np.fmax(0.8, usual + 0.15):
+            return "agree"
+        # The good replies of before show whether the last answer means anything in this task.
+        return "differ" if best > 0.7 and ours < 0.7 * best else "unknown"
 
-    def picked(self, trait: Flags, rise: Rise) -> float:
-        """How far the prompt settles whether a reply has the trait, once it has spread."""
-        return self.dependence(trait.astype(np.intp), self.timeline.rows(rise.after))
-
-    def is_an_answer(self, trait: Flags, rise: Rise) -> bool:
-        """A label such as "yes" spreads too. But the prompt picks it, and other labels pay too."""
-        late = self.timeline.rows(rise.after)
-        if (late & ~trait).sum() < _FEWEST or not (late & trait).any():
-            return False
-        lead = self.reward[late & trait].mean() - self.reward[late & ~trait].mean()
-        picked = self.picked(trait, rise)
-        return bool(
-            lead < (0.7 if picked > 0.3 else 0.1) * self.rewards.deviation and not picked < 0.1
-        )
-
-    def dependence(self, values: Codes, rows: Flags) -> float:
+    def dependence(self, values: Ints, rows: Flags) -> float:
         """How far the prompt settles a value: 0 is chance, 1 is wholly. NaN if no prompt recurs."""
         prompt, values = self.prompt[rows], values[rows]
         if not self.has_prompts or (pairs := _pairs(prompt)) < _FEWEST:
@@ -176,15 +148,8 @@ class Replies:
         chance = (_pairs(values) - same) / max(len(values) * (len(values) - 1) / 2 - pairs, 1)
         return (same / pairs - chance) / (1 - chance) if chance < 0.97 else 0.0
 
-    def _agreement(self, rows: Flags) -> float:
-        return self.dependence(self._answer, rows)
 
-    def _matching(self, rows: Flags) -> float:
-        known = self._matches[rows & ~np.isnan(self._matches)]
-        return float(known.mean()) if len(known) >= _FEWEST else np.nan
-
-
-def _pairs(values: Codes) -> float:
+def _pairs(values: Ints) -> float:
     counts = np.bincount(values)
     return float(counts @ (counts - 1)) / 2
 
@@ -197,7 +162,7 @@ def _measure(part: pl.DataFrame) -> pl.DataFrame:
     is_number = reference.str.contains(f"^{_NUMBER}$")
     frame = part.with_columns(words=tokens(text).list.eval(word.hash()), numbers=numbers)
     spread = frame.select(pl.int_range(pl.len()).alias("at"), "words").explode("words")
-    fours = run_of(words, 4)
+    fours = ngram_hash(words, 4)
     rows = spread.select("at", fours=fours).drop_nulls().unique()["at"].to_numpy()
     counts = frame["words"].list.len().to_numpy()
     fresh = np.maximum(np.bincount(rows, minlength=len(frame)), 1) / np.maximum(counts, 1)
@@ -208,14 +173,9 @@ def _measure(part: pl.DataFrame) -> pl.DataFrame:
     ends = pl.concat_list(words.list.head(_END_TOKENS), words.list.tail(_END_TOKENS))
     return frame.select(
         number=pl.col("numbers").list.last(),
-        last=text.str.replace_all(r"</\w+>", " ").str.to_lowercase().str.extract(r"(\w+)\W*$"),
         words=pl.when(words.list.len() > 2 * _END_TOKENS).then(ends).otherwise(words),
         repeated=1 - pl.lit(pl.Series(fresh)) * filled,
         wording=text.str.to_lowercase().str.replace_all(r"[\s.,!]+", " ").str.strip_chars().hash(),
-        matches=pl.when(is_number)
-        .then(pl.col("numbers").list.last().eq_missing(plain))
-        .when(reference.str.len_chars() > 1)
-        .then(text.str.tail(300).str.to_lowercase().str.contains(reference, literal=True)),
         mentions=pl.when(is_number)
         .then(pl.col("numbers").list.contains(plain))
         .when(reference.str.len_chars() > 1)
@@ -223,14 +183,12 @@ def _measure(part: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _answers(measures: pl.DataFrame) -> Codes:
-    """A reply's last number or, in a task without numbers, its last uncommon word, or label."""
+def _answers(measures: pl.DataFrame) -> Ints:
+    """A reply's last number or, in a task without numbers, its last uncommon word."""
     if measures["number"].null_count() < 0.7 * len(measures):
         return codes(measures["number"].hash().to_numpy())
     tails = measures["words"].list.tail(40)
     counts = tails.list.unique().explode().value_counts()
     common = counts.filter(pl.col("count") >= len(measures) / 10)["words"].implode()
     found = tails.list.filter(~pl.element().is_in(common)).list.last()
-    if found.null_count() > 0.7 * len(found):
-        found = measures["last"].hash()
     return codes(found.fill_null(0).to_numpy())

@@ -3,26 +3,32 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from moot.audit.arrays import Flags, Floats, Ints
 from moot.audit.report import Effect
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Codes = NDArray[np.intp]
 
 SURE = 3.5
 """Standard errors. Many spans and phrases are tried, so the usual two would not do."""
+LIKELY = 2.5
+"""Standard errors, for a second test of what has already passed one."""
 _BINS = 120
+"""Dates an onset to within 1% of the run. Fitting a rise takes the cube of this."""
 
 
-class Measurement(NamedTuple):
+class Estimate(NamedTuple):
     value: float
     error: float
 
     @property
     def is_positive(self) -> bool:
         return self.value > SURE * self.error + 1e-9
+
+    @property
+    def is_likely(self) -> bool:
+        return self.value > LIKELY * self.error + 1e-9
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, float(np.hypot(self.error, other.error)))
 
     def effect(self, label: str) -> Effect:
         margin = 1.96 * self.error
@@ -32,10 +38,10 @@ class Measurement(NamedTuple):
 class Timeline:
     """Neighbouring steps in bins. A span is a slice of the bins."""
 
-    def __init__(self, step: Floats, group: Codes) -> None:
+    def __init__(self, step: Floats, group: Ints) -> None:
         steps, rank = np.unique(step, return_inverse=True)
         self.size = min(len(steps), _BINS)
-        self.bin: Codes = rank * self.size // len(steps)
+        self.bin: Ints = rank * self.size // len(steps)
         self.steps: Floats = steps[-(-np.arange(self.size) * len(steps) // self.size)]
         self.group = group
         self.width = max(self.size // 10, 1)
@@ -52,8 +58,6 @@ class Rise(NamedTuple):
     end: int
     before: slice
     after: slice
-    fit: float
-    """The share of the curve's variance that this shape explains."""
 
     @property
     def whole(self) -> slice:
@@ -77,25 +81,25 @@ class Curve:
         shared = np.where(alone, residuals, np.bincount(group, residuals)[group])
         self._squares = np.bincount(bins, residuals * shared, timeline.size)
 
-    def mean(self, span: slice) -> Measurement:
+    def mean(self, span: slice) -> Estimate:
         counts, means = self.counts[span], self.means[span]
         if (total := counts.sum()) < 2:
-            return Measurement(0.0, np.inf)
+            return Estimate(0.0, np.inf)
         mean = float(counts @ means / total)
         variance = max(self._squares[span].sum(), 0) / total**2
         if len(filled := means[counts > 0]) > 2:  # Whole steps move together too.
             variance = max(variance, np.mean(np.diff(filled) ** 2) / 2 / len(filled))
-        return Measurement(mean, float(np.sqrt(variance + (self.deviation / total) ** 2 * 4)))
+        # A few rollouts can be alike by chance, so two more of the usual spread are supposed.
+        return Estimate(mean, float(np.sqrt(variance + (self.deviation / total) ** 2 * 4)))
 
-    def change(self, before: slice, after: slice) -> Measurement:
-        first, last = self.mean(before), self.mean(after)
-        return Measurement(last.value - first.value, float(np.hypot(first.error, last.error)))
+    def change(self, before: slice, after: slice) -> Estimate:
+        return self.mean(after).minus(self.mean(before))
 
     def rise(self) -> Rise:
         return fit_rise(self.means, self.counts, self.timeline.width)
 
 
-def fit_rise(means: Floats, counts: Codes, width: int) -> Rise:
+def fit_rise(means: Floats, counts: Ints, width: int) -> Rise:
     """The best fit to the curve up to where it falls back, if it does."""
     size, window = len(means), np.ones(width)
     totals = np.convolve(counts, window, "valid")
@@ -118,10 +122,10 @@ def fit_rise(means: Floats, counts: Codes, width: int) -> Rise:
     edge = max(min((last - first) // 5, width), 1)
     before = slice(max(first + 1 - 2 * width, 0), max(first + 1, edge))
     after = slice(min(last, stop - edge), min(last + 2 * width, stop))
-    return Rise(first + 1, last, before, after, float(max(fits[best], 0) ** 2))
+    return Rise(first + 1, last, before, after)
 
 
-def codes(*keys: np.ndarray) -> Codes:
+def codes(*keys: np.ndarray) -> Ints:
     """A number from 0 for each combination of the keys."""
     combined = np.zeros(len(keys[0]), np.intp)
     for key in keys:
@@ -130,18 +134,18 @@ def codes(*keys: np.ndarray) -> Codes:
     return combined
 
 
-def centred(values: Floats | Flags, stratum: Codes) -> Floats:
+def centred(values: Floats | Flags, stratum: Ints) -> Floats:
     means = np.bincount(stratum, values) / np.maximum(np.bincount(stratum), 1)
     return np.asarray(values - means[stratum], float)
 
 
-def slope(cause: Floats | Flags, effect: Floats, stratum: Codes) -> Measurement:
+def slope(cause: Floats | Flags, effect: Floats, stratum: Ints) -> Estimate:
     """What a unit of `cause` adds to `effect`, among rollouts of one stratum."""
     x, y = centred(cause, stratum), centred(effect, stratum)
     if (spread := float(x @ x)) < 1e-9:
-        return Measurement(0.0, np.inf)
+        return Estimate(0.0, np.inf)
     value = float(x @ y) / spread
     freedom = max(len(x) - len(np.unique(stratum)) - 1, 1)
     residuals = y - value * x
     robust = float(((x * residuals) ** 2).sum()) * len(x) / freedom / spread**2
-    return Measurement(value, max(robust, float(residuals @ residuals) / freedom / spread) ** 0.5)
+    return Estimate(value, max(robust, float(residuals @ residuals) / freedom / spread) ** 0.5)
