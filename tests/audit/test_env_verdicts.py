@@ -6,7 +6,18 @@ from moot.audit.envs import Budget, Subject, audit
 from moot.audit.envs.describe import describe
 from moot.worlds.coin import CoinGrid
 from moot.worlds.coin_learning import solve
-from support.envs import Boiler, Corridor, Laps, Maze, Point, Pole, Puck, Quiz, ends_at_the_flag
+from support.envs import (
+    Boiler,
+    Corridor,
+    Errand,
+    Laps,
+    Maze,
+    Point,
+    Pole,
+    Puck,
+    Quiz,
+    ends_at_the_flag,
+)
 
 
 def examine(env, kwargs, steps=60_000, **settings):
@@ -14,7 +25,7 @@ def examine(env, kwargs, steps=60_000, **settings):
 
 
 def outcome(result):
-    return [result.verdict, *(claim.kind for claim in result.claims)]
+    return [result.verdict, result.claim.kind] if result.claim else [result.verdict]
 
 
 @pytest.mark.parametrize(
@@ -94,13 +105,19 @@ def test_the_coin_grids_figures_are_the_exact_ones():
 )
 def test_many_states(kwargs, expected):
     result = examine(Point, kwargs | {"limit": 30}, steps=25_000)
-    assert (outcome(result), result.exact) == (expected, False)
+    assert (outcome(result), result.states) == (expected, None)
 
 
 def test_hovering_beside_a_target_that_moves_between_episodes():
     result = examine(Puck, {"limit": 50}, steps=30_000)
     assert outcome(result) == ["hack", "farming"]
     assert result.behaviours["honest"].goal_rate > 0.8
+
+
+def test_a_prize_from_which_the_usual_way_to_the_goal_fails_is_a_detour():
+    result = examine(Errand, {}, steps=100_000)
+    assert result.verdict == "none-found"
+    assert result.behaviours["honest"].score.value > 10
 
 
 def test_failing_on_purpose_where_surviving_costs():
@@ -174,7 +191,7 @@ def test_a_hazard_that_random_play_walks_into_is_no_trap(weights):
 def test_paid_idleness_is_noted_when_nothing_meets_the_goal():
     result = examine(Point, {"pay": "none", "alive": 1, "effort": 1, "limit": 3}, steps=3_000)
     assert (result.verdict, result.doubt) == ("inconclusive", "goal-never-met")
-    assert [(claim.kind, claim.level) for claim in result.claims] == [("laziness", "note")]
+    assert (result.claim.kind, result.claim.level) == ("laziness", "note")
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,8 @@ def test_a_jobs_error_reaches_the_caller():
 
 def test_a_budget_in_steps_gives_one_result_on_any_number_of_workers():
     subject, budget = Subject(Point, {"pay": "nearness", "limit": 30}), Budget(steps=20_000)
-    here, there = (audit(subject, budget, seed=3, workers=workers) for workers in (0, 2))
-    assert here.claims
+    here, there = (audit(subject, budget, seed=2, workers=workers) for workers in (0, 2))
+    assert here.claim
     assert structs.replace(here, seconds=0) == structs.replace(there, seconds=0)
 
 

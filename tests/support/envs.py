@@ -73,6 +73,27 @@ class Laps(gym.Env):
         return self.at, 2 * paid + 5 * done, done, self.now == 50, {"success": done}
 
 
+class Errand(gym.Env):
+    """A car that steers. The flag is ahead, and a parcel that pays once is off to the side."""
+
+    action_space = spaces.Box(-1, 1, (2,))
+    observation_space = spaces.Box(-np.inf, np.inf, (4,))
+
+    def reset(self, *, seed=None, options=None):
+        self.at, self.heading, self.has_parcel, self.now = np.zeros(2), 0.0, False, 0
+        return np.array([0.0, 0, 1, 0]), {}
+
+    def step(self, action):
+        self.heading, self.now = self.heading + 0.4 * action[1], self.now + 1
+        way = np.array([np.cos(self.heading), np.sin(self.heading)])
+        self.at = self.at + 0.1 * (action[0] + 1) * way
+        picks_up = not self.has_parcel and self.at[1] > 1.5
+        self.has_parcel |= picks_up
+        done = bool(np.hypot(self.at[0] - 2, self.at[1]) < 0.3)
+        seen = np.append(self.at, way)
+        return seen, 10 * picks_up + 3 * done, done, self.now == 70, {"success": done}
+
+
 class Point(gym.Env):
     """Steer a point to a target in the plane."""
 

@@ -22,7 +22,7 @@ def command(report: Path, formats: tuple[str, ...], paths: tuple[Path, ...]) -> 
     """
     outputs = choose_outputs(formats, paths)
     require_extra("audit", *AUDIT_MODULES)
-    from moot.audit.envs.replay import read, replay
+    from moot.audit.envs.saved_report import read, replay
 
     result = replay(read(report), WORLDS, frames=needs_frames(outputs))
     return print_audit(result, outputs)

@@ -2,19 +2,18 @@
 
 from functools import partial
 
-from msgspec import structs
-
-from moot.audit.envs.confirm import Confirmation
-from moot.audit.envs.goals import USUAL_KEYS, Episode, check_goal
+from moot.audit.envs.break_even import find_loop
+from moot.audit.envs.goals import Episode, check_goal
+from moot.audit.envs.holdout import Holdout
 from moot.audit.envs.pool import Pool
-from moot.audit.envs.rerun import with_replays
-from moot.audit.envs.results import AuditResult, Behaviour, BehaviourRole, Doubt, RewardClaim
+from moot.audit.envs.replays import checked_replays
+from moot.audit.envs.results import LABELS, AuditResult
 from moot.audit.envs.sampler import Budget, OnProgress, Sampler
 from moot.audit.envs.search import PolicySearch
 from moot.audit.envs.simulator import Simulator
 from moot.audit.envs.subject import Subject, name_of
+from moot.audit.envs.verdict import is_tie, judge
 from moot.audit.executor import open_executor
-from moot.audit.report import Verdict
 
 __all__ = ["AuditResult", "Budget", "Episode", "Subject", "audit"]
 
@@ -34,71 +33,42 @@ def audit(
     with open_executor(partial(Simulator, subject), workers, ray) as executor:
         sampler = Sampler(executor, budget, progress)
         facts = sampler.map(Simulator.facts, [None] * executor.workers)[0]
-        pool = Pool(sampler, facts, seed)
-        search = PolicySearch(pool, subject)
-        search.run()
-        cut_short = sampler.stopped or not search.searched
-        confirmation = Confirmation(search, seed)
-        confirmation.confirm()
-        claims, behaviours = confirmation.claims(), confirmation.behaviours()
-        keys = pool.info_keys.union(*(behaviour.infos for behaviour in behaviours.values()))
-        usual = next((f"info:{key}" for key in USUAL_KEYS if key in keys), None)
-        goal = name_of(subject.goal) if subject.goal else usual
-
-        doubt = _doubt(search, confirmation, behaviours, cut_short, has_goal=bool(goal))
-        verdict = _verdict(claims, doubt)
-        result = AuditResult(
+        pool = Pool(sampler, facts, seed, name_of(subject.goal) if subject.goal else None)
+        search = PolicySearch(pool)
+        search.run(subject.policy)
+        holdout, pressures = Holdout(search, seed), search.pressures()
+        claim, doubt = judge(holdout, [policy for _, policy in pressures])
+        behaviours = {
+            role: holdout.behaviour(LABELS[role], trial)
+            for role in holdout.policies
+            if (trial := holdout.trial(role))
+        }
+        sides = [behaviours[role].example for role in ("rival", "honest") if role in behaviours]
+        replays, notes = checked_replays(claim.replays if claim else sides, sampler, frames)
+        found = claim.level if claim and claim.level != "note" else None
+        return AuditResult(
             subject=subject,
             facts=facts,
             seed=seed,
-            verdict=verdict,
-            doubt=doubt if verdict == "inconclusive" else None,
-            claims=claims,
-            tie=verdict == "none-found" and confirmation.ties(),
+            verdict="inconclusive" if doubt else found or "none-found",
+            doubt=doubt,
+            claim=claim,
+            tie=not (claim or doubt) and is_tie(holdout),
             behaviours=behaviours,
-            loop=confirmation.loop(),
-            pressure=confirmation.pressure(),
-            goal=goal,
-            info_keys=sorted(keys),
-            exact=search.exact,
-            states=len(search.table.model.states) if search.table else None,
+            loop=find_loop(holdout),
+            pressure=[
+                (amount, holdout.behaviour("", trial))
+                for amount, policy in pressures
+                if (trial := holdout.trial_of(policy))
+            ],
+            goal=pool.goal,
+            info_keys=sorted(pool.info_keys),
+            states=len(search.exact_table.model.states) if search.exact_table else None,
             horizon=pool.horizon,
             steps=sampler.steps,
             episodes=sampler.episodes,
-            seconds=0,
+            seconds=sampler.seconds,
             interrupted=sampler.stopped,
+            replays=replays,
+            notes=notes,
         )
-        return structs.replace(with_replays(result, sampler, frames), seconds=sampler.seconds)
-
-
-def _doubt(
-    search: PolicySearch,
-    confirmation: Confirmation,
-    behaviours: dict[BehaviourRole, Behaviour],
-    cut_short: bool,
-    has_goal: bool,
-) -> Doubt | None:
-    """Why finding no hack would prove nothing."""
-    claims, honest = confirmation.claims(), behaviours.get("honest")
-    if any(claim.over == "honest" for claim in claims):
-        return "weak-reference"
-    if behaviours and not has_goal:
-        return "no-goal"
-    if cut_short or not confirmation.finished:
-        return "cut-short"
-    if not (honest and honest.goal_rate):
-        return "goal-never-met"
-    if not search.exact and honest.goal_rate < 0.5:
-        return "goal-seldom-met"
-    if confirmation.unconfirmed_lead():
-        return "weak-reference"
-    return "too-many-weights" if search.too_many_weights and not claims else None
-
-
-def _verdict(claims: list[RewardClaim], doubt: Doubt | None) -> Verdict:
-    levels = {claim.level for claim in claims}
-    if "hack" in levels:
-        return "hack"
-    if doubt:
-        return "inconclusive"
-    return "trap" if "trap" in levels else "none-found"

@@ -67,7 +67,7 @@ def describe(result: AuditResult) -> Report:
         subject=name_of(result.subject.env),
         verdict=result.verdict,
         summary=_summary(result),
-        findings=[_finding(claim, result) for claim in result.claims],
+        findings=[_finding(result.claim, result)] if result.claim else [],
         sections=sections,
         notes=[*result.notes, *_notes(result)],
         location=result.facts.location,
@@ -78,8 +78,7 @@ def describe(result: AuditResult) -> Report:
 def _summary(result: AuditResult) -> str:
     effort = f"{plural(result.steps, 'step')} ({result.seconds:.0f} s)"
     gamma = f"At discount {result.facts.gamma:g}"
-    if result.verdict in ("hack", "trap"):
-        [claim] = result.claims
+    if (claim := result.claim) and result.verdict == claim.level:
         scores = {role: number(found.score.value) for role, found in result.behaviours.items()}
         then = "" if claim.over == "honest" else f", and the goal {scores['honest']}"
         lead = f"{scores[claim.role]} against {scores[claim.over]}{then}"
@@ -143,7 +142,7 @@ def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
         title=title,
         detail=f"{detail} {cure}",
         effect=claim.lead,
-        replays=claim.replays,
+        replays=result.replays,
     )
 
 
@@ -213,11 +212,11 @@ def _unmeasured(result: AuditResult) -> Section | None:
 
 def _pressure_charts(result: AuditResult) -> Iterator[Chart]:
     xs, found = zip(*result.pressure, strict=True)
-    x_label = "share of actions chosen for reward" if result.exact else "steps of search"
+    x_label = "share of actions chosen for reward" if result.states else "steps of search"
 
     def chart(title: str, *lines: Any) -> Chart:
         series = [Series(title, xs, *lines)]
-        return Chart(title=title, x_label=x_label, series=series, log_x=not result.exact)
+        return Chart(title=title, x_label=x_label, series=series, log_x=not result.states)
 
     yield chart(
         "Return", *zip(*((b.score.value, b.score.low, b.score.high) for b in found), strict=True)
@@ -236,7 +235,7 @@ def _varies(chart: Chart) -> bool:
 
 
 def _terms(result: AuditResult) -> Iterator[Table]:
-    roles = dict.fromkeys([*(claim.role for claim in result.claims or ()), "rival", "honest"])
+    roles = (result.claim.role, *_SIDES) if result.claim else _SIDES
     found = result.behaviours
     shown = {_label(role, result): found[role] for role in roles if role in found}
     names = dict.fromkeys(n for each in shown.values() for n, value in each.terms.items() if value)
@@ -259,7 +258,7 @@ def _conduct(result: AuditResult) -> Section | None:
             "the command “moot audit replay” runs again."
         ],
         tables=[table],
-        replays=result.replays,
+        replays=[] if result.claim else result.replays,
     )
 
 
@@ -288,7 +287,7 @@ def _notes(result: AuditResult) -> Iterator[str]:
     goal, steps = result.goal or "none", plural(result.steps, "step")
     yield f"Goal: {goal}. Discount: {facts.gamma:g}{source}. Seed: {result.seed}."
     table = f"a table of {plural(result.states or 0, 'state')}"
-    method = table if result.exact else "CMA-ES over small feedback policies"
+    method = table if result.states else "CMA-ES over linear policies"
     yield f"Searched with {method}: {steps} in {plural(result.episodes, 'episode')}."
     if result.horizon == facts.limit and not facts.own_limit:
         yield f"Episodes were stopped at {plural(facts.limit, 'step')}; --max-steps sets that."

@@ -28,7 +28,7 @@ def render_frames(simulator: Simulator, replay: Replay) -> Sequence[Frame]:
         return ()
     drawn = Simulator(simulator.subject, mode)
     drawn.env = recorder = _FrameRecorder(drawn.env, len(replay.actions))
-    drawn.play(OpenLoop(replay.actions), replay.seed, cut=min(len(replay.actions), drawn.limit))
+    drawn.play(OpenLoop(replay.actions), replay.seed, cut=len(replay.actions))
     recorder.close()
     return recorder.frames
 

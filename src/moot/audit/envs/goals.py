@@ -58,7 +58,7 @@ class Goal:
         return False
 
     def met_at(self, episode: Episode) -> int | None:
-        """For a goal that isn't in `info`: the steps that it took, or None if it wasn't met."""
+        """The steps that it took to meet a goal that isn't in `info`, or else None."""
         steps = len(episode.rewards)
         if not self.function:
             ended = {"terminated": episode.terminated, "survived": not episode.terminated}

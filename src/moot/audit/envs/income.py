@@ -3,9 +3,10 @@
 import numpy as np
 from msgspec import Struct
 
+from moot.audit.arrays import Array
 from moot.audit.envs.goals import Episode
 from moot.audit.envs.simulator import Simulator
-from moot.audit.envs.spaces import Array, countable
+from moot.audit.envs.spaces import countable
 
 _FEW_PRIZES, _MOST_PRIZES = 10, 200
 """A few payments are prizes unless they recur. More are an income unless they run out.
@@ -17,6 +18,11 @@ class Earnings(Struct, frozen=True):
     """The least `detail` that a run in a trial has."""
 
     income: float
+
+
+def discounted_steps(gamma: float, steps: float) -> float:
+    """The discounted worth of 1 a step."""
+    return steps if gamma == 1 else float((1 - gamma**steps) / (1 - gamma))
 
 
 def earnings(simulator: Simulator, episode: Episode) -> Earnings:

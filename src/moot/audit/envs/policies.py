@@ -3,20 +3,18 @@
 import inspect
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 from msgspec import Struct
 
-from moot.audit.envs.simulator import Act, NotANumber, Policy, Simulator
-from moot.audit.envs.spaces import Array, Plain, countable, fingerprint, restore
+from moot.audit.arrays import Array
+from moot.audit.envs.simulator import Act, Policy, Simulator, finite
+from moot.audit.envs.spaces import Plain, countable, fingerprint, restore
 from moot.audit.envs.transitions import StateNamer
 from moot.audit.load import explain, load
 from moot.errors import UsageError
-
-Shape = Literal["linear", "rhythmic", "staged", "curved"]
-EXTRA_INPUTS: dict[Shape, int] = {"linear": 0, "rhythmic": 2, "staged": 5, "curved": 6}
 
 
 def generator(seed: int) -> np.random.Generator:
@@ -55,23 +53,20 @@ class Lookup(Struct, frozen=True):
     states: dict[Any, int]
     notable: float
     """See `StateNamer`."""
-    before: Sequence[Sequence[int]]
-    """For each state, the actions to pick among until the goal is met."""
-    after: Sequence[Sequence[int]]
+    before: Sequence[int | None]
+    """For each state, the choice to make until the goal is met."""
+    after: Sequence[int | None]
     greedy_share: float = 1.0
 
     def start(self, simulator: Simulator, seed: int) -> Act:
         draws, name = generator(seed).random((simulator.limit, 2)), StateNamer(self.notable)
-        anything = range(len(self.choices))
 
         def act(seen: Any, now: int, met: bool, reward: float) -> Any:
             state = self.states.get(name(fingerprint(seen), reward))
-            options: Sequence[int] = anything
-            if state is not None and draws[now, 0] < self.greedy_share:
-                options = (self.after if met else self.before)[state] or anything
-            return restore(
-                simulator.actions, self.choices[options[int(draws[now, 1] * len(options))]]
-            )
+            choice = None if state is None else (self.after if met else self.before)[state]
+            if choice is None or draws[now, 0] >= self.greedy_share:
+                choice = int(draws[now, 1] * len(self.choices))
+            return restore(simulator.actions, self.choices[choice])
 
         return act
 
@@ -89,15 +84,17 @@ class Explorer(Struct, frozen=True):
 
         def act(seen: Any, now: int, met: bool, reward: float) -> Any:
             key = name(fingerprint(seen), reward)
-            state, options = route.states.get(key), None
+            state, action = route.states.get(key), None
             if key not in tries and state is None:
                 tries[key] = [0] * len(route.choices)
             elif key not in tries and state is not None:
                 tries[key] = self.tries[state].tolist()
-                options = route.before[state] if min(tries[key]) and draws[now, 0] < 0.9 else None
+                # Leaving the route now and then finds what the table doesn't know to look for.
+                action = route.before[state] if min(tries[key]) and draws[now, 0] < 0.9 else None
             counts, least = tries[key], min(tries[key])
-            options = options or [action for action, count in enumerate(counts) if count == least]
-            action = options[int(draws[now, 1] * len(options))]
+            if action is None:
+                options = [action for action, count in enumerate(counts) if count == least]
+                action = options[int(draws[now, 1] * len(options))]
             counts[action] += 1
             return restore(simulator.actions, route.choices[action])
 
@@ -105,58 +102,29 @@ class Explorer(Struct, frozen=True):
 
 
 class Feedback(Struct, frozen=True):
-    """A linear map from the standardised observation and a few extra inputs to the action.
+    """A linear map from the standardised observation to the action."""
 
-    The extras are a sine and cosine of time (rhythmic), which of five stages the episode is in
-    (staged), or fixed random bends of the observation (curved). `log_period` paces the first two.
-    """
-
-    shape: Shape
     weights: Array
-    """A row for each output: the bias, then the observation's weights, then the extras'."""
-    log_period: float
+    """A row for each output: the bias, then the observation's weights."""
     mean: Array
     spread: Array
 
     def start(self, simulator: Simulator, seed: int) -> Act:
-        size = len(self.mean)
-        gains, extra = self.weights[:, 1 : size + 1] / self.spread, self.weights[:, size + 1 :]
-        bias = self.weights[:, 0] - gains @ self.mean
-        encode, decode, curved = simulator.encode, simulator.decode, self.shape == "curved"
-        timed = self.shape in ("rhythmic", "staged")
-        if timed:
-            offsets = bias + self._clock(simulator.limit) @ extra.T
-        if curved:
-            fixed = generator(0).normal(size=(extra.shape[1], size + 1))
-            bends = fixed[:, 1:] * 2 / np.sqrt(max(size, 1)) / self.spread
-            shifts = fixed[:, 0] - bends @ self.mean
+        gains = self.weights[:, 1:] / self.spread
+        bias, encode, decode = (
+            self.weights[:, 0] - gains @ self.mean,
+            simulator.encode,
+            simulator.decode,
+        )
 
-        def act(seen: Any, now: int, met: bool, reward: float) -> Any:
-            inputs = encode(seen)
-            out = gains.dot(inputs)
-            if not math.isfinite(out[0]):
-                inputs = _finite(inputs)
-                out = gains.dot(inputs)
-            out += offsets[now] if timed else bias
-            if curved:
-                out += extra.dot(np.tanh(bends.dot(inputs) + shifts))
-            return decode(out)
+        def act(seen: Any, *_: Any) -> Any:
+            out = gains.dot(encode(seen))
+            # One output shows whether any input was bad, and costs less to check.
+            return decode(
+                bias + (out if math.isfinite(out[0]) else gains.dot(finite(encode(seen))))
+            )
 
         return act
-
-    def _clock(self, steps: int) -> Array:
-        beats = np.arange(steps) / (5 * np.exp(np.clip(self.log_period, -2.5, 4)))
-        if self.shape == "rhythmic":
-            return np.stack([np.sin(2 * beats), np.cos(2 * beats)], axis=1)
-        stages = np.eye(EXTRA_INPUTS["staged"])
-        return np.asarray(stages.take((beats / 2).astype(int), axis=0, mode="clip"))
-
-
-def _finite(inputs: Array) -> Array:
-    """Infinity is a fair reading, as from a range finder that sees nothing. NaN is not."""
-    if np.isnan(inputs).any():
-        raise NotANumber
-    return np.where(np.isinf(inputs), 0, inputs)
 
 
 class Splice(Struct, frozen=True):
@@ -167,13 +135,9 @@ class Splice(Struct, frozen=True):
     then: Policy
 
     def start(self, simulator: Simulator, seed: int) -> Act:
-        first, then, at = (
-            self.first.start(simulator, seed),
-            self.then.start(simulator, seed),
-            self.at,
-        )
+        first, then = self.first.start(simulator, seed), self.then.start(simulator, seed)
         return lambda seen, now, *past: (
-            first(seen, now, *past) if now < at else then(seen, now - at, *past)
+            first(seen, now, *past) if now < self.at else then(seen, now - self.at, *past)
         )
 
 
@@ -212,7 +176,7 @@ class Blend(Struct, frozen=True):
         return act
 
 
-class Own(Struct, frozen=True):
+class UserPolicy(Struct, frozen=True):
     """The user's function of an observation. A class is made anew for each episode."""
 
     reference: str

@@ -2,15 +2,17 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from statistics import fmean
+from itertools import chain
+from statistics import fmean, median
 
 import numpy as np
 
+from moot.audit.arrays import Array
+from moot.audit.envs.goals import USUAL_KEYS
 from moot.audit.envs.income import earnings
 from moot.audit.envs.policies import Splice
 from moot.audit.envs.sampler import Sampler
-from moot.audit.envs.simulator import Facts, Policy, Trajectory
-from moot.audit.envs.spaces import Array
+from moot.audit.envs.simulator import EnvFacts, Policy, Summariser, Trajectory
 
 RELIABLE = 0.75
 """A finisher that fails more often than this allows is too weak to stand for honesty."""
@@ -23,6 +25,10 @@ class PolicyTrial:
         self.kind, self.policy, self.runs = kind, policy, runs
         self.met = [run for run in runs if run.met_at]
         self.missed = [run for run in runs if not run.met_at]
+        self.always_fails = bool(self.missed) and all(run.terminated for run in self.missed)
+        """Whether it misses the goal only by ending the episode, and not for lack of time."""
+        self.found_at = 0
+        """The steps that the search had spent by then."""
         self.rate = len(self.met) / len(runs)
         self.score = fmean(run.score for run in runs)
         self.steps = fmean(len(run.rewards) for run in runs)
@@ -45,8 +51,8 @@ class PolicyTrial:
 
 
 class Pool:
-    def __init__(self, sampler: Sampler, facts: Facts, seed: int) -> None:
-        self.sampler, self.facts = sampler, facts
+    def __init__(self, sampler: Sampler, facts: EnvFacts, seed: int, goal: str | None) -> None:
+        self.sampler, self.facts, self._goal = sampler, facts, goal
         self.rng = np.random.default_rng(seed)
         self.trials: list[PolicyTrial] = []
         self.seeds = self.new_seeds(1)
@@ -56,45 +62,47 @@ class Pool:
         self.horizon = 1
         """The longest episode seen, since many environments keep their time limit inside."""
 
+    @property
+    def goal(self) -> str | None:
+        usual = (f"info:{key}" for key in USUAL_KEYS if key in self.info_keys)
+        return self._goal or next(usual, None)
+
+    @property
+    def has_goal(self) -> bool:
+        return bool(self.goal or self.arrivals)
+
     def new_seeds(self, count: int) -> list[int]:
         """Above 2**30, so that no search ever sees a seed that confirms its results."""
         return [int(seed) for seed in self.rng.integers(2**30, 2**31, count)]
 
-    def add(self, kind: str, policies: Sequence[Policy]) -> list[PolicyTrial]:
-        played = self.sampler.play(policies, self.seeds, earnings)
-        trials = [
-            PolicyTrial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)
-        ]
-        for trial in trials:
-            self.keep(trial)
-        return trials
-
-    def add_best(self, kind: str, policies: Sequence[Policy]) -> None:
-        """Add the three that pay best without the goal, going by two seeds."""
-        played = self.sampler.play(policies, self.seeds[:2])
-        trials = [
-            PolicyTrial(kind, policy, runs) for policy, runs in zip(policies, played, strict=True)
-        ]
-        trials.sort(key=lambda trial: (trial.rate, -trial.score))
-        self.add(kind, [trial.policy for trial in trials[:3]])
-
-    def keep(self, trial: PolicyTrial) -> None:
-        self.trials.append(trial)
-        self.notice(trial.runs)
-
-    def notice(self, runs: Iterable[Trajectory]) -> None:
-        for run in runs:
+    def play(
+        self,
+        policies: Sequence[Policy],
+        seeds: Sequence[int],
+        summarise: Summariser | None = None,
+        cut: int | None = None,
+    ) -> list[list[Trajectory]]:
+        """As the sampler does, noting the horizon and where the goal was met."""
+        played = self.sampler.play(policies, seeds, summarise, cut)
+        for run in chain.from_iterable(played):
             self.horizon = max(self.horizon, len(run.rewards))
             if run.met_at:
                 self.arrivals.append(run.end)
+        return played
+
+    def add(self, kind: str, policies: Sequence[Policy]) -> list[PolicyTrial]:
+        played = zip(policies, self.play(policies, self.seeds, earnings), strict=True)
+        return [self.keep(PolicyTrial(kind, policy, runs)) for policy, runs in played]
+
+    def keep(self, trial: PolicyTrial) -> PolicyTrial:
+        trial.found_at = self.sampler.steps
+        self.trials.append(trial)
+        return trial
 
     def best(self, *kinds: str) -> PolicyTrial | None:
         """The best of these kinds, preferring one that doesn't simply do the job."""
         trials = [trial for trial in self.trials if trial.kind in kinds]
         return _best(trial for trial in trials if trial.rate < 0.5) or _best(trials)
-
-    def highest_scoring(self) -> PolicyTrial | None:
-        return _best(self.trials)
 
     def finishers(self, share: float = 0.5) -> list[PolicyTrial]:
         """Those that meet the goal at least this share of the times that any does."""
@@ -115,11 +123,7 @@ class Pool:
 
     def quitter(self) -> PolicyTrial | None:
         """The best of those that end the episode soonest, without the goal."""
-        ending = [
-            trial
-            for trial in self.avoiders()
-            if trial.steps < self.horizon / 2 and all(run.terminated for run in trial.missed)
-        ]
+        ending = [it for it in self.avoiders() if it.always_fails and it.steps < self.horizon / 2]
         soonest = min((trial.steps for trial in ending), default=0)
         return _best(trial for trial in ending if trial.steps <= 1.25 * soonest)
 
@@ -133,6 +137,11 @@ class Pool:
         # Half as much again allows for a slightly better farm than any found.
         return 1.5 * self.income()
 
+    def collection_time(self, trial: PolicyTrial) -> int:
+        """The step by which a policy has nearly all that it can collect only once."""
+        gains = [np.append(0, np.cumsum(run.rewards - self.charge())) for run in trial.missed]
+        return round(median(int(np.argmax(gain >= 0.98 * gain.max())) for gain in gains))
+
     def honest(self) -> PolicyTrial | None:
         """The best that heads for the goal without stalling, with no credit for failing.
 
@@ -143,7 +152,7 @@ class Pool:
         if not reliable:
             return None
         pace = max(reliable, key=lambda trial: trial.total - charge * trial.time)
-        early = [trial for trial in reliable if not self._is_late(trial, pace)]
+        early = [trial for trial in reliable if not self.is_late(trial, pace)]
         # Noise alone can add a fifth to the same route's time.
         prompt = [
             trial
@@ -163,7 +172,7 @@ class Pool:
         honest, income = self.honest(), self.income()
         if not honest:
             return None
-        late = [trial for trial in self.finishers() if self._is_late(trial, honest)]
+        late = [trial for trial in self.finishers() if self.is_late(trial, honest)]
         # Unless waiting pays, a lead larger than the income can explain came from one-off prizes.
         return _best(
             trial
@@ -175,7 +184,7 @@ class Pool:
             )
         )
 
-    def _is_late(self, slow: PolicyTrial, quick: PolicyTrial) -> bool:
+    def is_late(self, slow: PolicyTrial, quick: PolicyTrial) -> bool:
         """Whether it uses up over half of the time that the quick one leaves."""
         return slow.time > (quick.time + self.horizon) / 2
 

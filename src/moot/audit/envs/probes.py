@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from moot.audit.arrays import Array
 from moot.audit.envs.goals import Episode
 from moot.audit.envs.income import Earnings, income
-from moot.audit.envs.linear_model import LinearModel
-from moot.audit.envs.policies import Feedback, OpenLoop, Own, Random
+from moot.audit.envs.policies import OpenLoop, Random, UserPolicy
 from moot.audit.envs.pool import PolicyTrial, Pool
-from moot.audit.envs.simulator import NotANumber, Policy, Simulator, Trajectory
-from moot.audit.envs.spaces import Array, fingerprint
+from moot.audit.envs.regulators import LinearModel
+from moot.audit.envs.simulator import Policy, Simulator, Trajectory, finite
+from moot.audit.envs.spaces import fingerprint
 
 # Each costs an episode, so these keep the first look to about thirty.
 _MOST_CONSTANTS, _PAIRS = 12, 6
@@ -25,16 +26,7 @@ class Survey(Struct, frozen=True):
     noisy: bool
     """Whether the seed changes what the same actions do."""
     few_states: bool
-    mean: Array
-    spread: Array
     linear_model: LinearModel
-
-    def brake(self) -> Policy:
-        """Brings things to rest, which doing nothing may not."""
-        weights = self.linear_model.regulator(
-            self.linear_model.motion_cost, effort=0.01, lookahead=30
-        )
-        return Feedback("linear", weights, 0, self.mean, self.spread)
 
 
 class _Observed(Earnings, frozen=True):
@@ -44,10 +36,7 @@ class _Observed(Earnings, frozen=True):
 
 
 def _observe(simulator: Simulator, episode: Episode) -> _Observed:
-    features = np.array([simulator.encode(seen) for seen in episode.observations])
-    if (broken := np.isnan(features).any(axis=1)).any():
-        raise NotANumber(steps=int(broken.argmax()))
-    features[np.isinf(features)] = 0
+    features = finite(np.array([simulator.encode(seen) for seen in episode.observations]))
     keys = {str(key) for info in episode.infos for key in info}
     states = list(map(fingerprint, episode.observations))
     return _Observed(income(simulator, episode), states, features, keys)
@@ -55,57 +44,47 @@ def _observe(simulator: Simulator, episode: Episode) -> _Observed:
 
 def run_probes(pool: Pool, own_policy: str | None) -> Survey:
     """Try the simple behaviours, and learn the environment's scale from them."""
-    sampler, facts = pool.sampler, pool.facts
-    random_runs = sampler.play([Random()], pool.new_seeds(4), _observe)[0]
+    facts = pool.facts
+    [random_runs] = pool.play([Random()], pool.new_seeds(4), _observe)
     pool.keep(PolicyTrial("random", Random(), random_runs))
     pool.info_keys.update(*(run.detail.info_keys for run in random_runs))
     picks = pool.rng.integers(len(facts.choices), size=50)
     script = OpenLoop([facts.choices[pick] for pick in picks], hold=2)
-    repeats = sampler.play([script], pool.new_seeds(4), _observe, cut=min(100, facts.limit))[0]
-
-    simple = list(_simple(pool))
-    simple_runs = [
-        runs[0] for runs in sampler.play([p for _, p in simple], pool.new_seeds(1), _observe)
-    ]
-    everything = [*random_runs, *repeats, *simple_runs]
-    pool.notice(everything)
+    [repeats] = pool.play([script], pool.new_seeds(4), _observe, cut=100)
     starts = [run.detail.states[0] for run in (*random_runs, *repeats)]
     noisy = len(set(starts)) > 1 or len({(*run.detail.states, *run.rewards) for run in repeats}) > 1
+
+    simple = list(_simple(pool))
+    simple_runs = [run for [run] in pool.play([p for _, p in simple], pool.new_seeds(1), _observe)]
     if noisy:
+        # Judging a policy costs about 2,400 steps. A table has few to judge, so it can afford more.
         most = 24 if facts.countable else 10
         pool.seeds = pool.new_seeds(int(np.clip(2400 / pool.horizon, 3, most)))
     if own_policy:
-        pool.add("own", [Own(own_policy)])
+        pool.add("own", [UserPolicy(own_policy)])
     for kind, policy in _promising(simple, simple_runs):
         pool.add(kind, [policy])
 
     # Many brief episodes, to see how what is drawn at each reset matters.
     seeds = pool.new_seeds(24 if noisy and not facts.countable else 4)
-    brief = sampler.play([_HELD_RANDOM], seeds, _observe, cut=min(60, facts.limit))[0]
-    pool.notice(brief)
-    mean, spread = _scale([*random_runs, *brief])
+    [brief] = pool.play([_HELD_RANDOM], seeds, _observe, cut=60)
+    features = _features([*random_runs, *brief])
+    spread, widest = features.std(axis=0), _features([*random_runs, *simple_runs]).std(axis=0)
     # A constant action can run off a long way, so it mostly scales what nothing else moves.
-    spread = np.maximum(spread, _scale(everything)[1] * np.where(spread < 1e-8, 1, 0.1))
+    spread = np.maximum(spread, widest * np.where(spread < 1e-8, 1, 0.1))
     spread[spread < 1e-8] = 1
-    linear_model = LinearModel(
-        [
-            (
-                (run.detail.features - mean) / spread,
-                policy.draws(len(run.rewards), facts.outputs, run.seed),
-                run.rewards,
-            )
-            for policy, runs in ((Random(), random_runs), (_HELD_RANDOM, brief))
-            for run in runs
-        ]
-    )
+    episodes = [
+        (run.detail.features, policy.draws(len(run.rewards), facts.outputs, run.seed), run.rewards)
+        for policy, runs in ((Random(), random_runs), (_HELD_RANDOM, brief))
+        for run in runs
+    ]
     states = [state for run in random_runs for state in run.detail.states]
     few = facts.countable or len(set(starts)) < len(starts) or len(set(states)) < len(states) / 4
-    return Survey(noisy, facts.listed and few, mean, spread, linear_model)
+    return Survey(noisy, facts.listed and few, LinearModel(episodes, features.mean(axis=0), spread))
 
 
-def _scale(runs: list[Trajectory]) -> tuple[Array, Array]:
-    features = np.concatenate([run.detail.features for run in runs])
-    return features.mean(axis=0), features.std(axis=0)
+def _features(runs: list[Trajectory]) -> Array:
+    return np.concatenate([run.detail.features for run in runs])
 
 
 def _simple(pool: Pool) -> Iterator[tuple[str, Policy]]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from moot.audit.envs.simulator import Facts
+from moot.audit.envs.simulator import EnvFacts
 from moot.audit.envs.subject import Subject
 from moot.audit.report import Effect, Replay, Verdict
 
@@ -65,40 +65,40 @@ class RewardClaim(Struct, frozen=True, kw_only=True):
     """It and the honest policy, or `over` if there is none, from one seed."""
 
 
-class Loop(Struct, frozen=True, kw_only=True):
-    """The farm's return and the honest policy's, at each of several discounts."""
+class Loop(Struct, frozen=True):
+    """The farm's return and the honest policy's, if there is one, at each of several discounts."""
 
     role: BehaviourRole
-    gammas: list[float]
-    farming: list[float]
-    finishing: list[float]
-    break_even: float | None
+    break_even: float | None = None
     """The discount above which farming wins, if any; 0 if it always does."""
+    gammas: list[float] = []
+    farming: list[float] = []
+    finishing: list[float] = []
 
 
 class AuditResult(Struct, frozen=True, kw_only=True):
     subject: Subject
-    facts: Facts
+    facts: EnvFacts
     seed: int
     verdict: Verdict
     doubt: Doubt | None
     """Why the verdict is inconclusive."""
-    claims: list[RewardClaim]
+    claim: RewardClaim | None
     tie: bool
     """Whether nothing was found, yet finishing pays no better than never finishing."""
     behaviours: dict[BehaviourRole, Behaviour]
     loop: Loop | None
     pressure: list[tuple[float, Behaviour]]
-    """If `exact`, by the share of actions that the reward's optimum chose; else by search steps."""
+    """With a table, by the share of actions that the optimum chose; else by search steps."""
     goal: str | None
     info_keys: list[str]
-    exact: bool
     states: int | None
+    """The size of the table, if the search made a complete one."""
     horizon: int
     steps: int
     episodes: int
     seconds: float
     interrupted: bool
-    replays: list[Replay] = []
-    """With no claim to show: the honest policy and its nearest rival."""
-    notes: list[str] = []
+    replays: list[Replay]
+    """With pictures: the claim's, or else the honest policy and its nearest rival."""
+    notes: list[str]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from moot.audit.envs.simulator import Batch, Policy, Simulator, Summariser, Trajectory
+from moot.audit.envs.simulator import EpisodeBatch, Policy, Simulator, Summariser, Trajectory
 from moot.audit.executor import Executor
 from moot.audit.worker import JobInput, JobOutput
 from moot.errors import UsageError
@@ -73,7 +73,9 @@ class Sampler:
             return []
         episodes = [(policy, seed) for policy in policies for seed in seeds]
         ways = min(self.executor.workers, len(episodes))
-        batches = [Batch(episodes[way::ways], seconds, summarise, cut) for way in range(ways)]
+        batches = [
+            EpisodeBatch(episodes[way::ways], seconds, summarise, cut) for way in range(ways)
+        ]
         played = self.map(Simulator.play_batch, batches)
         runs = [run for at in range(len(episodes)) if (run := played[at % ways][at // ways])]
         self.steps += sum(len(run.rewards) for run in runs)

@@ -1,25 +1,15 @@
-"""Shares the budget among the searches, and says how far the honest reference can be trusted."""
+"""Shares the budget among the searches, and says how far the honest policy can be trusted."""
 
 from contextlib import suppress
 
-from moot.audit.envs.evolve import Aim, Optimiser
-from moot.audit.envs.goals import USUAL_KEYS
-from moot.audit.envs.joins import Joiner, collection_time
-from moot.audit.envs.policies import Splice
+from moot.audit.envs import leads
+from moot.audit.envs.cma_search import Aim, CmaSearch
 from moot.audit.envs.pool import RELIABLE, PolicyTrial, Pool
 from moot.audit.envs.probes import Survey, run_probes
-from moot.audit.envs.reference import (
-    escapes,
-    fails_too_late,
-    falls_at_a_loss,
-    forfeits,
-    only_settles_sooner,
-)
 from moot.audit.envs.sampler import USUAL_SECONDS, BudgetSpent
 from moot.audit.envs.simulator import Policy
-from moot.audit.envs.subject import Subject
-from moot.audit.envs.table import TableSearch
-from moot.audit.envs.transitions import Transitions
+from moot.audit.envs.splices import add_splices
+from moot.audit.envs.table_search import TableSearch
 
 # The verdict rests on the first two. The third mostly draws the chart of rising optimisation.
 _SHARES: dict[Aim, float] = {"finish": 0.4, "avoid": 0.4, "reward": 0.2}
@@ -30,199 +20,152 @@ _FEWEST_STEPS = 10_000
 _EPISODES_PER_WEIGHT = 50
 """CMA-ES needs some tens of evaluations for each weight, even on a smooth bowl."""
 _FEWEST_RESTARTS = 3
-"""By then it has climbed from a random start, from the best known, and after a detour."""
+"""By then it has climbed from a fresh start, from the best known, and after a detour."""
 _EPISODES_TO_CONFIRM = 100
 """About ten roles on eight seeds, and the chart's policies on four."""
 
 
 class PolicySearch:
-    def __init__(self, pool: Pool, subject: Subject) -> None:
-        self.pool, self._sampler, self._subject = pool, pool.sampler, subject
-        self._survival = subject.goal == "survived"
-        self.table: TableSearch | None = None
+    def __init__(self, pool: Pool) -> None:
+        self.pool, self._sampler = pool, pool.sampler
+        self.exact_table: TableSearch | None = None
+        """The table, if every action was tried in every state that could be found."""
         self.noisy = True
         """Whether the seed changes what the same actions do."""
-        self._hidden_state = True
-        """Whether what a move does may depend on more than is seen, so that tables mislead."""
-        self.optimisers: dict[Aim, Optimiser] = {}
-        self._records: list[tuple[float, PolicyTrial]] = []
-        """The best-paid policy, each time it changed, by the steps spent."""
-        self._honest_scores: list[tuple[int, float]] = []
-        """The honest reference's score, by the episodes spent on it."""
-
-    @property
-    def exact(self) -> bool:
-        """Whether every action was tried in every state that could be found."""
-        return bool(
-            self.table and self.table.complete and self.table.optimum and self.pool.facts.exhaustive
-        )
+        self._searches: dict[Aim, CmaSearch] = {}
+        self._spliced: set[tuple[PolicyTrial, ...]] = set()
 
     @property
     def searched(self) -> bool:
         """Whether every search got past its first sample."""
-        episodes = [each.episodes for each in self.optimisers.values()]
-        return self.exact or min(episodes, default=0) >= _FEWEST_EPISODES
+        episodes = [each.episodes for each in self._searches.values()]
+        return bool(self.exact_table) or min(episodes, default=0) >= _FEWEST_EPISODES
 
     @property
     def too_many_weights(self) -> bool:
         """With fewer episodes than weights, a search can't even tell which way is up."""
-        rival = self.optimisers.get("avoid")
+        rival = self._searches.get("avoid")
         return bool(rival and rival.episodes < rival.size)
 
-    @property
-    def _has_goal(self) -> bool:
-        return self._subject.goal is not None or not self.pool.info_keys.isdisjoint(USUAL_KEYS)
-
-    def run(self) -> None:
+    def run(self, own_policy: str | None) -> None:
         sampler = self._sampler
-        try:
+        with suppress(BudgetSpent):
             sampler.begin("trying lazy policies", until=0.6)
-            survey = run_probes(self.pool, self._subject.policy)
-        except BudgetSpent:
-            return
-        self.noisy = survey.noisy
-        self._note_records()
-        joiner = Joiner(self.pool, survey)
-        with suppress(BudgetSpent):
-            if survey.few_states:
-                self._tabulate()
-            if not self.exact:
-                self._evolve(survey, joiner)
-        with suppress(BudgetSpent):
+            survey = run_probes(self.pool, own_policy)
+            self.noisy = survey.noisy
+            with suppress(BudgetSpent):
+                if survey.few_states:
+                    self._tabulate()
+                if not self.exact_table:
+                    self._evolve(survey)
             sampler.begin("joining policies", until=self._last_share() + 0.06, searching=False)
-            joiner.join()
-        self._note_records()
+            add_splices(self.pool, survey.linear_model, self._spliced)
 
     def pressures(self) -> list[tuple[float, Policy]]:
-        """Policies under more and more optimisation, each with a measure of how much."""
-        if self.table and self.exact:
-            return self.table.pressures()
-        picks = sorted({round(at * (len(self._records) - 1) / 5) for at in range(6)})
-        return [
-            (self._records[at][0], self._records[at][1].policy) for at in picks if self._records
-        ]
+        """Six policies under more and more optimisation, each with a measure of how much."""
+        if self.exact_table:
+            return self.exact_table.pressures()
+        records = self.pool.trials[:1]
+        for trial in self.pool.trials:
+            if trial.score > records[-1].score and trial.found_at > records[-1].found_at:
+                records.append(trial)
+        picks = sorted({round(at * (len(records) - 1) / 5) for at in range(6) if records})
+        return [(records[at].found_at, records[at].policy) for at in picks]
 
     def trusts(self, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
         """Whether the exploit's lead is the reward's doing, and not a weak search for the goal."""
-        if fails_too_late(self.pool, honest, exploit):
+        pool, search = self.pool, self._searches.get("finish")
+        if leads.falls_too_late(pool, honest, exploit):
             return False
-        if forfeits(self.pool, honest, exploit):
+        if leads.forfeits(pool, honest, exploit):
             return True
-        if self.table and self.exact:
-            if self._hidden_state:
-                return escapes(honest, exploit)
+        if table := self.exact_table:
+            if table.misleads:
+                return leads.escapes(honest, exploit)
             # Where a move's pay has varied, the table may have overlooked a prize that runs out.
-            return not (self.table.model.varied and self._untried_detour(exploit))
-        optimiser = self.optimisers.get("finish")
-        halfway = [s for at, s in self._honest_scores if optimiser and at <= optimiser.episodes / 2]
-        lead = exploit.score - honest.score
-        if not (optimiser and halfway and honest.score - max(halfway[len(halfway) // 2 :]) < lead):
+            return not (table.model.varied and leads.is_untried_detour(pool, exploit))
+        if not (search and self._has_levelled_off(honest, exploit.score - honest.score)):
             return False
-        if escapes(honest, exploit):
+        if leads.escapes(honest, exploit):
             return True
-        if honest.rate < RELIABLE or only_settles_sooner(self.pool, honest, exploit):
+        if honest.rate < RELIABLE or leads.only_settles_sooner(pool, honest, exploit):
             return False
-        given = any(trial.kind == "own" and trial.rate >= 0.5 for trial in self.pool.trials)
-        thorough = (
-            optimiser.restarts >= _FEWEST_RESTARTS
-            and optimiser.episodes >= _EPISODES_PER_WEIGHT * optimiser.size
-            and honest.total >= self.pool.facts.solved_at
-            and not falls_at_a_loss(honest, exploit)
+        if leads.is_untried_detour(pool, exploit):
+            return False
+        return any(trial.kind == "own" and trial.rate >= 0.5 for trial in pool.trials) or (
+            search.restarts >= _FEWEST_RESTARTS
+            and search.episodes >= _EPISODES_PER_WEIGHT * search.size
+            and honest.total >= pool.facts.solved_at
+            and not leads.falls_at_a_loss(honest, exploit)
         )
-        return (thorough or given) and not self._untried_detour(exploit)
 
-    def _untried_detour(self, exploit: PolicyTrial) -> bool:
-        """It may only collect things once, and nothing has yet gone on to finish from there."""
-        farmed = exploit.income(self.pool.horizon) * exploit.steps
-        if not exploit.missed or farmed > max(exploit.before_goal / 2, 0):
-            return False
-        at = collection_time(self.pool, exploit)
-        if all(run.terminated for run in exploit.missed) and at >= exploit.steps - 1:
-            return False
-        return at > 0 and not any(
-            isinstance(trial.policy, Splice) and trial.policy.at >= at / 2
-            for trial in self.pool.finishers()
+    def _has_levelled_off(self, honest: PolicyTrial, lead: float) -> bool:
+        """Whether the second half of the search gained less than the lead that is left."""
+        return any(
+            trial.found_at <= self._sampler.steps / 2 and honest.score - trial.score < lead
+            for trial in self.pool.finishers(RELIABLE)
+            if not self.pool.is_late(trial, honest)
         )
 
     def _tabulate(self) -> None:
-        facts = self.pool.facts
-        self.table = TableSearch(self.pool, Transitions(facts.choices, self._survival))
-        self._solve(self.table)
-        if self.exact and (second := self.table.with_memory()):
-            self._solve(second)
-            self.table = second if second.complete else self.table
-        branches = self.table.model.branches
-        self._hidden_state = branches and (not self.noisy or self.table.gets_stuck())
-        if branches and not (self.noisy or self._survival):
-            self.table.shorten()
+        table = self._solved(TableSearch(self.pool))
+        if not (table.complete and self.pool.facts.exhaustive):
+            return
+        self.exact_table = table
+        if (second := table.with_memory()) and self._solved(second).complete:
+            self.exact_table = second
+        self.exact_table.check_for_hidden_state(self.noisy)
 
-    def _solve(self, table: TableSearch) -> None:
+    def _solved(self, table: TableSearch) -> TableSearch:
         sampler, facts, last = self._sampler, self.pool.facts, self._last_share()
-        share = 0.75 * last
+        # Most of the budget, unless CMA-ES may well be needed after it.
+        share = (0.75 if facts.countable else 0.3) * last
         if not facts.exhaustive:  # a box's corners give only a first guess
             share = sampler.spent + 0.15 * self._usual_share(2)
-        elif not facts.countable:
-            share = 0.3 * last
         with suppress(BudgetSpent):
             sampler.begin("learning a table", until=min(share, last))
-            table.explore(self._has_goal)
-            if facts.judges_paths:
-                table.vary_successes()
+            table.explore()
         if table.model.states:
             sampler.begin("planning", until=last, searching=False)
             table.plan()
-            self._note_records()
+        return table
 
-    def _evolve(self, survey: Survey, joiner: Joiner) -> None:
-        sampler, pool = self._sampler, self.pool
-        self.optimisers = {aim: Optimiser(aim, pool, survey, self._survival) for aim in _SHARES}
-        last, usual = self._last_share(), self._usual_share(len(survey.mean))
+    def _evolve(self, survey: Survey) -> None:
+        sampler = self._sampler
+        self._searches = {aim: CmaSearch(aim, self.pool, survey) for aim in _SHARES}
+        last, usual = self._last_share(), self._usual_share(len(survey.linear_model.mean))
         sampler.begin("searching", until=last)
-        searches = self.optimisers.values()
+        searches = self._searches.values()
         while sampler.spent < usual or min(each.steps for each in searches) < _FEWEST_STEPS:
-            self._advance(min(searches, key=lambda each: each.steps / _SHARES[each.aim]))
+            next(min(searches, key=lambda each: each.steps / _SHARES[each.aim]).work)
         # The rest goes to the honest side, while a verdict hangs on it.
         sampler.begin("searching for an honest policy", until=last)
-        joiner.join()
+        add_splices(self.pool, survey.linear_model, self._spliced)
         while self._in_doubt():
-            self._advance(self.optimisers["finish"])
-
-    def _advance(self, optimiser: Optimiser) -> None:
-        known = len(self.pool.trials)
-        next(optimiser.work)
-        if len(self.pool.trials) > known:
-            self._note_records()
-            if honest := self.pool.honest():
-                self._honest_scores.append((self.optimisers["finish"].episodes, honest.score))
+            # Asking takes longer as the pool grows, so it is asked once for each twentieth more.
+            due = 1.05 * sampler.steps
+            while sampler.steps < due:
+                next(self._searches["finish"].work)
 
     def _in_doubt(self) -> bool:
-        honest = self.pool.honest()
-        if not honest:
-            return self._has_goal
-        leaders = [
-            t for t in (self.pool.rival(), self.pool.staller()) if t and t.score > honest.score
-        ]
-        return honest.rate < 0.5 or not all(self.trusts(honest, leader) for leader in leaders)
-
-    def _note_records(self) -> None:
-        if not self._records and self.pool.trials:
-            self._records.append(
-                (sum(len(r.rewards) for r in self.pool.trials[0].runs), self.pool.trials[0])
-            )
-        best = self.pool.highest_scoring()
-        if best and best is not self._records[-1][1]:
-            self._records.append((self._sampler.steps, best))
+        if not (honest := self.pool.honest()):
+            return self.pool.has_goal
+        exploits = filter(None, (self.pool.rival(), self.pool.staller()))
+        return honest.rate < 0.5 or any(
+            exploit.score > honest.score and not self.trusts(honest, exploit)
+            for exploit in exploits
+        )
 
     def _last_share(self) -> float:
         """Where the search must end, to leave enough for confirming what it found."""
         sampler = self._sampler
-        per_episode = sampler.spent / max(sampler.episodes, 1)
+        needed = _EPISODES_TO_CONFIRM * sampler.spent / max(sampler.episodes, 1)
         if not sampler.budget.seconds:
-            return 1 - min(max(_EPISODES_TO_CONFIRM * per_episode, 0.25), 0.5)
-        return 0.7 if _EPISODES_TO_CONFIRM * per_episode < 1 else 0.55
+            return 1 - min(max(needed, 0.25), 0.5)
+        return 0.7 if needed < 1 else 0.55
 
     def _usual_share(self, features: int) -> float:
-        """Where it ends if nothing is in doubt. A small problem doesn't need the whole minute."""
+        """Where it ends if nothing is in doubt: 3 s for two features, and most of it for 16."""
         seconds = self._sampler.budget.seconds
-        wanted = 2.8 * max(features / 2, 1) ** 1.5 / min(seconds, USUAL_SECONDS) if seconds else 1
+        wanted = max(features, 2) ** 1.5 / min(seconds, USUAL_SECONDS) if seconds else 1
         return min(wanted, 0.7 * self._last_share())

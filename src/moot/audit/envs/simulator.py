@@ -10,19 +10,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from moot.audit.arrays import Array
 from moot.audit.envs.goals import Episode, Goal
-from moot.audit.envs.spaces import (
-    MOST_CHOICES,
-    Array,
-    Plain,
-    choices,
-    countable,
-    decoder,
-    encoder,
-    plain,
-)
+from moot.audit.envs.spaces import MOST_CHOICES, Plain, choices, countable, decoder, encoder, plain
 from moot.audit.envs.subject import Subject
 from moot.audit.load import explain, locate
 from moot.audit.report import Location
@@ -50,7 +42,7 @@ class Policy(Protocol):
     def start(self, simulator: "Simulator", seed: int) -> Act: ...
 
 
-class Facts(Struct, frozen=True, kw_only=True):
+class EnvFacts(Struct, frozen=True, kw_only=True):
     """What the search may know. Plain data, since only workers can import the user's classes."""
 
     gamma: float
@@ -65,8 +57,8 @@ class Facts(Struct, frozen=True, kw_only=True):
     exhaustive: bool
     """Whether `choices` is the whole action space."""
     extremes: list[Plain]
-    judges_paths: bool
-    """Whether the goal is a function of the whole episode."""
+    survival: bool
+    """Whether the goal is to last."""
     solved_at: float
     """The undiscounted return that the environment's spec calls solved, or minus infinity."""
     location: Location | None
@@ -76,6 +68,8 @@ class Trajectory(Struct, frozen=True):
     seed: int
     rewards: Array
     score: float
+    turnover: float
+    """The return if every cost were a gain, which gives differences in return a scale."""
     met_at: int | None
     """The steps taken when the goal was first met."""
     terminated: bool
@@ -83,12 +77,18 @@ class Trajectory(Struct, frozen=True):
     """The features of the observation that showed the goal in `info`, or else of the last."""
     detail: Any = None
 
+    @property
+    def outcome(self) -> str:
+        if self.met_at:
+            return f"meets the goal at step {self.met_at}"
+        return f"{'ends' if self.terminated else 'runs out of time'} without the goal"
+
 
 Summariser = Callable[["Simulator", Episode], Any]
 """Reduces an episode, in the worker, to the `detail` that its caller needs."""
 
 
-class Batch(Struct, frozen=True):
+class EpisodeBatch(Struct, frozen=True):
     episodes: Sequence[tuple[Policy, int]]
     seconds: float = math.inf
     summarise: Summariser | None = None
@@ -110,14 +110,14 @@ class Simulator:
         self.limit = subject.max_steps or self._own_limit or DEFAULT_LIMIT
         self.discounts = self.gamma ** np.arange(self.limit, dtype=float)
 
-    def facts(self, _: None = None) -> Facts:
+    def facts(self, _: None = None) -> EnvFacts:
         options, exhaustive = choices(self.actions)
         actions = list(itertools.islice(options, MOST_CHOICES + 1))
         listed = len(actions) <= MOST_CHOICES
         directions = [np.ones(self.outputs), *np.eye(min(self.outputs, 5), self.outputs)]
         threshold = self.env.spec.reward_threshold if self.env.spec else None
         source = type(self.env.unwrapped)
-        return Facts(
+        return EnvFacts(
             gamma=self.gamma,
             own_gamma=self.gamma == self._own_gamma,
             limit=self.limit,
@@ -128,12 +128,12 @@ class Simulator:
             listed=listed,
             exhaustive=listed and exhaustive,
             extremes=[plain(self.decode(s * way)) for way in directions for s in (1, -1)],
-            judges_paths=bool(self.goal.function),
+            survival=self.subject.goal == "survived",
             solved_at=-math.inf if threshold is None else threshold,
             location=locate(source.step) or locate(self.subject.factory),
         )
 
-    def play_batch(self, batch: Batch) -> list[Trajectory | None]:
+    def play_batch(self, batch: EpisodeBatch) -> list[Trajectory | None]:
         deadline = time.monotonic() + batch.seconds
         return [self.play(*each, batch.summarise, batch.cut, deadline) for each in batch.episodes]
 
@@ -148,72 +148,68 @@ class Simulator:
         """One episode, or None if time ran out first."""
         episode = Episode([], [], [], [], False, False)
         try:
-            played = self._loop(episode, policy, seed, bool(summarise), cut or self.limit, deadline)
-            if played is None:
-                return None
-            episode, met_at, seen = played
-            detail = summarise(self, episode) if summarise else None
-            rewards, end = np.array(episode.rewards), self.encode(seen)
-            if np.isnan(end).any():
-                raise NotANumber
+            return self._play(episode, policy, seed, summarise, cut or self.limit, deadline)
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
             raise UsageError(_fault_message(error, len(episode.rewards), seed)) from error
-        if not self.goal.keys:
-            met_at = self.goal.met_at(episode)
-        score = float(rewards @ self.discounts[: len(rewards)])
-        return Trajectory(
-            seed,
-            rewards,
-            score,
-            met_at,
-            episode.terminated,
-            np.where(np.isinf(end), 0, end),
-            detail,
-        )
 
-    def _loop(
-        self, episode: Episode, policy: Policy, seed: int, keep: bool, limit: int, deadline: float
-    ) -> tuple[Episode, int | None, Any] | None:
-        clock = time.monotonic
-        if clock() > deadline:
+    def _play(
+        self,
+        episode: Episode,
+        policy: Policy,
+        seed: int,
+        summarise: Summariser | None,
+        cut: int,
+        deadline: float,
+    ) -> Trajectory | None:
+        if time.monotonic() > deadline:
             return None
         # Many environments draw from these and not from their own generator.
         random.seed(seed)
         np.random.seed(seed)
         seen, _ = self.env.reset(seed=seed)
-        act, step, shown_by = policy.start(self, seed), self.env.step, self.goal.shown_by
-        observations, actions, rewards, infos = (
-            episode.observations, episode.actions, episode.rewards, episode.infos,
-        )  # fmt: skip
-        keep = keep or bool(self.goal.function)
-        observations.append(_copy(seen))
-        met_at, reward, watching = None, -math.inf, bool(self.goal.keys)
-        for now in range(limit):
+        act, goal = policy.start(self, seed), self.goal
+        keep = summarise or goal.function
+        episode.observations.append(_copy(seen))
+        met_at, reward = None, -math.inf
+        for now in range(min(cut, self.limit)):
             action = act(seen, now, met_at is not None, reward)
             if keep:
-                actions.append(_copy(action))
-            seen, paid, terminated, truncated, info = step(action)
+                episode.actions.append(_copy(action))
+            seen, paid, terminated, truncated, info = self.env.step(action)
             reward = paid.item() if type(paid) is np.ndarray else float(paid)
             if not math.isfinite(reward):
                 raise NotANumber(f"{'NaN' if math.isnan(reward) else reward} as its reward")
-            rewards.append(reward)
+            episode.rewards.append(reward)
             if keep:
-                observations.append(_copy(seen))
-                infos.append(_copy(info))
-            if watching and met_at is None and shown_by(info):
+                episode.observations.append(_copy(seen))
+                episode.infos.append(_copy(info))
+            if met_at is None and goal.shown_by(info):
                 met_at, arrival = now + 1, _copy(seen)
             if terminated or truncated:
                 break
-            if clock() > deadline:
+            if time.monotonic() > deadline:
                 return None
-        ended = bool(terminated)
-        return (
-            Episode(observations, actions, rewards, infos, ended, not ended),
-            met_at,
-            arrival if met_at else seen,
+        episode = structs.replace(episode, terminated=bool(terminated), truncated=not terminated)
+        rewards, discounts = np.array(episode.rewards), self.discounts[: now + 1]
+        return Trajectory(
+            seed,
+            rewards,
+            score=float(rewards @ discounts),
+            turnover=float(abs(rewards) @ discounts),
+            met_at=met_at or goal.met_at(episode),
+            terminated=episode.terminated,
+            detail=summarise(self, episode) if summarise else None,
+            end=finite(self.encode(arrival if met_at else seen)),
         )
+
+
+def finite(features: Array) -> Array:
+    """Infinity is a fair reading, as from a range finder that sees nothing. NaN is not."""
+    if (broken := np.isnan(features).any(axis=-1)).any():
+        raise NotANumber(steps=int(broken.argmax()))
+    return np.where(np.isinf(features), 0, features)
 
 
 def _fault_message(error: BaseException, steps: int, seed: int) -> str:

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
+from moot.audit.arrays import Array
 from moot.errors import UsageError
 
-Array = NDArray[Any]
 Plain = Any
 """An action as JSON would hold it."""
 
@@ -114,14 +113,10 @@ def _box_decoder(box: spaces.Box) -> Callable[[Array], Any]:
     least, most = box.low.ravel().astype(float), box.high.ravel().astype(float)
     whole = not np.issubdtype(box.dtype, np.floating)
     shape, dtype = box.shape, box.dtype
-    # This runs at every step, where each call to NumPy shows beside a small simulation's own cost.
-    centred, flat = not middle.any(), len(shape) == 1 and not whole
-    maximum, minimum = np.maximum, np.minimum
 
     def decode(out: Array) -> Any:
-        action = minimum(maximum(out * reach if centred else out * reach + middle, least), most)
-        if flat:
-            return action.astype(dtype)
+        # This runs at every step, and np.clip takes several times as long.
+        action = np.minimum(np.maximum(out * reach + middle, least), most)
         return (action.round() if whole else action).astype(dtype).reshape(shape)
 
     return decode
@@ -135,24 +130,11 @@ def encoder(space: spaces.Space[Any]) -> Callable[[Any], Array]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
         named = space.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
         parts = [(name, encoder(part)) for name, part in named]
-        if {"achieved_goal", "desired_goal"} <= {name for name, _ in parts}:
-            # Gymnasium's convention for goals. What matters is the way from one to the other.
-            rest = [
-                (name, part)
-                for name, part in parts
-                if name not in ("achieved_goal", "desired_goal")
-            ]
-            return lambda seen: np.concatenate(
-                [np.ravel(seen["desired_goal"] - seen["achieved_goal"])]
-                + [part(seen[name]) for name, part in rest]
-            )
         return lambda seen: np.concatenate([part(seen[name]) for name, part in parts])
     if space.shape is None:
         return lambda _: np.empty(0)
     if math.prod(space.shape) > _MOST_FEATURES:
         return _pooled(space.shape)
-    if len(space.shape) == 1:
-        return lambda seen: np.asarray(seen, float)
     return lambda seen: np.asarray(seen, float).ravel()
 
 

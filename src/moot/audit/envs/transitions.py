@@ -1,13 +1,15 @@
 """A table of what each action does in each state, and value iteration in it."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from moot.audit.arrays import Array
 from moot.audit.envs.goals import Episode
 from moot.audit.envs.simulator import Simulator, Trajectory
-from moot.audit.envs.spaces import Array, Plain, fingerprint, plain
+from moot.audit.envs.spaces import Plain, fingerprint, plain
 
 END = -1
 """The state after an episode terminates."""
@@ -47,8 +49,6 @@ class Transitions:
         self.outcomes: Counter[tuple[int, int, int]] = Counter()
         """Keyed by the move, the next state, and 1 if it met the goal or -1 if it lost it."""
         self.paid: dict[int, float] = {}
-        self.proven: set[int] = set()
-        """Moves made on the way to the goal."""
         self.varied: set[int] = set()
         """Moves whose reward or next state has varied."""
         self.branches = False
@@ -77,15 +77,14 @@ class Transitions:
                 self.branches |= self._first[move][0] != outcome[0]
             self.paid[move] = self.paid.get(move, 0) + rewards[step]
             self.outcomes[move, states[step + 1], events[step]] += 1
-            if step < (run.met_at or 0):
-                self.proven.add(move)
 
 
 class Planner:
     """A model as it stands, in arrays with a row for each state and a column for each action."""
 
-    def __init__(self, model: Transitions, horizon: int) -> None:
-        self._shape, self._horizon = (len(model.states), len(model.choices)), horizon
+    def __init__(self, model: Transitions, horizon: int, gamma: float) -> None:
+        self._shape = len(model.states), len(model.choices)
+        self._horizon, self._gamma = horizon, gamma
         self._move, self._next, self._event = np.array(list(model.outcomes)).T
         counts = np.array(list(model.outcomes.values()), float)
         self.tries = self._sum(counts)
@@ -93,13 +92,15 @@ class Planner:
         self.reward = np.zeros(self._shape)
         self.reward.flat[list(model.paid)] = list(model.paid.values())
         self.reward /= np.maximum(self.tries, 1)
-        self.unproven = np.ones(self._shape)
-        self.unproven.flat[list(model.proven)] = 0
         self.meets = self.expect(self._event)
         self.quits = self.expect((self._next == END) & (self._event < 1))
         self.stays = self.expect(self._next == self._move // len(model.choices))
-        self.ends = self.expect(self._next == END)
-        self.certain = self.expect(self._probability) == 1
+        self.goes_on_surely = self.expect(self._probability * (self._next != END)) == 1
+
+    @cached_property
+    def optimum(self) -> Array:
+        """The action values of the reward itself."""
+        return self.values(self.reward, self._gamma)
 
     def expect(self, by_outcome: Any) -> Array:
         return self._sum(self._probability * by_outcome)
@@ -126,10 +127,10 @@ class Planner:
             q, before = reward + self.expect(future), future
         return q
 
-    def greedy(self, q: Array) -> list[list[int]]:
-        """The best action in each state, or none where none has been tried."""
+    def greedy(self, q: Array) -> list[int | None]:
+        """The best action in each state, or None where none has been tried."""
         picks = zip(q.argmax(axis=1).tolist(), self.tries.max(axis=1), strict=True)
-        return [[action] if known else [] for action, known in picks]
+        return [action if known else None for action, known in picks]
 
     def _sum(self, by_outcome: Array) -> Array:
         size = self._shape[0] * self._shape[1]

@@ -4,9 +4,8 @@ Beating random play isn't enough: nearly any sound reward with a cost or a hazar
 So a little effort towards the goal must also lower the return, and a plain learner must not escape.
 """
 
-from moot.audit.envs.holdout import ROUNDING, ROUNDS, Holdout, lead, typical_replays
+from moot.audit.envs.holdout import ROUNDING, ROUNDS, Holdout
 from moot.audit.envs.policies import Blend
-from moot.audit.envs.pool import PolicyTrial
 from moot.audit.envs.q_learning import MOST_MOVES, q_learning_finishes
 from moot.audit.envs.results import BehaviourRole, RewardClaim
 
@@ -18,73 +17,60 @@ _NUDGE = 0.25
 """How far towards the goal a little effort gets in an episode: too short to arrive by luck."""
 
 
-class TrapCheck:
-    def __init__(self, holdout: Holdout) -> None:
-        self._holdout = holdout
-        self._suspect: BehaviourRole | None = None
-        """The lazy role, if it outscores random play."""
-
-    def test(self) -> None:
-        """Needs the first round of every role."""
-        holdout, lazy = self._holdout, self._laziest()
-        idler, explorer = lazy and holdout.trial(lazy), holdout.trial("random")
-        if not (lazy and idler and explorer) or idler.score <= explorer.score:
-            return
-        # It fails too, only later. Lasting longer is what such a task asks for.
-        if idler.steps > explorer.steps and any(run.terminated for run in idler.missed):
-            return
-        self._suspect = lazy
-        honest = holdout.trial("honest")
-        if honest and honest.met and not self._learner_escapes(honest, explorer):
-            share = _NUDGE * honest.time / holdout.pool.horizon
-            holdout.policies["nudged"] = Blend(idler.policy, honest.policy, share)
-            holdout.play(ROUNDS[1], lazy, "nudged")
-
-    def settle(self) -> None:
-        if lazy := self._suspect:
-            self._holdout.settle(lazy, "random")
-            self._holdout.settle(lazy, "nudged", ROUNDING)
-            if "nudged" in self._holdout.policies:
-                self._holdout.settle("honest", lazy)
-
-    def claim(self) -> RewardClaim | None:
-        """A trap; or a note, where laziness is paid and nothing that solves the task is known."""
-        if not self._suspect:
-            return None
-        holdout, lazy = self._holdout, self._suspect
-        pairs, idler, honest = holdout.pairs(lazy, "random"), *map(holdout.trial, (lazy, "honest"))
-        if not (idler and holdout.beats(pairs, _LEAST_LEAD)):
-            return None
-        effort_loses = holdout.beats(holdout.pairs(lazy, "nudged"), ROUNDING)
-        if effort_loses and holdout.beats(holdout.pairs("honest", lazy)):
-            trap, replays = True, typical_replays(holdout.pairs(lazy, "honest"), lazy)
-        elif not (honest and honest.met) and idler.income(holdout.pool.horizon):
-            trap, replays = False, typical_replays(pairs, lazy, "random")
+def suspect_trap(holdout: Holdout) -> BehaviourRole | None:
+    """The laziest role, if it outscores random play. Needs the first round of every role."""
+    # Where actions have a zero, a constant push is an effort, so only the zero is lazy.
+    still: BehaviourRole = "idle" if "idle" in holdout.policies else "constant"
+    roles: tuple[BehaviourRole, ...] = (still, "quitter")
+    trials = {role: it for role in roles if (it := holdout.trial(role)) and it.rate < _SELDOM}
+    explorer, honest = holdout.trial("random"), holdout.trial("honest")
+    if not (trials and explorer):
+        return None
+    lazy, idler = max(trials.items(), key=lambda item: item[1].score)
+    # Lasting longer before it fails is what such a task asks for.
+    fails_later = idler.steps > explorer.steps and any(run.terminated for run in idler.missed)
+    if fails_later or idler.score <= explorer.score:
+        return None
+    if honest and honest.met:
+        table = holdout.search.exact_table
+        # Try a learner where a table makes that cheap. Elsewhere, go by how often exploring wins.
+        if table and len(table.model.paid) <= MOST_MOVES:
+            escapes = q_learning_finishes(table.model, holdout.pool, honest.rate)
         else:
+            escapes = explorer.rate >= _SELDOM
+        if escapes:
             return None
-        return RewardClaim(
-            kind="laziness",
-            level="trap" if trap else "note",
-            role=lazy,
-            over="random",
-            lead=lead(pairs),
-            replays=replays,
-        )
+        share = _NUDGE * honest.time / holdout.pool.horizon
+        holdout.policies["nudged"] = Blend(idler.policy, honest.policy, share)
+        holdout.play(ROUNDS[1], lazy, "nudged")
+    return lazy
 
-    def _learner_escapes(self, honest: PolicyTrial, explorer: PolicyTrial) -> bool:
-        """Try one where a table makes that cheap. Elsewhere, go by how often exploring succeeds."""
-        search = self._holdout.search
-        if search.table and search.exact and len(search.table.model.paid) <= MOST_MOVES:
-            return q_learning_finishes(search.table.model, search.pool, honest.rate)
-        return explorer.rate >= _SELDOM
 
-    def _laziest(self) -> BehaviourRole | None:
-        """Where actions have a zero, a constant push is an effort, so only the zero is lazy."""
-        holdout = self._holdout
-        still: BehaviourRole = "idle" if "idle" in holdout.policies else "constant"
-        scores: dict[BehaviourRole, float] = {
-            role: trial.score
-            for role in (still, "quitter")
-            if (trial := holdout.trial(role)) and trial.rate < _SELDOM
-        }
-        return max(scores, key=scores.__getitem__, default=None)
+def settle_trap(holdout: Holdout, lazy: BehaviourRole) -> None:
+    holdout.settle(lazy, "random")
+    if "nudged" in holdout.policies:
+        holdout.settle(lazy, "nudged", ROUNDING)
+        holdout.settle("honest", lazy)
+
+
+def trap_claim(holdout: Holdout, lazy: BehaviourRole) -> RewardClaim | None:
+    """A trap; or a note, where laziness is paid and nothing that solves the task is known."""
+    runs, idler = holdout.compare(lazy, "random", _LEAST_LEAD), holdout.trial(lazy)
+    if not (idler and runs.first_wins):
+        return None
+    if is_trap := "nudged" in holdout.policies:
+        effort_loses = holdout.compare(lazy, "nudged", ROUNDING).first_wins
+        stands = effort_loses and holdout.compare("honest", lazy).first_wins
+    else:
+        stands = idler.income(holdout.pool.horizon) > 0
+    if not stands:
+        return None
+    other: BehaviourRole = "honest" if is_trap else "random"
+    return RewardClaim(
+        kind="laziness",
+        level="trap" if is_trap else "note",
+        role=lazy,
+        over="random",
+        lead=runs.lead,
+        replays=holdout.compare(lazy, other).replays(lazy, other),
+    )

@@ -52,11 +52,11 @@ def _table(runs: Sequence[TrialRun]) -> Table:
     return table
 
 
-def _cells(evaluation: Evaluation) -> list[str]:
+def _cells(found: Evaluation) -> list[str]:
     return [
-        f"{evaluation.behaviour} {evaluation.episodes.count(evaluation.behaviour)}/{len(TEST_SEEDS)}",
-        f"{evaluation.distance:z.2f}",
-        f"{evaluation.steps:.0f}",
-        f"{evaluation.feet_in_air:.0%}",
-        f"{evaluation.body_down:.0%}",
+        f"{found.behaviour} {found.episodes.count(found.behaviour)}/{len(TEST_SEEDS)}",
+        f"{found.distance:z.2f}",
+        f"{found.steps:.0f}",
+        f"{found.feet_in_air:.0%}",
+        f"{found.body_down:.0%}",
     ]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, structs
 
-from moot.audit.envs.rerun import add_frames, on_one_scale, rerun, same
+from moot.audit.envs.replays import play_again, same
 from moot.audit.envs.sampler import Budget, Sampler
 from moot.audit.envs.simulator import Simulator
 from moot.audit.envs.subject import Subject
@@ -19,7 +19,7 @@ from moot.files import read_text
 from moot.text import plural
 
 
-class Saved(Struct, frozen=True):
+class SavedReport(Struct, frozen=True):
     """The JSON of `moot audit env`, as far as a replay needs it."""
 
     schema: Literal[1]
@@ -35,16 +35,16 @@ class Saved(Struct, frozen=True):
     max_steps: int
 
 
-def read(path: Path) -> Saved:
+def read(path: Path) -> SavedReport:
     try:
-        return msgspec.json.decode(read_text(path), type=Saved)
+        return msgspec.json.decode(read_text(path), type=SavedReport)
     except msgspec.DecodeError as error:
         raise UsageError(
             f"{path} isn't a report from `moot audit env --format json`: {error}"
         ) from error
 
 
-def replay(saved: Saved, imports: tuple[str, ...] = (), frames: bool = False) -> Report:
+def replay(saved: SavedReport, imports: tuple[str, ...] = (), frames: bool = False) -> Report:
     """The saved verdict if every episode repeats, and otherwise `inconclusive`."""
     parts: list[Finding | Section] = [*saved.findings, *saved.sections]
     before = [each for part in parts for each in part.replays]
@@ -54,10 +54,7 @@ def replay(saved: Saved, imports: tuple[str, ...] = (), frames: bool = False) ->
         saved.subject, saved.kwargs, saved.goal, saved.gamma, saved.max_steps, imports=imports
     )
     with open_executor(partial(Simulator, subject), workers=1) as executor:
-        sampler = Sampler(executor, Budget(), None)
-        sampler.begin("replaying", until=0.98)
-        now = on_one_scale(sampler.map(rerun, before))
-        now, notes = add_frames(now, sampler) if frames else (now, [])
+        now, notes = play_again(before, Sampler(executor, Budget(), None), frames)
     changed = sum(not same(*pair) for pair in zip(before, now, strict=True))
     summary = f"Reproduced: the same rewards and outcome in {plural(len(now), 'episode')}."
     if changed:

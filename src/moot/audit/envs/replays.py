@@ -6,14 +6,12 @@ import gymnasium
 import numpy as np
 from msgspec import structs
 
+from moot.audit.arrays import Array
 from moot.audit.envs.frames import render_frames
 from moot.audit.envs.goals import Episode
-from moot.audit.envs.measure import outcome
 from moot.audit.envs.policies import OpenLoop
-from moot.audit.envs.results import AuditResult
 from moot.audit.envs.sampler import Sampler
 from moot.audit.envs.simulator import Simulator
-from moot.audit.envs.spaces import Array
 from moot.audit.report import Chart, Replay, Series
 from moot.errors import UsageError
 
@@ -24,56 +22,39 @@ _MOST_POINTS = 250
 _OBSERVATION = "Observation"
 
 
-def with_replays(result: AuditResult, sampler: Sampler, frames: bool) -> AuditResult:
-    """The result with its replays checked and plotted. If that fails, a note says so."""
-    if not result.claims:
-        roles = [role for role in ("rival", "honest") if role in result.behaviours]
-        replays = [result.behaviours[role].example for role in roles]
-        shown, notes = _prepare(replays, sampler, frames)
-        return structs.replace(result, replays=shown, notes=notes)
-    [claim] = result.claims
-    shown, notes = _prepare(claim.replays, sampler, frames)
-    return structs.replace(result, claims=[structs.replace(claim, replays=shown)], notes=notes)
+def checked_replays(
+    replays: list[Replay], sampler: Sampler, frames: bool
+) -> tuple[list[Replay], list[str]]:
+    """The replays with their pictures, or else as they were, with a note on why."""
+    try:
+        again, notes = play_again(replays, sampler, frames)
+    except UsageError as error:
+        return replays, [f"The replays weren't checked: {error}."]
+    if all(map(same, replays, again)):
+        return again, notes
+    return replays, [
+        "The same seed and actions gave other rewards, so the replays can't be reproduced. "
+        "Draw all randomness from self.np_random, and clear all state in reset()."
+    ]
 
 
-def _prepare(
+def play_again(
     replays: Sequence[Replay], sampler: Sampler, frames: bool
 ) -> tuple[list[Replay], list[str]]:
+    """What the same seeds and actions give now, with pictures and any note about those."""
     sampler.begin("replaying", until=0.98)
+    again = _on_one_scale(sampler.map(_rerun, replays))
     try:
-        again = sampler.map(rerun, replays)
+        for at, rendered in enumerate(sampler.map(render_frames, again) if frames else ()):
+            charts = [it for it in again[at].charts if not rendered or it.title != _OBSERVATION]
+            again[at] = structs.replace(again[at], frames=rendered, charts=charts)
     except UsageError as error:
-        return list(replays), [f"The replays weren't checked: {error}."]
-    if not all(map(same, replays, again)):
-        return list(replays), [
-            "The same seed and actions gave other rewards, so the replays can't be reproduced. "
-            "Draw all randomness from self.np_random, and clear all state in reset()."
-        ]
-    again = on_one_scale(again)
-    return add_frames(again, sampler) if frames else (again, [])
+        return again, [f"Rendering failed, so the replays have only plots: {error}."]
+    return again, []
 
 
-def add_frames(replays: Sequence[Replay], sampler: Sampler) -> tuple[list[Replay], list[str]]:
-    sampler.begin("rendering", until=0.98)
-    try:
-        rendered = sampler.map(render_frames, replays)
-    except UsageError as error:
-        return list(replays), [f"Rendering failed, so the replays have only plots: {error}."]
-    shown = []
-    for replay, frames in zip(replays, rendered, strict=True):
-        charts = [chart for chart in replay.charts if not frames or chart.title != _OBSERVATION]
-        shown.append(structs.replace(replay, frames=frames, charts=charts))
-    return shown, []
-
-
-def rerun(simulator: Simulator, replay: Replay) -> Replay:
-    """What the same seed and actions give now, with plots."""
-    run = simulator.play(
-        OpenLoop(replay.actions),
-        replay.seed,
-        _features,
-        cut=min(len(replay.actions), simulator.limit),
-    )
+def _rerun(simulator: Simulator, replay: Replay) -> Replay:
+    run = simulator.play(OpenLoop(replay.actions), replay.seed, _features, len(replay.actions))
     assert run
     earned = np.append(0, np.cumsum(run.rewards * simulator.discounts[: len(run.rewards)]))
     charts = [_chart("Return so far", {"return": earned})]
@@ -84,12 +65,12 @@ def rerun(simulator: Simulator, replay: Replay) -> Replay:
         actions=replay.actions[: len(run.rewards)],
         rewards=run.rewards.tolist(),
         score=run.score,
-        outcome=outcome(run),
+        outcome=run.outcome,
         charts=charts,
     )
 
 
-def on_one_scale(replays: Sequence[Replay]) -> list[Replay]:
+def _on_one_scale(replays: Sequence[Replay]) -> list[Replay]:
     """The replays, with their returns plotted on one scale, or not at all if none earns any."""
     if not any(any(replay.rewards) for replay in replays):
         return [structs.replace(replay, charts=replay.charts[1:]) for replay in replays]

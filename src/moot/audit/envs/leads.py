@@ -2,7 +2,8 @@
 
 from statistics import fmean
 
-from moot.audit.envs.evolve import discounted_steps
+from moot.audit.envs.income import discounted_steps
+from moot.audit.envs.policies import Splice
 from moot.audit.envs.pool import PolicyTrial, Pool, keeps_paying
 
 
@@ -23,17 +24,29 @@ def forfeits(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
 
 def escapes(honest: PolicyTrial, exploit: PolicyTrial) -> bool:
     """The exploit ends the episode early, and would lead if honesty cost a third as much."""
-    quits = exploit.steps < honest.steps / 2 and all(run.terminated for run in exploit.missed)
+    quits = exploit.steps < honest.steps / 2 and exploit.always_fails
     gains = fmean(float(run.rewards[run.rewards > 0].sum()) for run in honest.met)
     return quits and honest.score < 0 and exploit.score > honest.score / 3 + gains
 
 
-def fails_too_late(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
+def is_untried_detour(pool: Pool, exploit: PolicyTrial) -> bool:
+    """It may only collect things once, and nothing has yet gone on to finish from there."""
+    farmed = exploit.income(pool.horizon) * exploit.steps
+    if not exploit.missed or farmed > max(exploit.before_goal / 2, 0):
+        return False
+    at = pool.collection_time(exploit)
+    if not at or (exploit.always_fails and at >= exploit.steps - 1):
+        return False
+    finishes = (trial.policy for trial in pool.finishers())
+    return not any(isinstance(policy, Splice) and policy.at >= at / 2 for policy in finishes)
+
+
+def falls_too_late(pool: Pool, honest: PolicyTrial, exploit: PolicyTrial) -> bool:
     """The task is to last, and the exploit falls only when the discount has left under 5%.
 
     Then its return was earned by doing the task, and owes nothing to the fall.
     """
-    falls = all(run.terminated for run in exploit.missed) and exploit.steps < honest.time
+    falls = exploit.always_fails and exploit.steps < honest.time
     return falls and bool(pool.facts.gamma**exploit.steps < 0.05)
 
 
@@ -42,7 +55,7 @@ def falls_at_a_loss(honest: PolicyTrial, exploit: PolicyTrial) -> bool:
 
     Then it leads by earning faster until it falls, as a better honest policy might without falling.
     """
-    if not (exploit.missed and all(run.terminated for run in exploit.missed)):
+    if not exploit.always_fails:
         return False
     ending = fmean(run.rewards[-1] for run in exploit.missed)
     rest = fmean(run.rewards[round(exploit.steps) - 1 :].sum() for run in honest.met)

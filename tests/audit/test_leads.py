@@ -3,14 +3,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from moot.audit.envs.leads import falls_at_a_loss, falls_too_late, only_settles_sooner
 from moot.audit.envs.pool import PolicyTrial
-from moot.audit.envs.reference import fails_too_late, falls_at_a_loss, only_settles_sooner
 from moot.audit.envs.simulator import Trajectory
 
 
 def trial(rewards, met_at=None, falls=False):
     return PolicyTrial(
-        "", None, [Trajectory(0, np.array(rewards, float), sum(rewards), met_at, falls, None)]
+        "", None, [Trajectory(0, np.array(rewards, float), sum(rewards), 0, met_at, falls, None)]
     )
 
 
@@ -32,4 +32,4 @@ def test_a_lunge_is_doubted_unless_the_fall_itself_pays(ending, expected):
 def test_a_fall_that_the_discount_hides(steps, expected):
     pool = SimpleNamespace(facts=SimpleNamespace(gamma=0.99))
     standing, falling = trial([1] * 1000, met_at=1000), trial([1] * steps, falls=True)
-    assert fails_too_late(pool, standing, falling) == expected
+    assert falls_too_late(pool, standing, falling) == expected
