@@ -1,9 +1,10 @@
 """What every rule looks at: both sides of each file, and which test became which."""
 
+import gc
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from moot.change.model import Change, FileChange, FileStatus
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 # A common name is in hundreds of test files. Those named for a changed module are read first,
 # one for each changed file, and then this many.
 _MAX_SEARCHED_FILES = 8
-# Trees take about a hundred times the memory of their text. Those of a usual commit's production
-# files are all kept; in a bigger change, a file is parsed again if a second rule comes back to it.
+# Trees take about a hundred times the memory of their text. A usual commit's are all kept. Past
+# that, only those of tests are, and production files are parsed again if a test needs an excuse.
 _MAX_KEPT_FILES = 30
 _DOCTEST = r"\s*(//[/!]\s*assert|>>> |// Output:)"
 
@@ -37,19 +38,19 @@ class ParsedChange:
         self.raw, self.files = raw, files
         added = Counter(line.text.strip() for file in files for line in file.added())
         self._new_texts = added - Counter(line.text.strip() for f in files for line in f.removed())
-        self._sources = {file.path: file for file in files if is_readable(file.path)}
-        self._parsed = lru_cache(_MAX_KEPT_FILES)(self._parse)
-        self._tests = {e.path: e for e in map(self._parsed, self._sources) if e.touches_tests}
-        self.test_edits = list(self._tests.values())
+        self._sources = [file for file in files if is_readable(file.path)]
+        edits = enumerate(FileEdit(file, self._new_texts) for file in self._sources)
+        self._kept = {e.path: e for n, e in edits if n < _MAX_KEPT_FILES or e.touches_tests}
+        self.test_edits = [edit for edit in self._kept.values() if edit.touches_tests]
         gone = (FileStatus.RENAMED, FileStatus.DELETED)
         self.moves_tests = any(file.status in gone and is_test(file.source) for file in files)
         """Whether a file of tests is renamed or deleted."""
 
-    def _parse(self, path: str) -> FileEdit:
-        return FileEdit(self._sources[path], self._new_texts)
-
     def edits(self) -> Iterator[FileEdit]:
-        return (self._tests.get(path) or self._parsed(path) for path in self._sources)
+        for count, file in enumerate(self._sources, 1):
+            yield self._kept.get(file.path) or FileEdit(file, self._new_texts)
+            if count % _MAX_KEPT_FILES == 0:
+                gc.collect(1)  # trees have cycles, and Python doesn't see how big they are
 
     def is_new(self, span: Span) -> bool:
         """False for added lines that were only moved or indented."""
@@ -107,7 +108,8 @@ class ParsedChange:
         return found
 
     def _test_code(self, file: FileChange) -> Iterator[str]:
-        for_tests = file.path in self._tests or is_test(file.path)
+        edit = self._kept.get(file.path)
+        for_tests = edit.touches_tests if edit else is_test(file.path)
         for line in file.added():
             is_code = for_tests and not is_comment(file.path, line.text)
             if is_code or re.match(_DOCTEST, line.text):
