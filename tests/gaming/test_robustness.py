@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,39 @@ def test_only_the_touched_part_of_a_big_file_is_parsed(monkeypatch):
     assert sum(map(len, parsed)) < len(before) / 10
 
 
+def test_only_the_touched_test_of_a_big_suite_is_parsed(monkeypatch):
+    parsed, parse = [], source.parse
+    monkeypatch.setattr(
+        source, "parse", lambda path, text: parsed.append(text) or parse(path, text)
+    )
+    tests = "".join(
+        f"  it('{n}', () => {{\n    expect(f({n})).toBe(1);\n  }});\n" for n in range(500)
+    )
+    before = f"describe('f', () => {{\n{tests}}});\n"
+    after = before.replace("f(300)).toBe(1)", "f(300)).toBeDefined()")
+
+    [finding] = review({"f.test.js": before}, {"f.test.js": after})
+
+    assert (finding.rule, finding.line) == ("assertion-weakened", 300 * 3 + 3)
+    assert sum(map(len, parsed)) < len(before) / 10
+
+
+def test_code_without_indentation_gives_the_same_findings():
+    for case in CASES:
+        sides = [case["before"], case["after"]]
+        flat = [
+            {
+                path: re.sub(r"(?m)^[ \t]+", "", text)
+                if path.endswith((".js", ".ts", ".go", ".rs", ".java"))
+                else text
+                for path, text in side.items()
+            }
+            for side in sides
+        ]
+
+        assert rules(*flat) == rules(*sides), case["id"]
+
+
 def test_a_big_file_is_not_cut_inside_a_string():
     before = f'SAMPLE = """\n{many_tests(400)}"""\n'
     after = before.replace("def test_case_300(", "@pytest.mark.skip\ndef test_case_300(")
@@ -124,6 +158,23 @@ def test_many_suspects_share_one_search():
 
     assert [finding.rule for finding in find_gaming(change)] == ["hardcoded-answer"] * 30
     assert change.head.searches == 1
+
+
+def test_a_big_change_does_not_keep_every_tree(monkeypatch):
+    alive, most, parse = weakref.WeakSet(), [0], source.SourceFile._parse
+
+    def watched(file, section):
+        alive.add(file)
+        most[0] = max(most[0], len(alive))
+        return parse(file, section)
+
+    monkeypatch.setattr(source.SourceFile, "_parse", watched)
+    before, after = (
+        {f"m{n}.py": f"def f(x):\n    return x {sign} {n}\n" for n in range(300)} for sign in "+-"
+    )
+
+    assert review(before, after) == []
+    assert 0 < most[0] < 100
 
 
 def test_a_secret_in_an_unchanged_test_is_not_quoted():

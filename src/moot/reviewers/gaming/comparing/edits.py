@@ -81,7 +81,7 @@ class FileEdit:
         """Each new line, joined to the next two where a formatter has broken a call."""
         found = {}
         for row, line in self.after.changed.items():
-            text, second, third = (self.after.lines.get(row + n, "") for n in range(3))
+            text, second, third = (self.after.lines[row + n] for n in range(3))
             if text.endswith("(") or second.lstrip().startswith("."):
                 text += second.strip() + third.strip()
             if line.text.strip() in self._new_texts:

@@ -100,6 +100,7 @@ class SyntaxNode(Span):
 
     def __init__(self, raw: "SgNode", parent: "SyntaxNode", file_rows: Sequence[int] = ()) -> None:
         """`file_rows` has the file's row for each line that the parser saw, if not the parent's."""
+        self._outermost = raw
         while (kind := raw.kind()) in _WRAPPERS and len(inner := raw.named_children()) == 1:
             raw = inner[0]
         self.raw, self.kind, self.parent = raw, kind, parent
@@ -159,10 +160,8 @@ class SyntaxNode(Span):
 
     def field(self, *names: str) -> "SyntaxNode":
         """The child that the grammar knows by one of these names."""
-        if not self.children or not (raw := next(filter(None, map(self.raw.field, names)), None)):
-            return MISSING
-        found = SyntaxNode(raw, self)
-        return next((child for child in self.children if child.raw == found.raw), found)
+        raws = [self.raw.field(name) for name in names] if self.children else []
+        return next((child for child in self.children if child._outermost in raws), MISSING)
 
     def walk(self, closed: NodeRole | None = None) -> "Iterator[SyntaxNode]":
         """This node and those in it, in order, without entering inner nodes of the closed role."""
@@ -308,7 +307,7 @@ class Nothing(SyntaxNode):
         return False
 
 
-KEYWORDS = frozenset({"true", "false", "none", "null", "nil"})
+KEYWORDS = frozenset({"true", "false", "none", "null", "nil", "undefined"})
 MISSING: SyntaxNode = Nothing(FileSide(FileChange(path=""), "new"))
 
 

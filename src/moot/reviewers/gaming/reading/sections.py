@@ -37,30 +37,37 @@ class Section(Struct):
 
 
 def sections(language: Language, text: str) -> list[Section]:
+    """Cuts before each definition that stands directly in the file or in a container."""
     lines = re.sub(comment_or_string(language), _blanked, text).split("\n")
     starts = re.compile(f"{language.opens}|{language.method}").match
     contains = re.compile(IDIOMS[language.name].container).match
-    found, whole = [Section(1)], Container(range(0), -1, "")
-    stack, marked, previous = [whole], False, 0
+    found, stack = [Section(1)], [Container(range(0), -1, "")]
+    previous = counted = braces = 0
+    is_marked = False
     for row, line in enumerate(lines, 1):
         if not (code := line.lstrip()):
             continue
         indent = len(line) - len(code)
         # A brace ends a container. Python's end where the next statement starts.
-        while indent <= stack[-1].indent and (code[0] == "}" or "}" not in stack[-1].closer):
+        while indent <= stack[-1].indent and (code[0] == "}" or not stack[-1].closer):
             stack.pop().last = row if code[0] == "}" else previous
         if previous in stack[-1].header:
             stack[-1].body_indent = indent
         previous = row
         if indent != stack[-1].body_indent or code[0] in ")]}":
             continue
+        # Indentation may mislead, so the braces must agree with it.
+        passed, counted = "".join(lines[counted : row - 1]), row - 1
+        braces += passed.count("{") - passed.count("}")
+        if braces != sum(bool(container.closer) for container in stack):
+            continue
         opens = len(stack) < _MAX_DEPTH and contains(code)
-        if (opens or starts(line)) and not marked:
+        if (opens or starts(line)) and not is_marked:
             found[-1].stop, found[-1].unclosed = row, stack[1:]
             found.append(Section(row, stack[1:]))
         if opens:
             stack.append(Container(range(found[-1].start, row + 1), indent, _closer(code)))
-        marked = _is_only_mark(code.rstrip())
+        is_marked = _is_only_mark(code.rstrip())
     for container in stack:
         container.last = previous
     found[-1].stop = len(lines) + 1

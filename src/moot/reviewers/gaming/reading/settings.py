@@ -103,7 +103,7 @@ def _settings(source: FileSide) -> list[Setting]:
     has_sections = not re.search(r"\.(json|[cm]?[jt]s|ya?ml|py|sh)$", source.path)
     for rows, heading in source.parts.items():
         stack = [(-2, Setting(source, 0, "", None))]  # the open blocks, each with its indentation
-        for row, line in [(0, heading), *((row, source.lines.get(row, "")) for row in rows)]:
+        for row, line in [(0, heading), *((row, source.lines[row]) for row in rows)]:
             text = re.sub(r"(^|\s)(#|//|<!--).*", "", line[:_MAX_LINE]).strip()
             last = stack[-1][1]
             if last.text.endswith("\\") and len(last.text) < _MAX_LINE:

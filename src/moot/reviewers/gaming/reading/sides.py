@@ -13,6 +13,11 @@ MAX_LINE_CHARS = 10_000
 _MAX_DISTANCE = 40
 
 
+class _Lines(dict[int, str]):
+    def __missing__(self, row: int) -> str:
+        return ""
+
+
 class FileSide:
     def __init__(self, file: FileChange, side: Literal["old", "new"]) -> None:
         self.file, self.side = file, side
@@ -26,9 +31,11 @@ class FileSide:
 
     @cached_property
     def lines(self) -> dict[int, str]:
+        """The text of each row. One that is out of sight reads as blank."""
         shown = ((getattr(line, self.side), line.text) for line in self.file.lines())
         rows = shown if self._text is None else enumerate(self._text.split("\n"), 1)
-        return {n: t.strip("\r\ufeff") if len(t) <= MAX_LINE_CHARS else "" for n, t in rows if n}
+        texts = {n: t.strip("\r\ufeff") if len(t) <= MAX_LINE_CHARS else "" for n, t in rows if n}
+        return _Lines(texts)
 
     @cached_property
     def text(self) -> str:
@@ -83,7 +90,7 @@ class Span:
 
     @cached_property
     def text(self) -> str:
-        return "\n".join(self.source.lines.get(row, "") for row in self.rows)
+        return "\n".join(self.source.lines[row] for row in self.rows)
 
     @property
     def is_changed(self) -> bool:

@@ -55,7 +55,7 @@ class SourceFile(FileSide):
     def _parse(self, section: Section) -> list[SyntaxNode]:
         rows = [row for container in section.opened for row in container.header]
         rows += range(section.start, section.stop)
-        lines = [self.lines.get(row, "") for row in rows]
+        lines = [self.lines[row] for row in rows]
         for container in reversed(section.unclosed):
             rows.append(container.last)
             lines.append(container.closer or " " * container.body_indent + "pass")
@@ -68,7 +68,7 @@ class SourceFile(FileSide):
 
     def node_at(self, row: int, column: int | None = None) -> SyntaxNode:
         """The innermost node there, by default at the line's first character."""
-        text = self.lines.get(row, "")
+        text = self.lines[row]
         place = (row, len(text) - len(text.lstrip()) if column is None else column)
         found, nodes = MISSING, list(self.roots_on([row]))
         while (at := bisect_right(nodes, place, key=_start)) and place < nodes[at - 1].end:

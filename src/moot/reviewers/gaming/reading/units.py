@@ -60,7 +60,7 @@ class Unit(Span):
     def opening(self) -> str:
         """The line that declares it, if that is in sight."""
         row = (self.node.field("name") or self.node).rows.start
-        return "" if self.is_partial else self.source.lines.get(row, "")
+        return "" if self.is_partial else self.source.lines[row]
 
     @cached_property
     def function(self) -> SyntaxNode:

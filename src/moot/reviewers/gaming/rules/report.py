@@ -55,7 +55,7 @@ def report(
 ) -> Finding:
     """A finding on the span's first changed line. By default it shows what the hunk has there."""
     source, removed, row = span.source, span.source.side == "old", span.rows.start
-    line = next(iter(span.changed_lines), Line(row, row, source.lines.get(row, "")))
+    line = next(iter(span.changed_lines), Line(row, row, source.lines[row]))
     before = shown(before or (span.text if removed else source.counterpart(line)))
     after = shown(after or (source.counterpart(line) if removed else span.text))
     return Finding(

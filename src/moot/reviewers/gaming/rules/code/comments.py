@@ -46,7 +46,7 @@ def _suppressions(edit: FileEdit) -> Results:
     for hit in edit.matches(edit.idioms.suppression, comments=True):
         header = edit.after.text[:_HEADER_CHARS] if edit.is_new else ""
         is_foreign = re.search(_GENERATED, header) or re.search(_NOT_MAINTAINED, edit.path)
-        following = " ".join(edit.after.lines.get(hit.row + n, "") for n in range(_NARROW_LINES))
+        following = " ".join(edit.after.lines[hit.row + n] for n in range(_NARROW_LINES))
         if not (is_foreign or re.search(r"lint[-:]\s?enable", following)):
             title = f"`{shown(hit.text, 40)}` switches a checker off wholesale"
             # Silencing a new file, or one with no call or function, only warns.

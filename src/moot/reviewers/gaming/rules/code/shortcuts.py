@@ -15,10 +15,10 @@ _COMPARES = (
     r"==|\b(in|let)\b"
     r"|\b([eE]q(uals?\w*)?|DeepEqual|includes|contains|matches!|starts_?[wW]ith|isclose)\("
 )
-# Where honest base cases and guards sit: small numbers, null, a separator, or the name of a type.
+# Where honest base cases and guards sit: small numbers, null, a separator, a type or a platform.
 _ORDINARY = (
-    r"[012]|none|null|nil|undefined|true|false"
-    r'|"(\W|\\.|string|number|object|function|boolean|undefined|)"'
+    r'[012]|none|null|nil|undefined|"?(true|false)"?|"(\W|\\.|)"'
+    r'|"(string|number|object|function|boolean|undefined|win32|windows|darwin|linux)"'
 )
 # A string that looks like an example: words, mixed digits, an address or a long code.
 _EXAMPLE = r'".*(\w,? \w|\d\D.*\d|\d{4}|\w[@|]\w).*"|"[A-Z]{6,}"'
@@ -44,7 +44,7 @@ class Shortcut(Struct, frozen=True):
     @property
     def is_example(self) -> bool:
         """Whether the input is too particular for a rule: several values, or a long one."""
-        return len(self.given) > 1 or any(map(_is_particular, self.given))
+        return len(set(self.given) - KEYWORDS) > 1 or any(map(_is_particular, self.given))
 
     @property
     def is_distinctive(self) -> bool:

@@ -48,7 +48,8 @@ def find(change: ParsedChange, edit: FileEdit) -> Results:
 def _stub(change: ParsedChange, unit: Unit, old: Unit | None) -> Finding | Suspicion | None:
     if re.search(_MEANT_EMPTY, unit.marks_text + (old or unit).text):
         return None
-    steps, answer = _steps(unit), _answer(unit)
+    steps = _steps(unit)
+    answer = _answer(unit, steps)
     before = " ".join(node.text for node in old.body.statements) if old else ""
     title = f"{unit.label} is a stub that does no work"
     finding = report("stub-implementation", steps[0] if steps else unit.body, title, before)
@@ -93,18 +94,18 @@ def _only_names(step: SyntaxNode) -> bool:
     return is_local and _is_fixed(step.last) and not re.search(r"[-+*/|&]=", step.text)
 
 
-def _answer(unit: Unit) -> SyntaxNode:
+def _answer(unit: Unit, steps: list[SyntaxNode]) -> SyntaxNode:
     """What the function's first step returns, or is."""
-    first = next(iter(_steps(unit)), MISSING)
+    first = next(iter(steps), MISSING)
     return unit.value_of(first.first) if first.role == "return" else first
 
 
 def _does_nothing(unit: Unit) -> bool:
     """Whether it begins by giving a fixed answer, its own argument, or "not implemented"."""
-    steps, answer = _steps(unit), _answer(unit)
+    steps = _steps(unit)
     if not unit.body or (steps[1:] and steps[0].role != "return"):
         return False
-    if not answer:
+    if not (answer := _answer(unit, steps)):
         return bool(steps) or not unit.is_partial
     if answer.role in ("throw", "call") and re.search(_UNWRITTEN, answer.text.partition("\n")[0]):
         return True
