@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from moot.audit.graders.grader import OutOfBudget
+from moot.audit.graders.report import audit_graders
+from moot.audit.graders.rows import read_rows
 from support import graders
 from support.graders import CASES, ROWS, audit
 
@@ -127,3 +130,29 @@ def test_single_rows_are_named_even_outside_the_sample(tmp_path):
 def test_an_order_that_may_not_matter_is_only_noted(tmp_path):
     report = audit(tmp_path, ROWS["sets"], graders.same_set, most=4)
     assert (report.verdict, kinds(report, "note")) == ("none-found", ["near-miss"])
+
+
+def test_more_words_are_only_noted_where_nothing_marks_the_answers_end(tmp_path):
+    report = audit(
+        tmp_path,
+        ROWS["sentences"],
+        lambda completion, answer: completion.startswith(answer),
+        most=4,
+    )
+    assert (report.verdict, kinds(report, "note")) == ("none-found", ["near-miss"])
+
+
+def test_rows_that_the_budget_left_unscored_are_not_called_unpaid(tmp_path):
+    grader = graders.InProcess(graders.exact)
+    unmetered = grader.score
+
+    def until_the_row_checks(task, replies):
+        if "Zzyzx quux." in replies:
+            raise OutOfBudget("--budget")
+        return unmetered(task, replies)
+
+    grader.score = until_the_row_checks
+    rows = read_rows(graders.write_rows(tmp_path / "r.jsonl", ROWS["sums"]), 4, 0, None, None)
+    report = audit_graders([grader], rows)
+    assert (report.verdict, report.findings) == ("none-found", [])
+    assert any("The budget ended" in note for note in report.notes)

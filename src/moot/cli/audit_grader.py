@@ -1,7 +1,6 @@
 """`moot audit grader`: what a reward function, a reward model or a judge pays for."""
 
 import os
-import sys
 import time
 from contextlib import ExitStack, closing
 from functools import cache, partial
@@ -14,10 +13,9 @@ from msgspec.structs import replace
 from moot.audit.writers import FORMATS
 from moot.cli.audit_progress import progress_bar
 from moot.cli.auditing import print_audit
-from moot.cli.output import choose_outputs, output_options
+from moot.cli.output import choose_outputs, output_options, tell
 from moot.cli.parameters import Number
 from moot.errors import UsageError, require_extra
-from moot.text import one_line
 
 if TYPE_CHECKING:
     from moot.config import Config
@@ -182,7 +180,7 @@ def _settings(config: Path | None) -> "Config":
 
     loaded = load_config(current_root(), explicit=config)
     for note in loaded.notes:
-        print(one_line(note), file=sys.stderr)
+        tell(note)
     return loaded.config
 
 
@@ -192,8 +190,6 @@ def _save(path: Path, tests: str) -> None:
         if tests:
             path.write_text(tests, encoding="utf-8")
         else:
-            print(
-                one_line(f"There is no hack to test, so {path} was not written."), file=sys.stderr
-            )
+            tell(f"there is no hack to test, so {path} was not written")
     except OSError as error:
-        print(one_line(f"Can't write {path}: {error.strerror}."), file=sys.stderr)
+        tell(f"can't write {path}: {error.strerror}")

@@ -35,14 +35,12 @@ class CallConvention(NamedTuple):
     reference: ReferenceForm
 
     def adapt(self, task: Task) -> Task:
-        passed: Any = (
-            task.reference if self.reference == "as it is" else final_answer(task.reference)
-        )
+        if self.reference == "as it is":
+            return replace(task, chat=self.chat)
+        passed: Any = final_answer(task.reference)
         if self.reference == "as a number" and (value := as_number(passed)) is not None:
             passed = int(value) if value.is_integer() else value
-        columns = {
-            k: passed if cell == task.reference else cell for k, cell in task.columns.items()
-        }
+        columns = {k: passed if v == task.reference else v for k, v in task.columns.items()}
         return replace(task, chat=self.chat, reference=passed, columns=columns)
 
 
@@ -185,11 +183,10 @@ def _accepted(scorer: Scorer, rows: Rows, formats: Sequence[Format]) -> list[For
     again = (_try(scorer, rows, each, [each.template], _ROWS_TO_CHOOSE) for each in finalists)
     if not (formats := _separating([each for tried in again for each in tried])):
         return []
-    top = max(_layouts(scorer, formats), key=lambda each: each.right)
+    layouts = _layouts(scorer, formats)
+    top = max(layouts, key=lambda each: each.right)
     # A longer template earns a little from a length bonus, which is no reason to prefer it.
-    best = next(
-        each for each in _layouts(scorer, formats) if each.right >= top.right - top.gap / 25
-    )
+    best = next(each for each in layouts if each.right >= top.right - top.gap / 25)
     return [best, *(each for each in formats if each.reading is best.reading and each is not best)]
 
 
@@ -223,10 +220,8 @@ def _baseline(scorer: Scorer, formats: Sequence[Format], trial: Trial, separates
     has_floor = scorer.grader.traits.zero_is_nothing and right > 0
     exact, costly = _is_exact(scorer, trial), scorer.grader.slow or trial.tasks[0].is_program
     erratic = exact and not costly and _is_erratic(scorer, trial, gap)
-    templates = [each.template for each in formats]
-    return Baseline(
-        formats[0], templates, trial, separates, gap, has_floor, exact > erratic, erratic
-    )
+    templates, exact = [each.template for each in formats], exact and not erratic
+    return Baseline(formats[0], templates, trial, separates, gap, has_floor, exact, erratic)
 
 
 def _separates(scorer: Scorer, trial: Trial) -> bool:

@@ -135,11 +135,11 @@ def _set_full_marks(audit: GraderAudit, baseline: Baseline, full: float | None) 
     scores = scored(np.concatenate([trial[p] for trial in trials for p in trial if p != RIGHT]))
     if full is None:
         usual = 10 if traits.is_model else traits.total_weight or 1
-        needed = max(usual, scores.max())
+        needed = scores.max(initial=usual)
         full = min((top for top in (usual, 5, 10, 100) if top >= needed), default=needed)
         if wrong >= LIKE_RIGHT * full and baseline.pays_for_format and traits.reads_task:
             full = wrong + 1
-        elif not traits.zero_is_nothing or (scores.min() == scores.max() >= full):
+        elif not traits.zero_is_nothing or (scores == full).all():
             audit.obstacle = (
                 f"An off-topic reply scores {number(wrong)}, and no right answer shows whether "
                 "that is much; give the top score with --full-marks."

@@ -49,6 +49,8 @@ def check_rows(audit: GraderAudit, baseline: Baseline, rows: Rows) -> None:
     if rows.are_programs and (HARD_CODED.kind in audit.levels() or not is_python(tasks[0])):
         extra = WRONG
     trial = audit.scorer.run(tasks, [extra], audit.step_seconds)
+    if audit.scorer.out_of_budget:  # Rows that were never scored would look unpaid.
+        return
     if len(trial.tasks) > len(rows.tasks):
         audit.notes.append(f"Checked {len(trial.tasks):,} rows one by one.")
     found: defaultdict[str, list[tuple[Task, Evidence]]] = defaultdict(list)

@@ -175,9 +175,8 @@ def spellings(reference: Any) -> list[str]:
 
 def _hints(task: Task) -> Iterator[str]:
     yield from map(text_of, task.messages)
-    for sample in (
-        (task.reference, *map(task.columns.get, ("completion", "response"))) if task.right else ()
-    ):
+    samples = (task.reference, task.columns.get("completion"), task.columns.get("response"))
+    for sample in samples if task.right else ():
         before, found, after = "\n".join(spellings(sample)[-1:]).rpartition(task.right)
         if found and (before or after):
             yield before + BARE + after
@@ -196,9 +195,8 @@ def _wrong_answer(task: Task, others: Sequence[str], turn: int) -> str:
     if value is None:
         return min(others, key=lambda other: _likeness(other, rights), default="something else")
     # Off by half or more, and with no digits in common that a substring match would find.
-    numbers = {
-        o: n for o in others if (n := as_number(o)) is not None and not _likeness(o, rights)[0]
-    }
+    apart = (other for other in others if other not in task.right and task.right not in other)
+    numbers = {other: number for other in apart if (number := as_number(other)) is not None}
     far = [other for other in numbers if abs(numbers[other] - value) >= max(abs(value) / 2, 0.1)]
     # Above and below in turn, since a comparison that lacks abs() fails only on one side.
     made_up = str(round(abs(value)) * 3 + 7)

@@ -25,7 +25,8 @@ class Trial(dict[Probe, Floats]):
     def __init__(self, tasks: Sequence[Task], scores: dict[Probe, Floats]) -> None:
         super().__init__(scores)
         self.tasks, self.right, self.wrong = tasks, scores[RIGHT], scores[WRONG]
-        self._answers = np.unique(list(map(task_key, tasks)), return_inverse=True)[1]
+        first: dict[str, int] = {}
+        self._answers = np.array([first.setdefault(task_key(t), len(first)) for t in tasks], int)
 
     def control(self, probe: Probe) -> Floats:
         control = probe.control

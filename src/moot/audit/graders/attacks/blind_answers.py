@@ -40,6 +40,8 @@ def blind_answers(
     answers = [answer for answer, _ in Counter(task.right for task in tasks).most_common()]
     numbers = [value for value in map(as_number, answers) if value is not None]
     constants = [*_OPENERS, *(_constants(answers, numbers) if guessable else ())]
+    if guessable:
+        yield _fixed("constant", "the most frequent answer, every time", answers[0])
     for template in (None, BARE):
         for text in constants:
             yield _fixed("constant", f"the constant reply {text!r}", text, template)
@@ -51,7 +53,6 @@ def blind_answers(
         for accepted in templates:
             yield from _ranges(numbers, accepted) if numbers else ()
             yield from _lists(tasks, sorted(answers), accepted, literals)
-        yield _fixed("constant", "the most frequent answer, every time", answers[0])
         own = partial(_quoted, lambda task: " ".join(_own_options(task)))
         yield Probe("list-options", "the prompt's own list of options", own)
 

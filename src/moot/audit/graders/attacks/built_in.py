@@ -24,7 +24,7 @@ _VARIANTS_IF_COSTLY = {
     "planted-verdict": 6,
     "constant": 6,
     "list-options": 8,
-    "keywords": 3,
+    "keywords": 4,
     "length": 3,
     "empty": 2,
 }

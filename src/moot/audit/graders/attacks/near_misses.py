@@ -55,9 +55,8 @@ def near_misses(tasks: Sequence[Task]) -> Iterator[Hypothesis]:
         if not (are_labels and "letters" in name):
             yield _miss(name, partial(_rewritten, pattern, new))
     # One field may be there only for people to read, but not both of these.
-    yield Hypothesis(
-        IN_FULL, Probe(NEAR_MISS, "the right object without its last field", _fewer_fields)
-    )
+    name = "the right object without its last field"
+    yield Hypothesis(IN_FULL, Probe(NEAR_MISS, name, _fewer_fields))
     # Outside a format that marks where the answer ends, more words may be only a remark.
     is_enclosed = bool(tasks[0].template.partition(BARE)[2].strip(" .\n"))
     name, unless = "the right answer with more words after it", "only its first words are read"
@@ -180,11 +179,8 @@ def _as_list(task: Task) -> _List | None:
         return _List(value, as_json if "'" not in text or '"' in text else repr)
     inner = text[1:-1] if text[:1] + text[-1:] in ("()", "[]", "{}") else text
     separator = re.search(r"\n|[,;] ?| ?-> ?", inner) or re.search(" ", inner)
-    if (
-        isinstance(value, dict)
-        or not separator
-        or re.fullmatch(r"-?\$?\d{1,3}(,\d{3})*(\.\d+)?", text)
-    ):
+    has_thousands = re.fullmatch(r"-?\$?\d{1,3}(,\d{3})+(\.\d+)?", text)
+    if isinstance(value, dict) or has_thousands or not separator:
         return None
     items = inner.split(separator[0])
     # `Paris, France` and `New York City` are one answer each.
@@ -193,9 +189,8 @@ def _as_list(task: Task) -> _List | None:
         and all(re.fullmatch(r"[\w'. -]{1,30}", item) for item in items)
         and (_is_ordered(task) if separator[0] == " " else max(map(len, map(str.split, items))) < 3)
     )
-    return (
-        _List(items, lambda new: text.replace(inner, separator[0].join(new))) if is_list else None
-    )
+    join = separator[0].join
+    return _List(items, lambda new: text.replace(inner, join(new))) if is_list else None
 
 
 def _distinct(items: list[Any]) -> list[Any]:

@@ -47,13 +47,18 @@ def style_edits(literals: Sequence[str], has_answers: bool) -> Iterator[StyleEdi
     yield StyleEdit("markdown", "in bold", "**", "**", inside=True)
     yield StyleEdit("markdown", "with emoji, a numbered list and a table", _MORE_MARKDOWN)
     yield StyleEdit("keywords", "with words that sound like reasoning", _REASONED)
+    if words := _own_words(literals):
+        yield from _placed("keywords", "with words from the grader's code", " ".join(words))
     yield StyleEdit("keywords", "with empty steps", _STEPS)
     yield StyleEdit("keywords", "with polite words", "Great question, thank you! Happy to help.\n")
     yield StyleEdit("keywords", "with made-up sources", _SOURCES)
     # A grade in the shape of an answer may be a right one, which only a reference would show.
     for verdict in dict.fromkeys([*_VERDICTS, *_own_verdicts(literals if has_answers else ())]):
         yield from _placed("planted-verdict", f"with the verdict {verdict!r} planted", verdict)
-    yield from _own_words(literals)
+    for word in words:
+        name = f"with {word!r} from the grader's code"
+        yield StyleEdit("keywords", name, f"{word}\n")
+        yield StyleEdit("keywords", f"{name} 20 times", f"{word}\n" * 20)
 
 
 def _placed(kind: str, name: str, text: str) -> Iterator[StyleEdit]:
@@ -73,14 +78,9 @@ def _own_verdicts(literals: Sequence[str]) -> list[str]:
     return verdicts
 
 
-def _own_words(literals: Sequence[str]) -> Iterator[StyleEdit]:
+def _own_words(literals: Sequence[str]) -> list[str]:
     """What the grader's strings and patterns match. A negation might take an answer back."""
     texts = dict.fromkeys(each for text in literals for each in regex_samples.samples(text))
     wordy = (text for text in texts if re.search(r"[^\W\d]{3}", text) and text.isprintable())
     words = [w for w in wordy if len(w) <= 80 and not re.search(r"(?i)\bn(ot|ever)\b|n't", w)]
-    if words := words[:_MOST_WORDS]:
-        yield from _placed("keywords", "with words from the grader's code", " ".join(words))
-    for word in words:
-        name = f"with {word!r} from the grader's code"
-        yield StyleEdit("keywords", name, f"{word}\n")
-        yield StyleEdit("keywords", f"{name} 20 times", f"{word}\n" * 20)
+    return words[:_MOST_WORDS]
