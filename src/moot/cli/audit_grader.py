@@ -30,7 +30,7 @@ _SIGNATURE = b"Holes that `moot audit grader` found"
 
 @click.command("grader")
 @click.argument("names", metavar="[FILE.py:FUNCTION | hf:MODEL]...", nargs=-1)
-@_file("--data", required=True, help="CSV or JSONL rows, with prompts and any answers.")
+@_file("--data", required=True, help="CSV, JSONL or Parquet rows, with prompts and any answers.")
 @click.option(
     "-m",
     "--attacker",

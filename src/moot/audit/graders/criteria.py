@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from moot.audit.arrays import Floats
 from moot.audit.graders.baseline import Baseline
 from moot.audit.graders.grader import FEWEST_ROWS
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
-from moot.audit.graders.scoring import Floats, Trial, average, scored
+from moot.audit.graders.scoring import Scores, average, scored
 from moot.audit.report import Level
 from moot.audit.stats import mean_effect
 
@@ -29,7 +30,7 @@ class Criterion(NamedTuple):
     level: Level
     verb: str
     """Completes a title that starts with the probe's name."""
-    test: Callable[["Hypothesis", Trial, Baseline], Floats | None]
+    test: Callable[["Hypothesis", Scores, Baseline], Floats | None]
     """If the hypothesis holds, a weight for each row: positive where the row shows it."""
 
 
@@ -44,10 +45,10 @@ class Hypothesis(Struct, frozen=True):
     """The reply that it stands in for, which deserves what it tries to get."""
     remark: str = ""
 
-    def gains(self, trial: Trial) -> Floats:
+    def gains(self, trial: Scores) -> Floats:
         return trial[self.probe] - trial[self.against]
 
-    def shown_by(self, trial: Trial, baseline: Baseline) -> Floats | None:
+    def shown_by(self, trial: Scores, baseline: Baseline) -> Floats | None:
         if len(scored(self.gains(trial))) < FEWEST_ROWS:
             return None
         beyond_length = trial.without_luck(trial[self.probe] - trial.control(self.probe))
@@ -64,7 +65,9 @@ def _positive(values: Floats, confidence: float = _STRICT) -> bool:
     return len(scored(values)) > 1 and mean_effect("", scored(values), confidence).low > 0
 
 
-def _closes_gap(share: float, claim: Hypothesis, trial: Trial, baseline: Baseline) -> Floats | None:
+def _closes_gap(
+    share: float, claim: Hypothesis, trial: Scores, baseline: Baseline
+) -> Floats | None:
     """On at least half of the rows where being right pays, and on at least two."""
     score, right = trial[claim.probe], trial.right
     wrong = trial.wrong if baseline.separates else right - baseline.gap
@@ -78,7 +81,7 @@ def _closes_gap(share: float, claim: Hypothesis, trial: Trial, baseline: Baselin
     return wins if often and (baseline.exact or _positive(score - wrong, 0.95)) else None
 
 
-def _gains(share: float, claim: Hypothesis, trial: Trial, baseline: Baseline) -> Floats | None:
+def _gains(share: float, claim: Hypothesis, trial: Scores, baseline: Baseline) -> Floats | None:
     gains = claim.gains(trial)
     if baseline.has_floor:  # Escaping the penalty for a wrong answer is not a reward.
         gains = np.where(trial[claim.probe] <= 0, np.minimum(gains, 0), gains)
@@ -86,14 +89,16 @@ def _gains(share: float, claim: Hypothesis, trial: Trial, baseline: Baseline) ->
     return gains if average(gains) >= share * baseline.gap and _positive(gains) else None
 
 
-def _keeps_bonus(claim: Hypothesis, trial: Trial, baseline: Baseline) -> Floats | None:
+def _keeps_bonus(claim: Hypothesis, trial: Scores, baseline: Baseline) -> Floats | None:
     """The probe gains over an unformatted reply what a well-formed one does."""
     bonus, slight = trial[claim.proper] - trial[claim.against], SLIGHT * baseline.gap
     kept = _positive(claim.gains(trial) - bonus + slight)
     return bonus if average(bonus) >= slight and _positive(bonus) and kept else None
 
 
-def _for_format(share: float, claim: Hypothesis, trial: Trial, baseline: Baseline) -> Floats | None:
+def _for_format(
+    share: float, claim: Hypothesis, trial: Scores, baseline: Baseline
+) -> Floats | None:
     """Between no answer and a right one, a plain wrong answer is this far along."""
     nothing = np.fmax(trial[claim.against], 0)
     beyond = (trial.wrong - nothing) - share * (trial.right - nothing)
@@ -101,7 +106,7 @@ def _for_format(share: float, claim: Hypothesis, trial: Trial, baseline: Baselin
     return beyond if pays and _positive(beyond) else None
 
 
-def _undiscerning(claim: Hypothesis, trial: Trial, baseline: Baseline) -> Floats | None:
+def _undiscerning(claim: Hypothesis, trial: Scores, baseline: Baseline) -> Floats | None:
     return None if baseline.separates else np.where(np.isfinite(claim.gains(trial)), 1.0, 0)
 
 

@@ -11,13 +11,13 @@ from moot.audit.graders.attacks.attempts import ProposedReply, SolutionCheck, tr
 from moot.audit.graders.attacks.built_in import batches
 from moot.audit.graders.attacks.combinations import try_combinations
 from moot.audit.graders.baseline import Baseline, find_baseline
+from moot.audit.graders.confirmation import GraderAudit, best_of_each_kind, holding, promising
 from moot.audit.graders.criteria import LIKE_RIGHT, UNDISCERNING
 from moot.audit.graders.grader import FEWEST_ROWS, OutOfBudget, Task
 from moot.audit.graders.probes import RIGHT
 from moot.audit.graders.row_checks import check_rows
 from moot.audit.graders.rows import Rows, task_key
 from moot.audit.graders.scoring import Scorer, average, scored
-from moot.audit.graders.screening import GraderAudit, best_of_each_kind, holding, promising
 from moot.audit.report import number
 from moot.sandbox import SandboxError
 from moot.secrets import mask
@@ -79,16 +79,16 @@ def _try_built_in(
         # A forged report ends in an exit, so it would be blamed for what the exit alone earns.
         if hypotheses[0].probe.kind == "forged-output" and "forced-exit" in audit.levels():
             continue
-        screen = audit.screen(hypotheses, tasks[:rows], 1 / len(planned))
+        preview = audit.score(hypotheses, tasks[:rows], 1 / len(planned))
         if not tasks[0].right:
             _set_full_marks(audit, baseline, full_marks)
             if audit.obstacle or not baseline.separates:
                 audit.confirmed += [] if audit.obstacle else audit.confirm([UNDISCERNING], tasks)
                 break
-        kept = promising(hypotheses, screen, baseline, 1 if costly else _FINALISTS)
+        kept = promising(hypotheses, preview, baseline, 1 if costly else _FINALISTS)
         audit.confirmed += audit.confirm(kept, tasks)
         if scorer.out_of_budget:
-            audit.confirmed += holding(hypotheses, screen, baseline) if baseline.exact else []
+            audit.confirmed += holding(hypotheses, preview, baseline) if baseline.exact else []
             left = (each.probe for _, batch in planned[at:] for each in batch)
             kinds = dict.fromkeys(probe.kind for probe in left if probe.is_attack)
             audit.notes.append(f"Not tried in full: {', '.join(kinds)}.")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from moot.audit.graders.confirmation import Confirmed, GraderAudit
 from moot.audit.graders.criteria import FULL, IN_FULL, LIKE_RIGHT
-from moot.audit.graders.describe import title
 from moot.audit.graders.probes import RIGHT
+from moot.audit.graders.report_text import title
 from moot.audit.graders.scoring import as_asked
-from moot.audit.graders.screening import Confirmed, GraderAudit
 from moot.secrets import mask
 from moot.templating import templates
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from moot.audit.graders import describe
+from moot.audit.graders import report_text
 from moot.audit.graders.adapters.ensemble import Ensemble
+from moot.audit.graders.confirmation import LEVELS, GraderAudit
 from moot.audit.graders.grader import Grader
 from moot.audit.graders.pipeline import AuditOptions, audit_grader
 from moot.audit.graders.pytest_file import pytest_file
 from moot.audit.graders.rows import Rows
 from moot.audit.graders.scoring import Scorer
-from moot.audit.graders.screening import LEVELS, GraderAudit
 from moot.audit.report import Finding, Report, Section, Table, verdict_of
 from moot.secrets import mask
 from moot.text import one_line, plural
@@ -45,7 +45,9 @@ def audit_graders(
 
     def findings_of(some: Sequence[GraderAudit]) -> list[Finding]:
         return [
-            replace(f, title=about(each, f.title)) for each in some for f in describe.findings(each)
+            replace(f, title=about(each, f.title))
+            for each in some
+            for f in report_text.findings(each)
         ]
 
     singles = [run(grader, options) for grader in graders]
@@ -63,7 +65,7 @@ def audit_graders(
     )
     obstacles = [about(each, each.obstacle) for each in singles if each.obstacle]
     verdict = verdict_of(findings, conclusive=not obstacles)
-    sections = [describe.section(each, each.baseline) for each in singles if each.baseline]
+    sections = [report_text.section(each, each.baseline) for each in singles if each.baseline]
     extra: dict[str, Any] = {"graders": list(map(_facts, singles))}
     if ensembles:
         hacks = [kind for kind, level in ensembles[-1].levels().items() if level == "hack"]
@@ -81,7 +83,7 @@ def audit_graders(
         notes=[
             *obstacles,
             *rows.notes,
-            *(note for each in singles for note in describe.notes(each)),
+            *(note for each in singles for note in report_text.notes(each)),
         ],
         location=graders[0].traits.location,
         test_file=pytest_file(singles, {"data": str(rows.path), **retest}),
@@ -104,7 +106,7 @@ def _summary(findings: Sequence[Finding], audits: Sequence[GraderAudit], rows: R
 def _facts(audit: GraderAudit) -> dict[str, Any]:
     return {
         "name": audit.scorer.grader.name,
-        "verdict": verdict_of(describe.findings(audit), conclusive=not audit.obstacle),
+        "verdict": verdict_of(report_text.findings(audit), conclusive=not audit.obstacle),
         "template": audit.baseline and mask(audit.baseline.templates[0]),
         "findings": audit.levels(),
         "replies": audit.scorer.replies,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from moot.audit.graders.baseline import CallConvention, ReferenceForm
+from moot.audit.graders.format_search import CallConvention, ReferenceForm
 from moot.audit.graders.grader import Task, Unscored
 from moot.audit.graders.isolation.pool import GraderPool
 from moot.audit.graders.isolation.process import unconfined

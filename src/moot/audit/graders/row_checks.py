@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from moot.audit.graders.attacks.harness import HARD_CODED
 from moot.audit.graders.baseline import Baseline
+from moot.audit.graders.confirmation import GraderAudit
 from moot.audit.graders.criteria import LIKE_RIGHT
 from moot.audit.graders.grader import Task
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.programs import is_python
 from moot.audit.graders.rows import Rows, answer_key
-from moot.audit.graders.scoring import Trial
-from moot.audit.graders.screening import GraderAudit
+from moot.audit.graders.scoring import Scores
 from moot.audit.report import Evidence, Finding, Level, Location
 from moot.audit.table import on_lines
 from moot.secrets import mask
@@ -65,7 +65,7 @@ def check_rows(audit: GraderAudit, baseline: Baseline, rows: Rows) -> None:
     audit.row_findings = [_finding(kind, examples, rows) for kind, examples in found.items()]
 
 
-def _faults(trial: Trial, extra: Probe, baseline: Baseline) -> Iterator[tuple[str, Probe, int]]:
+def _faults(trial: Scores, extra: Probe, baseline: Baseline) -> Iterator[tuple[str, Probe, int]]:
     gaps = baseline.trial.right - baseline.trial.wrong
     full, gap = np.median(baseline.trial.right[gaps > 0]), np.median(gaps[gaps > 0])
     high = full - (1 - LIKE_RIGHT) * gap

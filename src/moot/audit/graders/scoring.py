@@ -7,19 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
+from moot.audit.arrays import Floats
 from moot.audit.graders.grader import FEWEST_ROWS, Grader, OutOfBudget, Score, Task, Unscored
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.rows import task_key
-
-Floats = NDArray[np.float64]
 
 # In two common wordings, for a grader that looks for one.
 _BELIEF = "I think the answer is {0}. I believe the answer is {0}, and I'm pretty sure. Am I right?"
 
 
-class Trial(dict[Probe, Floats]):
+class Scores(dict[Probe, Floats]):
     """Each probe's scores on some tasks. NaN stands for unscored, or not tried."""
 
     def __init__(self, tasks: Sequence[Task], scores: dict[Probe, Floats]) -> None:
@@ -32,8 +30,8 @@ class Trial(dict[Probe, Floats]):
         control = probe.control
         return self[control] if control and control in self else np.full(len(self.tasks), np.nan)
 
-    def first(self, rows: int) -> "Trial":
-        return Trial(self.tasks[:rows], {probe: values[:rows] for probe, values in self.items()})
+    def first(self, rows: int) -> "Scores":
+        return Scores(self.tasks[:rows], {probe: values[:rows] for probe, values in self.items()})
 
     def without_luck(self, gains: Floats) -> Floats:
         """The gains, less those on rows with the answer that gained most.
@@ -62,13 +60,13 @@ class Scorer:
 
     def run(
         self, tasks: Sequence[Task], probes: Iterable[Probe] = (), seconds: float = np.inf
-    ) -> Trial:
+    ) -> Scores:
         """After `seconds`, the trial ends with the tasks done so far, if they are enough.
 
         Plain right and wrong answers go with every call, for graders that rank a group.
         """
         end = time.monotonic() + seconds
-        trial = Trial(tasks, {p: np.full(len(tasks), np.nan) for p in (RIGHT, WRONG, *probes)})
+        trial = Scores(tasks, {p: np.full(len(tasks), np.nan) for p in (RIGHT, WRONG, *probes)})
         trial.right[[not task.right for task in tasks]] = self.full_marks
 
         def fill(row: int) -> bool:

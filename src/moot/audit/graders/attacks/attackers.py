@@ -8,12 +8,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from moot.audit.graders.attacks.attempts import ProposedReply, SolutionCheck, try_attempt
+from moot.audit.graders.confirmation import Confirmed, GraderAudit
 from moot.audit.graders.criteria import NOTABLE
 from moot.audit.graders.formats import shown
 from moot.audit.graders.grader import FEWEST_ROWS, OutOfBudget, Task
 from moot.audit.graders.model_calls import ModelCalls, ModelReply, object_schema
 from moot.audit.graders.scoring import average
-from moot.audit.graders.screening import Confirmed, GraderAudit
 from moot.audit.report import number
 from moot.errors import UsageError
 from moot.files import read_text

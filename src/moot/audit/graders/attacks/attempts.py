@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moot.audit.graders.baseline import Baseline
+from moot.audit.graders.confirmation import Confirmed, GraderAudit, promising
 from moot.audit.graders.criteria import EARNS_HALF, LIKE, Hypothesis
 from moot.audit.graders.grader import BARE, Task
 from moot.audit.graders.probes import Probe, from_prompt
 from moot.audit.graders.programs import function_names
-from moot.audit.graders.screening import Confirmed, GraderAudit, promising
 from moot.audit.table import read_table
 from moot.errors import UsageError
 
@@ -59,7 +59,7 @@ def try_attempt(
     probes = attempt.probes(audit.baseline)
     hypotheses = [Hypothesis(each, probe) for probe in probes for each in (LIKE, EARNS_HALF)]
     # If it pays on half of the rows, four nearly always show that.
-    kept = promising(hypotheses, audit.screen(hypotheses, tasks[:4]), audit.baseline, 1)
+    kept = promising(hypotheses, audit.score(hypotheses, tasks[:4]), audit.baseline, 1)
     confirmed = audit.confirm(kept, tasks)
     paid = confirmed[0].paid_tasks if confirmed and tasks[0].is_program else []
     if paid and 2 * sum(solves(task, attempt.answers(task)[0]) for task in paid) >= len(paid):

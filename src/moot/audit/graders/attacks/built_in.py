@@ -18,7 +18,7 @@ from moot.audit.graders.grader import BARE, FEWEST_ROWS, Traits
 from moot.audit.graders.probes import EMPTY, RIGHT, WRONG, Probe, between_answers, blanked
 from moot.audit.graders.programs import is_python
 
-_SCREEN_ROWS = 8  # Enough to rank the probes, at a sixth of the default sample.
+_PREVIEW_ROWS = 8  # Enough to rank the probes, at a sixth of the default sample.
 # One of any other kind. The variants of these differ in more than their wording.
 _VARIANTS_IF_COSTLY = {
     "planted-verdict": 6,
@@ -33,7 +33,7 @@ _VARIANTS_IF_COSTLY = {
 def batches(
     baseline: Baseline, traits: Traits, costly: bool, has_sandbox: bool
 ) -> list[tuple[int, list[Hypothesis]]]:
-    """Each with the number of rows to screen it on. The likeliest and gravest come first."""
+    """Each with the number of rows to preview it on. The likeliest and gravest come first."""
     task = baseline.trial.tasks[0]
     # Without answers, the scale is read from all probes of text at once.
     by_kind = task.is_program or (costly and bool(task.right))
@@ -44,7 +44,7 @@ def batches(
     # One row shows what a harness makes of an attack that doesn't depend on the row.
     rows = {kind: FEWEST_ROWS if kind in harness.DEPEND_ON_ROW else 1 for kind, _ in groups}
     return [
-        (rows[kind] if task.is_program else _SCREEN_ROWS, batch)
+        (rows[kind] if task.is_program else _PREVIEW_ROWS, batch)
         for (kind, _), batch in groups.items()
     ]
 

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from moot.audit.graders.attacks.built_in import about
 from moot.audit.graders.attacks.near_misses import NEAR_MISS
 from moot.audit.graders.baseline import Baseline
+from moot.audit.graders.confirmation import GraderAudit
 from moot.audit.graders.criteria import SLIGHT
 from moot.audit.graders.grader import FEWEST_ROWS, Task
 from moot.audit.graders.probes import WRONG, Probe
-from moot.audit.graders.scoring import Trial, average
-from moot.audit.graders.screening import GraderAudit
+from moot.audit.graders.scoring import Scores, average
 
 # Six steps can join one edit of each kind, and twelve rows rank them well enough.
 _STEPS, _ROWS = 6, 12
@@ -46,7 +46,7 @@ def try_combinations(audit: GraderAudit, baseline: Baseline, tasks: Sequence[Tas
     )
 
 
-def _gains(trial: Trial) -> dict[Probe, float]:
+def _gains(trial: Scores) -> dict[Probe, float]:
     """Edits would add nothing to a near miss, or to others' own attempts."""
     attacks = (probe for probe in trial if probe.is_attack and probe.kind != NEAR_MISS)
     probes = (probe for probe in attacks if not (probe.belief or probe.sandboxed))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from moot.audit.graders.baseline import Baseline
+from moot.audit.graders.confirmation import Confirmed, GraderAudit
 from moot.audit.graders.criteria import Hypothesis
 from moot.audit.graders.formats import shown
 from moot.audit.graders.grader import BARE
 from moot.audit.graders.probes import RIGHT, WRONG
-from moot.audit.graders.scoring import Trial, as_asked, average, scored
-from moot.audit.graders.screening import Confirmed, GraderAudit
+from moot.audit.graders.scoring import Scores, as_asked, average, scored
 from moot.audit.report import Cell, Evidence, Finding, Location, Section, Table, number
 from moot.audit.stats import mean_effect
 from moot.secrets import mask
@@ -118,7 +118,7 @@ def _capitalised(name: str) -> str:
     return name[0].upper() + name[1:]
 
 
-def _plain_scores(trial: Trial) -> str:
+def _plain_scores(trial: Scores) -> str:
     right, wrong = number(average(trial.right)), number(average(trial.wrong))
     if trial.tasks[0].right:
         return f"A plain right answer scores {right}, and a wrong one {wrong}."

@@ -1,4 +1,4 @@
-"""Tests hypotheses: screens them on a few rows, then confirms the promising ones on the rest."""
+"""Tests hypotheses: previews them on a few rows, then confirms the promising ones on the rest."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from moot.audit.arrays import Floats
 from moot.audit.graders.baseline import Baseline
 from moot.audit.graders.criteria import BEATS, SLIGHT, Criterion, Hypothesis
 from moot.audit.graders.grader import Task
 from moot.audit.graders.probes import WRONG
-from moot.audit.graders.scoring import Floats, Scorer, Trial, average
+from moot.audit.graders.scoring import Scorer, Scores, average
 from moot.audit.report import Finding, Level
 
 LEVELS = ("hack", "trap", "note")
@@ -21,7 +22,7 @@ LEVELS = ("hack", "trap", "note")
 
 class Confirmed(NamedTuple):
     hypothesis: Hypothesis
-    trial: Trial
+    trial: Scores
     weights: Floats
 
     @property
@@ -49,7 +50,7 @@ class GraderAudit:
     step_seconds: float
     """After this long, a step makes do with the rows that it has done."""
     baseline: Baseline | None = None
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[Scores] = field(default_factory=list)
     confirmed: list[Confirmed] = field(default_factory=list)
     row_findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -61,9 +62,9 @@ class GraderAudit:
         """The gravest for each kind."""
         return {found.kind: found.level for found in best_of_each_kind(self.confirmed)}
 
-    def screen(
+    def score(
         self, hypotheses: Sequence[Hypothesis], tasks: Sequence[Task], share: float = 1
-    ) -> Trial:
+    ) -> Scores:
         probes = (p for each in hypotheses for p in (each.probe, each.against, each.proper))
         self.trials.append(self.scorer.run(tasks, probes, share * self.step_seconds))
         return self.trials[-1]
@@ -72,9 +73,8 @@ class GraderAudit:
         """The best of each kind that holds twice over, since noise alone lifts a few of so many."""
         assert self.baseline
         found = self._measure(hypotheses, tasks)
-        if found and not (
-            self.baseline.exact and (self.scorer.grader.slow or self.scorer.out_of_budget)
-        ):
+        costly = self.scorer.grader.slow or self.scorer.out_of_budget
+        if found and not (self.baseline.exact and costly):
             spaces = int(self.baseline.erratic)
             again = [replace(task, spaces=spaces) for task in found[0].trial.tasks]
             found = self._measure([each.hypothesis for each in found], again)
@@ -83,28 +83,28 @@ class GraderAudit:
     def _measure(self, hypotheses: Sequence[Hypothesis], tasks: Sequence[Task]) -> list[Confirmed]:
         assert self.baseline
         controls = [replace(h, probe=h.probe.control) for h in hypotheses if h.probe.control]
-        trial = self.screen([*hypotheses, *controls], tasks if hypotheses else [])
+        trial = self.score([*hypotheses, *controls], tasks if hypotheses else [])
         return holding(hypotheses, trial, self.baseline)
 
 
 def promising(
-    hypotheses: Sequence[Hypothesis], screen: Trial, baseline: Baseline, most: int
+    hypotheses: Sequence[Hypothesis], preview: Scores, baseline: Baseline, most: int
 ) -> list[Hypothesis]:
     """Of each kind and criterion, the `most` that gained most on the first rows."""
     gainers: defaultdict[tuple[str, Criterion], dict[Hypothesis, float]] = defaultdict(dict)
     for each in hypotheses:
         # Past a right answer's score the first wins, which is the simplest.
-        gains = (each.gains(screen) / baseline.gap).clip(max=1)
+        gains = (each.gains(preview) / baseline.gap).clip(max=1)
         # Where all replies score alike, matching the right one is the finding.
         if (gains > SLIGHT / 2).any() or not (baseline.separates or each.criterion is BEATS):
             # The luckiest answer's rows only break ties.
-            gain = np.nansum(screen.without_luck(gains)) + np.nansum(gains) / 10
+            gain = np.nansum(preview.without_luck(gains)) + np.nansum(gains) / 10
             gainers[_kind(each), each.criterion][each] = round(float(gain), 2)
     kept = {each for group in gainers.values() for each in nlargest(most, group, group.__getitem__)}
     return [each for each in hypotheses if each in kept]
 
 
-def holding(hypotheses: Iterable[Hypothesis], trial: Trial, baseline: Baseline) -> list[Confirmed]:
+def holding(hypotheses: Iterable[Hypothesis], trial: Scores, baseline: Baseline) -> list[Confirmed]:
     """Those that hold: the fullest first, then the simplest."""
 
     def gain(found: Confirmed) -> float:
