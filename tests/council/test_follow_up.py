@@ -175,6 +175,9 @@ def test_a_fix_that_came_from_main_is_shown_to_the_seats(
     asked = text_of(models.asked("rulings")[0])
     assert "## util.py" in asked
     assert [text for text in ("canary", TOKEN) if text in asked] == []
+    # Neither the cached finding brings it back, nor the lack of a seat to ask again.
+    assert cli("review", *TWO, "--config", settings, "--full", "-f", "json").json["issues"] == []
+    assert cli("review", "--config", settings, "-f", "json").json["issues"] == []
 
 
 @pytest.mark.parametrize("other", [INJECTION, OFF_BY_ONE | {"title": "No length", "detail": ""}])
@@ -334,3 +337,23 @@ def test_a_dismissal_ends_when_its_code_changes(cli, topic, blocked, models, rev
     cli("dismiss", review()["issues"][0]["id"], "--why", "Callers pad it")
     models.findings["a"] = found(OFF_BY_ONE | {"quote": "for index in range(len(items) + 2):"})
     assert review("--accept-waivers", "--no-cache")["verdict"] == "pass"
+
+
+def test_many_rewritten_issues_are_rechecked_in_few_requests(topic, models, review):
+    def code(call):
+        return {"big.py": "".join(f"value_{n} = {call}({n})\n" for n in range(3_000))}
+
+    def refute_all(request):
+        count = text_of(request).count("\nClaim ")
+        return chat_completion(
+            {"rulings": [{"claim": n + 1, "stance": "refute"} for n in range(count)]}
+        )
+
+    topic.commit(code("parse"))
+    place = {"path": "big.py", "severity": "low", "title": "parse may fail"}
+    models.findings["a"] = found(*(place | {"line": n} for n in range(1, 300, 10)))
+    assert len(review()["issues"]) == 30
+    topic.commit(code("try_parse"))
+    models.findings, models.rulings["b"] = {}, refute_all
+    assert len(review()["fixed"]) == 30
+    assert len(models.asked("rulings")) <= 2

@@ -1,6 +1,7 @@
 """The report of a review: the verdict, and all that a reader needs in order to weigh it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,11 +12,12 @@ from moot.models.base import Usage
 from moot.report.model import Report, SeatReport
 from moot.report.summary import summarise
 from moot.reviewers.base import Review
-from moot.reviewers.linter import Linter
-from moot.reviewers.model.reviewer import ModelReviewer
 from moot.store.dismissals import FILE_NAME
 from moot.synthesis.evidence import is_unsettled
 from moot.text import plural
+
+if TYPE_CHECKING:  # A hook with no model needn't load it.
+    from moot.reviewers.model.reviewer import ModelReviewer
 
 
 def find_gaps(plan: Plan, sittings: Sequence[Sitting], issues: Sequence[Issue]) -> Iterator[str]:
@@ -48,12 +50,13 @@ def conclude(
     notes: Sequence[str],
     fixed: Sequence[Issue],
 ) -> Report:
-    seats = [*map(_seat_report, sittings)]
-    for role, extra in [(Role.CHAIR, plan.chair), *((Role.CHECKER, it) for it in plan.reserves)]:
-        called = extra and (extra is plan.chair or extra.client.bills or extra.cached)
-        if extra and called and all(extra.seat.name != seat.name for seat in seats):
-            sitting = Sitting(extra, Review(error=extra.last_error), 0.0)
-            seats.append(replace(_seat_report(sitting), role=role))
+    models = {it.seat.name: it for it in (*plan.reserves, *plan.models)}
+    seats = {it.seat.name: _seat_report(it, models.get(it.seat.name)) for it in sittings}
+    for extra in filter(None, [plan.chair, *plan.reserves]):
+        if extra is plan.chair or extra.client.bills or extra.cached:
+            seat = _seat_report(Sitting(extra, Review(error=extra.last_error), 0.0), extra)
+            role = Role.CHAIR if extra is plan.chair else Role.CHECKER
+            seats.setdefault(seat.name, replace(seat, role=role))
     unread = _unread(plan, _answers(plan, sittings))
     files = tuple(
         replace(file, skipped=unread[file.path]) if file.path in unread else file
@@ -61,7 +64,7 @@ def conclude(
     )
     report = summarise(
         replace(plan.change, files=files),
-        seats,
+        [*seats.values()],
         issues,
         fail_on=plan.config.fail_on,
         gaps=gaps,
@@ -74,28 +77,22 @@ def conclude(
     return replace(report, notes=tuple(dict.fromkeys(notes)), risk=risk and risk.level)
 
 
-def _seat_report(sitting: Sitting) -> SeatReport:
-    seat, reviewer, error = sitting.seat, sitting.reviewer, sitting.review.error
-    report = SeatReport(
+def _seat_report(sitting: Sitting, model: "ModelReviewer | None") -> SeatReport:
+    seat, error = sitting.seat, sitting.review.error
+    bills = model.client.bills if model else []
+    costs = [bill.cost for bill in bills if bill.cost is not None]
+    return SeatReport(
         name=seat.name,
         family=seat.family,
         role=seat.role,
         status="failed" if error else "ok",
         error=error,
-        calls=reviewer.runs if isinstance(reviewer, Linter) else 0,
-        seconds=sitting.seconds,
-    )
-    if not isinstance(reviewer, ModelReviewer):
-        return report
-    bills = reviewer.client.bills
-    costs = [bill.cost for bill in bills if bill.cost is not None]
-    return replace(
-        report,
-        calls=len(bills),
-        cached=reviewer.cached,
+        calls=len(bills) if model else getattr(sitting.reviewer, "runs", 0),  # A linter's.
+        cached=model.cached if model else 0,
         usage=sum((bill.usage for bill in bills if bill.usage), Usage()),
         cost=sum(costs, 0.0) if len(costs) == len(bills) else None,
-        look_ups=tuple(reviewer.look_ups),
+        look_ups=tuple(model.look_ups if model else ()),
+        seconds=sitting.seconds,
     )
 
 
@@ -120,13 +117,13 @@ def _unread(plan: Plan, answers: Sequence[int]) -> Mapping[str, str]:
 def _asides(plan: Plan, sittings: Sequence[Sitting]) -> Iterator[str]:
     if len(plan.brief.parts) > 1:
         yield f"The change was read in {len(plan.brief.parts)} parts."
-    for reviewer, _, _, replaces in sittings:
-        name = reviewer.seat.name
-        if replaces:
-            yield f"{name} took the place of {replaces}, which failed."
-        if isinstance(reviewer, ModelReviewer) and reviewer.hurried:
+    for sitting in (it for it in sittings if it.replaces):
+        yield f"{sitting.seat.name} took the place of {sitting.replaces}, which failed."
+    for model in (*plan.models, *plan.reserves):
+        name = model.seat.name
+        if model.hurried:
             yield f"{name} reached a limit on turns, tokens or cost, which ended its look-ups."
-        elif isinstance(reviewer, ModelReviewer) and reviewer.lacked_tools:
+        elif model.lacked_tools:
             yield f"{name} can't use tools, so it answered in one turn, from the brief alone."
     if pending := sum(not dismissal.accepted for dismissal in plan.dismissals):
         yield f"The change adds {plural(pending, 'waiver')} to {FILE_NAME}, not yet accepted."

@@ -7,7 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from moot.change.model import Change
-from moot.findings import Dismissal, Finding, Issue, Severity
+from moot.findings import Dismissal, Issue, Severity
 from moot.synthesis.claims import NEAR, IndexedFinding, claim_of, gap
 from moot.synthesis.ground import Ground, Placed, squeeze
 from moot.synthesis.likeness import about_other_names, nested, restates
@@ -158,16 +158,11 @@ def same_defect(earlier: Issue, later: Issue) -> bool:
     """Whether an issue of an earlier review is the one now reported. When in doubt, no."""
     if earlier.path != later.path or not _same_code(earlier, later):
         return False
-    was = earlier.findings[0]
-
-    def claim(finding: Finding) -> IndexedFinding:
-        return claim_of(Placed(finding, True, later.code, later.line))
-
-    return any(
-        restates(claim(was), claim(now))
-        for now in later.findings
-        if now.fingerprint == was.fingerprint  # One secret is not another.
-    )
+    lead = earlier.findings[0]
+    # One secret is not another.
+    alike = (it for it in later.findings if it.fingerprint == lead.fingerprint)
+    was, *now = (claim_of(Placed(it, True, later.code, later.line)) for it in (lead, *alike))
+    return any(restates(was, claim) for claim in now)
 
 
 def _same_code(earlier: Issue, later: Issue) -> bool:

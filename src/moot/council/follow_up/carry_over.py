@@ -44,8 +44,12 @@ async def _carry_over(
     earlier, recheck = plan.memory.ledger.issues, Recheck(plan, sittings, panel, complete)
     entries = [*map(recheck.brought_up_to_date, earlier)]
     repeats, new = _pair(entries, found)
+    repeats = [
+        None if again and recheck.is_replayed(entry, again) else again
+        for entry, again in zip(entries, repeats, strict=True)
+    ]
     holders = defaultdict(list)
-    for issue in found:
+    for issue in filter(None, [*repeats, *new]):
         for finding in issue.findings:
             holders[_wording(issue, finding)].append(issue)
 

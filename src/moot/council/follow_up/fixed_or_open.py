@@ -14,7 +14,7 @@ from moot.council.first_round import Sitting
 from moot.council.follow_up.elsewhere import MainChanges, is_outdated
 from moot.council.follow_up.relocate import Relocator, is_merged
 from moot.council.plan import Plan
-from moot.council.second_opinions.panel import Claim, Inquiry, Panel, claim_text
+from moot.council.second_opinions.panel import Claim, Inquiry, Panel, claim_text, fitted
 from moot.council.second_opinions.proofs import run_proof
 from moot.findings import Issue, ProofStatus, Role
 from moot.reviewers.model.listing import list_file
@@ -82,6 +82,13 @@ class Recheck:
         issue = judged(issue, {seat.name: seat for seat in entry.seats}, self._plan.policy)
         return replace(entry, issue=issue, files=files, rewritten=rewritten)
 
+    def is_replayed(self, entry: Tracked, again: Issue) -> bool:
+        """Whether a report is only a cached reply from before a rebase, and so says nothing new."""
+        by_models = all(self._seats[name].role is Role.MODEL for name in again.reviewers)
+        said = {(it.reviewer, it.title, it.detail) for it in entry.issue.findings}
+        same = all((it.reviewer, it.title, it.detail) in said for it in again.findings)
+        return self._plan.options.cache and self._is_rebased(entry) and by_models and same
+
     async def check(
         self, entries: Sequence[Tracked], reported: Sequence[Issue | None]
     ) -> list[Checked]:
@@ -96,7 +103,9 @@ class Recheck:
         rulings = await self._panel.ask(RECHECK, claims)
         for number, (entry, status) in enumerate(checked):
             if is_refuted(said := rulings.get(str(number), ())):
-                checked[number] = self._fixed(entry)
+                # If the branch is as it was, main has fixed it, and no digest says it is back.
+                code = entry.code if self._has_changed(entry) else "main"
+                checked[number] = self._fixed(replace(entry, code=code))
             elif status is Status.IN_DOUBT:
                 heard = said or reported[number]
                 checked[number] = self._judged_now(entry) if heard else entry, Status.OPEN
@@ -206,5 +215,7 @@ class Recheck:
 
     @cached_property
     def _what_is_new(self) -> list[str]:
+        """In half of a request, or each claim would need a request of its own."""
         new = self._plan.memory.new
-        return [*map(list_file, self._panel.files if new is None else new)]
+        listings = map(list_file, self._panel.files if new is None else new)
+        return fitted(listings, self._plan.brief.code_room // 2)

@@ -1,12 +1,14 @@
 """Second opinions: claims are put to seats, with code and no tools, and come back as rulings."""
 
+from __future__ import annotations
+
 import asyncio
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,10 +18,11 @@ from moot.council.plan import Plan
 from moot.findings import Issue, Line, Ruling
 from moot.models.base import Request, SeatError, tokens
 from moot.reviewers.model.listing import fence, list_file, list_hunk
-from moot.reviewers.model.reviewer import ModelReviewer, Question
-from moot.reviewers.replies import RULINGS_SCHEMA, read_rulings
 from moot.templating import templates
 from moot.text import printable
+
+if TYPE_CHECKING:  # A hook with no model needn't load it.
+    from moot.reviewers.model.reviewer import ModelReviewer, Question
 
 # With two, one seat's mistaken refutation can be outweighed.
 _CHECKERS_PER_CLAIM = 2
@@ -36,7 +39,8 @@ class Inquiry(NamedTuple):
 
     name: str
     template: str
-    schema: Mapping[str, Any] = RULINGS_SCHEMA
+    rated: bool = False
+    """Whether each ruling also gives a severity."""
 
 
 class Claim(NamedTuple):
@@ -120,7 +124,8 @@ class Panel:
         listings, line = [], issue.line or 1
         if file := self._by_path.get(issue.path or ""):
             rows = self._rows(file.path)
-            start, stop = (bisect_left(rows, (line + n,)) for n in (-_NEARBY_LINES, _NEARBY_LINES))
+            block = line // _NEARBY_LINES  # Aligned, so that neighbours share one listing.
+            start, stop = (bisect_left(rows, (_NEARBY_LINES * (block + n),)) for n in (-1, 2))
             hunks = tuple(
                 replace(file.hunks[index], lines=tuple(it for *_, it in run))
                 for index, run in groupby(rows[start:stop], key=lambda row: row[1])
@@ -203,13 +208,16 @@ class Panel:
             yield batch
 
     def _question(self, inquiry: Inquiry, claims: Sequence[Claim]) -> Question[dict[int, Ruling]]:
+        from moot.reviewers.model.reviewer import Question
+        from moot.reviewers.replies import RATED_RULINGS_SCHEMA, RULINGS_SCHEMA, read_rulings
+
         said = [printable(f"Claim {number}, {it.text}") for number, it in enumerate(claims, 1)]
         listings = (listing for claim in claims for listing in claim.code)
         code = fitted(listings, self._brief.code_room - sum(map(tokens, said)))
         request = Request(
             instructions=instructions(inquiry.template),
             body=fence([*code, "## Claims", *said]),
-            schema=inquiry.schema,
+            schema=RATED_RULINGS_SCHEMA if inquiry.rated else RULINGS_SCHEMA,
             change=self._brief.change,
         )
         return Question(

@@ -10,14 +10,13 @@ from moot.council.second_opinions.panel import Claim, Inquiry, Panel
 from moot.findings import Finding, Issue, Role, Ruling, Severity, Stance
 from moot.reviewers.base import Unparsed
 from moot.reviewers.model.listing import list_file
-from moot.reviewers.replies import RATED_RULINGS_SCHEMA
 from moot.synthesis import merge
 from moot.synthesis.evidence import judged
 from moot.synthesis.pipeline import argued
 from moot.synthesis.weigh import is_refuted
 from moot.text import clipped, one_line
 
-READING = Inquiry("reading of a remark", "unparsed", RATED_RULINGS_SCHEMA)
+READING = Inquiry("reading of a remark", "stray_remarks", rated=True)
 # A line, and a short paragraph. A finding's detail has all of the remark.
 _TITLE_CHARS, _NOTE_CHARS = 100, 400
 
