@@ -109,8 +109,9 @@ def test_a_closed_pipe_is_no_verdict(format_name):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
-def test_the_cache_drops_what_was_used_longest_ago():
-    cache = ReplyCache(max_bytes=4_000)
+def test_the_cache_drops_what_was_used_longest_ago(monkeypatch):
+    monkeypatch.setattr("moot.store.cache.MAX_BYTES", 4_000)
+    cache = ReplyCache()
     for key in "abc":
         cache.put(key, b"x" * 1_000)
     cache.get("a")

@@ -1,4 +1,4 @@
-"""Tries a seat with a question that holds no code."""
+"""`moot doctor`: tries a seat with a question that holds no code."""
 
 import time
 from collections.abc import Mapping

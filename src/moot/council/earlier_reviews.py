@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
-from moot.council.digests import new_since
+from moot.council.whats_new import new_since
 from moot.errors import StoreError
 from moot.report.model import Report
 from moot.store.history import BranchLedger, History, Origin

@@ -1,4 +1,4 @@
-"""A council that sat elsewhere: merges reviews that other tools wrote to files."""
+"""`moot merge`: merges reviews that other tools wrote to files."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -24,8 +24,7 @@ _EVICT = """
 class ReplyCache:
     """Never fails a review: after its first error it keeps the message and holds nothing."""
 
-    def __init__(self, max_bytes: int = MAX_BYTES) -> None:
-        self.max_bytes = max_bytes
+    def __init__(self) -> None:
         self.error: str | None = None
         self._room = 0
         """Bytes that were free when last counted, less what has been put since."""
@@ -53,10 +52,10 @@ class ReplyCache:
                 database.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", row)
                 if self._room < 0:
                     (used,) = database.execute("SELECT sum(size) FROM replies").fetchone()
-                    self._room = self.max_bytes - used
+                    self._room = MAX_BYTES - used
                 if self._room < 0:
                     # A tenth more than needed, so that the sort is rare.
-                    database.execute(_EVICT, [self.max_bytes * 0.9])
+                    database.execute(_EVICT, [MAX_BYTES * 0.9])
         except StoreError as error:
             self.error = str(error)
 

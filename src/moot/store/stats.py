@@ -12,7 +12,8 @@ from moot.store.history import History, Label
 from moot.text import plural
 
 ENOUGH = 10
-"""A seat can't be judged on fewer reviews than this, or on reviews with fewer issues in all."""
+"""A seat can't be judged on fewer reviews than this, or on reviews with fewer issues in all.
+It is a rule of thumb, not a test of significance."""
 
 
 class IssueState(StrEnum):

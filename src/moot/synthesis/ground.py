@@ -16,9 +16,10 @@ from moot.synthesis.words import terms
 DISTINCTIVE = 12
 """A quote with fewer characters than this could be anywhere, so its line number must agree."""
 SLACK = 3
-"""How many lines such a number may be off."""
+"""How many lines such a number may be off: a diff's context, which a model may miscount."""
 PARAPHRASE = 0.25
-"""The share of a quote's words that the cited lines must have, if it isn't found as written."""
+"""The share of a quote's words that the cited lines must have, if it isn't found as written. It is
+low because the line number has to agree as well."""
 
 _GUTTER = r"(?m)^[ \t]*+(?:\d++[ \t]*+[:|]?[ \t]*+)?[-+]?"
 _TRAILING_REMARK = r"(?<=\S) ++(?:#|//|<-) .*"

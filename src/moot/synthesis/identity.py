@@ -88,7 +88,7 @@ class Dismissals:
         rest = [claim for claim, its in zip(claims, found, strict=True) if dismissal not in its]
         limit = dismissal.severity.rank if dismissal.severity else max(c.rank for c in covered)
         # Models word one defect in many ways, and cite it on other lines too.
-        for known in covered:  # The list grows as it is read.
+        for known in covered:  # It also visits those that are added below.
             for claim in list(rest):
                 by_model = claim.finding.reviewer not in self._anchors.programs
                 made_again = (gap(claim, known) or 0) > NEAR and nested(claim, known)
@@ -101,7 +101,8 @@ class Dismissals:
         finding = claim.finding
         ids = self._anchors.overlapping(claim, self._lengths)
         candidates = {it for id_ in ids for it in self.known.get(id_, ())}
-        # Those stored without a severity may name it by its quote or, lacking one, by word stems.
+        # The first release stored no severity. For a finding that it couldn't place, it made the
+        # id from the quote or, with no quote, from word stems that have since changed.
         by_quote = self.known.get(self._anchors.unplaced(claim), ())
         candidates |= {it for it in by_quote if it.severity is None}
         if not (claim.code or claim.placed.line):
@@ -147,7 +148,7 @@ class CarriedDismissals:
             and (it.severity is None or it.severity.rank >= worst)
         ]
         claims = [claim_of(self._ground.locate(finding)) for finding in issue.findings]
-        # A model's finding, on code that is still there.
+        # The id matches only for a model's finding whose code is still there.
         if self._anchors.id(claims[0]) == _stem(issue.id):
             dismissal, _, rest = self._dismissals.divide(claims)
             found += [dismissal] if dismissal and not rest else []

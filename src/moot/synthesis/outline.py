@@ -1,4 +1,4 @@
-"""Tells a line from its twins elsewhere in the file, without counting lines."""
+"""Names a line by its text and the blocks around it, so that its name survives a shift."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -40,14 +40,14 @@ def outline(file: FileChange, *, old: bool) -> dict[int, str]:
             while waiting and waiting[-1][0] >= indent:
                 anchors[waiting.pop()[1]] += anchors[index]
 
-    twins = defaultdict(list)
+    copies = defaultdict(list)
     for (number, text), anchor in zip(lines, anchors, strict=True):
         if number and text.strip():
-            twins[anchor].append(number)
-    # Twins in one block are numbered, and out of how many: a new one must not pass for an old one.
+            copies[anchor].append(number)
+    # Equal lines in one block are numbered, with their count, so that adding one renames them all.
     return {
         number: f"{anchor} {index}/{len(same)}"
-        for anchor, same in twins.items()
+        for anchor, same in copies.items()
         for index, number in enumerate(same)
     }
 

@@ -9,7 +9,7 @@ from moot.synthesis.claims import IndexedFinding
 
 # Both were fitted by benchmarks/merging.py, with each repository held out in turn.
 VOTE_DECAY = 0.25
-"""A vote weighs n ** -VOTE_DECAY if its reviewer raised n issues: the terse err less."""
+"""A vote weighs n ** -VOTE_DECAY if its reviewer raised n issues, as more of them are false."""
 SHORT_LIST = 0.45
 """The weight of votes that earns a recommendation, times the root of the council's size."""
 

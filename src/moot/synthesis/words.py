@@ -21,7 +21,7 @@ _IGNORED = frozenset(_STOP_WORDS.split())
 _PART = r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+"
 _ENDING = r"(?<=...)(?:ing|ed|es|e|(?<!s)s)$"
 _STEM_LENGTH = 6
-"""Cutting a word short finds its root in any language that inflects at the end."""
+"""Most roots fit in this, so it stems any language that inflects at the end of a word."""
 _UNSPACED = "\u3000"
 """From here on in Unicode, scripts put no spaces between words, so pairs of characters count."""
 

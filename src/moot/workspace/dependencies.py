@@ -15,7 +15,7 @@ _ENDINGS = (".egg-info", ".pnp.cjs", ".pnp.loader.mjs")
 # Builds of the work tree's code, kept among the dependencies.
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 _MOST_HIDDEN = 500
-"""Each takes a mount, and bubblewrap takes 9,000 arguments."""
+"""Each takes three of the 9,000 arguments that bubblewrap accepts, and slows its start."""
 
 
 def find(repository: Repository, read: Iterable[str]) -> list[Path]:

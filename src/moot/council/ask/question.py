@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.git import Repository
-from moot.council.ask.reviewed_change import revisit
+from moot.council.ask.reviewed_change import reviewed_change
 from moot.council.estimate import check_limits
 from moot.council.options import Options
 from moot.council.plan import Plan, make_plan
@@ -50,7 +50,8 @@ async def ask(
 ) -> Asked:
     """`options.seats` may name which of its finders to ask. `tell` gets notes."""
     finding = _finding(past, issue, next(iter(options.seats), None))
-    change, can_run, caveat = revisit(past, issue, History(root).texts(past), Repository.find(root))
+    texts = History(root).texts(past)
+    change, can_run, caveat = reviewed_change(past, issue, texts, Repository.find(root))
     origin = past.origin or Origin()
     options = replace(
         options,

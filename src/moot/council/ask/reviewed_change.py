@@ -20,15 +20,15 @@ from moot.secrets import mask_change
 from moot.store.history import Origin, Past
 
 
-class Revisited(NamedTuple):
+class ReviewedChange(NamedTuple):
     change: Change
     can_run: bool = False
     caveat: str | None = None
 
 
-def revisit(
+def reviewed_change(
     past: Past, issue: Issue, texts: Mapping[str, str], repository: Repository | None
-) -> Revisited:
+) -> ReviewedChange:
     """From git if it is there; else from the history, which has the last review's files."""
     origin = past.origin or Origin()
     files = tuple(
@@ -39,18 +39,18 @@ def revisit(
     main = _main(repository) if repository else None
     if repository and (base := _tree(repository, origin.base)):
         if change := _from_git(base, origin, {*texts, *(it.path for it in past.report.files)}):
-            return Revisited(replace(change, main=main), can_run=True)
+            return ReviewedChange(replace(change, main=main), can_run=True)
         if files and texts:
             files = tuple(replace(file, after=texts.get(file.path)) for file in files)
-            head = _Kept(base, files, texts)
-            return Revisited(Change(files=files, base=base, head=head, main=main))
+            head = _ReviewedTree(base, files, texts)
+            return ReviewedChange(Change(files=files, base=base, head=head, main=main))
     files = files or (FileChange(path=issue.path or "(no file)", hunks=hunks_of(issue.code)),)
     cause = "The reviewed revisions can't be had"
     if past.origin and not origin.base:
         cause = "The review was of a patch"
     what = "the diff" if past.report.files else "the issue's own lines"
     caveat = f"{cause}, so the seat sees only {what}, and can look nothing up."
-    return Revisited(Change(files=files, main=main, is_patch=True), caveat=caveat)
+    return ReviewedChange(Change(files=files, main=main, is_patch=True), caveat=caveat)
 
 
 def _main(repository: Repository) -> CommitTree:
@@ -82,7 +82,7 @@ def _from_git(base: CommitTree, origin: Origin, reviewed: Collection[str]) -> Ch
     return None
 
 
-class _Kept(CommitTree):
+class _ReviewedTree(CommitTree):
     """A commit under the kept text of the files that were changed."""
 
     def __init__(

@@ -88,7 +88,7 @@ async def apply_fixes(
 def _offers(
     attempt: Attempt, root: Path, reviewed: str | None, drafts: dict[str, FileDraft]
 ) -> list[Offer]:
-    """The lead's first. If there is none, raises the first reason."""
+    """In the order of the findings. If none fits, it raises the first one's refusal."""
     issue, path = attempt.issue, attempt.issue.path or ""
     if issue in attempt.past.report.fixed:
         raise NoFix("a review has since shown it fixed")

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from moot.council import digests
 from moot.council.first_round import Sitting
 from moot.council.plan import Plan
 from moot.council.second_opinions.panel import Panel
+from moot.council.whats_new import piece_digests
 from moot.findings import Finding, Issue
 from moot.store.ledger import Ledger, Tracked, with_distinct_ids
 from moot.synthesis.evidence import is_unsettled
@@ -31,7 +31,7 @@ async def follow_up(
         issues, fixed, kept = await _carry_over(plan, found, sittings, panel, complete)
         ledger = replace(ledger, issues=tuple(kept))
     if plan.memory.store and closes and plan.models:
-        ledger = replace(ledger, basis=plan.memory.basis, read=digests.piece_digests(plan.change))
+        ledger = replace(ledger, basis=plan.memory.basis, read=piece_digests(plan.change))
     return issues, fixed, ledger
 
 

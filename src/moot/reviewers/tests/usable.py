@@ -14,7 +14,7 @@ _NOT_RUN = (126, 127)
 
 def finished(outcome: Outcome, when: str) -> Outcome:
     if outcome.run.exit is None:
-        why = outcome.run.output.rpartition("[Stopped: ")[2].removesuffix(".]")
+        why = outcome.run.output.rpartition("\n")[2].partition(": ")[2].removesuffix(".]")
         raise SeatError(
             f"the tests didn't finish {when} the change: {one_line(why)}; "
             "raise that limit in [run], or name a quicker `test`",
