@@ -11,7 +11,7 @@ from moot.errors import UsageError
 from moot.text import one_line
 
 UNSHALLOW = "run `git fetch --unshallow` (in GitHub Actions, check out with fetch-depth: 0)"
-_USUAL_MAINS = ("main", "master", "trunk", "develop")
+USUAL_MAINS = ("main", "master", "trunk", "develop")
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 
 
@@ -59,7 +59,7 @@ class Branches:
         """
         heads = (self._targets.get(f"{_REMOTE}{remote}/HEAD") for remote in self._remotes)
         declared = [_branch_name(ref) for ref in heads if ref]
-        copies = next(filter(None, map(self._copies, [*declared, *_USUAL_MAINS])), None)
+        copies = next(filter(None, map(self._copies, [*declared, *USUAL_MAINS])), None)
         if copies is None:
             default = os.fsdecode(self.repository.git("config", "init.defaultBranch", ok=1))
             names = [default.strip(), *(_branch_name(ref) for ref in (base, branch) if ref)]

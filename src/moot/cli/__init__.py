@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from moot.errors import StoreError, UsageError, suggest
-from moot.text import one_line, printable
+from moot.text import printable
 
 BAD_USAGE = 2
 CRASH = 70
@@ -96,5 +96,7 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, code: int) -> int:
-    print(f"moot: {one_line(message)}", file=sys.stderr)
+    from moot.cli.output import tell
+
+    tell(message)
     return code

@@ -8,10 +8,11 @@ import click
 
 from moot.change.git import Repository
 from moot.change.model import Change
+from moot.cli.output import tell
 from moot.errors import UsageError
 from moot.findings import Verdict
 from moot.hooks import install as scripts
-from moot.text import one_line, printable
+from moot.text import printable
 
 HOOKS = ("pre-commit", "pre-push")
 _NO_REFS = (
@@ -65,7 +66,7 @@ def run(hook: str, remote: str | None, url: str | None) -> int:
         if not codes:
             raise UsageError(f"{error} ({bypass})") from error
         # An earlier ref has been sent for review, and may have blocked.
-        _warn(str(error))
+        tell(str(error))
         codes.append(Verdict.INCOMPLETE.exit_code)
     if Verdict.BLOCK.exit_code in codes:
         click.echo(f"moot stopped this {action}. Mend or dismiss what blocks it.", err=True)
@@ -102,23 +103,19 @@ def _changes(
             "to review a branch, run `moot review`"
         )
     change = None
-    for change in push.changes(repository, given, _warn):
+    for change in push.changes(repository, given, tell):
         yield change
 
     # Moot's own script hears of every ref. Through another, moot can't be sure.
     if not (remote and given.updates) and not scripts.is_ours(scripts.hook_path(repository, hook)):
-        _warn(_NO_REFS if remote else _FIRST_REF)
+        tell(_NO_REFS if remote else _FIRST_REF)
     elif change is None:
-        _warn("this push sends no new commit, so there is nothing to review")
+        tell("this push sends no new commit, so there is nothing to review")
 
 
 def _refs() -> list[str]:
     # In place of git's input, lefthook gives a terminal on which nobody types.
     return [] if sys.stdin.isatty() else os.fsdecode(sys.stdin.buffer.read()).split("\n")
-
-
-def _warn(message: str) -> None:
-    click.echo(f"moot: {one_line(message)}", err=True)
 
 
 def _repository() -> Repository:

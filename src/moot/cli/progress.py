@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from moot.cli.output import tell
 from moot.text import one_line
 
 if TYPE_CHECKING:
@@ -70,4 +71,4 @@ def _live_rows() -> "Iterator[Progress]":
 
 def _log(name: str, state: str, working: bool) -> None:
     if not working:
-        print(one_line(f"moot: {name}: {state}"), file=sys.stderr)
+        tell(f"{name}: {state}")

@@ -1,7 +1,6 @@
 """`moot review`."""
 
 import os
-import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moot.cli.output import choose_outputs, output_options
+from moot.cli.output import choose_outputs, output_options, tell
 from moot.cli.parameters import Number, fail_on_option
 from moot.errors import UsageError
 from moot.report.writers import FORMATS
-from moot.text import one_line
 
 if TYPE_CHECKING:
     from moot.change.git import Repository
@@ -173,7 +171,6 @@ def _post(report: "Report", store: "ForgeLedger") -> None:
     from moot.forges import ForgeError, post
 
     try:
-        outcome = post(report, store, os.environ)
+        tell(post(report, store, os.environ))
     except ForgeError as error:
-        outcome = f"the review was not posted: {error}"
-    print(f"moot: {one_line(outcome)}", file=sys.stderr)
+        tell(f"the review was not posted: {error}")

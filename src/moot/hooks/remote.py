@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
-from moot.change.branches import _USUAL_MAINS
+from moot.change.branches import USUAL_MAINS
 from moot.change.content import lines_of
 from moot.change.git import Repository
 
@@ -97,7 +97,7 @@ def _tracked(repository: Repository, name: str) -> dict[str, str]:
 
 
 def _main(refs: Mapping[str, str]) -> str | None:
-    names = [refs.get("HEAD", ""), *(f"refs/heads/{name}" for name in _USUAL_MAINS)]
+    names = [refs.get("HEAD", ""), *(f"refs/heads/{name}" for name in USUAL_MAINS)]
     return next((name for name in names if refs.get(name, "").strip("0")), None)
 
 
