@@ -64,6 +64,17 @@ def test_a_fresh_clone_runs_nothing_and_sends_nothing_until_trusted(cli, repo, m
     assert cli("review", "-m", "a").code == 2
 
 
+def test_revoking_ends_trust_in_every_version_until_it_is_given_again(cli, repo, models):
+    repo.commit({"moot.toml": models.seat("a"), "a.py": "x = 1\n"})
+    cli("trust")
+    repo.write({"moot.toml": models.seat("b"), "a.py": "x = 2\n"})
+    for _ in range(2):
+        cli("trust", "--revoke")
+        assert cli("review", "-m", "a").code == cli("review", "-m", "b").code == 2
+        cli("trust")
+        assert cli("review", "-m", "b").code == 0
+
+
 def test_an_edit_ends_trust_in_the_edit_only(cli, repo, models):
     repo.commit({"moot.toml": models.seat("a"), "a.py": "x = 1\n"})
     cli("trust")

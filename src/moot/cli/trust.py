@@ -25,13 +25,13 @@ def command(revoke: bool) -> None:
     needs trust ends it.
     """
     root = current_root()
+    if revoke:
+        consent.revoke(root)
+        click.echo(f"{FILE_NAME} is no longer trusted, in any version.")
+        return
     text = read_optional(root / FILE_NAME)
     if text is None:
         raise UsageError(f"there is no {FILE_NAME} in {root}; write one, or run `moot init`")
-    if revoke:
-        consent.revoke(root, text)
-        click.echo(f"{FILE_NAME} is no longer trusted.")
-        return
     powers = list(_powers(msgspec.convert(parse(text, FILE_NAME), Config), root))
     consent.grant(root, text)
     click.echo(f"Trusted {FILE_NAME} as it is now. To take that back, run `moot trust --revoke`.")

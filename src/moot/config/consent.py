@@ -9,25 +9,30 @@ from moot.store import trust
 # None of these runs a command, says where code or a key goes, or raises a limit on spending.
 # Any key not named here needs trust, as does the `council` of a path.
 OPEN_KEYS = ("fail_on", "ignore", "risky", "guidelines", "agent_files", "timeout", "paths")
+_REVOKED = "\0revoked"
 
 
 def grant(root: Path, text: str) -> None:
     """Trust the file as it is, and its guarded keys in whatever file they stand."""
-    trust.trust(root, text)
+    trust.trust(root, _prefix(root) + text)
     if keys := guarded(salvage(text)):
-        trust.trust(root, _canonical(keys))
+        trust.trust(root, _prefix(root) + _canonical(keys))
 
 
-def revoke(root: Path, text: str) -> None:
-    trust.revoke(root, text)
-    trust.revoke(root, _canonical(guarded(salvage(text))))
+def revoke(root: Path) -> None:
+    """Of every version that was trusted. Their digests can't be listed, so the prefix changes."""
+    trust.trust(root, _prefix(root) + _REVOKED)
+
+
+def is_trusted(root: Path, text: str) -> bool:
+    return trust.is_trusted(root, _prefix(root) + text)
 
 
 def is_granted(root: Path, text: str | None) -> bool:
     """Whether the file has guarded keys, and they are trusted."""
     if not text or not (keys := guarded(salvage(text))):
         return False
-    return trust.is_trusted(root, _canonical(keys)) or trust.is_trusted(root, text)
+    return is_trusted(root, _canonical(keys)) or is_trusted(root, text)
 
 
 def guarded(table: Table) -> Table:
@@ -53,3 +58,11 @@ def combine(open_from: Table, guarded_from: Table) -> Table:
 def _canonical(keys: Table) -> str:
     # No TOML file begins with a NUL, so this can't pass for a whole trusted file.
     return "\0" + json.dumps(keys, sort_keys=True, default=str)
+
+
+def _prefix(root: Path) -> str:
+    """Longer after each revocation."""
+    prefix = ""
+    while trust.is_trusted(root, prefix + _REVOKED):
+        prefix += _REVOKED
+    return prefix

@@ -13,7 +13,6 @@ from moot.config.schema import FILE_NAME, Config, Table, parse, salvage
 from moot.errors import UsageError
 from moot.files import read_optional
 from moot.store.rules import main_text
-from moot.store.trust import is_trusted
 
 TRUST_CURE = "read it, then run `moot trust`"
 
@@ -65,7 +64,7 @@ def _names(table: Table) -> set[str]:
 def _repository_table(root: Path, change: Change | None) -> tuple[Table, Table, list[str]]:
     """The keys that apply, the guarded ones that don't, and notes."""
     current = read_optional(root / FILE_NAME)
-    if current is not None and is_trusted(root, current):
+    if current is not None and consent.is_trusted(root, current):
         return parse(current, FILE_NAME), {}, []
     on_main = main_text(root, change, FILE_NAME) if change else current
     notes = _check_sound(change, on_main, current)
