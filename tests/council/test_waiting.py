@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
 from moot.change import scope
+from moot.cli import reviewing
 from moot.reviewers.model import brief
 from support.council import CLEAN
 from support.server import chat_completion
@@ -20,7 +22,22 @@ def test_a_hook_with_no_model_loads_nothing_that_only_models_need(shop):
     command = [sys.executable, "-c", LISTING_MODULES, "hook", "run", "pre-commit"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "moot.council.pipeline" in loaded
-    assert not {"jinja2", "httpx2", "pycurl", "rich", "genai_prices", "regex"} & {*loaded}
+    assert not {
+        "jinja2",
+        "httpx2",
+        "pycurl",
+        "rich",
+        "genai_prices",
+        "regex",
+        "moot.models.api",
+    } & {*loaded}
+
+
+def test_the_writer_is_loaded_before_the_last_reply(shop, models, cli, monkeypatch):
+    loaded, render = threading.Event(), reviewing.render
+    monkeypatch.setattr(reviewing, "render", lambda *given: loaded.set() or render(*given))
+    models.findings["slow"] = lambda _: chat_completion(CLEAN if loaded.wait(20) else "")
+    assert cli("review", "-m", "openai:slow", "-f", "html").code == 0
 
 
 def test_a_large_change_is_parsed_only_as_far_as_it_can_be_widened(repo, cli, monkeypatch):

@@ -144,7 +144,7 @@ def command(
         from moot.cli.dry_run import print_plan
 
         return print_plan(plan, outputs, show_brief)
-    report = sit(plan)
+    report = sit(plan, outputs)
     try:
         return print_report(report, outputs)
     finally:

@@ -11,15 +11,20 @@ from moot.cli.progress import showing_progress
 from moot.council.options import Options
 from moot.council.pipeline import run_council
 from moot.council.plan import Plan, make_plan
+from moot.findings import Verdict
 from moot.report.model import Report
 from moot.report.writers import render
 
 
-def sit(plan: Plan) -> Report:
+def sit(plan: Plan, outputs: Sequence[Output]) -> Report:
+    def load_writers() -> None:
+        for output in outputs:
+            render(Report(verdict=Verdict.PASS, summary=""), output.format)
+
     if not (plan.roster.names or plan.workspace.runner):
         return asyncio.run(run_council(plan))
     with showing_progress() as progress:
-        return asyncio.run(run_council(plan, progress))
+        return asyncio.run(run_council(plan, progress, load_writers))
 
 
 def print_report(report: Report, outputs: Sequence[Output]) -> int:
@@ -29,5 +34,5 @@ def print_report(report: Report, outputs: Sequence[Output]) -> int:
 
 def review_and_print(change: Change, repository: Repository) -> int:
     """With the configured council, in the terminal. Gives the exit code."""
-    report = sit(make_plan(change, repository.root, Options()))
-    return print_report(report, [Output("terminal", None)])
+    outputs = [Output("terminal", None)]
+    return print_report(sit(make_plan(change, repository.root, Options()), outputs), outputs)

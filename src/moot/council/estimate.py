@@ -1,13 +1,17 @@
 """What a plan's first round would send and cost, and the limits that stop it beforehand."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from moot.council.plan import Plan
 from moot.errors import UsageError
 from moot.findings import Role
 from moot.models.base import Request, Usage, tokens
-from moot.reviewers.model.reviewer import ModelReviewer
 from moot.text import money
+
+if TYPE_CHECKING:
+    from moot.reviewers.model.reviewer import ModelReviewer
 
 # A few findings and some reasoning. Only the estimate uses it; the cap uses the worst case.
 TYPICAL_REPLY_TOKENS = 1_500
@@ -46,7 +50,7 @@ def estimate(plan: Plan) -> list[Estimate]:
     return [*(_estimate(model, plan) for model in plan.models), *linters]
 
 
-def _estimate(model: ModelReviewer, plan: Plan) -> Estimate:
+def _estimate(model: "ModelReviewer", plan: Plan) -> Estimate:
     requests = _uncached(model, plan)
     read = sum(map(_tokens, requests))
     worst = [model.client.worst_cost(request) for request in requests]
@@ -64,7 +68,7 @@ def _estimate(model: ModelReviewer, plan: Plan) -> Estimate:
     )
 
 
-def _uncached(model: ModelReviewer, plan: Plan) -> list[Request]:
+def _uncached(model: "ModelReviewer", plan: Plan) -> list[Request]:
     return [it.request for it in model.questions(plan.workspace) if not model.has_cached(it)]
 
 

@@ -37,7 +37,10 @@ class Sitting(NamedTuple):
         return bool(self.review.answered) or not self.review.error
 
 
-async def first_round(plan: Plan, progress: Progress) -> list[Sitting]:
+async def first_round(
+    plan: Plan, progress: Progress, meanwhile: Callable[[], object]
+) -> list[Sitting]:
+    """`meanwhile` runs in a thread, if the checks end before the models do."""
     idle = list(plan.reserves)
 
     async def sit(reviewer: Reviewer) -> Sitting:
@@ -72,7 +75,10 @@ async def first_round(plan: Plan, progress: Progress) -> list[Sitting]:
                 await plan.workspace.runner.start()
                 if plan.models and plan.brief.tools and plan.brief.parts:
                     plan.workspace.runner.warm_up()
-        return await checks
+        checked = await checks
+        if not all(place.done() for place in places):
+            await asyncio.to_thread(meanwhile)
+        return checked
 
     places = [asyncio.ensure_future(fill(model)) for model in plan.models]
     return [it for group in await asyncio.gather(*places, start_checks()) for it in group]

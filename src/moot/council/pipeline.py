@@ -1,9 +1,10 @@
 """A review from plan to report: read, merge, prove, cross-check, follow up, decide."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
+from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -25,12 +26,20 @@ from moot.synthesis import merge
 from moot.synthesis.evidence import judged, ranked, with_evidence
 
 
-async def run_council(plan: Plan, progress: Progress = lambda *_: None) -> Report:
+async def run_council(
+    plan: Plan, progress: Progress = lambda *_: None, prepare: Callable[[], object] = lambda: None
+) -> Report:
+    """`prepare` may load what the caller will need for the report, while the models think."""
+
+    def meanwhile() -> None:
+        prepare()
+        import_module("jinja2")  # for second opinions
+
     started = time.monotonic()
     check_limits(plan)
     with ExitStack() as cleanup:
         gaps = [*plan.gaps, *await start_sandbox(plan.workspace, cleanup)]
-        sittings = await first_round(plan, progress)
+        sittings = await first_round(plan, progress, meanwhile)
         gaps += await read_sides(plan.workspace)
         panel = Panel(plan, sittings, progress)
         issues = await _verified_issues(plan, sittings, panel, progress)

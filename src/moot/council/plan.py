@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -21,11 +22,9 @@ from moot.errors import UsageError
 from moot.findings import Dismissal
 from moot.models.base import Model
 from moot.models.budget import SpendingCap
-from moot.models.client import Client
 from moot.reviewers.base import Reviewer
 from moot.reviewers.builtin import built_ins
 from moot.reviewers.model.brief import Brief, Briefing
-from moot.reviewers.model.reviewer import ModelReviewer
 from moot.secrets import mask
 from moot.store import dismissals
 from moot.store.cache import ReplyCache
@@ -33,6 +32,10 @@ from moot.synthesis.evidence import BlockingRules
 from moot.text import plural
 from moot.workspace.files import Workspace
 from moot.workspace.ignoring import apply_ignore
+
+# A hook with no model has no need to load this.
+if TYPE_CHECKING:
+    from moot.reviewers.model.reviewer import ModelReviewer
 
 _UNTRUSTED = (
     f"{FILE_NAME} names a council, but isn't trusted as it is now; read it, then run `moot trust` "
@@ -54,11 +57,11 @@ class Plan:
     """Whether a file is under `ignore`, or outside --path."""
     roster: Roster
     brief: Brief
-    models: list[ModelReviewer]
-    reserves: list[ModelReviewer]
+    models: "list[ModelReviewer]"
+    reserves: "list[ModelReviewer]"
     checks: list[Reviewer]
     """Linters and the built-in reviewers."""
-    chair: ModelReviewer | None
+    chair: "ModelReviewer | None"
     memory: Memory
     dismissals: list[Dismissal]
     cache: ReplyCache | None
@@ -112,7 +115,10 @@ def make_plan(unmasked: Change, root: Path, options: Options, need_keys: bool = 
     def timeout(own: float | None) -> float:
         return options.timeout or own or config.timeout
 
-    def reviewer(model: Model) -> ModelReviewer:
+    def reviewer(model: Model) -> "ModelReviewer":
+        from moot.models.client import Client
+        from moot.reviewers.model.reviewer import ModelReviewer
+
         return ModelReviewer(Client(model, timeout(model.settings.timeout), budget), brief, cache)
 
     def linter(name: str) -> Reviewer:
