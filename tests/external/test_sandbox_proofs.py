@@ -167,10 +167,11 @@ def test_untrusted_settings_run_nothing(cli, repo, models):
 
 
 def test_without_a_sandbox_nothing_runs_and_the_review_is_incomplete(review, models, tmp_path):
-    models.findings["a"] = found(finding(f"touch {tmp_path}/ran"))
+    touch = f"touch {tmp_path}/ran"
+    models.findings["a"] = looks_up(("run", {"command": touch}), then=found(finding(touch)))
     report = review(settings='wrapper = ["env"]')
     assert (report["verdict"], (tmp_path / "ran").exists()) == ("incomplete", False)
-    assert len(models.asked()[0].json["tools"]) == 3
+    assert any("self-test" in result for it in models.asked() for result in results_of(it))
 
 
 def test_only_the_proof_closes_a_proved_issue(review, repo, models):

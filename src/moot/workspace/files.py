@@ -57,6 +57,12 @@ class Workspace:
         """False for a patch, which names no revisions."""
         return not self.unmasked.is_patch and None not in (self.unmasked.base, self.unmasked.head)
 
+    def close(self) -> None:
+        """End every command. Nothing can be run after this."""
+        if self.runner:
+            self.runner.close()
+            self.runner = None
+
     def names(self, path: str, side: Side) -> list[str]:
         return [mask_path(name) for name in self._under(path, side)]
 

@@ -55,7 +55,8 @@ class PrivateWords:
         self, files: Iterable[tuple[str, Entry]], blobs: Blobs, ignored: Callable[[str], bool]
     ) -> None:
         self._files, self._blobs, self._ignored = sorted(files), blobs, ignored
-        self._judged: set[bytes] = set()
+        # Tests are named after their files, and a file's name is not private.
+        self._judged = {*_words("/".join(path for path, _ in self._files).encode(errors="replace"))}
         self._stand_ins: dict[bytes, bytes] = {}
 
     def redact(self, text: str) -> str:

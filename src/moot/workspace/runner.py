@@ -67,12 +67,8 @@ class Runner:
         self._cleanup = ExitStack()
         self._closed = threading.Event()
 
-    async def check(self) -> None:
-        """Test the sandbox."""
-        await self._once(self._check)
-
     async def start(self) -> None:
-        """The same, and read both sides."""
+        """Test the sandbox, and read both sides."""
         await self._once(self._start)
 
     def warm_up(self) -> asyncio.Future[None]:
@@ -144,10 +140,6 @@ class Runner:
             cure = "check the space in TMPDIR, or review with --no-run"
             raise SandboxError(one_line(f"can't copy the code: {error}; {cure}")) from None
 
-    async def _check(self) -> None:
-        await self._in_thread(self._open)
-        await selftest.check(self._sandbox)
-
     def _open(self) -> None:
         repository = snapshots.repository_of(self._change)
         self._root = repository.root
@@ -165,7 +157,8 @@ class Runner:
         self._test_copies = Copies(folder, self.blobs, 1)
 
     async def _start(self) -> None:
-        await self.check()
+        await self._in_thread(self._open)
+        await selftest.check(self._sandbox)
         self.old, self.new = await self._in_thread(lambda: snapshots.take(self._change, self.blobs))
         files = self.old.items() | self.new.items()
         self._private = PrivateWords(files, self.blobs, self._ignored)

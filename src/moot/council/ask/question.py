@@ -4,7 +4,7 @@ import dataclasses
 import json
 import re
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from moot.council.estimate import check_limits
 from moot.council.options import Options
 from moot.council.plan import Plan, make_plan
 from moot.council.second_opinions.panel import Panel, claim_text, fitted, instructions
-from moot.council.second_opinions.proofs import start_sandbox
 from moot.errors import UsageError, suggest
 from moot.findings import Finding, Issue, Role
 from moot.models.base import Request, SeatError, tokens
@@ -69,10 +68,9 @@ async def ask(
     brief = plan.brief._replace(parts=[Part((), request)])
     seat = ModelReviewer(plan.models[0].client, brief, None)
     check_limits(dataclasses.replace(plan, models=[seat], brief=brief))
-    with ExitStack() as cleanup:
-        failures = await start_sandbox(plan.workspace, cleanup) if brief.tools else []
-        for note in filter(None, [caveat, *failures]):
-            tell(note)
+    if caveat:
+        tell(caveat)
+    with closing(plan.workspace):
         workspace = plan.workspace if brief.tools else None
         return Asked(seat, await seat.ask(Question(request, _read, str, workspace)))
 

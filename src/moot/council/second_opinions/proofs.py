@@ -1,7 +1,7 @@
 """moot runs each finding's script itself, and a second seat reads what it shows."""
 
 import asyncio
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -23,25 +23,22 @@ READING = Inquiry("reading of a proof", "proof")
 
 
 async def start_sandbox(workspace: Workspace, cleanup: ExitStack) -> list[str]:
-    """If it fails its self-test, nothing is run, and the review is incomplete for this reason."""
-    if runner := workspace.runner:
-        cleanup.callback(runner.close)
-        return await _unless_it_fails(runner.check(), workspace)
+    cleanup.callback(workspace.close)
     return []
 
 
-async def read_sides(workspace: Workspace) -> list[str]:
-    """For the sandbox's copies. A failure counts as the self-test's does."""
-    return await _unless_it_fails(workspace.runner.start(), workspace) if workspace.runner else []
-
-
-async def _unless_it_fails(step: Awaitable[None], workspace: Workspace) -> list[str]:
+async def sandbox_gaps(workspace: Workspace) -> list[str]:
+    """If the sandbox can't start, nothing is run, and the review is incomplete for this reason."""
     try:
-        await step
+        if workspace.runner:
+            await workspace.runner.start()
     except SandboxError as error:
-        workspace.runner = None
+        workspace.close()
         return [f"[run] is set, but nothing could be run: {error}"]
     return []
+
+
+read_sides = sandbox_gaps
 
 
 async def run_proof(script: Script, runner: "Runner") -> Proof:
