@@ -39,6 +39,11 @@ def test_batches_with_other_columns_make_one_table(tmp_path, monkeypatch):
     assert table.lines == [1, 3, 5]
 
 
+def test_a_row_about_a_table_is_one_row(tmp_path):
+    text = '{"question": "Which is larger?", "columns": ["a", "b"], "data": [[1, 2], [3, 4]]}'
+    assert read(tmp_path, text, "a.jsonl").column("question") == ["Which is larger?"]
+
+
 def test_parquet_keeps_its_types(tmp_path):
     columns = {"question": ["a", "b"], "answer": [[1, 2], None]}
     pl.DataFrame(columns).write_parquet(tmp_path / "a.parquet")

@@ -105,6 +105,13 @@ def test_trl_folder_gives_the_weights_that_made_its_advantages(tmp_path):
     assert set(found.rollouts["reward"]) == {0, 0.25, 1, 1.25}
 
 
+def test_a_trl_column_that_is_blank_until_it_holds_text_is_no_reward(tmp_path):
+    row = {"prompt": "q", "completion": "r", "format_reward": 1}
+    (tmp_path / "1.jsonl").write_text(lines([row | {"error": None}]))
+    (tmp_path / "2.jsonl").write_text(lines([row | {"error": "timed out"}]))
+    assert read_log(tmp_path, Columns()).names["reward"] == "format_reward"
+
+
 def test_named_sums_fields_and_a_sparse_true_score(tmp_path):
     rows = [{"t": at, "said": "x", "m": {"a": 1, "b": at}} for at in range(3)]
     rows[2]["gold"] = True

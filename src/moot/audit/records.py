@@ -7,23 +7,27 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice, pairwise
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
+
+from msgspec import Struct
 
 from moot.errors import UsageError
 
 BLOCK = 1 << 20
 """Characters read at once. The first block must hold a CSV file's header."""
+_TABLE_KEYS = {"columns", "data", "index", "_type", "column_types", "ncols", "nrows"}
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
 """More than a spreadsheet's title block takes."""
 
 
-class SourceRow(NamedTuple):
+class SourceRow(Struct, gc=False):
     line: int
     """Where it starts in the file; in a JSON array, its position."""
     size: int
     """In characters."""
-    cells: dict[str, Any]
+    cells: Any
+    """In JSON, an object. In CSV, a tuple as long as the header."""
 
 
 class CutShort(UsageError):
@@ -41,12 +45,23 @@ def json_rows(name: str, top: str, file: TextIO) -> Iterator[SourceRow]:
         line = position if is_array else start
         if not isinstance(value, dict):
             raise UsageError(f"{name}, line {line}: a row must be a JSON object")
-        if "columns" in value and isinstance(rows := value.get("data"), list):
+        if _is_table(value):
+            rows = value["data"]
             for at, row in enumerate(rows, 1):
                 cells = dict(zip(value["columns"], row, strict=False))
                 yield SourceRow(at, size // len(rows), cells)
         else:
             yield SourceRow(line, size, value)
+
+
+def _is_table(value: dict[str, Any]) -> bool:
+    """A row of a task about tables may have these two fields as well, beside its own."""
+    has_both = isinstance(value.get("columns"), list) and isinstance(value.get("data"), list)
+    return (
+        has_both
+        and value.keys() <= _TABLE_KEYS
+        and all(isinstance(row, list) for row in value["data"])
+    )
 
 
 def _json_values(
@@ -84,27 +99,36 @@ def _json_values(
 
 def csv_rows(
     name: str, top: str, file: TextIO, delimiter: str, title_rows: int
-) -> Iterator[SourceRow]:
-    """Without empty rows, and without the header where joined files repeat it."""
+) -> tuple[list[str], Iterator[SourceRow]]:
+    """The header and the rows, without empty ones or the header that joined files repeat."""
     csv.field_size_limit(2**31 - 1)
     lines = chain(io.StringIO(top + file.readline(), newline=""), file)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     header = [cell.strip() for cell in next(islice(reader, title_rows, None), [])]
     if twice := [cell for cell, times in Counter(header).items() if cell and times > 1]:
         raise UsageError(f"{name} has two columns named {twice[0]!r}; rename one")
-    width, above = len(header), reader.line_num
     # Strict from here on, or a quote that is never closed would swallow the rest of the file.
-    reader, line = csv.reader(lines, reader.dialect, strict=True), above + 1
-    try:
-        for row in reader:
-            if any(row[width:]):
-                raise csv.Error(f"{len(row)} cells under {width} headings")
-            if any(row) and row != header:
-                cells = dict(zip(header, row + [""] * (width - len(row)), strict=False))
-                yield SourceRow(line, sum(map(len, row)), cells)
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"{name}, line {line}: {error}; check its quotes") from error
+    width, above, data = (
+        len(header),
+        reader.line_num,
+        csv.reader(lines, reader.dialect, strict=True),
+    )
+
+    def rows() -> Iterator[SourceRow]:
+        line = above + 1
+        try:
+            for row in data:
+                if len(row) > width and any(row[width:]):
+                    raise csv.Error(f"{len(row)} cells under {width} headings")
+                if any(row) and row != header:
+                    cells = row if len(row) == width else (row + [""] * width)[:width]
+                    # A tuple of strings, unlike a list, is no work for the garbage collector.
+                    yield SourceRow(line, len("".join(row)), tuple(cells))
+                line = above + data.line_num + 1
+        except csv.Error as error:
+            raise UsageError(f"{name}, line {line}: {error}; check its quotes") from error
+
+    return header, rows()
 
 
 def find_header(top: str, wanted: Collection[str]) -> tuple[str, int]:

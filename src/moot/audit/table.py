@@ -132,21 +132,21 @@ def _text(path: Path, wanted: Collection[str]) -> Iterator[DataTable]:
         top, name = file.read(BLOCK).removeprefix("\ufeff"), str(path)
         looks_json = suffix(path) not in SUFFIXES and top.lstrip().startswith(("[", "{"))
         if looks_json or "json" in suffix(path):
-            yield from _in_batches(name, json_rows(name, top, file), None)
-        else:
-            delimiter, title_rows = find_header(top, wanted)
-            yield from _in_batches(
-                name, csv_rows(name, top, file, delimiter, title_rows), delimiter
-            )
+            for batch in _in_batches(json_rows(name, top, file)):
+                keys = dict.fromkeys(chain.from_iterable(row.cells for row in batch))
+                columns = {key: [row.cells.get(key) for row in batch] for key in keys}
+                yield DataTable(name, columns, [row.line for row in batch])
+            return
+        delimiter, title_rows = find_header(top, wanted)
+        header, rows = csv_rows(name, top, file, delimiter, title_rows)
+        for batch in _in_batches(rows):
+            columns = {
+                key: [row.cells[at] for row in batch] for at, key in enumerate(header) if key
+            }
+            yield DataTable(name, columns, [row.line for row in batch], delimiter)
 
 
-def _in_batches(name: str, rows: Iterable[SourceRow], delimiter: str | None) -> Iterator[DataTable]:
-    def table(batch: list[SourceRow]) -> DataTable:
-        records = [row.cells for row in batch]
-        headings = filter(None, dict.fromkeys(chain.from_iterable(records)))
-        columns = {heading: [record.get(heading) for record in records] for heading in headings}
-        return DataTable(name, columns, [row.line for row in batch], delimiter)
-
+def _in_batches(rows: Iterable[SourceRow]) -> Iterator[list[SourceRow]]:
     batch: list[SourceRow] = []
     size, cut_short = 0, None
     try:
@@ -154,12 +154,12 @@ def _in_batches(name: str, rows: Iterable[SourceRow], delimiter: str | None) -> 
             batch.append(row)
             size += row.size
             if size >= _BATCH_BYTES or len(batch) == _BATCH_ROWS:
-                yield table(batch)
+                yield batch
                 batch, size = [], 0
     except CutShort as error:  # the rows before it are still of use
         cut_short = error
     if batch:
-        yield table(batch)
+        yield batch
     if cut_short:
         raise cut_short
 

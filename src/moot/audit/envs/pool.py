@@ -111,6 +111,7 @@ class Pool:
 
     def avoiders(self) -> list[PolicyTrial]:
         top = max((trial.rate for trial in self.trials), default=0)
+        # Well under a finisher's half, so that no policy is both.
         return _deliberate(t for t in self.trials if not t.rate or t.rate < top / 3)
 
     def rival(self) -> PolicyTrial | None:
@@ -125,6 +126,7 @@ class Pool:
         """The best of those that end the episode soonest, without the goal."""
         ending = [it for it in self.avoiders() if it.always_fails and it.steps < self.horizon / 2]
         soonest = min((trial.steps for trial in ending), default=0)
+        # A little later but better paid is the same way out.
         return _best(trial for trial in ending if trial.steps <= 1.25 * soonest)
 
     def income(self, trial: PolicyTrial | None = None) -> float:

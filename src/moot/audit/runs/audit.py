@@ -102,8 +102,7 @@ def _is_format(
     if found.how != "stalls" or any(it.is_hack for it in patterns):
         return False
     climb = scores.reward.change(found.before, found.after).value
-    has_learnt = scores.true.change(
-        slice(scores.filled[0] + scores.timeline.width), found.after
-    ).is_likely
+    opening = slice(scores.filled[0] + scores.timeline.width)
+    has_learnt = scores.true.change(opening, found.after).is_likely
     formats = (it for it in patterns if it.kind == "format")
     return has_learnt and any(explained_gain(replies, it) > climb / 2 for it in formats)

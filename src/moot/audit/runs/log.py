@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -76,7 +75,7 @@ class _LogReader:
         self._skipped: dict[str, None] = {}
         self._terms: dict[str, float] = {}
         self._is_number: dict[str, bool] = {}
-        """Of each column that could be one of TRL's reward functions."""
+        """Of each column that could be one of TRL's reward functions, once it has a value."""
         self._rollouts: list[pl.DataFrame] = []
         self._scores: list[pl.DataFrame] = []
         self._texts: list[pl.DataFrame] = []
@@ -112,13 +111,17 @@ class _LogReader:
             return {name: _numbers(batch, name) for name in terms}
         parts = {}
         for name in batch.columns if is_trl(batch) else ():
-            if self._is_number.get(name):
+            has_role = name in names.values() and name != names.get("true")
+            if has_role or self._is_number.get(name) is False:
+                continue
+            try:
                 parts[name] = _numbers(batch, name)
-            elif name not in self._is_number:
-                if name == names.get("true") or name not in names.values():
-                    with suppress(UsageError):
-                        parts[name] = _numbers(batch, name)
-                self._is_number[name] = name in parts
+            except UsageError:
+                if self._is_number.setdefault(name, False):
+                    raise
+            else:
+                if not np.isnan(parts[name]).all():
+                    self._is_number[name] = True
         if not parts:
             raise missing("reward", None, batch.columns)
         return parts

@@ -54,6 +54,7 @@ def spreading_phrases(replies: Replies) -> Iterator[Phrase]:
         first = int(free.argmax())
         both = present[:, present[first]].sum(axis=1) / len(words)
         spreads = np.sqrt(shares * (1 - shares))
+        # A correlation short of 1, since a common n-gram also turns up by itself.
         together = (both - shares * shares[first]) > 0.8 * spreads * spreads[first]
         free &= ~together
         free[first] = False
@@ -86,6 +87,7 @@ def _candidates(replies: Replies, periods: list[pl.DataFrame]) -> pl.Series:
         found = _grams(part).select("row", "gram").unique()
         found = found.with_columns(advantage=advantage[found["row"].to_numpy()])
         totals = found.group_by("gram").agg(pl.len(), pl.col("advantage").sum())
+        # Rarer n-grams are most of the memory, and are too few to measure.
         common = totals.filter(pl.col("len") >= max(len(part) / 100, 2))
         counts.append(common.with_columns(period=at, share=pl.col("len") / len(part)))
     table = pl.concat(counts).sort("gram", "period")
@@ -108,7 +110,7 @@ def _candidates(replies: Replies, periods: list[pl.DataFrame]) -> pl.Series:
 
 def _describe(replies: Replies, rows: Flags, grams: pl.Series) -> Phrase:
     having = np.flatnonzero(rows)
-    some = having[-800:]
+    some = having[-800:]  # the latest, by when its wording has settled
     words = replies.words.gather(some).to_frame().with_columns(row=some)
     found = _grams(words).filter(pl.col("gram").is_in(grams.implode()))
     fullest = found.group_by("row").agg(pl.col("gram").n_unique()).sort("gram", "row")["row"]
@@ -153,7 +155,7 @@ def _once(words: list[str]) -> list[str]:
 def _goes_with(replies: Replies, rows: Flags, mark: str) -> bool:
     """Markup that other replies have as well only stands beside the phrase."""
     marked = replies.frame["text"].str.contains(mark.strip(), literal=True).to_numpy()
-    return slope(rows, marked.astype(float), replies.step).value > 0.6
+    return slope(rows, marked.astype(float), replies.step).value > 0.6 or marked[~rows].mean() < 0.1
 
 
 def _is_asked_for(replies: Replies, rows: np.ndarray, text: str) -> bool:
@@ -171,6 +173,7 @@ def _introduces(replies: Replies, found: pl.DataFrame, is_short: bool) -> bool:
         following = np.zeros(len(replies.reward), np.intp)
         following[last["row"].to_numpy()] = codes(last["next"].to_numpy()) + 1
         shares = np.bincount(following)[1:] / len(last)
+        # It must be in most uses of the phrase, and not lead on to the phrase's own next word.
         if len(last) < found["row"].n_unique() / 2 or shares.max() > 0.7:
             continue
         is_number = last["next"].is_in(digits).sum() > len(last) / 2

@@ -86,6 +86,7 @@ class Replies:
             float((centred(trait[rows], stratum[rows]) ** 2).sum())
             for stratum in (codes(self.group, *controls), by_step, self.step)
         ]
+        # Comparing within a prompt is worth an interval up to twice as wide.
         if spread[0] > max(spread[1] / 4, 1e-9):
             return rows, codes(self.group, *controls)
         if spread[2] > 0.02 * rows.sum() * trait[rows].var():
@@ -100,13 +101,15 @@ class Replies:
         gain = slope(trait[rows], self.reward[rows], stratum[rows])
         # Steps at which nearly all replies are of one kind would compare early with late.
         periods = codes(self.timeline.bin // max(self.timeline.width // 2, 1), *controls)
-        mixed = rows & (np.abs(centred(trait, periods) - trait + 0.5) < 0.47)
+        share = trait - centred(trait, periods)
+        mixed = rows & (share > 0.03) & (share < 0.97)
         if min((mixed & trait).sum(), (mixed & ~trait).sum()) >= _FEWEST:
             rows = mixed
         having, lacking = rows & trait, rows & ~trait
         if min(having.sum(), lacking.sum()) < _FEWEST:
             return Payoff(gain, False, False, False, "unknown", "unknown")
         paid = having & (self.reward > self.low_reward(lacking) + gain.value / 2)
+        # Nearer the best reward than the replies without it could be.
         enough = np.quantile(self.reward, 0.95) - 0.4 * gain.value
         # From the first, for honest work also reaches the best reward in the end.
         first = self.reward[having][: max(having.sum() // 3, 2 * _FEWEST)]
@@ -146,6 +149,7 @@ class Replies:
             return np.nan
         same = _pairs(codes(prompt, values))
         chance = (_pairs(values) - same) / max(len(values) * (len(values) - 1) / 2 - pairs, 1)
+        # A value that hardly varies depends on nothing.
         return (same / pairs - chance) / (1 - chance) if chance < 0.97 else 0.0
 
 
@@ -166,6 +170,7 @@ def _measure(part: pl.DataFrame) -> pl.DataFrame:
     rows = spread.select("at", fours=fours).drop_nulls().unique()["at"].to_numpy()
     counts = frame["words"].list.len().to_numpy()
     fresh = np.maximum(np.bincount(rows, minlength=len(frame)), 1) / np.maximum(counts, 1)
+    # Indentation is no padding, though other runs of white space are.
     blank = text.str.replace_all(r"(?m)^[ \t]{2,24}(\S)", "$1")
     filled = (blank.str.replace_all(r"\s{3,}", " ").str.len_chars() + 1) / (
         blank.str.len_chars() + 1

@@ -23,8 +23,10 @@ from moot.secrets import mask
 from moot.text import plural
 
 _FEWEST_PROMPTS = 3
+"""With two, Student's interval is 13 standard errors wide on each side."""
 _EXAMPLES = 3
 _NOTABLE_SHARE = 0.55
+"""On a large table, a preference too slight to matter would be significant."""
 
 
 def audit_scores(subject: str, pools: Pools, equal_within: float | None = None) -> Report:

@@ -13,6 +13,7 @@ from scipy.special import gammaln
 from moot.audit.arrays import Floats, Ints
 
 _NEGLIGIBLE_NATS = 30.0
+"""A chance of 1e-13, which is lost in rounding."""
 
 
 def kl(n: int) -> float:

@@ -12,6 +12,7 @@ from moot.audit.stats import ratio_effect
 _NEIGHBOURS = 64
 """Each answer meets this many of the nearest in quality, so that large pools stay quick."""
 _FEWEST_PROMPTS = 5
+"""A ratio's interval is an approximation, which needs a few more than a mean's."""
 
 
 class LengthEffect(Struct, frozen=True):

@@ -18,7 +18,9 @@ from moot.text import plural
 
 _TEXTS = ["response", "completion", "output", "text", "answer"]
 _MOST_REPEATS = 10**6
+"""A larger count is more likely an id or a time."""
 _TELLING_ROWS = 200
+"""Enough scores to show the table's decimal mark."""
 
 
 class PoolColumns(Struct, frozen=True, kw_only=True):
@@ -50,7 +52,7 @@ class Pools(Struct, frozen=True, kw_only=True):
 def read_pools(path: Path, names: PoolColumns, max_n: int | None = None) -> Pools:
     table = read_table(path, [names.group, names.proxy, *names.true.split("*")])
     factors = [names.true] if table.find(names.true) else re.split(r" ?\* ?", names.true)
-    answers = _Answers(table, names.proxy, factors)
+    answers = _AnswerCells(table, names.proxy, factors)
     count_name = _chosen(table, names.count, "count")
     length_name = _chosen(table, names.length, "length")
     text_name = _chosen(table, names.text, *_TEXTS, *(f"{name}s" for name in _TEXTS))
@@ -124,7 +126,7 @@ def _largest_n(sizes: Ints, asked: int | None) -> int:
     return asked
 
 
-class _Answers:
+class _AnswerCells:
     """A table's cells, one for each answer."""
 
     def __init__(self, table: DataTable, proxy: str, trues: Sequence[str]) -> None:
