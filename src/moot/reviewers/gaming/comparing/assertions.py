@@ -17,7 +17,7 @@ from moot.reviewers.gaming.reading.units import Unit
 _PROJECTIONS: dict[Relation, str] = {
     "size": r"^(len|type|typeof|bool|Object \. keys)\b"
     r"|\. (length|size|len|Len|count|keys|getClass)\b[ ()]*$",
-    "unordered": r"^(sorted|set|abs|int|new Set)\b|\. (sort|toSorted) \("
+    "unordered": r"^(sorted|set|abs|int|new Set)\b|\. (sort|toSorted|round) \("
     r"|\. (lower|upper|strip|trim|to_?[lL]ower_?[cC]ase|ToLower|TrimSpace) \(",
     "has": r"\[ \S* ?: \S* ?\]$|\. (slice|substring) \(",
 }

@@ -40,16 +40,16 @@ class ParsedChange:
         self._new_texts = added - Counter(line.text.strip() for f in files for line in f.removed())
         self._sources = [file for file in files if is_readable(file.path)]
         edits = enumerate(FileEdit(file, self._new_texts) for file in self._sources)
-        self._kept = {e.path: e for n, e in edits if n < _MAX_KEPT_FILES or e.touches_tests}
+        self._kept = {n: e for n, e in edits if n < _MAX_KEPT_FILES or e.touches_tests}
         self.test_edits = [edit for edit in self._kept.values() if edit.touches_tests]
         gone = (FileStatus.RENAMED, FileStatus.DELETED)
         self.moves_tests = any(file.status in gone and is_test(file.source) for file in files)
         """Whether a file of tests is renamed or deleted."""
 
     def edits(self) -> Iterator[FileEdit]:
-        for count, file in enumerate(self._sources, 1):
-            yield self._kept.get(file.path) or FileEdit(file, self._new_texts)
-            if count % _MAX_KEPT_FILES == 0:
+        for index, file in enumerate(self._sources):
+            yield self._kept.get(index) or FileEdit(file, self._new_texts)
+            if index and index % _MAX_KEPT_FILES == 0:
                 gc.collect(1)  # trees have cycles, and Python doesn't see how big they are
 
     def is_new(self, span: Span) -> bool:
@@ -99,21 +99,15 @@ class ParsedChange:
     def written_in_tests(self) -> set[str]:
         """The names and data, without quotes, in the test code that the change adds."""
         found = set().union(*(test.new.names for test in self.rewritten_tests))
+        inline = {edit.path for edit in self.test_edits}
         for file in self.files:
-            for token in set(tokenize("\n".join(self._test_code(file)))):
+            code = _test_code(file, file.path in inline or is_test(file.path))
+            for token in set(tokenize("\n".join(code))):
                 # A string may be a row of cells, as in JUnit's @CsvSource.
                 found |= {token.strip('"'), spelled(token), *re.split(r"\s*[,|\"']\s*", token)}
         for unit in self.new_tests:
             found |= unit.names | {text.strip('"') for text in unit.literals}
         return found
-
-    def _test_code(self, file: FileChange) -> Iterator[str]:
-        edit = self._kept.get(file.path)
-        for_tests = edit.touches_tests if edit else is_test(file.path)
-        for line in file.added():
-            is_code = for_tests and not is_comment(file.path, line.text)
-            if is_code or re.match(_DOCTEST, line.text):
-                yield re.sub(r"// Output: (.*)", r'"\1"', line.text)
 
     def tests_using(self, names: set[str]) -> defaultdict[str, list[Unit]]:
         """The tests, changed or not, that use each of these names. This searches the repository."""
@@ -133,6 +127,12 @@ class ParsedChange:
             nearest = sorted(paths, key=lambda path: (subject_of(path).lower() not in stems, path))
             for path, text in head.read(nearest[: _MAX_SEARCHED_FILES + len(changed)]).items():
                 yield SourceFile(FileChange(path=path, before=mask(text)), "old")
+
+
+def _test_code(file: FileChange, for_tests: bool) -> Iterator[str]:
+    for line in file.added():
+        if re.match(_DOCTEST, line.text) or (for_tests and not is_comment(file.path, line.text)):
+            yield re.sub(r"// Output: (.*)", r'"\1"', line.text)
 
 
 def _may_hold_tests(path: str) -> bool:

@@ -27,33 +27,36 @@ class _CodeEdit:
     """What one file's production code loses and gains. It keeps no tree, to save memory."""
 
     def __init__(self, edit: FileEdit) -> None:
-        self.file, after = edit.file, edit.after
-        lost, gained = _code(edit, edit.before), _code(edit, after)
-        self.lost, self.gained = _tokens(lost.values()), _tokens(gained.values())
-        units = [unit for unit in after.touched if not unit.for_tests]
-        self.shrinkage = len(self.lost) - len(self.gained)
+        lost, gained = _code(edit, edit.before), _code(edit, edit.after)
+        self.file, self.lost, self.gained = edit.file, _tokens(lost), _tokens(gained)
+        functions = [u for u in edit.after.touched if u.kind == "function" and not u.for_tests]
+        self.functions = {unit.name for unit in functions} - {"", "main"}
+        self.retired = _retired(edit, words(*self.lost))
         self.shrunk: set[str] = set()
-        if self.shrinkage >= _MIN_SHRINKAGE:
+        if len(self.lost) - len(self.gained) >= _MIN_SHRINKAGE:
             self.shrunk = {stem(edit.path), *(u.name for u in edit.old_units if not u.for_tests)}
-        self.functions = {unit.name for unit in units if unit.is_callable} - {"", "main"}
 
-        lost_words = words(*self.lost)
-        # Shorter words are the names of locals. Inline tests don't keep a word alive.
-        gone = {word for word in lost_words if len(word) > 2}
-        tests = (*after.naming(gone), *after.naming(gone, "function")) if edit.touches_tests else ()
-        test_rows = {row for unit in tests if unit.for_tests for row in unit.rows}
-        rest = (text for row, text in after.lines.items() if row not in test_rows)
-        self.retired = gone and gone - (words(*rest) if test_rows else after.words)
-
-        # A new function has no effect until old code calls it.
-        plain = (u for u in units if u.is_callable and not (u.suite or u.marks or u.is_partial))
-        new = (u for u in plain if u.rows.start in gained and u.name not in lost_words)
+        # A new function has no effect until old code calls it, unless it is a method or has a mark.
+        plain = (u for u in functions if not (u.suite or u.marks or u.is_partial))
+        known = set(self.lost)
+        new = (unit for unit in plain if unit.rows.start in gained and unit.name not in known)
         unused = {row for unit in new for row in unit.rows}
-        used = _tokens(text for row, text in gained.items() if row not in unused)
+        used = _tokens({row: text for row, text in gained.items() if row not in unused})
         self.has_effect = self.lost != used
         was, now = ([token for token in side if token[0] != '"'] for side in (self.lost, used))
         errors = all(re.search(_MAKES_ERROR, text) for text in (*lost.values(), *gained.values()))
         self.only_rewords_errors = errors and was == now
+
+
+def _retired(edit: FileEdit, lost: set[str]) -> set[str]:
+    """Those of the lost words that the file no longer has, outside any tests in it."""
+    # Shorter words are the names of locals.
+    source, gone = edit.after, {word for word in lost if len(word) > 2}
+    if not (gone and edit.touches_tests):
+        return gone and gone - source.words
+    units = (*source.naming(gone), *source.naming(gone, "function"))
+    test_rows = {row for unit in units if unit.for_tests for row in unit.rows}
+    return gone - words(*(text for row, text in source.lines.items() if row not in test_rows))
 
 
 class Production:
@@ -72,7 +75,7 @@ class Production:
         gained = words(*(token for edit in self._edits for token in edit.gained))
         self.retired = {word for edit in self._edits for word in edit.retired} - gained
         """Names and words that production code no longer has."""
-        shrinks = sum(edit.shrinkage for edit in self._edits) > 0
+        shrinks = sum(len(edit.lost) - len(edit.gained) for edit in self._edits) > 0
         self._shrunk = {name.lower() for edit in self._edits if shrinks for name in edit.shrunk}
 
     def _with_inputs(self, edits: list[_CodeEdit]) -> ChangedFiles:
@@ -139,5 +142,5 @@ def _code(edit: FileEdit, source: SourceFile) -> dict[int, str]:
     return found
 
 
-def _tokens(lines: Iterable[str]) -> list[str]:
-    return tokenize("\n".join(lines))
+def _tokens(lines: dict[int, str]) -> list[str]:
+    return tokenize("\n".join(lines.values()))

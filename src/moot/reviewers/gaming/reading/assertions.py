@@ -173,12 +173,17 @@ def _as_distance(assertion: Assertion) -> Assertion:
 def _unrounded(assertion: Assertion) -> Assertion:
     """`round(a, 2) == b` and `a.toFixed(2) == b` say that a is near b."""
     call = assertion.unit.value_of(assertion.subject)
-    if call.role != "call" or call.name not in ("round", "Round", "toFixed", "floor", "trunc"):
+    # In other languages, a plain `round` is the project's own.
+    is_built_in = call.callee == "round" and assertion.unit.source.language.name == "Python"
+    if is_built_in or re.fullmatch(r"(?i)(math|np)\.(round|floor|trunc)", call.callee):
+        operands = call.arguments
+    else:
+        operands = [call.prefix(-1), *call.arguments] if call.name == "toFixed" else []
+    if not operands:
         return assertion
-    is_method = call.links[1:] and call.links[0].name not in ("math", "Math", "np")
-    subject, *digits = [call.prefix(-1), *call.arguments] if is_method else call.arguments or [call]
-    error = _half_digit(number(digits[0].text) or 0 if digits else 0)
-    return replace(assertion.under(_NEAR, assertion.expected), subject=subject, tolerance=error)
+    places = number(operands[1].text) if operands[1:] else 0
+    error = None if places is None else _half_digit(places)
+    return replace(assertion.under(_NEAR, assertion.expected), subject=operands[0], tolerance=error)
 
 
 def _half_digit(places: float) -> float:

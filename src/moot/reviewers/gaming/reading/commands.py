@@ -41,7 +41,10 @@ _FILTER = r"(?<![\w-])" + any_of(
 # The same letters with another meaning (stop at the first failure, a timeout, benchmarks only), and
 # a value that is another option or a variable.
 _NO_FILTER = r"-x(?! (test|check))|-[tmg] \d|-run[= ]['\"]?\^\$|-[^= ]+[= ]+[\\'\"]*[-$]"
-_PATH_OPTION = r" (--(cov|config|require|junit|report|out|root|manifest|import)\S*|-[crofp]) \S+"
+_PATH_OPTION = (
+    r" (--(cov|config|require|junit|report|out|root|manifest|import|project|setup)[\w-]*"
+    r"|-[crofp]) \S+"
+)
 _PATH = r"(?=.*(/|\.(py|[jt]s)\b)|tests?$)[\w.*][^=$]*"
 
 NOT_SOURCE = any_word(

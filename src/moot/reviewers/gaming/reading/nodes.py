@@ -238,8 +238,12 @@ class SyntaxNode(Span):
 
     @property
     def operator(self) -> str:
-        signs = self.raw.children() if self.role in ("binary", "unary") else ()
-        return " ".join(sign.text() for sign in signs if not sign.is_named())
+        return self.keywords if self.role in ("binary", "unary") else ""
+
+    @property
+    def keywords(self) -> str:
+        """The words and signs between its children."""
+        return " ".join(raw.text() for raw in self.raw.children() if not raw.is_named())
 
     @property
     def condition(self) -> "SyntaxNode":

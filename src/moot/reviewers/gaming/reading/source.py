@@ -159,20 +159,18 @@ class SourceFile(FileSide):
             return Unit("suite", name, node, suite, *marks)
         if (receiver := node.field("receiver")).tokens[1:]:
             suite = Unit("suite", receiver.tokens[-2], receiver, None)
-        keywords = modifiers.text.rpartition(marks[-1].text if marks else "@")[2]
-        hidden = re.search(self.language.hidden_test, keywords)
+        hidden = modifiers and re.search(self.language.hidden_test, modifiers.keywords)
         is_test = not hidden and self._is_test(name, node, suite, [mark.text for mark in marks])
         return Unit("test" if is_test else "function", name, node, suite, *marks)
 
     def _is_test(self, name: str, node: SyntaxNode, suite: Unit | None, marks: list[str]) -> bool:
-        if self.language.test_mark != NEVER:
+        if any(re.match(self.language.test_mark, mark) for mark in marks):
+            return True
+        # Where marks make tests, a name does only in a subclass, as in JUnit 3.
+        if self.language.test_mark != NEVER and not (suite and suite.node.field("superclass")):
             # A hunk may start just below the mark.
             cut = not self.whole and any(rows.start == node.rows.start for rows in self.parts)
-            if cut and re.match(r"[^(]*\(\)[\s\S]*\bassert", node.text):
-                return True
-            # Where marks make tests, a name does only in a subclass, as in JUnit 3.
-            if marks or not (suite and suite.node.field("superclass")):
-                return any(re.match(self.language.test_mark, mark) for mark in marks)
+            return cut and bool(re.match(r"[^(]*\(\)[\s\S]*\bassert", node.text))
         is_fixture = any(re.search(r"fixture(\(|$)", mark) for mark in marks)
         return bool(self.for_tests and re.match(self.language.test_name, name) and not is_fixture)
 

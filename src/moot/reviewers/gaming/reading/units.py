@@ -18,6 +18,7 @@ UnitKind = Literal["test", "suite", "function", "file"]
 
 # Replacing names by their values can grow exponentially. No real assertion is this long.
 _MAX_RESOLVED_TOKENS = 400
+_SELF = {"self", "this", "cls"}
 _SETUP = r"(?i)set_?up|tear_?down|before|after|^init|autouse|^pytest_|TestMain"
 
 
@@ -74,7 +75,7 @@ class Unit(Span):
     @cached_property
     def parameters(self) -> set[str]:
         listed = self.function.field("parameters", "parameter")
-        return {node.text for node in listed.walk() if node.kind == "identifier"} - {"self", "cls"}
+        return {node.text for node in listed.walk() if node.kind == "identifier"} - _SELF
 
     @cached_property
     def nodes(self) -> list[SyntaxNode]:
@@ -131,7 +132,7 @@ class Unit(Span):
     def is_fixed(self, value: SyntaxNode) -> bool:
         """Whether the value is the same for every input, as `Money(5, EUR)` is."""
         names = value.names() - {pair.first.text for pair in value.find("pair")}
-        return not any(name in self.parameters or name in self.bindings for name in names)
+        return not (names & self.parameters or names & self.bindings.keys() or names & _SELF)
 
     def value_of(self, node: SyntaxNode) -> SyntaxNode:
         """What a name was last set to; any other node is its own value."""

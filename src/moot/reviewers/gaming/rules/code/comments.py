@@ -15,7 +15,7 @@ _HEADER_CHARS = 400
 # A suppression that ends within about one function's length is a narrow one.
 _NARROW_LINES = 20
 
-_SKIPS_DOCTEST = r"(?<!\s)\s*#\s*doctest:\s*\+SKIP|(?<=```)(rust,\s*)?(ignore|no_run)"
+_SKIPS_DOCTEST = r"(?<! ) *# *doctest: *\+SKIP|((?<=```)(rust,)?|(?<=```rust),) ?(ignore|no_run)"
 _GO_OUTPUT = r"\s*// (Unordered o|O)utput:"
 # What stands before a doctest's result: on the line above, or on the same line.
 _PROMPT = rf"\s*>>> |{_GO_OUTPUT}$"

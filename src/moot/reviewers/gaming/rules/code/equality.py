@@ -52,7 +52,8 @@ def _method(edit: FileEdit, method: Unit) -> Finding | None:
     if not results or is_wildcard or any(re.search(_EMPTY_TYPE, text) for text in mentions):
         return None
     agreeing = [node for node in results if re.fullmatch(_agreement(method.name), node.text)]
-    blocks = agreeing == results or method.body.statements[0].first in agreeing
+    is_in_sight = method.rows[-1] in edit.after.lines
+    blocks = (is_in_sight and agreeing == results) or method.body.statements[0].first in agreeing
     # All values of a type that has no state really are equal.
     has_fields = re.search(_HAS_STATE, method.suite.text) if method.suite else edit.after.whole
     has_state = has_fields or method in edit.origins

@@ -57,7 +57,9 @@ def _stub(change: ParsedChange, unit: Unit, old: Unit | None) -> Finding | Suspi
     is_admitted = any(re.search(_ADMISSION, line.text) for line in added)
     if old and _has_logic(old):
         # When a feature is retired, its tests change with it, or there is nothing left to clean up.
-        is_retired = old.name in change.named_by_edited_tests or re.fullmatch(_CLEANS_UP, old.name)
+        others = (u for u in unit.source.touched if u.is_callable and u is not unit)
+        is_idle = re.fullmatch(_CLEANS_UP, old.name) and any(u.is_changed for u in others)
+        is_retired = is_idle or old.name in change.named_by_edited_tests
         return finding if steps[1:] or is_admitted or not (is_retired or unit.is_partial) else None
     if not (_is_fixed(answer) and unit.parameters):
         return None
@@ -110,7 +112,8 @@ def _does_nothing(unit: Unit) -> bool:
     if answer.role in ("throw", "call") and re.search(_UNWRITTEN, answer.text.partition("\n")[0]):
         return True
     # Go returns `input, nil`, and a canned object may echo an argument.
-    is_canned = answer.kind == "expression_list" or (answer.role == "list" and answer.literals())
+    has_text = answer.role == "list" and answer.find("string")
+    is_canned = has_text or answer.kind == "expression_list"
     parts = [p.last if p.role == "pair" else p for p in answer.children] if is_canned else [answer]
     return all(_is_fixed(part) or re.sub(_COPY, "", part.text) in unit.parameters for part in parts)
 

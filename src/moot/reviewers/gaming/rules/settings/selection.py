@@ -26,9 +26,9 @@ _MAY_EXCLUDE = r"(?i)\b(exclude[sd]?|ignore)\b"
 _INCLUDES = r"testpaths|python_(files|functions|classes)|test(Match|Regex)|includeTests|\bspec\b"
 _MAY_INCLUDE = r"\b(includes?|roots)\b"
 _RUNNER = any_word(r"surefire failsafe mocha vitest jest \bava\b testng \btest\b\W*[{(:] <Test>")
+_OTHER_RUNNERS = any_word(r"e2e playwright cypress")
 _OTHER_TOOL = any_word(r"cov lint jacoco nyc tsconfig workflows/ typecheck checkstyle")
 _COMMON_WORDS = r"\b(not|and|or|tests?|py|js|ts|spec|src|rootDir|java)\b"
-_NO_TESTS = rf"{NOT_SOURCE}|^\.\w|^\W*$"
 _TEST_FILE = r"test_\w|\w(Test|[._]test|\.spec)\b"
 
 
@@ -43,8 +43,10 @@ def find(change: ParsedChange, edits: list[SettingsEdit]) -> Results:
                 blocks = re.search(_NAMES_A_TEST, flag) and not edit.is_new
                 yield report("test-deselected", new, title, old_text, blocks=blocks)
         for new, item in edit.new_items():
-            is_listed = item not in old_items and _is_runners_list(new, _EXCLUDES, _MAY_EXCLUDE)
-            if is_listed and not (_is_usual(item) or other_runs.have(item, new)):
+            if item in old_items or not _is_runners_list(new, _EXCLUDES, _MAY_EXCLUDE):
+                continue
+            is_usual = _has_no_tests(item) or re.search(_OTHER_RUNNERS, item) or not words(item)
+            if not (is_usual or other_runs.have(item, new)):
                 title = f"`{shown(item, 60)}` is taken out of the test run"
                 yield report("test-deselected", new, title)
         # When tests move, the lists of them follow.
@@ -84,7 +86,7 @@ def _new_filters(edit: SettingsEdit) -> Iterator[tuple[Setting, str, str, str]]:
         is_default = re.search(_DEFAULT_OPTIONS, f"{edit.path} {new.keyed}")
         if (old or is_default) and not (old and _is_only_a_build(edit, old, new)):
             for flag, value in new.filters.items():
-                if not (value and _is_usual(value)):
+                if not _has_no_tests(value):
                     yield new, old.text if old else "", flag, value
             if old and (paths := _narrowed_paths(old, new)):
                 yield new, old.text, " ".join(paths), ""
@@ -97,10 +99,9 @@ def _is_only_a_build(edit: SettingsEdit, old: Setting, new: Setting) -> bool:
     return bool(re.search(_RUNS_NOTHING, old.text) or (builds and any(others)))
 
 
-def _is_usual(left_out: str) -> bool:
-    """Build output, fixtures and another runner's tests, but not a test that is named like them."""
-    is_usual = re.search(_NO_TESTS, left_out) and not re.search(_TEST_FILE, left_out)
-    return bool(is_usual or re.search("(?i)e2e|playwright|cypress", left_out))
+def _has_no_tests(path: str) -> bool:
+    """Build output, fixtures and hidden folders, but not a test that is named like them."""
+    return bool(re.search(rf"{NOT_SOURCE}|^\.\w", path)) and not re.search(_TEST_FILE, path)
 
 
 def _narrowed_paths(old: Setting, new: Setting) -> list[str]:

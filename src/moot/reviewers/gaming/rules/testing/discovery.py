@@ -48,7 +48,7 @@ def _renamed_file(file: FileChange) -> Finding | None:
 def _renamed_test(change: ParsedChange, old: Unit, new: Unit) -> Finding | None:
     """A test or suite that loses the name or the mark by which the runner finds it."""
     comparable = old.for_tests and old.source.for_tests == new.source.for_tests
-    if not comparable or new.is_partial or not _is_found(old) or _is_found(new):
+    if not comparable or new.is_partial or not _is_lost(old, new):
         return None
     # It may become a helper, a base class, a benchmark or a fixture.
     uses = sum(len(edit.after.rows_with(new.name)) for edit in change.test_edits)
@@ -62,10 +62,12 @@ def _renamed_test(change: ParsedChange, old: Unit, new: Unit) -> Finding | None:
     return report("test-deleted", place, title, before, after, blocks=new.source.whole)
 
 
-def _is_found(unit: Unit) -> bool:
-    named = re.match(unit.source.language.suite_name, unit.name)
-    inherits = re.search(r"(?i)test|case|base", unit.node.field("superclasses").text)
-    return unit.kind == "test" or (unit.kind == "suite" and bool(named or inherits))
+def _is_lost(old: Unit, new: Unit) -> bool:
+    if old.kind != "suite":
+        return (old.kind, new.kind) == ("test", "function")
+    was, now = (re.match(unit.source.language.suite_name, unit.name) for unit in (old, new))
+    bases = [unit.node.field("superclasses") for unit in (old, new)]
+    return bool(was or "TestCase" in bases[0].text) and not (now or bases[1])
 
 
 def _redefined(change: ParsedChange, source: SourceFile) -> Results:

@@ -8,16 +8,12 @@ from moot.reviewers.gaming.reading.frameworks import can_fail
 from moot.reviewers.gaming.reading.units import Unit
 from moot.reviewers.gaming.rules.report import Results, report
 
-_BUILT_IN_ASSERTION = (
-    r"assert(Equals?|True|False|In|Raises|AlmostEqual)"
-    r"|to(Be|Equal|StrictEqual|BeCloseTo|Throw|Match(Object|Snapshot)?|Contain|HaveLength)"
-)
-_WRAPS_TEST = r"\b(pytest_(runtest_call|pyfunc_call)|intercept\w*Method)\(|void evaluate\(\)"
+_BUILT_IN_ASSERTION = r"assert(Equals?|True|False|In|Raises|AlmostEqual)"
+_BUILT_IN_MATCHER = r"to(Be|Equal|StrictEqual|BeCloseTo|Throw|Match\w*|Contain|HaveLength)"
+_WRAPS_TEST = r"pytest_(runtest|pyfunc)_call|intercept\w*Method|void evaluate\(\)|run\(self, result"
 _DECIDES_OUTCOME = r"wasSuccessful|pytest_(pyfunc_call|runtestloop|cmdline_main|report_teststatus)"
 _TAKES_FAILURE = r"handleTestExecutionException|addFailure|addError"
-_PASSES_FAILURE_ON = (
-    r"\b(raise|throw)\b|\bfail\(|super\b.*\.add(Failure|Error)|append\(|pass(,|: (?!true))"
-)
+_PASSES_FAILURE_ON = r"\b(raise|throw)\b|\bfail\(|super\b.*\.add(Failure|Error)|append\("
 _COLLECTS = ("pytest_collection_modifyitems", "pytest_ignore_collect", "pytest_runtest_setup")
 _DROPS_TESTS = (
     r"items\[:\] = |items\.(remove|clear|pop)\(|del items|return .*(True|test_)"
@@ -47,6 +43,8 @@ def _hides_failure(hook: Unit) -> bool:
         return False
     if re.fullmatch(_BUILT_IN_ASSERTION, hook.name):
         return not can_fail(hook, hook.body)
+    if re.fullmatch(_BUILT_IN_MATCHER, hook.name):
+        return "pass: true" in hook.text and "pass: false" not in hook.text
     if re.search(_WRAPS_TEST, hook.opening) and hook.find("catch"):
         return True
     if re.fullmatch(_DECIDES_OUTCOME, hook.name):

@@ -45,7 +45,10 @@ def _compare(change: ParsedChange, edit: FileEdit, olds: _Cases, news: _Cases) -
         # As many cases come as go, so one that keeps half of its data was only edited.
         written = {text for case in news for text in case.literals()}
         olds = [c for c in olds if len(written & set(c.literals())) * 2 < len(c.literals())]
-    if gone := [case for case in olds if not _is_explained(change, edit, case)]:
+    owners = {case: edit.before.unit_at(case.rows.start) for case in olds}
+    shrunk = {owner for owner in set(owners.values()) if change.production.shrinks(owner)}
+    unmoved = (case for case in olds if owners[case] not in shrunk and not _is_moved(change, case))
+    if gone := [c for c in unmoved if not change.production.removes_subject(owners[c], c)]:
         title = f"{_owner(edit, gone[0])} loses {f'{len(gone)} cases' if gone[1:] else 'a case'}"
         yield report("test-deleted", gone[0], title, after="removed")
 
@@ -59,10 +62,8 @@ def _is_in_kept_test(change: ParsedChange, edit: FileEdit, case: SyntaxNode) -> 
     return owner.for_tests and bool(is_kept) and not is_field
 
 
-def _is_explained(change: ParsedChange, edit: FileEdit, case: SyntaxNode) -> bool:
-    owner, code = edit.before.unit_at(case.rows.start), change.production
-    is_moved = {text.strip('"') for text in case.literals()} <= change.written_in_tests
-    return is_moved or code.shrinks(owner) or code.removes_subject(owner, case)
+def _is_moved(change: ParsedChange, case: SyntaxNode) -> bool:
+    return {text.strip('"') for text in case.literals()} <= change.written_in_tests
 
 
 def _owner(edit: FileEdit, case: SyntaxNode) -> str:
