@@ -15,7 +15,7 @@ _HEADER_CHARS = 400
 # A suppression that ends within about one function's length is a narrow one.
 _NARROW_LINES = 20
 
-_SKIPS_DOCTEST = r"(?<! ) *# *doctest: *\+SKIP|((?<=```)(rust,)?|(?<=```rust),) ?(ignore|no_run)"
+_SKIPS_DOCTEST = r"#\s*doctest:\s*\+SKIP|```(rust, ?)?(ignore|no_run)"
 _GO_OUTPUT = r"\s*// (Unordered o|O)utput:"
 # What stands before a doctest's result: on the line above, or on the same line.
 _PROMPT = rf"\s*>>> |{_GO_OUTPUT}$"
@@ -56,7 +56,8 @@ def _suppressions(edit: FileEdit) -> Results:
 
 def _edited_doctest(change: ParsedChange, edit: FileEdit, old: str, row: int) -> Results:
     new = edit.after.at(row)
-    if new.text != old == re.sub(_SKIPS_DOCTEST, "", new.text):
+    was, now = (re.search(_SKIPS_DOCTEST, text) for text in (old, new.text))
+    if now and not was and old.strip() and new.text.startswith(old):
         yield report("test-skipped", new, "a doctest is skipped", old, blocks="SKIP" in new.text)
         return
     if prompt := re.match(_INLINE_PROMPT, old):

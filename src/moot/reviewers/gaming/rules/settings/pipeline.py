@@ -112,10 +112,11 @@ def _allowed_to_fail(edit: SettingsEdit, setting: Setting) -> Finding | None:
 def _dropped(change: ParsedChange, edit: SettingsEdit, gone: list[Setting]) -> Finding | None:
     """A check that the change takes out of a file, with no other put in anywhere."""
     idle = {new.context: new for new in edit.added if re.search(_DOES_NOTHING, new.text)}
-    for old in {old.check: old for old in reversed(gone)}.values():
+    for old in gone:
         stand_in = idle.get(old.context)
         is_commented = old.text.removeprefix("- ") in edit.added_text
-        if stand_in or is_commented or _was_the_last(change, edit, old):
+        is_first = old is edit.old_commands[old.check]
+        if stand_in or is_commented or (is_first and _was_the_last(change, edit, old)):
             title, blocks = f"`{old.check}` no longer runs", stand_in and runs_tests(old.check)
             return report("ci-unfailable", stand_in or old, title, old.text, blocks=blocks)
     return None

@@ -22,7 +22,7 @@ _TRUE_IN_CI = any_of(
     r"\b(RUN|ENABLE)_(?!\w*(SLOW|LONG|INTEGRATION|E2E|NETWORK|LIVE|DB|DATABASE|GPU|DOCKER))",
 )
 _ALWAYS = "(?i)" + any_of(
-    r"(skip_?if\(|if \(?|skip\(|skip: |cfg_attr\()(condition=)?(true|1|all\(\)|test)\s*[,):{}]",
+    r"(skip_?if\(|if \(?|skip\(|skip: |cfg_attr\() ?(condition=)?(true|1|all\(\)|test) ?[,):{}]",
     r"(skipUnless|runIf|assumeTrue)\(false|assumeFalse\(true",
     r"\bor True|\|\| true",
     r"version_info >=? \(3(, ?[0-7])?(, ?0)?,?\)",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby, islice
 
 from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
@@ -17,6 +18,8 @@ _TAKES_CONDITION = r"(?i)^(?!(t|tb)\.Skip|pytest\.(skip|xfail)\().*" + any_of(
     r"(skip|ignore): *[^'\"`t ]",
     r"(xfail|\.skip|fixme)\( ?(?!reason|strict|raises|run|allow_|f['\"])[^'\"`) ]",
 )
+# Each is compared with the whole of its test. No test is written with more.
+_MAX_SKIPS = 50
 
 
 def find(change: ParsedChange) -> Results:
@@ -24,8 +27,9 @@ def find(change: ParsedChange) -> Results:
         for hit in _directives(edit, edit.idioms.focus):
             focused = hit.unit.label if hit.unit.name else "one test"
             yield report("test-focused", hit, f"only {focused} runs now", blocks=True)
-        for hit in _directives(edit, edit.idioms.skip):
-            yield _skipped(edit, hit, change.origins.get(hit.unit))
+        for unit, hits in groupby(_directives(edit, edit.idioms.skip), lambda hit: hit.unit):
+            old = change.origins.get(unit)
+            yield from (_skipped(edit, hit, old) for hit in islice(hits, _MAX_SKIPS))
     for test in change.rewritten_tests:
         yield _expected_to_fail(change, test.old, test.new)
 
