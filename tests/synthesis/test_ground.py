@@ -186,3 +186,16 @@ def test_a_file_without_hunks_is_cited_by_name():
 def test_without_a_change_a_place_is_taken_as_given():
     (issue,) = merge([Finding(reviewer="a", title="Wrong", path="x.py", line=9999)], ["a"])
     assert (issue.place, issue.grounded) == ("x.py:9999", True)
+
+
+def test_of_far_off_matches_a_changed_one_is_meant():
+    code = "total += rate(1)\n"
+    change = change_of("m.py", f"{code * 9}x\n", f"{code * 9}x\n{code}", context=20)
+    finding = Finding(reviewer="a", title="Wrong", path="m.py", quote=code)
+    assert [issue.line for issue in merge([finding], "a", change=change)] == [11]
+
+
+@pytest.mark.parametrize("quote", [None, "check_owner(order)", "check the owner of the order"])
+def test_a_finding_on_removed_code_stays_there_when_it_is_placed_again(quote):
+    issue = locate(quote=quote, line=2, removed=True)
+    assert [line.text.strip() for line in issue.code] == ["check_owner(order)"]

@@ -134,6 +134,17 @@ def test_dismissing_an_issue_covers_all_its_wordings():
     assert (again.dismissed, again.id) == (True, issue.id)
 
 
+def test_dismissing_an_issue_covers_its_wordings_on_a_neighbouring_line():
+    findings = [
+        Finding(reviewer=name, path="a.py", line=line, severity="high", **claim)
+        for name, line, claim in (("a", 3, ZERO), ("b", 1, REWORDED))
+    ]
+    change = change_of("a.py", "", CODE)
+    (issue,) = merge(findings, "ab", change=change)
+    (again,) = merge(findings, "ab", change=change, dismissals=[dismissal_for(issue, "fine")])
+    assert again.dismissed
+
+
 def test_what_a_dismissal_does_not_cover_leaves_the_issue_and_can_be_dismissed_in_turn():
     claims = ZERO, REWORDED | {"severity": "critical"}
     live, gone = council(*claims, dismissals=[WAIVER])
@@ -194,6 +205,7 @@ def test_a_carried_over_issue_can_be_dismissed_after_its_code_has_changed():
 def test_the_same_defect_is_known_in_a_later_review():
     longer = f"prices = list(prices)\n{LINE}"
     assert same_defect(review(), review("import math\n" + CODE, REWORDED, longer, reviewer="b"))
+    assert same_defect(review(), review("\n\n" + CODE, REWORDED, longer))
     assert not same_defect(review(), review(claim=ROUNDING))
     assert not same_defect(review(), review("\n" + CODE.replace("mean_price", "other")))
 

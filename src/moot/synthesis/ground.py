@@ -66,18 +66,15 @@ class SearchText:
         return "".join(texts), list(accumulate(map(len, texts)))
 
     def find(self, quote: str, line: int | None) -> list["Span"]:
-        """The matches that could be meant: the first, the last and those next to the line."""
+        """The matches that could be meant: those nearest the line, and the nearest changed ones."""
         if quote not in self._matches:
             if not (spans := list(self._scan(quote))):
                 return []
             self._matches[quote] = spans, [span for span in spans if span.changed]
-        indexes = [bisect_left(numbers, line or 0) for numbers in (self.numbers, self.stands)]
         found = []
         for spans in self._matches[quote]:
-            found += spans[:1] + spans[-1:]
-            for index in indexes:
-                after = bisect_left(spans, index, key=lambda span: span.first)
-                found += spans[max(after - 1, 0) : after + 1]
+            after = bisect_left(spans, line or 0, key=lambda span: self.numbers[span.first])
+            found += spans[max(after - 2, 0) : after + 2]
         return sorted(found, key=lambda span: span.first)
 
     def _scan(self, quote: str) -> Iterator["Span"]:
@@ -185,8 +182,7 @@ class Ground:
         names |= {f"/{path}": path for path in self.files}
         if within := [name for name in names if tail.endswith(name)]:
             return [names[max(within, key=len)]]
-        paths = {path for name, path in names.items() if name.endswith(tail)}
-        return sorted(paths & self._changed.keys() or paths)
+        return sorted({path for name, path in names.items() if name.endswith(tail)})
 
     def _numbered(self, finding: Finding, paths: list[str]) -> Span | None:
         if finding.line is None or len(paths) != 1:
