@@ -357,3 +357,21 @@ def test_many_rewritten_issues_are_rechecked_in_few_requests(topic, models, revi
     models.findings, models.rulings["b"] = {}, refute_all
     assert len(review()["fixed"]) == 30
     assert len(models.asked("rulings")) <= 2
+
+
+def test_a_rewritten_line_is_not_mistaken_for_an_old_copy_of_it(repo, models, review):
+    padded = BUGGY.replace("total", "padded_total")
+    repo.commit({"shop.py": padded})
+    repo.git("checkout", "-qb", "topic")
+    mine = "\n\ndef total(items):\n    for index in range(len(items) + 1):\n        pass\n"
+    repo.commit({"shop.py": padded + mine})
+    models.findings["a"] = found(OFF_BY_ONE | {"line": 13})
+    assert review()["issues"][0]["line"] == 13
+    repo.commit({"shop.py": padded + mine.replace(" + 1", "")})
+    models.findings, models.rulings["b"] = {}, ruled("refute")
+    assert review()["fixed"][0]["line"] == 13
+    assert "at shop.py:13" in text_of(models.asked("rulings")[-1])
+    repo.commit({"shop.py": padded + mine})
+    assert review()["verdict"] == "block"
+    repo.commit({"shop.py": padded, "other.py": "y = 1\n"})
+    assert len(review()["fixed"]) == 1

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -121,16 +121,23 @@ def _pair(
     left, numbers = dict(enumerate(found)), {issue.id: n for n, issue in enumerate(found)}
     places = sorted((it.path or "", it.line or 0, number) for number, it in left.items())
 
-    def take(entry: Tracked) -> Issue | None:
-        was, line = entry.issue, entry.issue.line or 0
-        here = bisect_left(places, (was.path or "", line))
-        around = places[max(here - _NEAREST, 0) : here + _NEAREST]
-        nearest = [number for _, _, number in sorted(around, key=lambda it: abs(it[1] - line))]
-        for number in filter(left.__contains__, [numbers.get(was.id, -1), *nearest]):
+    def take(entry: Tracked, candidates: Iterable[int]) -> Issue | None:
+        for number in filter(left.__contains__, candidates):
             # Once its lines are rewritten, only its words can tell it.
-            placed = replace(was, line=left[number].line) if entry.rewritten else was
-            if same_defect(placed, left[number]):
+            was = replace(entry.issue, line=left[number].line) if entry.rewritten else entry.issue
+            if same_defect(was, left[number]):
                 return left.pop(number)
         return None
 
-    return [*map(take, entries)], [*left.values()]
+    def nearest(issue: Issue) -> list[int]:
+        here = bisect_left(places, (issue.path or "", line := issue.line or 0))
+        around = places[max(here - _NEAREST, 0) : here + _NEAREST]
+        return [number for _, _, number in sorted(around, key=lambda it: abs(it[1] - line))]
+
+    # By id first, or an issue that is fixed could take the report of its like elsewhere.
+    by_id = [take(entry, [numbers.get(entry.issue.id, -1)]) for entry in entries]
+    repeats = [
+        again or take(entry, nearest(entry.issue))
+        for entry, again in zip(entries, by_id, strict=True)
+    ]
+    return repeats, [*left.values()]

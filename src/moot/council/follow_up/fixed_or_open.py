@@ -66,7 +66,7 @@ class Recheck:
 
     def brought_up_to_date(self, entry: Tracked) -> Tracked:
         """At its present place, and under the present dismissals and settings."""
-        moved, renamed = self._relocate(entry.issue), self._renamed
+        moved, renamed = self._relocate(entry.issue, self._has_same_base(entry)), self._renamed
         issue = moved or entry.issue
         files = tuple(renamed.get(path, path) for path in entry.files)
         if issue.path != entry.issue.path and issue.path:
@@ -141,7 +141,8 @@ class Recheck:
     def _by_files(self, entry: Tracked, as_reported: Issue) -> Checked:
         issue = entry.issue
         if self._paths.isdisjoint(entry.files) and not self._may_have_moved(issue):
-            merged = is_merged(as_reported, self._texts.get(issue.path or "", ""))
+            text = self._texts.get(issue.path or "", "")
+            merged = not self._has_same_base(entry) and is_merged(as_reported, text)
             return (entry, Status.GONE) if merged else self._fixed(entry)
         checks = {seat.name for seat in entry.seats if seat.role is not Role.MODEL}
         if checks - self._finished:
@@ -166,6 +167,9 @@ class Recheck:
         """A rebase that has nothing to do with the issue calls no model, unless asked to."""
         asked = self._plan.options.full or not self._plan.options.cache
         return self._is_rebased(entry) and (asked or bool(self._from_main(entry)))
+
+    def _has_same_base(self, entry: Tracked) -> bool:
+        return bool(self._base) and entry.base == self._base
 
     def _is_rebased(self, entry: Tracked) -> bool:
         return bool(self._plan.models and self._base) and entry.base not in ("", self._base)

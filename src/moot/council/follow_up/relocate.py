@@ -20,13 +20,16 @@ class Relocator:
         self._files |= {file.path: file for file in change.files}
         self._side = cache(lambda path, *how: _Side(self._files[path], *how))
 
-    def __call__(self, issue: Issue) -> Issue | None:
+    def __call__(self, issue: Issue, same_base: bool) -> Issue | None:
         """The issue at its present place. None if its lines are gone, or it never had any."""
         lead, known = issue.findings[0], issue.path in self._files
         # A file that the branch itself added leaves no rename behind when it moves.
         for name in [issue.path or ""] if known else self._changed:
-            if code := self._side(name, lead.removed, known).nearest(issue.code, lead.line or 0):
-                path = self._files[name].path
+            path = self._files[name].path
+            # Against one base an added line stays added, so an old copy of it is not that line.
+            added = same_base and path == issue.path and _adds(issue.code)
+            side = self._side(name, lead.removed, known)
+            if code := side.nearest(issue.code, lead.line or 0, added):
                 lead = replace(lead, path=path, line=_number(code[0], lead.removed))
                 findings, line = (lead, *issue.findings[1:]), code[0].new or issue.line
                 return replace(issue, path=path, line=line, code=code, findings=findings)
@@ -56,18 +59,22 @@ class _Side:
             self._places[text].append(index)
         self._starts = cache(self._find)
 
-    def nearest(self, code: Sequence[Line], number: int) -> tuple[Line, ...]:
-        starts = self._starts(tuple(line.text.strip() for line in code)) if code else []
+    def nearest(self, code: Sequence[Line], number: int, added: bool) -> tuple[Line, ...]:
+        starts = self._starts(tuple(line.text.strip() for line in code), added) if code else []
         after = bisect_left(starts, number, key=self._numbers.__getitem__)
         if not (around := starts[max(after - 1, 0) : after + 1]):
             return ()
         start = min(around, key=lambda it: abs(self._numbers[it] - number))
         return tuple(self._lines[start : start + len(code)])
 
-    def _find(self, wanted: tuple[str, ...]) -> list[int]:
-        return [
-            at for at in self._places[wanted[0]] if self._texts[at : at + len(wanted)] == wanted
-        ]
+    def _find(self, wanted: tuple[str, ...], added: bool) -> list[int]:
+        spans = (slice(start, start + len(wanted)) for start in self._places[wanted[0]])
+        equal = (span for span in spans if self._texts[span] == wanted)
+        return [span.start for span in equal if not added or _adds(self._lines[span])]
+
+
+def _adds(code: Sequence[Line]) -> bool:
+    return any(line.mark == "+" and line.text.strip() for line in code)
 
 
 def _number(line: Line, removed: bool) -> int:
