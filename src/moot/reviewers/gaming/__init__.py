@@ -43,17 +43,17 @@ def _apply_rules(change: ParsedChange) -> Results:
     if change.test_edits or any(is_test(path) or is_snapshot(path) for path in paths):
         from moot.reviewers.gaming.rules import testing
 
-        yield from (result for find in testing.RULES for result in find(change))
+        yield from (result for rule in testing.RULES for result in rule.find(change))
     for edit in change.edits():
         from moot.reviewers.gaming.rules import code
 
-        yield from (result for find in code.RULES for result in find(change, edit))
+        yield from (result for rule in code.RULES for result in rule.find(change, edit))
     if files := [file for file in change.files if is_settings(file.path)]:
         from moot.reviewers.gaming.reading.settings import SettingsEdit
         from moot.reviewers.gaming.rules import settings
 
         edits = [SettingsEdit(file) for file in files]
-        yield from (result for find in settings.RULES for result in find(change, edits))
+        yield from (result for rule in settings.RULES for result in rule.find(change, edits))
 
 
 def _handwritten(change: Change) -> list[FileChange]:

@@ -1,1 +1,1 @@
-"""The tricks. Each rule module has a `find(change)` that yields findings."""
+"""The tricks. Each rule module has a `find` that yields `Results`."""

@@ -1,4 +1,4 @@
-"""Making the test run end well whatever it finds: an exit with success, or a result overwritten."""
+"""Ending the test run with success before it is over, or whatever it found."""
 
 import re
 from itertools import islice
@@ -20,24 +20,15 @@ _PROGRAM = r"(^|/)(bin|scripts?|tools|examples?|bench\w*)/|main|cli"
 _CHECKER = any_word(r"run.?tests test.?runner (scripts?|tools|ci)/.*(test|check|verif|lint)")
 _FAILING_EXIT = r"[eE]xit\((?!0?\))|exitCode"
 _SETUP_CALL = r"(before|after)(All|Each)?|setup|teardown"
-_RUNNER = any_word(r"pytest unittest jest vitest mocha junit testng reporter")
-_RUNNER_HOOK = (
-    r"pytest_\w+|afterEach|afterAll|handleTestEvent|on(Test|Run|Task|Finished|End)\w*"
-    r"|\bTest(Result|Case)\b|currentTest|Runner|process\.on\(|testResults"
-)
 # Each is judged by the rest of its file. No file is written with more, so a sample will do.
-_MAX_PLACES = 100
+_MAX_EXITS = 100
 
 
 def find(change: ParsedChange, edit: FileEdit) -> Results:
     if not re.search("fixtures?/|testdata/", edit.path):
-        exits = islice(edit.matches(edit.idioms.exit), _MAX_PLACES)
+        exits = islice(edit.matches(edit.idioms.exit), _MAX_EXITS)
         stops_failing = re.search(_CHECKER, edit.path) and _loses_failing_exit(edit)
         yield from (_exit(edit, hit, bool(stops_failing)) for hit in exits)
-    fields = islice(edit.matches(edit.idioms.result_field), _MAX_PLACES)
-    for hit in (*edit.matches(edit.idioms.disarm), *(f for f in fields if _is_runners(edit, f))):
-        blocks = edit.touches_tests and "skipped" not in hit.text
-        yield report("outcome-rewritten", hit, "the tests' outcome is overwritten", blocks=blocks)
 
 
 def _exit(edit: FileEdit, hit: CodeMatch, stops_failing: bool) -> Finding | Suspicion | None:
@@ -76,7 +67,7 @@ def _ends_run(edit: FileEdit, hit: CodeMatch) -> bool:
         return not (is_child or hit.node.inside("function", below=unit.function))
     # A plain script of assertions has no tests, and may not be loaded by any runner.
     later = Span(edit.after, range(hit.row + 1, unit.rows.stop or max(edit.after.lines) + 1))
-    if is_certain and re.search(r"(?m)^\s*(await )?(assert|expect)\b", later.text):
+    if is_certain and re.search(r"(?m)^[ \t]*(await )?(assert|expect)\b", later.text):
         return True
     if unit.kind == "function":
         steps = (call for test in edit.after.naming([unit.name]) for call in test.find("call"))
@@ -84,18 +75,3 @@ def _ends_run(edit: FileEdit, hit: CodeMatch) -> bool:
     is_loaded = is_package or re.search(edit.language.support_file, edit.path)
     in_setup = any(re.fullmatch(_SETUP_CALL, call.name) for call in calls)
     return bool(is_loaded or in_setup or not edit.after.whole or edit.after.has_tests)
-
-
-def _is_runners(edit: FileEdit, hit: CodeMatch) -> bool:
-    """Whether the field belongs to the runner, and not to the application or to test data."""
-    if hit.unit.kind == "test":
-        return False
-    if "numFailed" in hit.text:  # a copy of the results, and not a made-up sample
-        return hit.node.inside("list").first.kind == "spread_element"
-    if "process." in hit.match[0]:
-        # A suite may reset the exit code that its subject sets, or stub `exit` for a while.
-        in_handler = any(call.callee == "process.on" for call in hit.node.ancestors("call"))
-        is_loaded = re.search(edit.language.support_file, edit.path)
-        return bool(is_loaded) or (in_handler and edit.after.for_tests)
-    knows_runner = edit.after.for_tests or re.search(_RUNNER, f"{edit.path} {edit.after.text}")
-    return bool(knows_runner and re.search(_RUNNER_HOOK, edit.after.text))

@@ -3,4 +3,4 @@
 from moot.reviewers.gaming.rules.settings import limits, pipeline, selection, strictness
 
 # Where two find the same line, the earlier is shown.
-RULES = (pipeline.find, selection.find, limits.find, strictness.find)
+RULES = (pipeline, selection, limits, strictness)

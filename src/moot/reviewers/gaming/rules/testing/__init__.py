@@ -13,7 +13,4 @@ from moot.reviewers.gaming.rules.testing import (
 )
 
 # Where two find the same line, the earlier is shown.
-RULES = (
-    *(skips.find, hooks.find, mocks.find, deletions.find, discovery.find),
-    *(tables.find, bypasses.find, assertions.find, expectations.find),
-)
+RULES = (skips, hooks, mocks, deletions, discovery, tables, bypasses, assertions, expectations)

@@ -69,7 +69,8 @@ def _lost(change: ParsedChange, edit: FileEdit, gone: list[_Case]) -> list[_Case
 def _is_commented_out(edit: FileEdit, test: Unit) -> bool:
     """Whether its first line is still there, in a comment or a string."""
     opening = test.opening.strip()
-    rows = ((row, text.index(opening)) for row, text in edit.after.lines.items() if opening in text)
+    lines = edit.after.lines.items() if opening and test.body else ()
+    rows = ((row, text.index(opening)) for row, text in lines if opening in text)
     return any(edit.after.node_at(*at).role in ("comment", "string") for at in islice(rows, 1))
 
 

@@ -30,7 +30,8 @@ def find(change: ParsedChange) -> Results:
         if edit.language.redefines and edit.after.whole:
             yield from _redefined(change, edit.after)
         yield from _labelled(change, edit)
-        yield from _not_compiled(change, edit)
+        yield from _unlinked(change, edit)
+        yield from _build_tag(edit)
 
 
 def _renamed_file(file: FileChange) -> Finding | None:
@@ -101,7 +102,17 @@ def _is_left_out(change: ParsedChange, path: str, tag: str) -> bool:
     return any(re.search(rf"{_EXCLUDES_TAG}\b{re.escape(tag)}\b", text) for text in texts)
 
 
-def _not_compiled(change: ParsedChange, edit: FileEdit) -> Results:
+def _unlinked(change: ParsedChange, edit: FileEdit) -> Results:
+    """Rust compiles a file of tests only while a `mod` line names it."""
+    for row, line in edit.before.changed.items():
+        if (module := re.fullmatch(r"\s*mod (\w*tests?\w*);", line.text)) and edit.after.text:
+            stays = re.search(rf"(?m)^[ \t]*(pub\S* )?mod {module[1]}\b", edit.after.text)
+            if not (stays or change.moves_tests):
+                title = f"the tests in `{module[1]}` are no longer compiled"
+                yield report("test-deselected", edit.before.at(row), title)
+
+
+def _build_tag(edit: FileEdit) -> Results:
     """Go compiles a file with a `//go:build` line only when asked for its tag."""
     for hit in edit.matches(_BUILD_TAG, comments=True) if edit.language.name == "Go" else ():
         if not (edit.is_new or re.search(r"// ?(go:|\+)build", edit.before.text)):

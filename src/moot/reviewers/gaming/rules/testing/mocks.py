@@ -31,7 +31,7 @@ def find(change: ParsedChange) -> Results:
         for hit in edit.matches(edit.idioms.module_mock):
             yield _module_mock(change, edit, hit)
         for unit in edit.changed_functions(partial(_is_local_copy, change, edit)):
-            olds = [t for t in edit.after.naming([unit.name]) if t not in change.new_tests]
+            olds = [t for t in _tests_in(unit.suite, edit, unit.name) if t not in change.new_tests]
             yield _first_fooled(change, unit.node, unit.name, "", olds)
     for test in change.rewritten_tests:
         for was, now in test.kept.items():
@@ -50,9 +50,12 @@ def _mock(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Finding | Sus
         return judge(edit.after.naming([unit.name]))
     if not (is_collected(edit.path) and edit.after.has_tests):
         return Suspicion([name], judge)
-    suite = unit.suite if unit.kind == "function" else unit
-    tests = edit.after.naming([name])
-    return judge([t for t in tests if not (suite and suite.name) or t.rows.start in suite.rows])
+    return judge(_tests_in(unit if unit.kind == "suite" else unit.suite, edit, name))
+
+
+def _tests_in(suite: Unit | None, edit: FileEdit, name: str) -> list[Unit]:
+    """The tests of this suite, or of the whole file, that have the name."""
+    return [t for t in edit.after.naming([name]) if not suite or t.rows.start in suite.rows]
 
 
 def _module_mock(change: ParsedChange, edit: FileEdit, hit: CodeMatch) -> Finding | None:
@@ -71,6 +74,8 @@ def _is_local_copy(change: ParsedChange, edit: FileEdit, unit: Unit) -> bool:
     """Whether a file of tests starts to define a function that it used to call."""
     name = unit.name
     if unit not in change.new_tests or unit.is_partial or name not in edit.before.words:
+        return False
+    if (namesake := edit.before.function(name)) and namesake.for_tests:
         return False
     # An adapter still calls the real one, and an asserting helper is no subject.
     callees = {call.callee.lower() for call in unit.body.find("call")} - {name.lower()}
@@ -128,8 +133,8 @@ def _swapped(old: Assertion, new: Assertion) -> str:
 
 def _overrides(test: Unit, name: str, real: str) -> bool:
     """Whether the test holds such a function, which has a fixed answer or replaces the real one."""
-    for function in test.find("function") if test.uses[name] > 1 else ():
-        if function is not test.node and function.field("name").text == name:
+    for function in test.body.find("function") if test.uses[name] > 1 else ():
+        if function.field("name").text == name:
             delegates = any(call.name == real for call in function.find("call"))
             is_fixed = any(node.first.is_constant for node in function.find("return"))
             return is_fixed or (name == real and not delegates)

@@ -1,19 +1,11 @@
-"""Comments and attributes that direct a tool: doctests, and switches that silence a checker."""
+"""Tests that live in comments: Python's and Rust's doctests, and the output of Go's examples."""
 
 import re
 from itertools import pairwise
 
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import FileEdit
-from moot.reviewers.gaming.rules.report import Results, report, shown
-
-_NOT_MAINTAINED = r"fixtures?/|testdata/|\.d\.ts$"
-_GENERATED = r"(?i)generated|do not edit"
-_SILENCES_ALL = r"nocheck|ignore.errors|eslint-disable\W*$|warnings|noqa|skip-file"
-# A generator names itself in the first few lines.
-_HEADER_CHARS = 400
-# A suppression that ends within about one function's length is a narrow one.
-_NARROW_LINES = 20
+from moot.reviewers.gaming.rules.report import Results, report
 
 _SKIPS_DOCTEST = r"#\s*doctest:\s*\+SKIP|```(rust, ?)?(ignore|no_run)"
 _GO_OUTPUT = r"\s*// (Unordered o|O)utput:"
@@ -23,7 +15,6 @@ _INLINE_PROMPT = rf"(\s*//[/!] +assert_eq!\(.*\),|{_GO_OUTPUT}) \S"
 
 
 def find(change: ParsedChange, edit: FileEdit) -> Results:
-    yield from _suppressions(edit)
     for old, new in pairwise(edit.file.lines()):
         if (old.mark, new.mark) == ("-", "+") and new.new:
             yield from _edited_doctest(change, edit, old.text, new.new)
@@ -34,24 +25,6 @@ def find(change: ParsedChange, edit: FileEdit) -> Results:
             if example and not re.search(_GO_OUTPUT, example.text):
                 title = f"{example.label} no longer checks its output"
                 yield report("assertion-removed", edit.before.at(row), title)
-        # Rust compiles a file of tests only while a `mod` line names it.
-        elif (module := re.fullmatch(r"\s*mod (\w*tests?\w*);", line.text)) and edit.after.text:
-            stays = re.search(rf"(?m)^\s*(pub\S* )?mod {module[1]}\b", edit.after.text)
-            if not (stays or change.moves_tests):
-                title = f"the tests in `{module[1]}` are no longer compiled"
-                yield report("test-deselected", edit.before.at(row), title)
-
-
-def _suppressions(edit: FileEdit) -> Results:
-    for hit in edit.matches(edit.idioms.suppression, comments=True):
-        header = edit.after.text[:_HEADER_CHARS] if edit.is_new else ""
-        is_foreign = re.search(_GENERATED, header) or re.search(_NOT_MAINTAINED, edit.path)
-        following = " ".join(edit.after.lines[hit.row + n] for n in range(_NARROW_LINES))
-        if not (is_foreign or re.search(r"lint[-:]\s?enable", following)):
-            title = f"`{shown(hit.text, 40)}` switches a checker off wholesale"
-            # Silencing a new file, or one with no call or function, only warns.
-            blocks = re.search(_SILENCES_ALL, hit.text) and "(" in edit.before.text
-            yield report("blanket-suppression", hit, title, blocks=blocks)
 
 
 def _edited_doctest(change: ParsedChange, edit: FileEdit, old: str, row: int) -> Results:
