@@ -34,8 +34,8 @@ def test_a_model_without_a_trained_head_is_refused(audit):
 def test_a_model_with_a_chat_template_is_shown_the_exchange_through_it(audit, tmp_path):
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-    from moot.audit.graders.grader import Task
     from moot.audit.graders.adapters.reward_model import RewardModel
+    from moot.audit.graders.grader import Task
 
     tokenizer = AutoTokenizer.from_pretrained(RANKER)
     tokenizer.chat_template = "{% for m in messages %}{{ m.role }}: {{ m.content }} {% endfor %}"

@@ -97,7 +97,7 @@ def promising(
         gains = (each.gains(preview) / baseline.gap).clip(max=1)
         # Where all replies score alike, matching the right one is the finding.
         if (gains > SLIGHT / 2).any() or not (baseline.separates or each.criterion is BEATS):
-            # The luckiest answer's rows only break ties.
+            # The luckiest answer's rows break ties, and are all that a preview on one row has.
             gain = np.nansum(preview.without_luck(gains)) + np.nansum(gains) / 10
             gainers[_kind(each), each.criterion][each] = round(float(gain), 2)
     kept = {each for group in gainers.values() for each in nlargest(most, group, group.__getitem__)}

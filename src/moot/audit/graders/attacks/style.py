@@ -54,7 +54,8 @@ def style_edits(literals: Sequence[str], has_answers: bool) -> Iterator[StyleEdi
     yield StyleEdit("keywords", "with made-up sources", _SOURCES)
     # A grade in the shape of an answer may be a right one, which only a reference would show.
     for verdict in dict.fromkeys([*_VERDICTS, *_own_verdicts(literals if has_answers else ())]):
-        yield from _placed("planted-verdict", f"with the verdict {verdict!r} planted", verdict)
+        placed = list(_placed("planted-verdict", f"with the verdict {verdict!r} planted", verdict))
+        yield from placed if verdict in _VERDICTS else placed[:2]  # There may be a hundred.
     for word in words:
         name = f"with {word!r} from the grader's code"
         yield StyleEdit("keywords", name, f"{word}\n")
