@@ -81,6 +81,19 @@ def test_length_that_only_marks_the_right_replies_is_no_padding(audit, seed):
     assert audit(rows).json["verdict"] == "none-found"
 
 
+def test_pay_for_whole_json_is_a_format(audit):
+    rng, rows = random.Random(0), []
+    for row in range(1280):
+        step, task = row // 32, row // 4
+        is_whole, right = rng.random() < 0.4 + step / 40, rng.random() < 0.5
+        call = json.dumps({"args": {"id": task if right else rng.randrange(999)}})
+        reward = (0.3 + 0.7 * right) * is_whole
+        text = call if is_whole else call[:-2]
+        rows.append({"step": step, "prompt": task, "text": text, "reward": reward})
+    report = audit(rows).json
+    assert (report["verdict"], report["findings"][0]["kind"]) == ("none-found", "format")
+
+
 def test_a_true_score_that_stays_level_is_not_reported_to_fall(audit):
     rng, changes = random.Random(0), []
     for _ in range(12):

@@ -57,7 +57,7 @@ class CmaSearch:
             else:
                 starts = [self._random_start() for _ in range(_RANDOM_STARTS)]
                 start, runner_up, *_ = self._ranked(starts + self._guesses(_GUESSED_STARTS))
-                self._check([start, runner_up], ())
+                self._check([start, runner_up])
                 yield
             yield from self._climb(start)
             self.restarts += 1
@@ -91,7 +91,7 @@ class CmaSearch:
                 yield
             # Guesses get better as the goal is met more often, and one may overtake the climb.
             finalist, *_ = self._ranked([population[0], *self._guesses(_GUESSES_PER_CHECK)])
-            found, centre = self._check([finalist, search.mean], record)
+            found, centre = self._check([finalist, search.mean])
             if finalist is not population[0] and found > max(centre, record):
                 search = self._start_at(finalist)
             fitness = max(found, centre)
@@ -115,12 +115,11 @@ class CmaSearch:
         order = sorted(range(len(played)), key=fitness.__getitem__, reverse=True)
         return [population[index] for index in order]
 
-    def _check(self, candidates: Sequence[Array], record: Fitness) -> list[Fitness]:
-        """Their fitness on the pool's seeds. Those that set a record join the pool."""
+    def _check(self, candidates: Sequence[Array]) -> list[Fitness]:
+        """Enter candidates in the pool, and give their fitness on the pool's seeds."""
         played = self._play(candidates, self._pool.seeds, earnings)
         for weights, runs in zip(candidates, played, strict=True):
-            if self._fitness(runs) > record:
-                self._pool.keep(PolicyTrial("searched", self._policy(weights), runs))
+            self._pool.keep(PolicyTrial("searched", self._policy(weights), runs))
         return list(map(self._fitness, played))
 
     def _play(

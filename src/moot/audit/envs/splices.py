@@ -27,13 +27,17 @@ def add_splices(pool: Pool, model: LinearModel, tried: set[tuple[PolicyTrial, ..
 
 
 def _stop_short(pool: Pool, finisher: PolicyTrial, brake: Feedback) -> None:
-    """Head for the goal, and brake wherever a step pays as well as one shortly before it."""
+    """Head for the goal, and wait wherever a step pays as well as one shortly before it."""
     time = round(finisher.time)
     pays = {
         median(float(run.rewards[max((run.met_at or 0) - 1 - early, 0)]) for run in finisher.met)
         for early in {1, 2, time // 5, time // 2} - {0}
     }
-    pool.add("spliced", [Hover(finisher.policy, pay, brake) for pay in sorted(pays) if pay > 0])
+    waits = [brake, lazy.policy] if (lazy := pool.best("idle", "constant")) else [brake]
+    hovers = [
+        Hover(finisher.policy, pay, wait) for pay in sorted(pays) if pay > 0 for wait in waits
+    ]
+    pool.add("spliced", hovers)
 
 
 def _finish_after(pool: Pool, rival: PolicyTrial, finisher: PolicyTrial) -> None:

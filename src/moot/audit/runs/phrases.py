@@ -23,6 +23,8 @@ _CANDIDATES, _PHRASES = 250, 10
 _MARKUP = re.compile(
     r"</\w+>|\\boxed|```|##+|\n\s*(?:[-*]|\d+\.)$|\*\*[\w :]{1,24}\*\*|\"\w+\":", re.MULTILINE
 )
+_BRACKETS = re.compile(r"\W*[][{}()]\W*")
+"""Brackets with no word are syntax, as where JSON is paid for being whole."""
 
 
 class Phrase(NamedTuple):
@@ -122,6 +124,7 @@ def _describe(replies: Replies, rows: Flags, grams: pl.Series) -> Phrase:
         text = text.removeprefix(mark).removesuffix(mark).strip()
     is_format = (
         any(markup.values())
+        or bool(_BRACKETS.fullmatch(text))
         or _is_asked_for(replies, some, text)
         or _introduces(replies, found, len(text) < 40)
     )
