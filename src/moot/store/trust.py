@@ -20,18 +20,9 @@ def trust(root: Path, text: str) -> None:
         raise UsageError(f"can't record trust in {marker.parent}: {error.strerror}") from error
 
 
-def revoke(root: Path, text: str) -> None:
-    for marker in _markers(root, text):
-        marker.unlink(missing_ok=True)
-
-
 def is_trusted(root: Path, text: str) -> bool:
-    return any(os.access(marker, os.F_OK) for marker in _markers(root, text))
-
-
-def _markers(root: Path, text: str) -> set[Path]:
-    """Format 1 kept a linked worktree's trust under the worktree's own folder."""
-    return {_marker(home_of(root), text), _marker(root, text)}
+    # Format 1 kept a linked worktree's trust under the worktree's own folder.
+    return any(os.access(_marker(folder, text), os.F_OK) for folder in {home_of(root), root})
 
 
 def _marker(root: Path, text: str) -> Path:
