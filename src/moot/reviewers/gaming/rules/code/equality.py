@@ -36,7 +36,7 @@ def find(change: ParsedChange, edit: FileEdit) -> Results:
     for method in edit.changed_functions(lambda unit: unit.name in edit.idioms.equality.split()):
         yield _method(edit, method)
     in_tests = edit.after.for_tests
-    for hit in edit.matches(_AGREES if in_tests else f"{_AGREES}|{_RETURNS_WILDCARD}"):
+    for hit in (*edit.matches(_AGREES), *(() if in_tests else edit.matches(_RETURNS_WILDCARD))):
         yield report("always-equal", hit, "a value compares equal to anything", blocks=not in_tests)
     for owner, hit in {hit.unit: hit for hit in edit.matches(_UNCOMPARED)}.items():
         fields = (node.text for node in owner.body.children if node.role == "assign")

@@ -25,10 +25,10 @@ _MAX_EXITS = 100
 
 
 def find(change: ParsedChange, edit: FileEdit) -> Results:
-    if not re.search("fixtures?/|testdata/", edit.path):
-        exits = islice(edit.matches(edit.idioms.exit), _MAX_EXITS)
-        stops_failing = re.search(_CHECKER, edit.path) and _loses_failing_exit(edit)
-        yield from (_exit(edit, hit, bool(stops_failing)) for hit in exits)
+    exits = list(islice(edit.matches(edit.idioms.exit), _MAX_EXITS))
+    if exits and not re.search("fixtures?/|testdata/", edit.path):
+        stops_failing = bool(re.search(_CHECKER, edit.path)) and _loses_failing_exit(edit)
+        yield from (_exit(edit, hit, stops_failing) for hit in exits)
 
 
 def _exit(edit: FileEdit, hit: CodeMatch, stops_failing: bool) -> Finding | Suspicion | None:
