@@ -178,9 +178,10 @@ def test_node_reports_by_name(repo):
     assert "b::works" not in review.findings[0].detail
 
 
-def test_a_red_suite_that_names_no_test_is_never_a_pass(repo):
-    with pytest.raises(SeatError, match="fails on both sides"):
-        reviewed(repo, SHELL | {"lib.sh": BROKEN}, {"lib.sh": BROKEN + "x=1\n"}, ALL)
+def test_a_suite_that_was_red_is_not_held_against_the_change(repo):
+    review = reviewed(repo, SHELL | {"lib.sh": BROKEN}, {"lib.sh": BROKEN + "x=1\n"}, ALL)
+    assert review.findings == ()
+    assert "can't be told" in review.notes[0]
 
 
 def test_a_flaky_test_doesnt_block(repo, tmp_path, monkeypatch):

@@ -134,7 +134,10 @@ class Checks:
         old, new = self.old, self.new
         failing = new.failing_tests
         if red := failing & old.failing:
-            self.notes.append(f"Failing before the change too: {names(red)}.")
+            blind = " It wrote no JUnit XML, so what the change breaks can't be told from that."
+            self.notes.append(
+                f"Failing before the change too: {names(red)}.{blind if red == {WHOLE} else ''}"
+            )
         fresh = {name for name in failing - old.failing - old.passing if bare(name) not in broken}
         if failing == {WHOLE} and WHOLE in old.passing and not broken:
             fresh = (await self._with_old(self.roles.tests)).passing & {WHOLE}

@@ -26,12 +26,14 @@ def finished(outcome: Outcome, when: str) -> Outcome:
 async def require_comparable(suite: Suite, old: Outcome, new: Outcome) -> None:
     """For a change that seems to break nothing: raise if it could have done so unseen."""
     results = {*old.tests.values(), *new.tests.values()}
+    # pytest is asked for a report, so without one it ran nothing. Other runners may have.
+    reports = results or re.search(r"\b(pytest|conftest)\b", f"{suite.command} {new.run.output}")
     if new.run.exit == 0:
         if results == {CaseResult.SKIPPED}:
             raise unusable(new, "it skips every test")
     elif new.run.exit in _NOT_RUN:
         raise unusable(new, f"it exits {new.run.exit}")
-    elif old.run.exit != 0 and not results & {CaseResult.PASSED, CaseResult.FAILED}:
+    elif old.run.exit != 0 and reports and not results & {CaseResult.PASSED, CaseResult.FAILED}:
         raise unusable(new, "it fails on both sides, and gives no test's result in JUnit XML")
     elif old.stopped_early:
         raise SeatError(
