@@ -1,12 +1,12 @@
 """`moot review`."""
 
 import os
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from moot.cli.output import choose_outputs, output_options, tell
 from moot.cli.parameters import Number, fail_on_option

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from functools import partial
 from importlib import import_module
 
@@ -18,7 +18,7 @@ from moot.council.plan import Plan
 from moot.council.second_opinions.chair import ask_chair
 from moot.council.second_opinions.cross_check import cross_check
 from moot.council.second_opinions.panel import Panel
-from moot.council.second_opinions.proofs import gather_evidence, read_sides, start_sandbox
+from moot.council.second_opinions.proofs import gather_evidence, sandbox_gaps
 from moot.council.second_opinions.stray_remarks import read_unparsed
 from moot.findings import Issue, Ruling
 from moot.report.model import Report
@@ -37,10 +37,9 @@ async def run_council(
 
     started = time.monotonic()
     check_limits(plan)
-    with ExitStack() as cleanup:
-        gaps = [*plan.gaps, *await start_sandbox(plan.workspace, cleanup)]
+    with closing(plan.workspace):
         sittings = await first_round(plan, progress, meanwhile)
-        gaps += await read_sides(plan.workspace)
+        gaps = [*plan.gaps, *await sandbox_gaps(plan.workspace)]
         panel = Panel(plan, sittings, progress)
         issues = await _verified_issues(plan, sittings, panel, progress)
         issues += await read_unparsed(plan, sittings, panel)

@@ -1,11 +1,11 @@
 """Everything that is settled before a word is sent. `--dry-run` stops here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange
@@ -43,8 +43,7 @@ _UNTRUSTED = (
 )
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     root: Path
     options: Options
     config: Config

@@ -1,6 +1,5 @@
 """`moot ask`: one question to the seat that found an issue, under the rules of its review."""
 
-import dataclasses
 import json
 import re
 from collections.abc import Callable
@@ -67,7 +66,7 @@ async def ask(
     request = _request(plan, replace(issue, findings=(finding,)), question)
     brief = plan.brief._replace(parts=[Part((), request)])
     seat = ModelReviewer(plan.models[0].client, brief, None)
-    check_limits(dataclasses.replace(plan, models=[seat], brief=brief))
+    check_limits(replace(plan, models=[seat], brief=brief))
     if caveat:
         tell(caveat)
     with closing(plan.workspace):

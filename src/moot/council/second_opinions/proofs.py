@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -22,11 +21,6 @@ if TYPE_CHECKING:
 READING = Inquiry("reading of a proof", "proof")
 
 
-async def start_sandbox(workspace: Workspace, cleanup: ExitStack) -> list[str]:
-    cleanup.callback(workspace.close)
-    return []
-
-
 async def sandbox_gaps(workspace: Workspace) -> list[str]:
     """If the sandbox can't start, nothing is run, and the review is incomplete for this reason."""
     try:
@@ -36,9 +30,6 @@ async def sandbox_gaps(workspace: Workspace) -> list[str]:
         workspace.close()
         return [f"[run] is set, but nothing could be run: {error}"]
     return []
-
-
-read_sides = sandbox_gaps
 
 
 async def run_proof(script: Script, runner: "Runner") -> Proof:
