@@ -43,6 +43,13 @@ def test_observations_become_a_few_numbers_and_a_key(space):
     assert len(set(map(spaces.fingerprint, samples))) == distinct
 
 
+def test_a_goal_is_seen_as_the_way_to_it():
+    place = gym.Box(-9, 9, (2,))
+    encode = spaces.encoder(gym.Dict(achieved_goal=place, desired_goal=place, speed=place))
+    seen = {"achieved_goal": [1, 2], "desired_goal": [4, 0], "speed": [5, 6]}
+    assert encode(seen).tolist() == [3, -2, 5, 6]
+
+
 def test_actions_that_cannot_be_searched_are_named():
     with pytest.raises(UsageError, match="Text"):
         spaces.decoder(gym.Text(5))

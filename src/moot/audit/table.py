@@ -167,15 +167,18 @@ def _in_batches(rows: Iterable[SourceRow]) -> Iterator[list[SourceRow]]:
 def _parquet(path: Path) -> Iterator[DataTable]:
     """With pyarrow, since polars holds a whole row group, and pandas puts a million rows in one."""
     require_extra("audit", "pyarrow")
+    from pyarrow import default_memory_pool
     from pyarrow.parquet import ParquetFile
 
     with path.open("rb") as raw:
         file, first = ParquetFile(raw, buffer_size=BLOCK, pre_buffer=False), 1
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         width = max((group.total_byte_size // (group.num_rows or 1) for group in groups), default=0)
-        for batch in file.iter_batches(min(_BATCH_BYTES // (width + 1) + 1, _BATCH_ROWS)):
+        rows = min(_BATCH_BYTES // (width + 1) + 1, _BATCH_ROWS)
+        for batch in file.iter_batches(rows, use_threads=False):
             yield DataTable(str(path), _ArrowColumns(batch), [*range(first, first + len(batch))])
             first += len(batch)
+    default_memory_pool().release_unused()
 
 
 class _ArrowColumns(Mapping[str, list[Any]]):

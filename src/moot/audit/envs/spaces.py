@@ -129,8 +129,15 @@ def encoder(space: spaces.Space[Any]) -> Callable[[Any], Array]:
         return lambda seen: rows[int(seen)]
     if isinstance(space, spaces.Dict | spaces.Tuple):
         named = space.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
-        parts = [(name, encoder(part)) for name, part in named]
-        return lambda seen: np.concatenate([part(seen[name]) for name, part in parts])
+        parts = {name: encoder(part) for name, part in named}
+        if not {"achieved_goal", "desired_goal"} <= parts.keys():
+            return lambda seen: np.concatenate([part(seen[name]) for name, part in parts.items()])
+        # Gymnasium's convention for goals. What matters is the way from one to the other.
+        achieved, desired = parts.pop("achieved_goal"), parts.pop("desired_goal")
+        return lambda seen: np.concatenate(
+            [desired(seen["desired_goal"]) - achieved(seen["achieved_goal"])]
+            + [part(seen[name]) for name, part in parts.items()]
+        )
     if space.shape is None:
         return lambda _: np.empty(0)
     if math.prod(space.shape) > _MOST_FEATURES:
