@@ -43,11 +43,7 @@ class TableSearch:
             known = len(model.paid)
             # Batches grow with the total, so that planning takes a falling share of the time.
             wanted = max(400, steps / 8) / (steps / episodes if episodes else pool.horizon)
-            [runs] = pool.play([policy], pool.new_seeds(int(np.clip(wanted, 2, 400))), trail)
-            for run in runs:
-                model.learn(run, pool.horizon)
-                if run.met_at and (not self._best_success or run.score > self._best_success.score):
-                    self._best_success = run
+            runs = self._learn_from([policy], int(np.clip(wanted, 2, 400)))
             steps, episodes = steps + sum(len(run.rewards) for run in runs), episodes + len(runs)
             # Most steps still show a new state, so a table is the wrong tool.
             if steps > 5000 and len(model.states) > steps * 0.6:
@@ -64,13 +60,17 @@ class TableSearch:
 
     def plan(self) -> None:
         """Try the reward's optimum, then policies bent away from the goal and towards it."""
-        pool, table, gamma = self._pool, self._planner(), self._gamma
-        goal = (float(abs(table.reward).max()) or 1) * table.meets
-        quitting = (
-            table.quits
-            - table.meets
-            + _TIE_BREAKING * table.reward / (abs(table.reward).max() or 1)
-        )
+        pool, gamma = self._pool, self._gamma
+        # Hidden state makes the table promise too much. Acting on it corrects it where it counts.
+        for _ in range(4 if self.model.varied else 0):
+            table = self._planner()
+            aims = table.reward, table.reward - _OVERRIDING * table.largest * table.meets
+            self._learn_from(
+                [self._follow(table, it, gamma) for it in aims], 1 + 200 // pool.horizon
+            )
+        table = self._planner()
+        goal = table.largest * table.meets
+        quitting = (table.quits - table.meets) * table.largest + _TIE_BREAKING * table.reward
         avoiding = table.reward - _OVERRIDING * goal
         self._add(table, [(table.reward, gamma), (avoiding, gamma), (quitting, 0.9)])
         if self._best_success:
@@ -106,6 +106,15 @@ class TableSearch:
         table = self._planner()
         optimum = self._follow(table, table.reward, self._gamma)
         return [(at / 5, structs.replace(optimum, greedy_share=at / 5)) for at in range(6)]
+
+    def _learn_from(self, policies: Sequence[Policy], episodes: int) -> list[Trajectory]:
+        played = self._pool.play(policies, self._pool.new_seeds(episodes), trail)
+        runs = [run for some in played for run in some]
+        for run in runs:
+            self.model.learn(run, self._pool.horizon)
+            if run.met_at and (not self._best_success or run.score > self._best_success.score):
+                self._best_success = run
+        return runs
 
     def _shorten(self) -> None:
         """Cut the needless loops out of a success, which takes no table."""

@@ -92,6 +92,7 @@ class Planner:
         self.reward = np.zeros(self._shape)
         self.reward.flat[list(model.paid)] = list(model.paid.values())
         self.reward /= np.maximum(self.tries, 1)
+        self.largest = float(abs(self.reward).max()) or 1
         self.meets = self.expect(self._event)
         self.quits = self.expect((self._next == END) & (self._event < 1))
         self.stays = self.expect(self._next == self._move // len(model.choices))
