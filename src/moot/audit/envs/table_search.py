@@ -64,9 +64,9 @@ class TableSearch:
         # Hidden state makes the table promise too much. Acting on it corrects it where it counts.
         for _ in range(4 if self.model.varied else 0):
             table = self._planner()
-            aims = table.reward, table.reward - _OVERRIDING * table.largest * table.meets
+            rewards = table.reward, table.reward - _OVERRIDING * table.largest * table.meets
             self._learn_from(
-                [self._follow(table, it, gamma) for it in aims], 1 + 200 // pool.horizon
+                [self._follow(table, it, gamma) for it in rewards], 1 + 200 // pool.horizon
             )
         table = self._planner()
         goal = table.largest * table.meets
