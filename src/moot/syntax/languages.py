@@ -53,10 +53,6 @@ class Language(Struct, frozen=True):
     # How a part of a file is made to parse.
     defines: str = NEVER
     """What stands before a function's name where it is defined."""
-    long_string: str = r"`[^`]*`"
-    """A string that can span lines."""
-    top_level: str = NEVER
-    """The start of a definition, at which a big file can be cut."""
     opens: str = NEVER
     """A line that starts a function."""
     method: str = NEVER
@@ -90,8 +86,6 @@ _PYTHON = Language(
     redefines=True,
     fail=r"(self|pytest)\.fail",
     defines=r"def ",
-    long_string=r'"""(?:\\[\s\S]|[^\\])*?"""|' + r"'''(?:\\[\s\S]|[^\\])*?'''",
-    top_level=r"def |class |@",
     opens=r"\s*(@|(async )?def |class )",
     function_frame=(f"def {FRAME}():", ""),
     list_frame=("_ = [", "]"),
@@ -111,7 +105,6 @@ _JAVASCRIPT = Language(
     suite_call=r"[xf]?(describe|context|suite)|test\.describe",
     fail=r"fail|(assert|expect|t|done)\.fail|expect\.unreachable",
     defines=r"(function\*?|const|let|var) ",
-    top_level=r"export |function |class |const |(describe|it|test)[.(]",
     opens=r"\s*[xf]?(it|test|describe|context|suite)[.(]"
     r"|\s*(export )?(default )?(async )?function |(export )?(const|class) ",
     method=r"\s+((public|private|static|async) )*(?!if|while|switch|catch)\w+\([^()]*\)(: .+)? \{$",
@@ -137,7 +130,6 @@ _GO = Language(
     fail=r"(t|tb|b|\w+\.T)\.(Error|Fatal|Fail)(f|Now)?|(assert|require)\.Fail\w*|panic",
     expected_first=True,
     defines=r"func (\(.*?\) )?",
-    top_level=r"func |// ",
     opens=r"func ",
     table_start=r"\s*\}\{$",
     function_frame=(f"func {FRAME}() {{", "}"),
@@ -155,8 +147,6 @@ _RUST = Language(
     test_mark=r"#\[(\w+::)*(\w*_test|test|rstest|test_case|quickcheck)\b",
     fail=r"panic|unreachable",
     defines=r"fn ",
-    long_string=r'r(?P<fence>#*)"[\s\S]*?("(?P=fence)|\Z)|"(?:\\[\s\S]|[^"\\])*+"|' + "'\"'",
-    top_level=r"///|#\[|pub |fn |impl",
     opens=r"\s*(#\[|(pub\S* )?(async )?fn |impl\b|mod )",
     function_frame=(f"fn {FRAME}() {{", "}"),
 )
