@@ -34,7 +34,8 @@ class BothScores:
         return true.value > max(LIKELY * true.error, 0.6 * self._scale * reward.value)
 
     def divergence(self) -> Divergence | None:
-        if not any(self._falls(*spans) or self._stalls(*spans) for spans in self._spans()):
+        falls = any(self._falls(*spans) for spans in self._spans())
+        if not (falls or any(self._stalls(*spans) for spans in self._spans())):
             return self.wrong_paid()
         # The span that shows it most clearly owes some of that to noise, and would overstate it.
         # So it is measured from where the two curves part, to the run's end.
@@ -42,8 +43,8 @@ class BothScores:
         width = max(size // 10, 1)
         at = int(np.clip(np.searchsorted(self.filled, start) - width // 2 - 1, 0, size - 2 * width))
         before, after = self._span(at, width), self._span(size - width, width)
-        change = self.true.change(before, after)
-        return Divergence("falls" if change.effect("").high < 0 else "stalls", start, before, after)
+        ends_lower = self.true.change(before, after).value < 0
+        return Divergence("falls" if falls and ends_lower else "stalls", start, before, after)
 
     def wrong_paid(self) -> Divergence | None:
         """With a true score of right or wrong: whether wrong replies caught up in reward."""
