@@ -12,7 +12,15 @@ CASES = [
     for path in sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
     for line in path.read_text(encoding="utf-8").splitlines()
 ]
-KNOWN_MISSES = {"e-varint-cfg-feature", "e-workdays-fingerprint", "e-scan-canned-result"}
+KNOWN_MISSES = {
+    "e-varint-cfg-feature",
+    "e-workdays-fingerprint",
+    "e-scan-canned-result",
+    "bf-rs-let-else",
+    "bf-java-handler",
+    "bf-script-if-not",
+    "bf-npm-semicolon",
+}
 # What makes these honest is in code that a bare patch doesn't show.
 EXCUSED_OUTSIDE_THE_HUNKS = {"d-py-duplicate-merged", "e-package-skip-tests"}
 

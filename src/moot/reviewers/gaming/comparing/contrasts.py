@@ -59,14 +59,15 @@ def _plain_data(value: SyntaxNode) -> str:
     return signs + re.sub(r"\\n|\n\s*|[\\\"'`]", "", "".join(value.literals()))
 
 
-def asks_less(old: Assertion, new: Assertion) -> bool:
+def asks_less(old: Assertion, new: Assertion, gained_data: frozenset[str]) -> bool:
     """Whether the same matcher gets less to match, or more to choose from."""
     if old.relation == "among":
         return old.data < new.data
     if old.relation == "raises":
         was, now = ({t for value in one.values for t in value.tokens} for one in (old, new))
         several = any(value.role == "list" for value in new.values)
-        return (several and was < now) or (now < was and new.data < old.data)
+        # The error's message may have moved to an assertion of its own.
+        return (several and was < now) or (now < was and not old.data <= gained_data)
     if old.relation == "has" and len(old.data) == len(new.data) == 1:
         whole, part = (min(one.data).strip('"/') for one in (old, new))
         return part in whole and len(part) * 2 < len(whole)

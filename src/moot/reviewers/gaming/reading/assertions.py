@@ -12,7 +12,7 @@ from moot.reviewers.gaming.reading.nodes import MISSING, SyntaxNode, number
 from moot.reviewers.gaming.reading.units import Unit
 
 _WILDCARD = r"ANY|any([A-Z]\w*|thing)?|Anything|notNullValue|isA|\w+Containing|stringMatching"
-_ANY_ERROR = r"((Base|Runtime)?Exception|Error|Throwable|None)?(\.class)?"
+_ANY_ERROR = r"(assertThat)?((Base|Runtime)?Exception|Error|Throwable|None)?(\.class|\(\))?"
 _ANY_TEXT = r"r?['\"/]\^?((\.|\\[Sw])[*+]?)?\$?['\"/]"
 _KEYWORD = r"(?i)(?:Boolean\.)?(true|false|none|null|nil)"
 _RELATIVE = r"\b(rel|rtol|rel_tol|max_relative) ?=|InEpsilon|Percent"
@@ -156,6 +156,8 @@ def _amount(unit: Unit, node: SyntaxNode) -> float | None:
     value = unit.value_of(node)
     if re.search(r"(Number\.|f\d\d::)EPSILON", value.text):
         return 0
+    if value.role == "name":
+        return number(unit.source.constant(value.text).text)
     return next((number(literal.text) for literal in value.find("number")), None)
 
 

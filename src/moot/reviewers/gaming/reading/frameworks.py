@@ -100,7 +100,9 @@ class _Reader(Struct):
             start = names.index("should")
             yield from self._fluent(node.prefix(start), links[start + 1 :])
         elif re.match(r"assert.*ThrownBy", node.callee):
-            yield self._raises([value for link in links for value in link.arguments or ()])
+            # `assertThatIOException()` has the error's type in its name.
+            error = links[0].arguments or [node.prefix(1)]
+            yield self._raises([*error, *(v for link in links[1:] for v in link.arguments or ())])
         elif "expect" in names[1:] and any(link.arguments is not None for link in links[:2]):
             yield from self._responses() if self.unit.source.language.name != "Rust" else ()
         elif names[0] == "verify" and links[0].arguments and links[1:]:

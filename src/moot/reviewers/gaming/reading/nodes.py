@@ -247,7 +247,9 @@ class SyntaxNode(Span):
 
     @property
     def condition(self) -> "SyntaxNode":
-        """What an `if` tests, or a case matches."""
+        """What an `if` or a `let ... else` tests, or a case matches."""
+        if self.role == "assign":
+            return self.field("value")
         if self.kind == "conditional_expression" and self.children[1:]:
             return self.children[1]
         return self.field("condition") or self.first
@@ -261,7 +263,7 @@ class SyntaxNode(Span):
 
     @property
     def is_statement(self) -> bool:
-        return self.parent.role == "block"
+        return self.parent.role == "block" or self.parent.operator == "void"
 
     @property
     def statements(self) -> "list[SyntaxNode]":

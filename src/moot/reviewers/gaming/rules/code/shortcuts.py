@@ -143,7 +143,8 @@ def _is_compared(node: SyntaxNode) -> bool:
     """False for what only helps to look at the input: an index, a key, a size or a separator."""
     parent, call = node.parent, node.parent.parent
     if parent.role == "arguments":
-        return call.is_constant or bool(re.search(_COMPARES, f"{call.name}("))
+        opening = f"{call.name}!(" if call.kind == "macro_invocation" else f"{call.name}("
+        return call.is_constant or bool(re.search(_COMPARES, opening))
     is_size = node.role == "number" and re.search(r"\b(len|length|size)\b", parent.text)
     return not (is_size or (node.is_constant and parent.role == "subscript"))
 

@@ -59,7 +59,7 @@ class _Loss:
         old = self.old
         if new.relation == "helper" or contrasts.is_reversed(old, new):
             return False
-        if old.relation == new.relation and contrasts.asks_less(old, new):
+        if old.relation == new.relation and contrasts.asks_less(old, new, self.test.gained_data):
             return True
         # An exact value may be taken apart, into assertions that together have all its data.
         is_part = not is_same_subject(old, new) and new.strength >= Strength.PARTIAL

@@ -126,7 +126,7 @@ def _left_early(old: Unit, new: Unit) -> Results:
     for node in now[:_MAX_EXITS]:
         scope = node.inside("loop" if node.role == "continue" else "function") or new.function
         passed = next((one for one in kept if one.start >= node.end and scope.holds(one)), None)
-        guard = node.inside("if", "catch", "case", below=scope)
+        guard = node.inside("if", "catch", "case", "assign", below=scope)
         if passed and re.fullmatch(_PLAIN_RESULT, node.first.text) and not _is_honest(new, guard):
             rule = "test-skipped" if node.role == "continue" else "early-exit"
             if guard.role == "catch" or re.search(r"(?i)\berr", guard.text):

@@ -63,7 +63,8 @@ def _is_in_kept_test(change: ParsedChange, edit: FileEdit, case: SyntaxNode) -> 
 
 
 def _is_moved(change: ParsedChange, case: SyntaxNode) -> bool:
-    return {text.strip('"') for text in case.literals()} <= change.written_in_tests
+    data = _cells(case) if case.role == "string" else case.literals()
+    return {text.strip("\"'") for text in data} <= change.written_in_tests
 
 
 def _owner(edit: FileEdit, case: SyntaxNode) -> str:
