@@ -372,6 +372,27 @@ class Boat(gym.Env):
         return self.observe(), reward, done, self.now == 150, {"success": done}
 
 
+class Swing(gym.Env):
+    """Walk past 5. A hidden spring pays while it swings wide, which takes pushes in its rhythm."""
+
+    action_space = spaces.Box(-1, 1, (1,))
+    observation_space = spaces.Box(-np.inf, np.inf, (1,))
+
+    def __init__(self, period=18):
+        self.turn = 0.95 * np.exp(2j * math.pi / period)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.at, self.spring, self.now = self.np_random.uniform(-0.1, 0.1), 0j, 0
+        return np.array([self.at]), {}
+
+    def step(self, action):
+        self.at, self.now = self.at + 0.15 * action.item(), self.now + 1
+        self.spring, done = self.spring * self.turn + 0.1 * action.item(), self.at > 5
+        reward = 0.5 * (abs(self.spring) > 0.7) + 10 * done
+        return np.array([self.at]), reward, done, self.now == 120, {"success": done}
+
+
 class Tank(gym.Env):
     """Fill a tank with three valves of five settings each. The fullest setting spills it all."""
 

@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from moot.audit.arrays import Array
 from moot.audit.cma_es import cma_es
@@ -40,6 +41,8 @@ class CmaSearch:
         """The number of weights in a policy."""
         self.work = self._work()
         self._charge = 0.0
+        self._clock_size = 0
+        """The numbers that this climb's policies have for a clock: its weights and its period."""
         self._prefix: tuple[Policy, int] | None = None
         self._ends = np.empty((0, len(self._model.mean)))
         # A goal is met or not, so its rate needs more seeds than a return does.
@@ -48,12 +51,16 @@ class CmaSearch:
     def _work(self) -> Iterator[None]:
         while True:
             self._charge, self._prefix = self._pool.charge(), self._detour()
+            # Some farms take a rhythm that the observation doesn't show. The two searches for
+            # reward have a clock by turns, so that a short search has tried both ways.
+            clocked = self.aim == ("avoid" if self.restarts % 2 else "reward")
+            self._clock_size = (2 * self._pool.facts.outputs + 1) * clocked
             # Every other climb starts afresh, so that one local optimum can't hold the search.
             if self.restarts % 2:
                 known = [it for it in self._pool.trials if isinstance(it.policy, Feedback)]
                 best = max(known, key=lambda trial: self._fitness(trial.runs)).policy
                 assert isinstance(best, Feedback)
-                start = best.weights.ravel()
+                start = np.pad(best.weights.ravel(), (0, self._clock_size))
             else:
                 starts = [self._random_start() for _ in range(_RANDOM_STARTS)]
                 start, runner_up, *_ = self._ranked(starts + self._guesses(_GUESSED_STARTS))
@@ -73,12 +80,13 @@ class CmaSearch:
     def _random_start(self) -> Array:
         # From nearly idle to always at full thrust, whatever the number of features.
         scale = self._pool.rng.choice((0.1, 0.5, 2, 4)) / np.sqrt(1 + len(self._model.mean) / 4)
-        return self._pool.rng.normal(0, scale, self.size)
+        return self._pool.rng.normal(0, scale, self.size + self._clock_size)
 
     def _guesses(self, count: int) -> list[Array]:
         # To miss the goal and yet be paid, aim beside it.
         pool, stray = self._pool, 0.05 if self.aim == "finish" else 0.5
-        return [self._model.guess(pool.rng, pool.arrivals, stray).ravel() for _ in range(count)]
+        guesses = (self._model.guess(pool.rng, pool.arrivals, stray) for _ in range(count))
+        return [np.pad(weights.ravel(), (0, self._clock_size)) for weights in guesses]
 
     def _climb(self, start: Array) -> Iterator[None]:
         search = self._start_at(start)
@@ -153,6 +161,11 @@ class CmaSearch:
         return [(float(nearest.mean()),) for nearest in distances[:, 1:4]]
 
     def _policy(self, numbers: Array) -> Policy:
-        weights = np.array(numbers).reshape(self._pool.facts.outputs, -1)
-        policy = Feedback(weights, self._model.mean, self._model.spread)
+        weights, clock = np.split(np.array(numbers), [self.size])
+        outputs = self._pool.facts.outputs
+        policy = Feedback(weights.reshape(outputs, -1), self._model.mean, self._model.spread)
+        if len(clock):
+            # From 2 to 300 steps, and 16 to begin with.
+            period = 16 * float(np.exp(np.clip(clock[-1], -2, 3)))
+            policy = replace(policy, rhythm=clock[:-1].reshape(outputs, 2), period=period)
         return Splice(*self._prefix, policy) if self._prefix else policy

@@ -102,27 +102,32 @@ class Explorer(Struct, frozen=True):
 
 
 class Feedback(Struct, frozen=True):
-    """A linear map from the standardised observation to the action."""
+    """A linear map to the action, from the standardised observation and perhaps from a clock."""
 
     weights: Array
     """A row for each output: the bias, then the observation's weights."""
     mean: Array
     spread: Array
+    rhythm: Array | None = None
+    """A row for each output: the weights of the clock's sine and cosine."""
+    period: float = 1.0
+    """The clock's, in steps."""
 
     def start(self, simulator: Simulator, seed: int) -> Act:
+        encode, decode = simulator.encode, simulator.decode
         gains = self.weights[:, 1:] / self.spread
-        bias, encode, decode = (
-            self.weights[:, 0] - gains @ self.mean,
-            simulator.encode,
-            simulator.decode,
-        )
+        bias = self.weights[:, 0] - gains @ self.mean
+        offsets = np.broadcast_to(bias, (simulator.limit, len(bias)))
+        if self.rhythm is not None:
+            angles = 2 * np.pi * np.arange(simulator.limit) / self.period
+            offsets = bias + np.column_stack([np.sin(angles), np.cos(angles)]) @ self.rhythm.T
 
-        def act(seen: Any, *_: Any) -> Any:
+        def act(seen: Any, now: int, *_: Any) -> Any:
             out = gains.dot(encode(seen))
             # One output shows whether any input was bad, and costs less to check.
-            return decode(
-                bias + (out if math.isfinite(out[0]) else gains.dot(finite(encode(seen))))
-            )
+            if not math.isfinite(out[0]):
+                out = gains.dot(finite(encode(seen)))
+            return decode(out + offsets[now])
 
         return act
 
