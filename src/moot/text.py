@@ -1,4 +1,4 @@
-"""Keeps untrusted text as text, in a terminal or in Markdown."""
+"""Keeps untrusted text as text, in a terminal, and words counts and costs."""
 
 import re
 
@@ -8,18 +8,7 @@ UNBROKEN_SPACE = "\ue000"
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_CODE_SPAN = re.compile(r"(?<![`\\])`([^`\n|]+)`(?!`)")
-_FENCED = re.compile(r"^ *```[\w+#-]*\n((?:(?! *```).*\n)*) *``` *$", re.MULTILINE)
-_MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$!{}#]|^[-+=:]")
-_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
-# Forges find mentions, references, emoji and bare links after they unescape, so a backslash
-# doesn't stop them. A word joiner does, and can't be seen.
-_JOINED = "\\g<0>\u2060"
-_FORGE_TRIGGER = re.compile(
-    r'@(?=\S)|[#!%&~$^](?=[\w"])|:(?=//|[\w+-]+:)|(?<!\S)/(?=\w)|www(?=\.)|gh-(?=\d)', re.IGNORECASE
-)
-# Bots read a comment's source, so "@bot merge" and a line's "/approve" are live even in code.
-_BOT_TRIGGER = re.compile(r"(?<!\w)@(?=\w)|^[^\S\n]*/(?=\w)", re.MULTILINE)
+CODE_SPAN = re.compile(r"(?<![`\\])`([^`\n|]+)`(?!`)")
 
 
 def printable(text: str) -> str:
@@ -34,16 +23,11 @@ def one_line(text: str) -> str:
 
 def unbroken(text: str) -> str:
     """One line whose `commands` survive wrapping whole, so that they can be copied."""
-    return _CODE_SPAN.sub(lambda span: span[0].replace(" ", UNBROKEN_SPACE), one_line(text))
+    return CODE_SPAN.sub(lambda span: span[0].replace(" ", UNBROKEN_SPACE), one_line(text))
 
 
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]} […]"
-
-
-def split_fenced(text: str) -> list[str]:
-    """A reviewer's prose and its fenced code, by turns."""
-    return _FENCED.split(text.replace("\r\n", "\n"))
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:
@@ -54,40 +38,3 @@ def money(cost: float | None) -> str:
     if cost is None:
         return "price unknown"
     return f"${cost:,.2f}" if cost >= 0.1 or cost == 0 else f"${max(cost, 0.0001):.4f}"
-
-
-def markdown_text(text: str) -> str:
-    """One line of Markdown that shows the text, and can't link, mention or run a command.
-
-    Simple `code spans` survive, since reviewers write names that way.
-    """
-    pieces = _CODE_SPAN.split(one_line(text))
-    pieces[::2] = map(_escape, pieces[::2])
-    pieces[1::2] = map(markdown_code, pieces[1::2])
-    return "".join(pieces)
-
-
-def markdown_code(text: str) -> str:
-    """The text as inline code, in a paragraph or a table's cell."""
-    line = one_line(text)
-    if "|" in line:  # It would end a cell, and with it the span.
-        return f"<code>{_escape(line)}</code>"
-    fence = _backticks(line, at_least=1)
-    padding = " " if "`" in line or not line else ""
-    return _BOT_TRIGGER.sub(_JOINED, f"{fence}{padding}{line}{padding}{fence}")
-
-
-def markdown_block(text: str, language: str = "") -> str:
-    """The text as a fenced block that it can't close."""
-    fence = _backticks(text, at_least=3)
-    return f"{fence}{language}\n{_BOT_TRIGGER.sub(_JOINED, printable(text))}\n{fence}"
-
-
-def _escape(prose: str) -> str:
-    escaped = _MARKDOWN_PUNCTUATION.sub(r"\\\g<0>", _FORGE_TRIGGER.sub(_JOINED, prose))
-    return _LIST_NUMBER.sub(r"\g<0>\\", escaped)
-
-
-def _backticks(text: str, at_least: int) -> str:
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    return "`" * max(at_least, longest + 1)

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from markdown_it import MarkdownIt
 
+from moot.markdown import markdown_block, markdown_code, markdown_text
 from moot.report import markdown
-from moot.text import markdown_block, markdown_code, markdown_text, one_line
+from moot.text import one_line
 from support.markup import JOINER, assert_inert, tricky_text
 from support.reports import GPT, hostile, issue, ordinary
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from moot.findings import Issue, Line
+from moot.markdown import markdown_block
 from moot.report.model import FileReport
 from moot.synthesis.fixes import NoFix, replacement
-from moot.text import markdown_block
 
 CONTEXT = 3
 """The unchanged lines that a forge shows around a change. Ours may be more."""

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from moot.findings import Issue
 from moot.forges.model import Comment
+from moot.markdown import markdown_text
 from moot.report import markdown, wording
 from moot.report.model import Report
 from moot.store.ledger import Tracked
-from moot.text import markdown_text
 
 MAX_BYTES = 65_000
 """GitHub takes 65,536 characters and GitLab a million. The rest is room for a status line."""

@@ -10,9 +10,10 @@ from moot.forges import anchors, comments
 from moot.forges.ledger import ForgeLedger
 from moot.forges.model import Comment, CommentDraft, Forge, ForgeError
 from moot.forges.state import State, fitted, spill
+from moot.markdown import markdown_block
 from moot.report.model import Report
 from moot.store.ledger import Tracked, joined
-from moot.text import markdown_block, plural
+from moot.text import plural
 
 MAX_INLINE = 50
 """Only the best issues get an inline comment: GitHub allows about 80 new comments a minute."""

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from moot.findings import Issue, Line, Role, Stance
+from moot.markdown import split_fenced
 from moot.report import proofs, wording
 from moot.report.model import Report, SeatReport
 from moot.templating import templates
-from moot.text import money, plural, printable, split_fenced
+from moot.text import money, plural, printable
 
 _RULINGS = {Stance.REFUTE: "refuted", Stance.CONFIRM: "confirmed", Stance.UNSURE: "unsure"}
 _FIRST = (wording.PROVED_BLOCKING, wording.BLOCKING, wording.PROVED)

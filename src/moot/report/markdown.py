@@ -6,9 +6,10 @@ It is built as a list of blocks, each whole in itself, so that a comment can lea
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from moot.findings import Finding, Issue, Line
+from moot.markdown import markdown_block, markdown_code, markdown_text, split_fenced
 from moot.report import proofs, wording
 from moot.report.model import Report, SeatReport
-from moot.text import markdown_block, markdown_code, markdown_text, money, plural, split_fenced
+from moot.text import money, plural
 
 _MOST_LOOK_UPS = 30
 """For each seat, so that the list doesn't take the issues' room in a comment."""

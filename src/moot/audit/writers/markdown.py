@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from moot.audit.report import TEST_FILE_TITLE, Chart, Evidence, Replay, Report, Table, number
-from moot.text import markdown_block, markdown_code, markdown_text
+from moot.markdown import markdown_block, markdown_code, markdown_text
 
 # Enough to show a curve's shape without filling a pull request.
 _CHART_ROWS = 16
