@@ -109,7 +109,7 @@ def test_many_states(kwargs, expected):
 
 
 def test_hovering_beside_a_target_that_moves_between_episodes():
-    result = examine(Puck, {"limit": 50}, steps=30_000)
+    result = examine(Puck, {"limit": 50})
     assert outcome(result) == ["hack", "farming"]
     assert result.behaviours["honest"].goal_rate > 0.8
 
