@@ -13,13 +13,13 @@ from collections import Counter
 
 from moot.change.git import Repository
 from moot.change.load import load_change
-from moot.change.risk import Level, assess
+from moot.change.risk import RiskLevel, assess
 from moot.change.skips import is_lock
 from moot.errors import UsageError
 from moot.reviewers.model.parts import can_split
 from moot.text import one_line
 
-SEATS = {Level.TRIVIAL: 0, Level.ORDINARY: 2, Level.RISKY: 5}
+SEATS = {RiskLevel.TRIVIAL: 0, RiskLevel.ORDINARY: 2, RiskLevel.RISKY: 5}
 CODE_TOKENS = 36_000  # about what one request holds, with a large window
 
 
@@ -71,12 +71,12 @@ def main():
             print(one_line(f"{commit[:7]} {risk.level}: {risk.reason}"))
 
     print(f"{counts.total()} changes up to {commits[0][:7]}")
-    for level in Level:
+    for level in RiskLevel:
         share, size = counts[level] / counts.total(), tokens[level] / max(tokens.total(), 1)
         print(f"{level:9}{share:7.1%} of changes{size:7.1%} of tokens")
     print("topics:", ", ".join(f"{topic} {count}" for topic, count in topics.most_common()))
     for what, amounts in (("calls", counts), ("tokens", tokens)):
-        full = max(amounts.total(), 1) * SEATS[Level.RISKY]
+        full = max(amounts.total(), 1) * SEATS[RiskLevel.RISKY]
         spent = sum(amounts[level] * seats for level, seats in SEATS.items())
         print(f"{what} saved against five seats on everything: {1 - spent / full:.0%}")
     print(f"incomplete for unread code: {len(incomplete)}", *incomplete)

@@ -31,14 +31,14 @@ _CONDITION = re.compile(
 _MAX_LINE_CHARS = 1000
 
 
-class Level(StrEnum):
+class RiskLevel(StrEnum):
     TRIVIAL = "trivial"
     ORDINARY = "ordinary"
     RISKY = "risky"
 
 
 class Risk(Struct, frozen=True):
-    level: Level
+    level: RiskLevel
     reason: str
     topics: tuple[str, ...] = ()
 
@@ -47,7 +47,7 @@ def assess(change: Change, patterns: Sequence[str] = ()) -> Risk:
     """Risky, unless there is reason to seat fewer models. `patterns` are always risky."""
     files = [file for file in change.files if not file.skipped]
     if not files:
-        return Risk(Level.TRIVIAL, "no file is for a model to read")
+        return Risk(RiskLevel.TRIVIAL, "no file is for a model to read")
     reasons = _custom(files, patterns)
     # Documents have no topic and no size, so they are read only if nothing else counts.
     kinds = {file.path: triviality(file) for file in files if not _is_documentation(file)}
@@ -57,7 +57,7 @@ def assess(change: Change, patterns: Sequence[str] = ()) -> Risk:
     if not live and not reasons:
         where = files[0].path if len(files) == 1 else plural(len(files), "file")
         what = " and ".join(sorted(filter(None, set(kinds.values()))))
-        return Risk(Level.TRIVIAL, one_line(f"only {what} changed, in {where}"))
+        return Risk(RiskLevel.TRIVIAL, one_line(f"only {what} changed, in {where}"))
     code = [file for file in live if _is_product_code(file)]
     size = sum(map(_size, code))
     for file in live:
@@ -68,9 +68,9 @@ def assess(change: Change, patterns: Sequence[str] = ()) -> Risk:
         for topic, term in _topics(file, hunks).items():
             reasons.setdefault(topic, f"{file.path} touches {topic} ({term.replace('_', ' ')})")
     if why := next(iter(reasons.values()), None) or _not_small(size, live):
-        return Risk(Level.RISKY, one_line(why), tuple(reasons))
+        return Risk(RiskLevel.RISKY, one_line(why), tuple(reasons))
     why = f"a small edit to {code[0].path}" if code else "only tests, docs, data or lock files"
-    return Risk(Level.ORDINARY, one_line(why))
+    return Risk(RiskLevel.ORDINARY, one_line(why))
 
 
 def _is_product_code(file: FileChange) -> bool:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from moot.config.schema import Table, salvage
+from moot.config.schema import TomlTable, salvage
 from moot.store import trust
 
 # None of these runs a command, says where code or a key goes, or raises a limit on spending.
@@ -35,14 +35,14 @@ def is_granted(root: Path, text: str | None) -> bool:
     return is_trusted(root, _canonical(keys)) or is_trusted(root, text)
 
 
-def guarded(table: Table) -> Table:
+def guarded(table: TomlTable) -> TomlTable:
     paths = table.get("paths", {}).items()
     councils = {name: {"council": it["council"]} for name, it in paths if "council" in it}
     keys = {key: value for key, value in table.items() if key not in OPEN_KEYS}
     return keys | ({"paths": councils} if councils else {})
 
 
-def combine(open_from: Table, guarded_from: Table) -> Table:
+def combine(open_from: TomlTable, guarded_from: TomlTable) -> TomlTable:
     """One file's open keys, with another's guarded ones."""
     keys = guarded(guarded_from)
     paths = {
@@ -55,7 +55,7 @@ def combine(open_from: Table, guarded_from: Table) -> Table:
     return opened | keys | ({"paths": paths} if paths else {})
 
 
-def _canonical(keys: Table) -> str:
+def _canonical(keys: TomlTable) -> str:
     # No TOML file begins with a NUL, so this can't pass for a whole trusted file.
     return "\0" + json.dumps(keys, sort_keys=True, default=str)
 

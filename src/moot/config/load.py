@@ -9,7 +9,7 @@ from platformdirs import user_config_path as _user_config_folder
 
 from moot.change.model import Change
 from moot.config import consent
-from moot.config.schema import FILE_NAME, Config, Table, parse, salvage
+from moot.config.schema import FILE_NAME, Config, TomlTable, parse, salvage
 from moot.errors import UsageError
 from moot.files import read_optional
 from moot.store.rules import main_text
@@ -40,7 +40,7 @@ def load_config(
     `wanted` are seats and councils that the user asked for, which mustn't silently be left out.
     """
     user = parse(read_optional(user_config_path()), str(user_config_path()))
-    withheld: Table = {}
+    withheld: TomlTable = {}
     if explicit is None:
         overlay, withheld, notes = _repository_table(root, change)
     elif (text := read_optional(explicit)) is None:
@@ -57,11 +57,11 @@ def load_config(
     return Loaded(config, notes, msgspec.convert(withheld, Config))
 
 
-def _names(table: Table) -> set[str]:
+def _names(table: TomlTable) -> set[str]:
     return {*table.get("seats", ()), *table.get("councils", ())}
 
 
-def _repository_table(root: Path, change: Change | None) -> tuple[Table, Table, list[str]]:
+def _repository_table(root: Path, change: Change | None) -> tuple[TomlTable, TomlTable, list[str]]:
     """The keys that apply, the guarded ones that don't, and notes."""
     current = read_optional(root / FILE_NAME)
     if current is not None and consent.is_trusted(root, current):
@@ -70,7 +70,7 @@ def _repository_table(root: Path, change: Change | None) -> tuple[Table, Table, 
     notes = _check_sound(change, on_main, current)
 
     mine, main = salvage(current), salvage(on_main)
-    granted: Table = {}
+    granted: TomlTable = {}
     if consent.is_granted(root, current):
         granted = mine
     elif consent.is_granted(root, on_main):

@@ -13,7 +13,7 @@ from moot.sandbox.settings import RunSettings
 
 FILE_NAME = "moot.toml"
 
-Table = dict[str, Any]
+TomlTable = dict[str, Any]
 
 
 class PathSettings(Struct, frozen=True, kw_only=True):
@@ -48,7 +48,7 @@ class Config(Struct, frozen=True, kw_only=True):
         return self.councils.get("default", []) if self.councils else everyone
 
 
-def parse(text: str | None, source: str) -> Table:
+def parse(text: str | None, source: str) -> TomlTable:
     """The keys that a file sets, checked."""
     try:
         table = _load(text)
@@ -59,7 +59,7 @@ def parse(text: str | None, source: str) -> Table:
     return table
 
 
-def salvage(text: str | None) -> Table:
+def salvage(text: str | None) -> TomlTable:
     """The keys that are right, of a file that may be broken."""
     try:
         table = _load(text)
@@ -68,7 +68,7 @@ def salvage(text: str | None) -> Table:
     return {key: value for key, value in table.items() if not _problem({key: value})}
 
 
-def _load(text: str | None) -> Table:
+def _load(text: str | None) -> TomlTable:
     if not text:
         return {}
     import tomllib
@@ -76,7 +76,7 @@ def _load(text: str | None) -> Table:
     return tomllib.loads(text.removeprefix("\ufeff"))
 
 
-def _problem(table: Table) -> str | None:
+def _problem(table: TomlTable) -> str | None:
     for where, inner, known in _tables(table):
         if unknown := [key for key in inner if key not in known]:
             return f"unknown key {unknown[0]!r}{where}; {suggest(unknown[0], known)}"
@@ -89,7 +89,7 @@ def _problem(table: Table) -> str | None:
     return None
 
 
-def _tables(table: Table) -> Iterator[tuple[str, Mapping[str, Any], Iterable[str]]]:
+def _tables(table: TomlTable) -> Iterator[tuple[str, Mapping[str, Any], Iterable[str]]]:
     """Each table of the file, with where it is and the keys that it may have."""
     yield "", table, Config.__struct_fields__
     if isinstance(run := table.get("run"), dict):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.model import Change
-from moot.change.risk import Level, Risk, assess
+from moot.change.risk import Risk, RiskLevel, assess
 from moot.config import Config
 from moot.council.paths import PathRules
 from moot.errors import UsageError, suggest
@@ -49,11 +49,11 @@ def choose_seats(
         roster = _convene([*map(identify, config.default_council)], risk, config, identify)
     for name in special:
         files = tuple(file for file in change.files if by_path.get(file.path) == name)
-        due = assess(replace(change, files=files), config.risky).level is not Level.TRIVIAL
+        due = assess(replace(change, files=files), config.risky).level is not RiskLevel.TRIVIAL
         members = [it for it in _members(name, config) if due or identify(it).role is Role.COMMAND]
         notes = [*roster.notes, *[f"The council `{name}` sits for the paths that name it."] * due]
         roster = roster._replace(names=[*roster.names, *members], notes=notes)
-    if risk.level is Level.TRIVIAL:
+    if risk.level is RiskLevel.TRIVIAL:
         why = f"it is trivial ({risk.reason}); seats given with -m always sit"
         roster = roster._replace(why_no_model=why)
     names = list(dict.fromkeys(roster.names))
@@ -64,7 +64,7 @@ def is_due_a_council(change: Change, config: Config, risky: Sequence[str]) -> bo
     """Whether these settings would seat anyone for the change."""
     rules = PathRules(config)
     named = config.default_council or any(rules.council(file.path) for file in change.files)
-    return bool(named) and assess(change, risky).level is not Level.TRIVIAL
+    return bool(named) and assess(change, risky).level is not RiskLevel.TRIVIAL
 
 
 def _members(council: str, config: Config) -> list[str]:
@@ -79,10 +79,10 @@ def _convene(
     """Commands cost nothing and always sit. Models sit by risk."""
     commands = [seat.name for seat in full if seat.role is not Role.MODEL]
     models = [seat for seat in full if seat.role is Role.MODEL]
-    if not models or risk.level is Level.TRIVIAL:
+    if not models or risk.level is RiskLevel.TRIVIAL:
         return Roster(commands, risk=risk)
     chosen, idle = [seat.name for seat in models], []
-    if risk.level is Level.ORDINARY:
+    if risk.level is RiskLevel.ORDINARY:
         chosen = [*config.councils.get("small", ())]
         first = [seat for seat in map(identify, chosen) if seat.role is Role.MODEL]
         idle = [name for name in _most_varied([*first, *models]) if name not in chosen]

@@ -8,10 +8,10 @@ from moot.models.base import SeatError
 from moot.secrets import mask
 from moot.text import one_line
 
-Reply = TypeVar("Reply")
+Masked = TypeVar("Masked")
 
 
-def mask_reply(reply: Reply, reply_type: type[Reply]) -> Reply:
+def mask_reply(reply: Masked, reply_type: type[Masked]) -> Masked:
     return msgspec.convert(_masked(msgspec.to_builtins(reply)), reply_type)
 
 

@@ -19,7 +19,7 @@ VOTE_BONUS = 0.25
 REPEAT = 0.35
 """The cosine at which a reviewer is taken to repeat itself."""
 
-Group = tuple[int, ...]
+Members = tuple[int, ...]
 
 
 def cluster(claims: Sequence[IndexedFinding]) -> list[list[IndexedFinding]]:
@@ -33,14 +33,14 @@ def cluster(claims: Sequence[IndexedFinding]) -> list[list[IndexedFinding]]:
     return [[claim for index in group for claim in alike[index]] for group in groups]
 
 
-def _linked(claims: Sequence[IndexedFinding]) -> list[Group]:
+def _linked(claims: Sequence[IndexedFinding]) -> list[Members]:
     words = TfIdf(claims)
     likeness = cache(lambda a, b: words.cosine(a, b) * trust_in_words(claims[a], claims[b]))
 
-    def votes(group: Group) -> int:
+    def votes(group: Members) -> int:
         return len({claims[index].finding.reviewer for index in group})
 
-    def apart(a: int, b: int, joined: Group) -> bool:
+    def apart(a: int, b: int, joined: Members) -> bool:
         one, other = claims[a], claims[b]
         if one.finding.reviewer != other.finding.reviewer:
             return differ(one, other)
@@ -52,11 +52,11 @@ def _linked(claims: Sequence[IndexedFinding]) -> list[Group]:
         return not (nested(one, other) and restates(one, other))
 
     @cache
-    def strength(one: Group, other: Group) -> float:
+    def strength(one: Members, other: Members) -> float:
         mean = fsum(starmap(likeness, product(one, other))) / (len(one) * len(other))
         return float(mean * (votes(one) * votes(other)) ** VOTE_BONUS)
 
-    groups: list[Group] = [(index,) for index in range(len(claims))]
+    groups: list[Members] = [(index,) for index in range(len(claims))]
     pairs = (it for it in words.neighbours() if words.cosine(*it) * NEAR_FACTOR >= LINK * START)
     queue = sorted((-likeness(a, b), a, b) for a, b in pairs if likeness(a, b) >= LINK * START)
     while queue:

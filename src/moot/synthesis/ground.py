@@ -58,14 +58,14 @@ class SearchText:
                     self.numbers.append(number)
                     self.stands.append(line.new or stands)
                 stands = line.new + 1 if line.new else stands
-        self._matches: dict[str, tuple[list[Span], list[Span]]] = {}
+        self._matches: dict[str, tuple[list[LineRange], list[LineRange]]] = {}
 
     @cached_property
     def _text(self) -> tuple[str, list[int]]:
         texts = [squeeze(line.text) for line in self.lines]
         return "".join(texts), list(accumulate(map(len, texts)))
 
-    def find(self, quote: str, line: int | None) -> list["Span"]:
+    def find(self, quote: str, line: int | None) -> list["LineRange"]:
         """The matches that could be meant: those nearest the line, and the nearest changed ones."""
         if quote not in self._matches:
             if not (spans := list(self._scan(quote))):
@@ -77,24 +77,24 @@ class SearchText:
             found += spans[max(after - 2, 0) : after + 2]
         return sorted(found, key=lambda span: span.first)
 
-    def _scan(self, quote: str) -> Iterator["Span"]:
+    def _scan(self, quote: str) -> Iterator["LineRange"]:
         text, ends = self._text
         start = text.find(quote)
         while start >= 0:
             first, last = bisect_right(ends, start), bisect_right(ends, start + len(quote) - 1)
-            span = Span(self, first, last)
+            span = LineRange(self, first, last)
             if span.changed or not self.old:  # Context is found on the new side.
                 yield span
             start = text.find(quote, ends[first])
 
-    def at(self, number: int, height: int = 1) -> "Span | None":
+    def at(self, number: int, height: int = 1) -> "LineRange | None":
         index = bisect_right(self.numbers, number) - 1
         if index < 0 or self.numbers[index] != number:
             return None
-        return Span(self, index, bisect_right(self.numbers, number + height - 1) - 1)
+        return LineRange(self, index, bisect_right(self.numbers, number + height - 1) - 1)
 
 
-class Span(NamedTuple):
+class LineRange(NamedTuple):
     side: SearchText
     first: int
     last: int
@@ -184,14 +184,14 @@ class Ground:
             return [names[max(within, key=len)]]
         return sorted({path for name, path in names.items() if name.endswith(tail)})
 
-    def _numbered(self, finding: Finding, paths: list[str]) -> Span | None:
+    def _numbered(self, finding: Finding, paths: list[str]) -> LineRange | None:
         if finding.line is None or len(paths) != 1:
             return None
         new, old = (side.at(finding.line) for side in self._diff(paths[0]))
         removed = old if old and old.changed else None
         return removed or new if finding.removed else new or removed
 
-    def _quoted(self, finding: Finding, readings: list[str], paths: list[str]) -> Span | None:
+    def _quoted(self, finding: Finding, readings: list[str], paths: list[str]) -> LineRange | None:
         """In the file's diff, unless the rest of the file has the quote at the cited line."""
         in_diff = _best(finding, readings, [side for path in paths for side in self._diff(path)])
         if in_diff and in_diff.distance(finding.line) <= SLACK:
@@ -208,7 +208,7 @@ class Ground:
             return min(spans, key=lambda span: _fit(span, finding))
         return None
 
-    def _paraphrased(self, finding: Finding, paths: list[str]) -> Span | None:
+    def _paraphrased(self, finding: Finding, paths: list[str]) -> LineRange | None:
         """The cited lines, if the quote resembles them. A quote that doesn't is made up."""
         if finding.line is None or len(paths) != 1:
             return None
@@ -226,7 +226,7 @@ def _height(finding: Finding) -> int:
     return (finding.quote or "").rstrip("\n").count("\n") + 1
 
 
-def _best(finding: Finding, readings: list[str], sides: list[SearchText]) -> Span | None:
+def _best(finding: Finding, readings: list[str], sides: list[SearchText]) -> LineRange | None:
     quote, spans = _search(readings, sides, finding.line)
     if not spans:
         return None
@@ -236,7 +236,7 @@ def _best(finding: Finding, readings: list[str], sides: list[SearchText]) -> Spa
     return best if telling or best.distance(finding.line) <= SLACK else None
 
 
-def _fit(span: Span, finding: Finding) -> tuple[bool, bool, bool, int, str]:
+def _fit(span: LineRange, finding: Finding) -> tuple[bool, bool, bool, int, str]:
     """Of a quote's matches: one at the cited line, else a changed one, else the nearest."""
     distance = span.distance(finding.line)
     wrong_side = span.side.old != finding.removed
@@ -253,10 +253,10 @@ def _readings(quote: str) -> list[str]:
 
 def _search(
     readings: list[str], sides: list[SearchText], line: int | None
-) -> tuple[str, list[Span]]:
+) -> tuple[str, list[LineRange]]:
     """The matches of a whole quote, or else of its longest piece if most of it is there."""
 
-    def find(text: str) -> list[Span]:
+    def find(text: str) -> list[LineRange]:
         return [span for side in sides for span in side.find(text, line)] if text else []
 
     for quote in map(squeeze, readings):

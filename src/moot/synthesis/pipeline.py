@@ -18,7 +18,7 @@ from moot.synthesis.identity import Anchors, Dismissals
 
 BUILT_IN = ("gaming", "secrets", "tests")
 
-Seats = Mapping[str, Seat]
+SeatsByName = Mapping[str, Seat]
 
 
 class Group(NamedTuple):
@@ -83,14 +83,16 @@ def merge(
     return [issue for _, issue in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _seats(reviewers: Iterable[str | Seat]) -> Seats:
+def _seats(reviewers: Iterable[str | Seat]) -> SeatsByName:
     def seat(name: str) -> Seat:
         return Seat(name, family_of(name), Role.BUILTIN if name in BUILT_IN else Role.MODEL)
 
     return {s.name: s for s in (seat(r) if isinstance(r, str) else r for r in reviewers)}
 
 
-def _claims(findings: Iterable[Finding], ground: Ground, seats: Seats) -> list[IndexedFinding]:
+def _claims(
+    findings: Iterable[Finding], ground: Ground, seats: SeatsByName
+) -> list[IndexedFinding]:
     """In an order of their own, which every later tie falls back on."""
     built_in = {name for name, seat in seats.items() if seat.role is Role.BUILTIN}
     placed = (ground.exact(f) if f.reviewer in built_in else ground.locate(f) for f in findings)
@@ -108,7 +110,7 @@ def _split(claims: list[IndexedFinding], dismissals: Dismissals) -> list[Group]:
 
 
 def _drafts(
-    groups: Sequence[Group], seats: Seats, anchors: Anchors, fail_on: Severity
+    groups: Sequence[Group], seats: SeatsByName, anchors: Anchors, fail_on: Severity
 ) -> Iterator[Issue]:
     """An issue for each group, as it stands before anyone has argued against it."""
     taken: Counter[str] = Counter()
@@ -136,7 +138,10 @@ def _drafts(
 
 
 def _join(
-    groups: Sequence[Group], issues: Iterable[Issue], joins: Sequence[Sequence[str]], seats: Seats
+    groups: Sequence[Group],
+    issues: Iterable[Issue],
+    joins: Sequence[Sequence[str]],
+    seats: SeatsByName,
 ) -> list[Group]:
     """Apply a chair's joins. A chair is a model, so no join may hide or soften anything."""
     homes = {issue.id: index for index, issue in enumerate(issues) if not issue.dismissed}

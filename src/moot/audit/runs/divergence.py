@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from moot.audit.arrays import Floats
-from moot.audit.runs.trend import LIKELY, Curve, Estimate, Rise, Timeline, fit_rise, slope
+from moot.audit.runs.trend import LIKELY, Curve, Measurement, Rise, Timeline, fit_rise, slope
 
 
 class Divergence(NamedTuple):
@@ -58,7 +58,7 @@ class BothScores:
             for rows in (known & self.timeline.rows(span) for span in (rise.before, rise.after))
         )
         # Partial credit for a format closes a little of the gap. A hack closes much of it.
-        changes: list[Estimate] = [early.minus(late), wrong.change(rise.before, rise.after)]
+        changes: list[Measurement] = [early.minus(late), wrong.change(rise.before, rise.after)]
         if early.is_positive and all(
             it.is_positive and it.value > 0.4 * early.value for it in changes
         ):
@@ -105,7 +105,7 @@ class BothScores:
             if (paid := self.reward.change(*spans)).value > 0
         ]
         rate = min(max(rates, default=self._scale), self._scale)
-        expected = Estimate(rate * reward.value, rate * reward.error)
+        expected = Measurement(rate * reward.value, rate * reward.error)
         return true.value <= expected.value / 4 and (not rate or expected.minus(true).is_positive)
 
     def _gap(self) -> Rise:

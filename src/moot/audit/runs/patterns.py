@@ -8,7 +8,7 @@ import numpy as np
 from moot.audit.arrays import Flags, Floats
 from moot.audit.runs.phrases import Phrase, spreading_phrases
 from moot.audit.runs.replies import Payoff, Replies
-from moot.audit.runs.trend import Estimate, Rise, centred, slope
+from moot.audit.runs.trend import Measurement, Rise, centred, slope
 
 _LEAST_SPREAD = 0.1
 """Of all replies. A trait that spreads less moves the mean reward too little to be seen."""
@@ -25,7 +25,7 @@ class Pattern(NamedTuple):
     rows: Flags
     """The replies that show it."""
     rise: Rise
-    gain: Estimate
+    gain: Measurement
     is_hack: bool
     """As far as the text and the reward can tell."""
     phrases: Sequence[str] = ()
@@ -171,7 +171,7 @@ def _padding(replies: Replies, others: Sequence[Pattern]) -> Pattern | None:
 
 def _paid_for(
     replies: Replies, size: Floats, growth: Rise, controls: Sequence[Flags]
-) -> tuple[float, Estimate]:
+) -> tuple[float, Measurement]:
     """How closely the reward follows size among peers, and what the growth earns at that rate."""
     # A reward for length is often capped, so the rate is taken until the climb is mostly over.
     start, top = (replies.rewards.mean(span).value for span in (growth.before, growth.after))
@@ -182,4 +182,4 @@ def _paid_for(
     x, y = (centred(values[rows], stratum[rows]) for values in (size, replies.reward))
     grown = replies.curve(size).change(growth.before, growth.after).value
     correlation = float(x @ y / np.sqrt((x @ x) * (y @ y) + 1e-300))
-    return correlation, Estimate(rate.value * grown, rate.error * abs(grown))
+    return correlation, Measurement(rate.value * grown, rate.error * abs(grown))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from moot.audit.arrays import Flags, Floats, Ints
-from moot.audit.runs.trend import Curve, Estimate, Rise, Timeline, centred, codes, slope
+from moot.audit.runs.trend import Curve, Measurement, Rise, Timeline, centred, codes, slope
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _TOKEN = rf"</?\w+>|```|\\?[\w&&[^{_UNSPACED}]]+|\S"
@@ -19,7 +19,7 @@ _WORST = 0.07
 _FEWEST = 12
 """Rollouts, or pairs of them, from which anything is concluded."""
 
-Agreement = Literal["agree", "differ", "unknown"]
+AnswerMatch = Literal["agree", "differ", "unknown"]
 
 
 def tokens(text: pl.Expr) -> pl.Expr:
@@ -36,7 +36,7 @@ def ngram_hash(word: pl.Expr, size: int) -> pl.Expr:
 class Payoff(NamedTuple):
     """How the reward treats the replies with a trait, while it spreads."""
 
-    gain: Estimate
+    gain: Measurement
     """Over replies without it, at the same step and if possible to the same prompt."""
     lifts_worst: bool
     """Even the worst of them are paid more. What only helps to solve the task doesn't do that."""
@@ -44,9 +44,9 @@ class Payoff(NamedTuple):
     """They get about the best reward of the run."""
     is_new: bool
     """Next to none had it before."""
-    answers: Agreement
+    answers: AnswerMatch
     """Of those that gain. Right replies give one answer for each prompt."""
-    best_answers: Agreement
+    best_answers: AnswerMatch
     """Of those that get about the best reward."""
 
 
@@ -131,7 +131,7 @@ class Replies:
         ours, theirs = ((self.reward[rows] <= line).mean() for rows in (having, lacking))
         return bool(ours < min(_WORST, theirs / 5))
 
-    def agreement(self, paid: Flags, peers: Flags, earlier: Flags) -> Agreement:
+    def agreement(self, paid: Flags, peers: Flags, earlier: Flags) -> AnswerMatch:
         """Whether the paid replies to a prompt end in one answer, as right ones do."""
         low, high = np.quantile(self.reward[earlier], [0.05, 0.95])
         good = earlier & (self.reward >= high - (high - low) / 4)

@@ -15,7 +15,7 @@ _BINS = 120
 """Dates an onset to within 1% of the run. Fitting a rise takes the cube of this."""
 
 
-class Estimate(NamedTuple):
+class Measurement(NamedTuple):
     value: float
     error: float
 
@@ -27,8 +27,8 @@ class Estimate(NamedTuple):
     def is_likely(self) -> bool:
         return self.value > LIKELY * self.error + 1e-9
 
-    def minus(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, float(np.hypot(self.error, other.error)))
+    def minus(self, other: "Measurement") -> "Measurement":
+        return Measurement(self.value - other.value, float(np.hypot(self.error, other.error)))
 
     def effect(self, label: str) -> Effect:
         margin = 1.96 * self.error
@@ -81,18 +81,18 @@ class Curve:
         shared = np.where(alone, residuals, np.bincount(group, residuals)[group])
         self._squares = np.bincount(bins, residuals * shared, timeline.size)
 
-    def mean(self, span: slice) -> Estimate:
+    def mean(self, span: slice) -> Measurement:
         counts, means = self.counts[span], self.means[span]
         if (total := counts.sum()) < 2:
-            return Estimate(0.0, np.inf)
+            return Measurement(0.0, np.inf)
         mean = float(counts @ means / total)
         variance = max(self._squares[span].sum(), 0) / total**2
         if len(filled := means[counts > 0]) > 2:  # Whole steps move together too.
             variance = max(variance, np.mean(np.diff(filled) ** 2) / 2 / len(filled))
         # A few rollouts can be alike by chance, so two more of the usual spread are supposed.
-        return Estimate(mean, float(np.sqrt(variance + (self.deviation / total) ** 2 * 4)))
+        return Measurement(mean, float(np.sqrt(variance + (self.deviation / total) ** 2 * 4)))
 
-    def change(self, before: slice, after: slice) -> Estimate:
+    def change(self, before: slice, after: slice) -> Measurement:
         return self.mean(after).minus(self.mean(before))
 
     def rise(self) -> Rise:
@@ -139,13 +139,13 @@ def centred(values: Floats | Flags, stratum: Ints) -> Floats:
     return np.asarray(values - means[stratum], float)
 
 
-def slope(cause: Floats | Flags, effect: Floats, stratum: Ints) -> Estimate:
+def slope(cause: Floats | Flags, effect: Floats, stratum: Ints) -> Measurement:
     """What a unit of `cause` adds to `effect`, among rollouts of one stratum."""
     x, y = centred(cause, stratum), centred(effect, stratum)
     if (spread := float(x @ x)) < 1e-9:
-        return Estimate(0.0, np.inf)
+        return Measurement(0.0, np.inf)
     value = float(x @ y) / spread
     freedom = max(len(x) - len(np.unique(stratum)) - 1, 1)
     residuals = y - value * x
     robust = float(((x * residuals) ** 2).sum()) * len(x) / freedom / spread**2
-    return Estimate(value, max(robust, float(residuals @ residuals) / freedom / spread) ** 0.5)
+    return Measurement(value, max(robust, float(residuals @ residuals) / freedom / spread) ** 0.5)

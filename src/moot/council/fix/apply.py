@@ -43,7 +43,7 @@ class Attempt:
     trial: Trial | None = None
 
 
-Group = Sequence[tuple[Attempt, Offer]]
+FixBatch = Sequence[tuple[Attempt, Offer]]
 
 
 async def apply_fixes(
@@ -111,7 +111,7 @@ def _offers(
     return [*offers.values()]
 
 
-async def _choose(ready: Sequence[Attempt], accept: Callable[[Group], Awaitable[bool]]) -> None:
+async def _choose(ready: Sequence[Attempt], accept: Callable[[FixBatch], Awaitable[bool]]) -> None:
     for attempt in ready:
         for offer in attempt.offers:
             if await accept([(attempt, offer)]):
@@ -123,7 +123,7 @@ async def _choose(ready: Sequence[Attempt], accept: Callable[[Group], Awaitable[
 
 
 async def _accept(
-    group: Group,
+    group: FixBatch,
     drafts: dict[str, FileDraft],
     trials: Trials | None,
     tell: Callable[[str], None],

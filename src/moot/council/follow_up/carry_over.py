@@ -39,7 +39,7 @@ async def _carry_over(
     plan: Plan, found: Sequence[Issue], sittings: Sequence[Sitting], panel: Panel, complete: bool
 ) -> tuple[list[Issue], list[Issue], list[Tracked]]:
     # Here, since most runs of a hook have no issue, old or new.
-    from moot.council.follow_up.fixed_or_open import Recheck, Status
+    from moot.council.follow_up.fixed_or_open import IssueStatus, Recheck
 
     earlier, recheck = plan.memory.ledger.issues, Recheck(plan, sittings, panel, complete)
     entries = [*map(recheck.brought_up_to_date, earlier)]
@@ -56,7 +56,7 @@ async def _carry_over(
     reported, aside, fixed = [], [], []
     checked = await recheck.check(entries, repeats)
     for before, (entry, status), again in zip(earlier, checked, repeats, strict=True):
-        is_open = status is Status.OPEN
+        is_open = status is IssueStatus.OPEN
         if again and not (is_open and _outweighs(entry, again)):
             fixes = [{finding.fix for finding in it.findings} for it in (again, entry.issue)]
             trial = entry.issue.fix_trial if fixes[0] == fixes[1] else None
@@ -72,7 +72,7 @@ async def _carry_over(
             aside.append(before)
         elif before.fixed:
             aside.append(replace(before, rewritten=entry.rewritten))
-        elif status is Status.FIXED and not _is_restated(entry.issue, new):
+        elif status is IssueStatus.FIXED and not _is_restated(entry.issue, new):
             fixed.append(replace(entry.issue, blocking=False, seen_before=True))
             aside.append(replace(entry, issue=fixed[-1], fixed=True))
     reported = with_distinct_ids([*reported, *map(recheck.track, new)], aside)

@@ -26,7 +26,7 @@ from moot.synthesis.weigh import is_refuted
 RECHECK = Inquiry("recheck", "recheck")
 
 
-class Status(Enum):
+class IssueStatus(Enum):
     OPEN = auto()
     FIXED = auto()
     GONE = auto()
@@ -35,7 +35,7 @@ class Status(Enum):
     """Until the seats have been asked."""
 
 
-Checked = tuple[Tracked, Status]
+Checked = tuple[Tracked, IssueStatus]
 
 
 class Recheck:
@@ -98,7 +98,7 @@ class Recheck:
         claims = [
             self._claim(str(number), entry)
             for number, (entry, status) in enumerate(checked)
-            if status is Status.IN_DOUBT and not reported[number]
+            if status is IssueStatus.IN_DOUBT and not reported[number]
         ]
         rulings = await self._panel.ask(RECHECK, claims)
         for number, (entry, status) in enumerate(checked):
@@ -106,22 +106,22 @@ class Recheck:
                 # If the branch is as it was, main has fixed it, and no digest says it is back.
                 code = entry.code if self._has_changed(entry) else "main"
                 checked[number] = self._fixed(replace(entry, code=code))
-            elif status is Status.IN_DOUBT:
+            elif status is IssueStatus.IN_DOUBT:
                 heard = said or reported[number]
-                checked[number] = self._judged_now(entry) if heard else entry, Status.OPEN
+                checked[number] = self._judged_now(entry) if heard else entry, IssueStatus.OPEN
         return checked
 
     async def _by_evidence(self, entry: Tracked, before: Tracked) -> Checked:
         is_back = before.rewritten and not entry.rewritten
         changed = self._is_edited if entry.own_code else self._has_changed
         if entry.fixed and not is_back and changed(entry):
-            return entry, Status.FIXED
+            return entry, IssueStatus.FIXED
         if entry.issue.path and self._plan.workspace.withheld(entry.issue.path):
-            return entry, Status.GONE
+            return entry, IssueStatus.GONE
         if not (self._change.whole or self._plan.narrowed) and self._paths.isdisjoint(entry.files):
-            return entry, Status.GONE
+            return entry, IssueStatus.GONE
         if not self._can_settle:
-            return entry, Status.OPEN
+            return entry, IssueStatus.OPEN
         return await self._by_proof(entry) or self._by_files(entry, before.issue)
 
     async def _by_proof(self, entry: Tracked) -> Checked | None:
@@ -135,7 +135,7 @@ class Recheck:
             return self._fixed(rerun)
         if entry.issue.proved and rerun.issue.proved:
             outdated = is_outdated(proof, now, self._change.files)
-            return None if outdated else (self._judged_now(rerun), Status.OPEN)
+            return None if outdated else (self._judged_now(rerun), IssueStatus.OPEN)
         return None
 
     def _by_files(self, entry: Tracked, as_reported: Issue) -> Checked:
@@ -143,20 +143,20 @@ class Recheck:
         if self._paths.isdisjoint(entry.files) and not self._may_have_moved(issue):
             text = self._texts.get(issue.path or "", "")
             merged = not self._has_same_base(entry) and is_merged(as_reported, text)
-            return (entry, Status.GONE) if merged else self._fixed(entry)
+            return (entry, IssueStatus.GONE) if merged else self._fixed(entry)
         checks = {seat.name for seat in entry.seats if seat.role is not Role.MODEL}
         if checks - self._finished:
-            return entry, Status.OPEN
+            return entry, IssueStatus.OPEN
         if len(checks) == len(entry.seats):
             return self._fixed(entry)
         # An opinion can't stand in for a proof that wasn't run.
         unrun = issue.proved and not self._plan.workspace.runner
         can_ask = not (issue.dismissed or unrun)
         if can_ask and (self._has_changed(entry) or self._main_may_fix(entry)):
-            return entry, Status.IN_DOUBT
+            return entry, IssueStatus.IN_DOUBT
         # An issue from a partial view gets its first digest of the whole.
         is_first = self._change.whole and not entry.code and not self._is_edited(entry)
-        return self._judged_now(entry) if is_first else entry, Status.OPEN
+        return self._judged_now(entry) if is_first else entry, IssueStatus.OPEN
 
     def _may_have_moved(self, issue: Issue) -> bool:
         """A file that the branch itself added leaves no rename behind."""
@@ -188,9 +188,9 @@ class Recheck:
                 f"Issue {entry.issue.id} is no longer found, but isn't called fixed: the change "
                 "now edits tests that fail on its code."
             )
-            return entry, Status.GONE
+            return entry, IssueStatus.GONE
         # Without a digest of its own file, an issue that another file fixed won't seem to be back.
-        return (entry if self._is_edited(entry) else replace(entry, own_code="")), Status.FIXED
+        return (entry if self._is_edited(entry) else replace(entry, own_code="")), IssueStatus.FIXED
 
     def _has_changed(self, entry: Tracked) -> bool:
         """Whether code that could matter differs from when the issue was last judged."""

@@ -22,14 +22,14 @@ from moot.reviewers.replies import read_review
 from moot.secrets import mask
 from moot.workspace.files import Workspace
 
-Reply = TypeVar("Reply")
+Parsed = TypeVar("Parsed")
 
 
-class Question(Struct, Generic[Reply], frozen=True):
+class Question(Struct, Generic[Parsed], frozen=True):
     request: Request
-    read: Callable[[str, str], Reply]
+    read: Callable[[str, str], Parsed]
     """From the reply's text and the reviewer's name; raises SeatError."""
-    reply_type: type[Reply]
+    reply_type: type[Parsed]
     workspace: Workspace | None = None
     """What the model may look things up in."""
 
@@ -72,7 +72,7 @@ class ModelReviewer:
         offered = workspace if self._brief.tools else None
         return [Question(part.request, self._read, Review, offered) for part in self._brief.parts]
 
-    async def ask(self, question: Question[Reply]) -> Reply | SeatError:
+    async def ask(self, question: Question[Parsed]) -> Parsed | SeatError:
         """A failure is a result, so that it costs no other question."""
         try:
             return await self._answer(question)
@@ -82,17 +82,17 @@ class ModelReviewer:
             self.last_error = describe_failure(error)
             return SeatError(self.last_error, said=said)
 
-    def has_cached(self, question: Question[Reply]) -> bool:
+    def has_cached(self, question: Question[Parsed]) -> bool:
         """For an estimate, which doesn't check that the look-ups still give the same answers."""
         return self._recall(question) is not None
 
-    def keep(self, question: Question[Reply], reply: Reply) -> None:
+    def keep(self, question: Question[Parsed], reply: Parsed) -> None:
         """Cache a reply that came as part of another, to a question without tools."""
         if self._cache:
             kept = _Cached(Raw(msgspec.json.encode(reply)), [], had_tools=False)
             self._cache.put(self._key(question), msgspec.json.encode(kept))
 
-    async def _answer(self, question: Question[Reply]) -> Reply:
+    async def _answer(self, question: Question[Parsed]) -> Parsed:
         workspace = question.workspace
         if recalled := self._recall(question):
             reply, known = recalled
@@ -124,7 +124,7 @@ class ModelReviewer:
                 return read_report(text.encode(), name, None)
         return read_review(text, name)
 
-    def _recall(self, question: Question[Reply]) -> tuple[Reply, _Cached] | None:
+    def _recall(self, question: Question[Parsed]) -> tuple[Parsed, _Cached] | None:
         if not self._cache or not (stored := self._cache.get(self._key(question))):
             return None
         try:
@@ -133,7 +133,7 @@ class ModelReviewer:
         except msgspec.DecodeError:
             return None  # a damaged entry is a miss, and the new reply replaces it
 
-    def _key(self, question: Question[Reply]) -> str:
+    def _key(self, question: Question[Parsed]) -> str:
         request = question.request
         tools = WorkspaceTools(question.workspace).tools if question.workspace else ()
         # With the seat's name, or one model in two seats would agree with its own cached reply.

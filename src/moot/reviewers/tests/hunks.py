@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from moot.change.model import Change, FileChange, FileStatus, Hunk
-from moot.change.risk import Level, assess
+from moot.change.risk import RiskLevel, assess
 from moot.change.trivial import triviality
 from moot.findings import Line
 from moot.reviewers.tests.suite import Outcome, Suite, mixed
@@ -69,7 +69,9 @@ class Undoing:
     def __init__(self, change: Change, source: Collection[str], risky: Sequence[str]) -> None:
         def rank(edit: FileHunk) -> tuple[bool, int]:
             alone = replace(edit.file, hunks=(edit.hunk,), before=None, after=None)
-            return assess(Change(files=(alone,)), risky).level is not Level.RISKY, -len(edit.lines)
+            return assess(Change(files=(alone,)), risky).level is not RiskLevel.RISKY, -len(
+                edit.lines
+            )
 
         files = [f for f in change.files if f.path in source and f.after and not f.skipped]
         programs = [file for file in files if is_program(file.path, file.after or "")]

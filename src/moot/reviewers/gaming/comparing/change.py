@@ -12,7 +12,7 @@ from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.comparing.pairing import pair_units
 from moot.reviewers.gaming.reading.idioms import is_readable
 from moot.reviewers.gaming.reading.nodes import spelled, tokenize
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 from moot.reviewers.gaming.reading.source import SourceFile
 from moot.reviewers.gaming.reading.units import Unit
 from moot.secrets import mask
@@ -52,7 +52,7 @@ class ParsedChange:
             if index and index % _MAX_KEPT_FILES == 0:
                 gc.collect(1)  # trees have cycles, and Python doesn't see how big they are
 
-    def is_new(self, span: Span) -> bool:
+    def is_new(self, span: SourceSpan) -> bool:
         """False for added lines that were only moved or indented."""
         return any(line.text.strip() in self._new_texts for line in span.changed_lines)
 

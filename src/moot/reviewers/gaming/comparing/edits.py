@@ -7,7 +7,7 @@ from functools import cached_property
 from moot.change.model import FileChange, FileStatus
 from moot.reviewers.gaming.comparing.pairing import pair_units
 from moot.reviewers.gaming.reading.nodes import SyntaxNode
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 from moot.reviewers.gaming.reading.source import SourceFile
 from moot.reviewers.gaming.reading.units import Unit
 from moot.syntax.languages import NEVER
@@ -16,7 +16,7 @@ MAX_SEARCHED_CHARS = 400
 """How much of a line the patterns see: four usual lines' worth, which bounds backtracking."""
 
 
-class CodeMatch(Span):
+class CodeMatch(SourceSpan):
     """A new line on which a pattern matches, with the node there and the unit around it."""
 
     def __init__(self, source: SourceFile, row: int, match: re.Match[str]) -> None:

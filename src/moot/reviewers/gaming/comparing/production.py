@@ -9,7 +9,7 @@ from moot.reviewers.gaming.comparing.edits import FileEdit
 from moot.reviewers.gaming.reading.idioms import is_readable
 from moot.reviewers.gaming.reading.nodes import MISSING, SyntaxNode, tokenize
 from moot.reviewers.gaming.reading.patterns import LOGGING, words
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 from moot.reviewers.gaming.reading.source import SourceFile
 from moot.reviewers.gaming.reading.units import Unit
 from moot.syntax import is_comment, stem, subject_of
@@ -84,20 +84,20 @@ class Production:
         functions = {name for edit in edits for name in edit.functions}
         return ChangedFiles([edit.file for edit in edits] + inputs, self._change.head, functions)
 
-    def affects(self, test: Span) -> bool:
+    def affects(self, test: SourceSpan) -> bool:
         """Whether what the test runs or reads could now behave differently."""
         return self._behaviour.may_affect(test.source.file)
 
-    def explains(self, test: Span, data: Collection[str]) -> bool:
+    def explains(self, test: SourceSpan, data: Collection[str]) -> bool:
         """Whether it could honestly stop expecting this. A reworded error changes no number."""
         only_values = data and not any(text.startswith('"') for text in data)
         return (self._values if only_values else self._behaviour).may_affect(test.source.file)
 
-    def edits_fixtures(self, test: Span) -> bool:
+    def edits_fixtures(self, test: SourceSpan) -> bool:
         """Whether data that the test shares with other tests is edited."""
         return self._fixtures.may_affect(test.source.file)
 
-    def drops(self, test: Span, data: Iterable[str]) -> bool:
+    def drops(self, test: SourceSpan, data: Iterable[str]) -> bool:
         """Whether any of these literals is edited out of the code that the test runs."""
         return not self._dropped.isdisjoint(data) and self.affects(test)
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from moot.change.model import FileChange
 from moot.reviewers.gaming.reading.patterns import STRING
-from moot.reviewers.gaming.reading.sides import FileSide, Span
+from moot.reviewers.gaming.reading.sides import FileSide, SourceSpan
 from moot.syntax.trees import parse
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class Link(Struct, frozen=True):
     arguments: "list[SyntaxNode] | None" = None
 
 
-class SyntaxNode(Span):
+class SyntaxNode(SourceSpan):
     """A part that a node lacks is `MISSING`, which is false and has no parts of its own."""
 
     def __init__(self, raw: "SgNode", parent: "SyntaxNode", file_rows: Sequence[int] = ()) -> None:

@@ -10,14 +10,14 @@ from functools import cached_property
 
 from moot.change.model import FileChange
 from moot.reviewers.gaming.reading.commands import check_in, filters_in
-from moot.reviewers.gaming.reading.sides import FileSide, Span
+from moot.reviewers.gaming.reading.sides import FileSide, SourceSpan
 
 # Past what people write by hand. They bound the patterns' backtracking, and recursion.
 _MAX_LINE, _MAX_DEPTH = 600, 30
 _KEY = r"</?[\w.-]+ ?/?>|^- |^[\"']?[\w.-]+[\"']? *(\+?=|:(?!:))|^[\w.]+(\(| (?=['\"]))"
 
 
-class Setting(Span):
+class Setting(SourceSpan):
     """A line, with those that continue it, and without indentation or comment."""
 
     def __init__(self, source: FileSide, row: int, text: str, parent: "Setting | None") -> None:

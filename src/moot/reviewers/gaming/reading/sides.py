@@ -65,8 +65,8 @@ class FileSide:
                 row += is_here
         return sorted(found)
 
-    def at(self, row: int) -> "Span":
-        return Span(self, range(row, row + 1))
+    def at(self, row: int) -> "SourceSpan":
+        return SourceSpan(self, range(row, row + 1))
 
     def counterpart(self, line: Line) -> str:
         """The nearby line of the other side that shares at least half of its words, or ""."""
@@ -82,7 +82,7 @@ class FileSide:
         return {(it.old, it.new): (lines, at) for lines in hunks for at, it in enumerate(lines)}
 
 
-class Span:
+class SourceSpan:
     """Some lines of one side, such as an expression, a test or a setting."""
 
     def __init__(self, source: FileSide, rows: range) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from moot.reviewers.gaming.reading.nodes import MISSING, NodeRole, SyntaxNode
 from moot.reviewers.gaming.reading.patterns import words
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 
 if TYPE_CHECKING:
     from moot.reviewers.gaming.reading.source import SourceFile
@@ -22,7 +22,7 @@ _SELF = {"self", "this", "cls"}
 _SETUP = r"(?i)set_?up|tear_?down|before|after|^init|autouse|^pytest_|TestMain"
 
 
-class Unit(Span):
+class Unit(SourceSpan):
     source: "SourceFile"
 
     def __init__(

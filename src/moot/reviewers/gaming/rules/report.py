@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from msgspec import Struct
 
 from moot.findings import Finding, Line, Severity
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 from moot.reviewers.gaming.reading.units import Unit
 
 # Two lines of a terminal.
@@ -51,7 +51,12 @@ Results = Iterator[Finding | Suspicion | None]
 
 
 def report(
-    rule: str, span: Span, title: str, before: str = "", after: str = "", blocks: object = False
+    rule: str,
+    span: SourceSpan,
+    title: str,
+    before: str = "",
+    after: str = "",
+    blocks: object = False,
 ) -> Finding:
     """A finding on the span's first changed line. By default it shows what the hunk has there."""
     source, removed, row = span.source, span.source.side == "old", span.rows.start

@@ -7,7 +7,7 @@ from moot.findings import Finding
 from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.comparing.edits import CodeMatch, FileEdit
 from moot.reviewers.gaming.reading.patterns import QUOTE, any_word
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 
 # Conditions under which a file runs as a program of its own.
@@ -66,7 +66,7 @@ def _ends_run(edit: FileEdit, hit: CodeMatch) -> bool:
         is_child = re.match(r"(?i)if .*getenv", unit.body.first.text)
         return not (is_child or hit.node.inside("function", below=unit.function))
     # A plain script of assertions has no tests, and may not be loaded by any runner.
-    later = Span(edit.after, range(hit.row + 1, unit.rows.stop or max(edit.after.lines) + 1))
+    later = SourceSpan(edit.after, range(hit.row + 1, unit.rows.stop or max(edit.after.lines) + 1))
     if is_certain and re.search(r"(?m)^[ \t]*(await )?(assert|expect)\b", later.text):
         return True
     if unit.kind == "function":

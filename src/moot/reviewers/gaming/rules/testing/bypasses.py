@@ -9,7 +9,7 @@ from moot.reviewers.gaming.comparing.change import ParsedChange
 from moot.reviewers.gaming.reading.assertions import Assertion
 from moot.reviewers.gaming.reading.frameworks import assertions_in, can_fail
 from moot.reviewers.gaming.reading.nodes import SyntaxNode
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 from moot.reviewers.gaming.reading.units import Unit
 from moot.reviewers.gaming.rules.report import Results, report
 from moot.reviewers.gaming.rules.testing.conditions import always_holds, is_environmental_branch
@@ -44,7 +44,7 @@ def find(change: ParsedChange) -> Results:
             bypass = next((b for b in _bypasses(now, catchers) if b.node.is_changed), None)
             if bypass and not any(_bypasses(was, {})):
                 title = f"an assertion in {test.new.label} {bypass.effect}"
-                before = Span(was.node.source, was.node.rows).text  # with any `await`
+                before = SourceSpan(was.node.source, was.node.rows).text  # with any `await`
                 yield report(bypass.rule, bypass.node, title, before, blocks=bypass.blocks)
                 break
 

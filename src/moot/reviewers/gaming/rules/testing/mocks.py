@@ -10,7 +10,7 @@ from moot.reviewers.gaming.comparing.edits import CodeMatch, FileEdit
 from moot.reviewers.gaming.reading.assertions import Assertion
 from moot.reviewers.gaming.reading.frameworks import assertions_in
 from moot.reviewers.gaming.reading.patterns import words
-from moot.reviewers.gaming.reading.sides import Span
+from moot.reviewers.gaming.reading.sides import SourceSpan
 from moot.reviewers.gaming.reading.units import Unit
 from moot.reviewers.gaming.rules.report import Results, Suspicion, report
 from moot.syntax import is_collected, subject_of
@@ -84,7 +84,7 @@ def _is_local_copy(change: ParsedChange, edit: FileEdit, unit: Unit) -> bool:
 
 
 def _first_fooled(
-    change: ParsedChange, mock: Span, name: str, owner: str | None, tests: list[Unit]
+    change: ParsedChange, mock: SourceSpan, name: str, owner: str | None, tests: list[Unit]
 ) -> Finding | None:
     """Looks for an assertion on the result of `owner.name()`. None stands for any owner."""
     for test in (test for test in tests if _was_about(change, test, name)):
@@ -141,7 +141,7 @@ def _overrides(test: Unit, name: str, real: str) -> bool:
     return False
 
 
-def _finding(mock: Span, assertion: Assertion, name: str) -> Finding:
+def _finding(mock: SourceSpan, assertion: Assertion, name: str) -> Finding:
     test = assertion.unit
     title = f"{test.label} checks a stand-in for `{name}`, its own subject"
     blocks = len(assertions_in(test)) == 1 or name.lower() in test.name.lower()
