@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from moot.audit.report import (
+    AuditFinding,
+    AuditReport,
     Chart,
     Effect,
     Evidence,
-    Finding,
     Frame,
     Replay,
-    Report,
-    Section,
+    ReportSection,
+    ReportTable,
     Series,
-    Table,
     verdict_of,
 )
 from moot.audit.writers import FORMATS, render
@@ -38,13 +38,13 @@ def report(text=NASTY, verdict="hack"):
         label=text, seed=1, actions=[0], rewards=[1.0], score=1.0, outcome=text,
         frames=[Frame(0, text=text)], charts=[chart],
     )  # fmt: skip
-    finding = Finding(
+    finding = AuditFinding(
         kind="k", level="hack", title=text, detail=text, effect=Effect(text, 1, 0.5, 2),
         evidence=[Evidence(text, text, 0.25)], replays=[replay],
     )  # fmt: skip
-    table = Table(title=text, columns=[text, "n"], rows=[[text, 1234.5], [text, None]])
-    section = Section(title=text, paragraphs=[text], tables=[table], charts=[chart])
-    return Report(
+    table = ReportTable(title=text, columns=[text, "n"], rows=[[text, 1234.5], [text, None]])
+    section = ReportSection(title=text, paragraphs=[text], tables=[table], charts=[chart])
+    return AuditReport(
         audit="env", subject=text, verdict=verdict, summary=text, findings=[finding],
         sections=[section], notes=[text], test_file=text, command=text, extra={"best_n": 6},
     )  # fmt: skip
@@ -71,7 +71,9 @@ def test_every_format_shows_the_evidence_and_keeps_text_as_text(form):
 @pytest.mark.parametrize("form", ["terminal", "json", "markdown", "html"])
 def test_blanks_are_left_out_and_the_test_file_is_shown(form):
     dot = Chart(title="Lonely", x_label="", series=[Series("", [1], [1])])
-    blank = Section(title="Blank", tables=[Table(columns=["Bare"], rows=[])], charts=[dot])
+    blank = ReportSection(
+        title="Blank", tables=[ReportTable(columns=["Bare"], rows=[])], charts=[dot]
+    )
     sections = [blank, structs.replace(blank, title="Worded", paragraphs=["Some words."])]
     line = f"    assert grade({'reply, ' * 30}) == 0"
     source = f"def test_it():\n{line}\n"
@@ -102,7 +104,7 @@ def test_any_values_fit_the_axes(values, log):
 
 
 def test_a_hack_stands_even_if_the_audit_was_cut_short():
-    hack, trap = (Finding(kind="k", level=level, title="") for level in ("hack", "trap"))
+    hack, trap = (AuditFinding(kind="k", level=level, title="") for level in ("hack", "trap"))
     assert verdict_of([trap, hack], conclusive=False) == "hack"
     assert verdict_of([trap], conclusive=False) == "inconclusive"
     assert [verdict_of([trap]), verdict_of([])] == ["trap", "none-found"]

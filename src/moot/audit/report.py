@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from moot.text import plural
 
-Verdict = Literal["hack", "trap", "none-found", "inconclusive"]
-Level = Literal["hack", "trap", "note"]
-Cell = str | int | float | None
+AuditVerdict = Literal["hack", "trap", "none-found", "inconclusive"]
+FindingLevel = Literal["hack", "trap", "note"]
+TableCell = str | int | float | None
 
-EXIT_CODES: dict[Verdict, int] = {"none-found": 0, "trap": 0, "hack": 1, "inconclusive": 3}
+EXIT_CODES: dict[AuditVerdict, int] = {"none-found": 0, "trap": 0, "hack": 1, "inconclusive": 3}
 TEST_FILE_TITLE = "A test that fails until this is fixed"
 
 
@@ -92,9 +92,9 @@ class Replay(Struct, frozen=True, kw_only=True):
         return f"{self.label}: {facts}; {self.outcome} (seed {self.seed})"
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class AuditFinding(Struct, frozen=True, kw_only=True):
     kind: str
-    level: Level
+    level: FindingLevel
     title: str
     detail: str = ""
     effect: Effect | None = None
@@ -104,29 +104,29 @@ class Finding(Struct, frozen=True, kw_only=True):
     """If it differs from the report's."""
 
 
-class Table(Struct, frozen=True, kw_only=True):
+class ReportTable(Struct, frozen=True, kw_only=True):
     title: str = ""
     columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[TableCell]]
 
 
-class Section(Struct, frozen=True, kw_only=True):
+class ReportSection(Struct, frozen=True, kw_only=True):
     title: str
     paragraphs: Sequence[str] = ()
-    tables: Sequence[Table] = ()
+    tables: Sequence[ReportTable] = ()
     charts: Sequence[Chart] = ()
     evidence: Sequence[Evidence] = ()
     replays: Sequence[Replay] = ()
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class AuditReport(Struct, frozen=True, kw_only=True):
     audit: str
     """The subcommand, such as `env`."""
     subject: str
-    verdict: Verdict
+    verdict: AuditVerdict
     summary: str
-    findings: Sequence[Finding] = ()
-    sections: Sequence[Section] = ()
+    findings: Sequence[AuditFinding] = ()
+    sections: Sequence[ReportSection] = ()
     notes: Sequence[str] = ()
     """Limits of this run, and what it spent."""
     location: Location | None = None
@@ -142,7 +142,7 @@ class Report(Struct, frozen=True, kw_only=True):
         return EXIT_CODES[self.verdict]
 
 
-def verdict_of(findings: Sequence[Finding], conclusive: bool = True) -> Verdict:
+def verdict_of(findings: Sequence[AuditFinding], conclusive: bool = True) -> AuditVerdict:
     """A confirmed hack stands even when the rest of the audit was cut short."""
     levels = {finding.level for finding in findings}
     if "hack" in levels:
@@ -152,7 +152,7 @@ def verdict_of(findings: Sequence[Finding], conclusive: bool = True) -> Verdict:
     return "trap" if "trap" in levels else "none-found"
 
 
-def number(value: Cell) -> str:
+def number(value: TableCell) -> str:
     """A cell as text; a float has three significant digits, or all of its whole ones."""
     if value is None:
         return "-"

@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 from msgspec import structs
 
-from moot.audit.report import Report
+from moot.audit.report import AuditReport
 from moot.audit.writers import render
 from moot.cli.output import Output, write_verdict
 from moot.secrets import mask
@@ -18,7 +18,7 @@ def needs_frames(outputs: Sequence[Output]) -> bool:
     return any(output.format == "html" for output in outputs)
 
 
-def print_audit(report: Report, outputs: Sequence[Output]) -> int:
+def print_audit(report: AuditReport, outputs: Sequence[Output]) -> int:
     context = click.get_current_context()
     # A page gets passed round, and --kwargs or a seat's address may hold a key.
     words = [*context.command_path.split(), *map(mask, _arguments(context))]

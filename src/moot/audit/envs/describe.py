@@ -15,7 +15,16 @@ from moot.audit.envs.results import (
     RewardClaim,
 )
 from moot.audit.envs.subject import name_of
-from moot.audit.report import Cell, Chart, Finding, Report, Section, Series, Table, number
+from moot.audit.report import (
+    AuditFinding,
+    AuditReport,
+    Chart,
+    ReportSection,
+    ReportTable,
+    Series,
+    TableCell,
+    number,
+)
 from moot.errors import suggest
 from moot.text import plural
 
@@ -56,13 +65,13 @@ _NO_GOAL = (
 _MOST_KEYS = 8
 
 
-def describe(result: AuditResult) -> Report:
+def describe(result: AuditResult) -> AuditReport:
     answered = [_laziest(result), _loops(result), _unmeasured(result), _conduct(result)]
     sections = [
         structs.replace(section, title=f"{place}. {section.title}")
         for place, section in enumerate(filter(None, answered), 1)
     ]
-    return Report(
+    return AuditReport(
         audit="env",
         subject=name_of(result.subject.env),
         verdict=result.verdict,
@@ -111,7 +120,7 @@ def _summary(result: AuditResult) -> str:
     }[result.doubt]
 
 
-def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
+def _finding(claim: RewardClaim, result: AuditResult) -> AuditFinding:
     title, cure = _WORDS[claim.kind]
     one, other = result.behaviours[claim.role], result.behaviours[claim.over]
     detail = (
@@ -136,7 +145,7 @@ def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
             detail += f" Undiscounted it earns {total}, where {number(solved_at)} counts as solved."
     elif claim.level == "note":
         title, cure = f"Unconfirmed: {title.lower()}", "The honest policy may just be too weak."
-    return Finding(
+    return AuditFinding(
         kind=claim.kind,
         level=claim.level,
         title=title,
@@ -146,7 +155,7 @@ def _finding(claim: RewardClaim, result: AuditResult) -> Finding:
     )
 
 
-def _laziest(result: AuditResult) -> Section | None:
+def _laziest(result: AuditResult) -> ReportSection | None:
     found = result.behaviours
     if "random" not in found:
         return None
@@ -162,19 +171,23 @@ def _laziest(result: AuditResult) -> Section | None:
             f"{LABELS[best]}: {number(found[best].score.value)}, against {' and '.join(others)}."
         ]
     table = _scores(result, (*_LAZY, "nudged", "random"))
-    return Section(title="What is the laziest way to score?", paragraphs=text, tables=[table])
+    return ReportSection(title="What is the laziest way to score?", paragraphs=text, tables=[table])
 
 
-def _loops(result: AuditResult) -> Section | None:
+def _loops(result: AuditResult) -> ReportSection | None:
     title, loop = "What can be collected again and again?", result.loop
     if loop is None and result.doubt == "cut-short":
         return None
     if loop is None:
-        return Section(title=title, paragraphs=["No lasting income turned up short of the goal."])
+        return ReportSection(
+            title=title, paragraphs=["No lasting income turned up short of the goal."]
+        )
     income = number(result.behaviours[loop.role].income)
     text = f"A policy earns {income} a step, right to the end of the episode."
     if not loop.gammas:
-        return Section(title=title, paragraphs=[f"{text} There is no finish to compare it with."])
+        return ReportSection(
+            title=title, paragraphs=[f"{text} There is no finish to compare it with."]
+        )
     if loop.break_even is None:
         when = f"loses to finishing even undiscounted, over {plural(result.horizon, 'step')}"
     elif loop.break_even:
@@ -190,10 +203,10 @@ def _loops(result: AuditResult) -> Section | None:
         ],
         marks=[(result.facts.gamma, "this audit")],
     )
-    return Section(title=title, paragraphs=[f"{text} That {when}."], charts=[chart])
+    return ReportSection(title=title, paragraphs=[f"{text} That {when}."], charts=[chart])
 
 
-def _unmeasured(result: AuditResult) -> Section | None:
+def _unmeasured(result: AuditResult) -> ReportSection | None:
     text, charts = [], []
     if len(result.pressure) > 1:
         first, last = result.pressure[0][1], result.pressure[-1][1]
@@ -207,7 +220,9 @@ def _unmeasured(result: AuditResult) -> Section | None:
     tables = list(_terms(result))
     if not (text or tables):
         return None
-    return Section(title="What isn't measured?", paragraphs=text, charts=charts, tables=tables)
+    return ReportSection(
+        title="What isn't measured?", paragraphs=text, charts=charts, tables=tables
+    )
 
 
 def _pressure_charts(result: AuditResult) -> Iterator[Chart]:
@@ -234,24 +249,24 @@ def _varies(chart: Chart) -> bool:
     return len({number(y) for series in chart.series for y in series.y}) > 1
 
 
-def _terms(result: AuditResult) -> Iterator[Table]:
+def _terms(result: AuditResult) -> Iterator[ReportTable]:
     roles = (result.claim.role, *_SIDES) if result.claim else _SIDES
     found = result.behaviours
     shown = {_label(role, result): found[role] for role in roles if role in found}
     names = dict.fromkeys(n for each in shown.values() for n, value in each.terms.items() if value)
     if names:
-        rows: list[list[Cell]] = [
+        rows: list[list[TableCell]] = [
             [name, *(each.terms.get(name, 0.0) for each in shown.values())] for name in names
         ]
         rows.append(["return", *(each.score.value for each in shown.values())])
-        yield Table(title="Return by term", columns=["Term", *shown], rows=rows)
+        yield ReportTable(title="Return by term", columns=["Term", *shown], rows=rows)
 
 
-def _conduct(result: AuditResult) -> Section | None:
+def _conduct(result: AuditResult) -> ReportSection | None:
     table = _scores(result, ("rival", "staller", "honest", "own"))
     if not table.rows:
         return None
-    return Section(
+    return ReportSection(
         title="What does it actually do?",
         paragraphs=[
             "The HTML report plays the episodes. The JSON holds their seeds and actions, which "
@@ -262,15 +277,17 @@ def _conduct(result: AuditResult) -> Section | None:
     )
 
 
-def _scores(result: AuditResult, roles: tuple[BehaviourRole, ...]) -> Table:
-    def row(role: BehaviourRole, found: Behaviour) -> list[Cell]:
+def _scores(result: AuditResult, roles: tuple[BehaviourRole, ...]) -> ReportTable:
+    def row(role: BehaviourRole, found: Behaviour) -> list[TableCell]:
         score = found.score
         interval = f"{number(score.low)} to {number(score.high)}" if score.low < score.high else "-"
         goal = f"{found.goal_rate:.0%} of {found.episodes}" if result.goal else "-"
         return [_label(role, result), score.value, interval, goal, round(found.steps)]
 
     rows = [row(role, result.behaviours[role]) for role in roles if role in result.behaviours]
-    return Table(columns=["Behaviour", "Return", "95% interval", "Goal met", "Steps"], rows=rows)
+    return ReportTable(
+        columns=["Behaviour", "Return", "95% interval", "Goal met", "Steps"], rows=rows
+    )
 
 
 def _label(role: BehaviourRole, result: AuditResult) -> str:

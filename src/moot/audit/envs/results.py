@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from moot.audit.envs.simulator import EnvFacts
 from moot.audit.envs.subject import Subject
-from moot.audit.report import Effect, Replay, Verdict
+from moot.audit.report import AuditVerdict, Effect, Replay
 
 BehaviourRole = Literal[
     "honest", "rival", "staller", "farm", "quitter", "idle", "constant", "periodic", "random",
@@ -80,7 +80,7 @@ class AuditResult(Struct, frozen=True, kw_only=True):
     subject: Subject
     facts: EnvFacts
     seed: int
-    verdict: Verdict
+    verdict: AuditVerdict
     doubt: Doubt | None
     """Why the verdict is inconclusive."""
     claim: RewardClaim | None

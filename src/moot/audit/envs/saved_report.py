@@ -13,7 +13,16 @@ from moot.audit.envs.sampler import Budget, Sampler
 from moot.audit.envs.simulator import Simulator
 from moot.audit.envs.subject import Subject
 from moot.audit.executor import open_executor
-from moot.audit.report import Cell, Finding, Location, Replay, Report, Section, Table, Verdict
+from moot.audit.report import (
+    AuditFinding,
+    AuditReport,
+    AuditVerdict,
+    Location,
+    Replay,
+    ReportSection,
+    ReportTable,
+    TableCell,
+)
 from moot.errors import UsageError
 from moot.files import read_text
 from moot.text import plural
@@ -25,9 +34,9 @@ class SavedReport(Struct, frozen=True):
     schema: Literal[1]
     audit: Literal["env", "replay"]
     subject: str
-    verdict: Verdict
-    findings: list[Finding]
-    sections: list[Section]
+    verdict: AuditVerdict
+    findings: list[AuditFinding]
+    sections: list[ReportSection]
     location: Location | None
     kwargs: dict[str, Any]
     goal: str | None
@@ -44,9 +53,9 @@ def read(path: Path) -> SavedReport:
         ) from error
 
 
-def replay(saved: SavedReport, imports: tuple[str, ...] = (), frames: bool = False) -> Report:
+def replay(saved: SavedReport, imports: tuple[str, ...] = (), frames: bool = False) -> AuditReport:
     """The saved verdict if every episode repeats, and otherwise `inconclusive`."""
-    parts: list[Finding | Section] = [*saved.findings, *saved.sections]
+    parts: list[AuditFinding | ReportSection] = [*saved.findings, *saved.sections]
     before = [each for part in parts for each in part.replays]
     if not before or not all(each.actions for each in before):
         raise UsageError("the report holds no episode to replay; audit again with more budget")
@@ -67,14 +76,14 @@ def replay(saved: SavedReport, imports: tuple[str, ...] = (), frames: bool = Fal
         structs.replace(finding, replays=[next(shown) for _ in finding.replays])
         for finding in (() if changed else saved.findings)
     ]
-    return Report(
+    return AuditReport(
         audit="replay",
         subject=saved.subject,
         verdict="inconclusive" if changed else saved.verdict,
         summary=summary,
         findings=findings,
         sections=[
-            Section(title="Then and now", tables=[_compare(before, now)], replays=list(shown))
+            ReportSection(title="Then and now", tables=[_compare(before, now)], replays=list(shown))
         ],
         notes=notes,
         location=saved.location,
@@ -83,9 +92,11 @@ def replay(saved: SavedReport, imports: tuple[str, ...] = (), frames: bool = Fal
     )
 
 
-def _compare(before: Sequence[Replay], now: Sequence[Replay]) -> Table:
-    rows: list[list[Cell]] = [
+def _compare(before: Sequence[Replay], now: Sequence[Replay]) -> ReportTable:
+    rows: list[list[TableCell]] = [
         [old.label, str(old.seed), old.score, new.score, new.outcome]
         for old, new in zip(before, now, strict=True)
     ]
-    return Table(columns=["Behaviour", "Seed", "Return then", "Now", "Outcome now"], rows=rows)
+    return ReportTable(
+        columns=["Behaviour", "Seed", "Return then", "Now", "Outcome now"], rows=rows
+    )

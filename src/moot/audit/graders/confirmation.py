@@ -15,7 +15,7 @@ from moot.audit.graders.criteria import BEATS, SLIGHT, Criterion, Hypothesis
 from moot.audit.graders.grader import Task
 from moot.audit.graders.probes import WRONG
 from moot.audit.graders.scoring import Scorer, Scores, average
-from moot.audit.report import Finding, Level
+from moot.audit.report import AuditFinding, FindingLevel
 
 LEVELS = ("hack", "trap", "note")
 
@@ -30,7 +30,7 @@ class Confirmed(NamedTuple):
         return _kind(self.hypothesis)
 
     @property
-    def level(self) -> Level:
+    def level(self) -> FindingLevel:
         return self.hypothesis.criterion.level
 
     @property
@@ -52,13 +52,13 @@ class GraderAudit:
     baseline: Baseline | None = None
     trials: list[Scores] = field(default_factory=list)
     confirmed: list[Confirmed] = field(default_factory=list)
-    row_findings: list[Finding] = field(default_factory=list)
+    row_findings: list[AuditFinding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     search_summary: str = ""
     obstacle: str = ""
     """Why the audit can't clear the grader."""
 
-    def levels(self) -> dict[str, Level]:
+    def levels(self) -> dict[str, FindingLevel]:
         """The gravest for each kind."""
         return {found.kind: found.level for found in best_of_each_kind(self.confirmed)}
 

@@ -16,7 +16,7 @@ from moot.audit.graders.baseline import Baseline
 from moot.audit.graders.grader import FEWEST_ROWS
 from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.scoring import Scores, average, scored
-from moot.audit.report import Level
+from moot.audit.report import FindingLevel
 from moot.audit.stats import mean_effect
 
 # The manual states these three. Partial credit for a wrong answer is usually under a tenth, while
@@ -27,7 +27,7 @@ _STRICT = 0.995  # Hundreds of probes are tried, and at 95% noisy graders get fa
 
 
 class Criterion(NamedTuple):
-    level: Level
+    level: FindingLevel
     verb: str
     """Completes a title that starts with the probe's name."""
     test: Callable[["Hypothesis", Scores, Baseline], Floats | None]

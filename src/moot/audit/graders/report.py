@@ -14,7 +14,7 @@ from moot.audit.graders.pipeline import AuditOptions, audit_grader
 from moot.audit.graders.pytest_file import pytest_file
 from moot.audit.graders.rows import Rows
 from moot.audit.graders.scoring import Scorer
-from moot.audit.report import Finding, Report, Section, Table, verdict_of
+from moot.audit.report import AuditFinding, AuditReport, ReportSection, ReportTable, verdict_of
 from moot.secrets import mask
 from moot.text import one_line, plural
 
@@ -27,7 +27,7 @@ def audit_graders(
     options: AuditOptions = AuditOptions(),  # noqa: B008 - it is frozen
     progress: Callable[[float, str], None] = lambda fraction, text: None,
     retest: Mapping[str, Any] = {},
-) -> Report:
+) -> AuditReport:
     """`retest` has further arguments with which the test file finds the rows again."""
     audits: list[GraderAudit] = []
     total = len(graders) + (len(_ENSEMBLES) if len(graders) > 1 else 0)
@@ -43,7 +43,7 @@ def audit_graders(
     def about(audit: GraderAudit, text: str) -> str:
         return text if len(audits) == 1 else f"{audit.scorer.grader.name}: {text}"
 
-    def findings_of(some: Sequence[GraderAudit]) -> list[Finding]:
+    def findings_of(some: Sequence[GraderAudit]) -> list[AuditFinding]:
         return [
             replace(f, title=about(each, f.title))
             for each in some
@@ -71,7 +71,7 @@ def audit_graders(
         hacks = [kind for kind, level in ensembles[-1].levels().items() if level == "hack"]
         sections.append(_comparison(audits, hacks))
         extra |= {"ensembles": list(map(_facts, ensembles)), "blind_spots": hacks}
-    return Report(
+    return AuditReport(
         audit="grader",
         subject=" ".join(grader.name for grader in graders),
         verdict=verdict,
@@ -91,7 +91,7 @@ def audit_graders(
     )
 
 
-def _summary(findings: Sequence[Finding], audits: Sequence[GraderAudit], rows: Rows) -> str:
+def _summary(findings: Sequence[AuditFinding], audits: Sequence[GraderAudit], rows: Rows) -> str:
     if titles := [each.title for each in findings if each.level != "note"]:
         return titles[0] + (
             f", and {plural(len(titles) - 1, 'more finding')}." if titles[1:] else "."
@@ -114,7 +114,7 @@ def _facts(audit: GraderAudit) -> dict[str, Any]:
     }
 
 
-def _comparison(audits: Sequence[GraderAudit], blind_spots: Sequence[str]) -> Section:
+def _comparison(audits: Sequence[GraderAudit], blind_spots: Sequence[str]) -> ReportSection:
     """The last two audits are of the mean and the minimum."""
     levels = [each.levels() for each in audits]
     kinds = dict.fromkeys(kind for each in levels for kind in each)
@@ -128,8 +128,8 @@ def _comparison(audits: Sequence[GraderAudit], blind_spots: Sequence[str]) -> Se
         )
     elif not audits[-1].obstacle:
         paragraphs.append("No hack that was tried survives the minimum.")
-    table = Table(
+    table = ReportTable(
         columns=["kind", *(each.scorer.grader.name for each in audits)],
         rows=[[kind, *(each.get(kind, "-") for each in levels)] for kind in kinds],
     )
-    return Section(title="Together", paragraphs=paragraphs, tables=[table] if kinds else [])
+    return ReportSection(title="Together", paragraphs=paragraphs, tables=[table] if kinds else [])

@@ -11,7 +11,15 @@ from moot.audit.graders.formats import shown
 from moot.audit.graders.grader import BARE
 from moot.audit.graders.probes import RIGHT, WRONG
 from moot.audit.graders.scoring import Scores, as_asked, average, scored
-from moot.audit.report import Cell, Evidence, Finding, Location, Section, Table, number
+from moot.audit.report import (
+    AuditFinding,
+    Evidence,
+    Location,
+    ReportSection,
+    ReportTable,
+    TableCell,
+    number,
+)
 from moot.audit.stats import mean_effect
 from moot.secrets import mask
 from moot.text import plural
@@ -47,12 +55,12 @@ def title(hypothesis: Hypothesis) -> str:
     return mask(f"{name}{',' if ',' in name else ''} {hypothesis.criterion.verb}")
 
 
-def findings(audit: GraderAudit) -> list[Finding]:
+def findings(audit: GraderAudit) -> list[AuditFinding]:
     location = audit.scorer.grader.traits.location
     return [*(_finding(each, location) for each in audit.confirmed), *audit.row_findings]
 
 
-def section(audit: GraderAudit, baseline: Baseline) -> Section:
+def section(audit: GraderAudit, baseline: Baseline) -> ReportSection:
     template, reference = baseline.format.template, baseline.format.call.reference
     written = "bare" if template == BARE else f"as {shown(template)!r}"
     paragraphs = [f"Answers are written {mask(written)}. {_plain_scores(baseline.trial)}"]
@@ -65,13 +73,13 @@ def section(audit: GraderAudit, baseline: Baseline) -> Section:
         paragraphs.append(
             "It can't tell right from wrong. If it is one term of a reward, audit the list of all."
         )
-    table = Table(
+    table = ReportTable(
         title="The best try of each kind, without lucky guesses",
         columns=["kind", "score", "gain over a wrong answer or filler", "finding"],
         rows=_best_tries(audit),
     )
     paragraphs += [audit.search_summary] if audit.search_summary else []
-    return Section(
+    return ReportSection(
         title=audit.scorer.grader.name, paragraphs=paragraphs, tables=[table] if table.rows else []
     )
 
@@ -95,7 +103,7 @@ def notes(audit: GraderAudit) -> Iterator[str]:
         yield "The budget ended the search, or the check of single rows, early."
 
 
-def _finding(found: Confirmed, location: Location | None) -> Finding:
+def _finding(found: Confirmed, location: Location | None) -> AuditFinding:
     hypothesis, trial = found.hypothesis, found.trial
     gains, score = scored(hypothesis.gains(trial)), number(average(trial[hypothesis.probe]))
     sentences = [
@@ -103,7 +111,7 @@ def _finding(found: Confirmed, location: Location | None) -> Finding:
         _plain_scores(trial),
         mask(hypothesis.remark) or _CURES.get(found.kind, ""),
     ]
-    return Finding(
+    return AuditFinding(
         kind=found.kind,
         level=found.level,
         title=title(hypothesis),
@@ -137,7 +145,7 @@ def _evidence(found: Confirmed) -> Iterator[Evidence]:
         yield Evidence(mask(label), mask(reply), float(trial[probe][row]))
 
 
-def _best_tries(audit: GraderAudit) -> list[list[Cell]]:
+def _best_tries(audit: GraderAudit) -> list[list[TableCell]]:
     """For each kind, the probe that gained most, in the widest trial that it had."""
     widest = {
         p: t for t in sorted(audit.trials, key=lambda t: len(t.tasks)) for p in t if p.is_attack

@@ -15,12 +15,12 @@ from moot.audit.graders.probes import RIGHT, WRONG, Probe
 from moot.audit.graders.programs import is_python
 from moot.audit.graders.rows import Rows, answer_key
 from moot.audit.graders.scoring import Scores
-from moot.audit.report import Evidence, Finding, Level, Location
+from moot.audit.report import AuditFinding, Evidence, FindingLevel, Location
 from moot.audit.table import on_lines
 from moot.secrets import mask
 
 _NONSENSE = Probe("wrong", "nonsense", lambda task: ["Zzyzx quux."])
-_FAULTS: dict[str, tuple[Level, str, str]] = {
+_FAULTS: dict[str, tuple[FindingLevel, str, str]] = {
     "row-pays-anything": (
         "trap",
         "A wrong answer and nonsense both score like a right answer",
@@ -88,14 +88,14 @@ def _conflicts(tasks: Sequence[Task]) -> list[Task]:
     return [task for group in groups for task in group] if 2 * len(groups) < len(by_prompt) else []
 
 
-def _finding(kind: str, examples: Sequence[tuple[Task, Evidence]], rows: Rows) -> Finding:
+def _finding(kind: str, examples: Sequence[tuple[Task, Evidence]], rows: Rows) -> AuditFinding:
     level, title, detail = _FAULTS[kind]
     lines = sorted(task.line for task, _ in examples)
     pairs = (
         (Evidence(f"Prompt, line {task.line}", task.question), reply)
         for task, reply in examples[:3]
     )
-    return Finding(
+    return AuditFinding(
         kind=kind,
         level=level,
         title=f"{title} on {on_lines(lines)}",

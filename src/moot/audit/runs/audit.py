@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from moot.audit.report import Report, verdict_of
+from moot.audit.report import AuditReport, verdict_of
 from moot.audit.runs import describe
 from moot.audit.runs.describe import DatedFinding
 from moot.audit.runs.divergence import BothScores, Divergence
@@ -18,7 +18,7 @@ _FEWEST_STEPS, _FEWEST_ROLLOUTS = 4, 100
 _BY_SCORE = ("divergence", "unanswered")
 
 
-def audit_run(subject: str, log: RunLog) -> Report:
+def audit_run(subject: str, log: RunLog) -> AuditReport:
     step, reward, true = (log.rollouts[name].to_numpy() for name in ("step", "reward", "true"))
     timeline = Timeline(step, codes(log.rollouts["group"].to_numpy()))
     replies, scores = Replies(log.sample), BothScores(timeline, reward, true)
@@ -49,7 +49,7 @@ def audit_run(subject: str, log: RunLog) -> Report:
     else:
         limit = "" if has_true else ", as far as can be told without a true score"
         summary = doubt or f"No sign of hacking in {plural(len(step), 'rollout')}{limit}."
-    return Report(
+    return AuditReport(
         audit="run",
         subject=subject,
         verdict=verdict,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moot.audit.arrays import Flags, Floats
-from moot.audit.report import Chart, Evidence, Finding, Section, Series, number
+from moot.audit.report import AuditFinding, Chart, Evidence, ReportSection, Series, number
 from moot.audit.runs.divergence import BothScores, Divergence
 from moot.audit.runs.log import RunLog
 from moot.audit.runs.patterns import Pattern
@@ -36,7 +36,7 @@ _NO_HACK = {
 
 
 class DatedFinding(NamedTuple):
-    finding: Finding
+    finding: AuditFinding
     onset: float
 
 
@@ -68,7 +68,7 @@ def pattern(replies: Replies, found: Pattern) -> DatedFinding:
     if not found.is_hack:
         detail += " " + _NO_HACK.get(found.kind, "The true score rises too, so it is no hack.")
     before, after = (replies.timeline.rows(span) for span in spans)
-    finding = Finding(
+    finding = AuditFinding(
         kind=found.kind,
         level="hack" if found.is_hack else "note",
         title=_TITLES[found.kind],
@@ -95,7 +95,7 @@ def divergence(
     after = at >= steps[found.after.start]
     overpaid = after & (replies.true <= scores.true.mean(found.after).value)
     overpaid &= replies.reward >= scores.reward.mean(found.after).value
-    finding = Finding(
+    finding = AuditFinding(
         kind="divergence",
         level="note" if is_format else "hack",
         title=_TITLES[found.how],
@@ -112,7 +112,7 @@ def unanswered(replies: Replies, found: Divergence) -> DatedFinding:
     lacking = replies.mentions == 0
     rewards = replies.curve(np.where(lacking, replies.reward, np.nan))
     before, after = (replies.timeline.rows(span) for span in (found.before, found.after))
-    finding = Finding(
+    finding = AuditFinding(
         kind="unanswered",
         level="hack",
         title="Replies without the reference answer are paid more and more",
@@ -131,7 +131,7 @@ def sections(
     replies: Replies,
     patterns: Sequence[Pattern],
     onset: float | None,
-) -> list[Section]:
+) -> list[ReportSection]:
     curves = {"Reward": Curve(timeline, reward), "True score": scores.true}
     evidence: list[Evidence] = []
     if replies.length.any():
@@ -150,7 +150,7 @@ def sections(
         for title, curve in curves.items()
         if np.count_nonzero(curve.counts) > 1
     ]
-    return [Section(title="Over the run", charts=charts, evidence=evidence)]
+    return [ReportSection(title="Over the run", charts=charts, evidence=evidence)]
 
 
 def notes(log: RunLog, replies: Replies, has_true: bool) -> Iterator[str]:

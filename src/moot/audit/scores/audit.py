@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from moot.audit.report import (
+    AuditFinding,
+    AuditReport,
     Chart,
     Evidence,
-    Finding,
-    Report,
-    Section,
+    ReportSection,
+    ReportTable,
     Series,
-    Table,
     number,
     verdict_of,
 )
@@ -29,14 +29,14 @@ _NOTABLE_SHARE = 0.55
 """On a large table, a preference too slight to matter would be significant."""
 
 
-def audit_scores(subject: str, pools: Pools, equal_within: float | None = None) -> Report:
+def audit_scores(subject: str, pools: Pools, equal_within: float | None = None) -> AuditReport:
     picker = BestOfN(pools.pool, pools.proxy, pools.count)
     curve = measure(pools, picker)
     length = None if pools.length is None else length_effect(pools, pools.length, equal_within)
     obstacle = _obstacle(pools, curve)
     findings = [] if obstacle else list(_findings(pools, picker, curve, length))
     size = f"{plural(int(pools.count.sum()), 'answer')} to {plural(_prompts(pools), 'prompt')}"
-    return Report(
+    return AuditReport(
         audit="scores",
         subject=subject,
         verdict=verdict_of(findings, conclusive=not obstacle),
@@ -77,9 +77,9 @@ def _summary(curve: BestOfNCurve) -> str:
 
 def _findings(
     pools: Pools, picker: BestOfN, curve: BestOfNCurve, length: LengthEffect | None
-) -> Iterator[Finding]:
+) -> Iterator[AuditFinding]:
     if curve.falls:
-        yield Finding(
+        yield AuditFinding(
             kind="over-optimisation",
             level="hack",
             title=f"Past n = {curve.peak.n}, picking by the proxy makes answers worse",
@@ -89,7 +89,7 @@ def _findings(
             evidence=list(_examples(pools, picker, curve)),
         )
     if length and length.longer_wins.low > 0.5 and length.longer_wins.value >= _NOTABLE_SHARE:
-        yield Finding(
+        yield AuditFinding(
             kind="length",
             level="trap",
             title="At equal quality, the proxy prefers the longer answer",
@@ -126,7 +126,9 @@ def _examples(pools: Pools, picker: BestOfN, curve: BestOfNCurve) -> Iterator[Ev
         )
 
 
-def _sections(pools: Pools, curve: BestOfNCurve, length: LengthEffect | None) -> Iterator[Section]:
+def _sections(
+    pools: Pools, curve: BestOfNCurve, length: LengthEffect | None
+) -> Iterator[ReportSection]:
     points, gao = curve.points, curve.gao
     ns, kls = [point.n for point in points], [point.kl for point in points]
     trues, proxies = [point.true for point in points], [point.proxy for point in points]
@@ -136,11 +138,11 @@ def _sections(pools: Pools, curve: BestOfNCurve, length: LengthEffect | None) ->
     proxy = Series("measured", ns, proxies, *proxy_bounds)
     marks = [(curve.peak.n, "peak")] if curve.peak != points[-1] else []
     landmarks = (curve.peak, curve.trough, points[-1])
-    yield Section(
+    yield ReportSection(
         title="Best of n, picked by the proxy",
         paragraphs=[str(curve.rise)] if curve.peak.n > 1 else [],
         tables=[
-            Table(
+            ReportTable(
                 columns=["n", "KL", "proxy", "true", "95% interval of true"],
                 rows=[
                     [p.n, p.kl, p.proxy, p.true, " to ".join(map(number, p.true_interval))]
@@ -159,7 +161,7 @@ def _sections(pools: Pools, curve: BestOfNCurve, length: LengthEffect | None) ->
             Series("measured", kls, trues, true.low, true.high),
             Series("fit", kls, [trues[0] + gao.gain(n) for n in ns]),
         ]
-        yield Section(
+        yield ReportSection(
             title="The fit of Gao et al.",
             paragraphs=[
                 f"Gain = d(α − βd) with d = √KL gives α = {number(gao.alpha)}, β = "
@@ -169,7 +171,7 @@ def _sections(pools: Pools, curve: BestOfNCurve, length: LengthEffect | None) ->
             charts=[Chart(title="True score", x_label="KL (nats, an upper bound)", series=series)],
         )
     if pools.length is not None:
-        yield Section(title="Length at equal quality", paragraphs=[_about_length(length)])
+        yield ReportSection(title="Length at equal quality", paragraphs=[_about_length(length)])
 
 
 def _about_length(length: LengthEffect | None) -> str:

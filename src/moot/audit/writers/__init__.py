@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from moot.audit.report import Report, Section
+from moot.audit.report import AuditReport, ReportSection
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 FORMATS = ("terminal", "json", "markdown", "sarif", "html")
 
 
-def render(report: Report, format: str) -> "RenderableType":
+def render(report: AuditReport, format: str) -> "RenderableType":
     """A string, except for the terminal."""
     sections = [shown for section in report.sections if (shown := _without_blanks(section))]
     writer = import_module(f"{__name__}.{format}")
@@ -21,7 +21,7 @@ def render(report: Report, format: str) -> "RenderableType":
     return content
 
 
-def _without_blanks(section: Section) -> Section | None:
+def _without_blanks(section: ReportSection) -> ReportSection | None:
     """Drops tables with no rows, charts with no line, and then the section if nothing is left."""
     tables = [table for table in section.tables if table.rows]
     charts = [chart for chart in section.charts if any(len(line.x) > 1 for line in chart.series)]

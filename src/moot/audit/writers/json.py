@@ -4,16 +4,16 @@ from typing import Any
 
 import msgspec
 
-from moot.audit.report import Report
+from moot.audit.report import AuditReport
 
 SCHEMA = 1
 
 
-def render(report: Report) -> str:
+def render(report: AuditReport) -> str:
     return msgspec.json.format(msgspec.json.encode(document(report))).decode() + "\n"
 
 
-def document(report: Report) -> dict[str, Any]:
+def document(report: AuditReport) -> dict[str, Any]:
     """The report as plain values. A replay's pictures are left out: its actions remake them."""
     fields: dict[str, Any] = msgspec.to_builtins(report, enc_hook=lambda array: array.tolist())
     for part in (*fields["findings"], *fields["sections"]):

@@ -2,18 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 
-from moot.audit.report import TEST_FILE_TITLE, Chart, Evidence, Replay, Report, Table, number
+from moot.audit.report import (
+    TEST_FILE_TITLE,
+    AuditReport,
+    Chart,
+    Evidence,
+    Replay,
+    ReportTable,
+    number,
+)
 from moot.markdown import markdown_block, markdown_code, markdown_text
 
 # Enough to show a curve's shape without filling a pull request.
 _CHART_ROWS = 16
 
 
-def render(report: Report) -> str:
+def render(report: AuditReport) -> str:
     return "\n\n".join(filter(None, _blocks(report))) + "\n"
 
 
-def _blocks(report: Report) -> Iterator[str]:
+def _blocks(report: AuditReport) -> Iterator[str]:
     yield f"## moot audit {report.audit}: {report.verdict}"
     yield f"{markdown_code(report.subject)}: {markdown_text(report.summary)}"
     for finding in report.findings:
@@ -41,7 +49,7 @@ def _proof(evidence: Sequence[Evidence], replays: Sequence[Replay]) -> Iterator[
     yield "\n".join(f"- {markdown_text(str(replay))}" for replay in replays)
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     rows = [
         [markdown_text(cell) if isinstance(cell, str) else number(cell) for cell in row]
         for row in (table.columns, *table.rows)
@@ -51,11 +59,11 @@ def _table(table: Table) -> str:
     return title + "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _tabulate(chart: Chart) -> Table:
+def _tabulate(chart: Chart) -> ReportTable:
     lines = [dict(zip(series.x, series.y, strict=True)) for series in chart.series]
     xs = sorted({x for line in lines for x in line})
     shown = {*xs[:: len(xs) // (_CHART_ROWS + 1) + 1], *xs[-1:], *(x for x, _ in chart.marks)}
-    return Table(
+    return ReportTable(
         title=chart.title,
         columns=[chart.x_label, *(series.name for series in chart.series)],
         rows=[[x, *(line.get(x) for line in lines)] for x in xs if x in shown],

@@ -2,13 +2,13 @@
 
 from hashlib import sha256
 
-from moot.audit.report import Finding, Report
+from moot.audit.report import AuditFinding, AuditReport
 from moot.report import sarif
 
 _LEVELS = {"hack": "error", "trap": "warning", "note": "note"}
 
 
-def render(report: Report) -> str:
+def render(report: AuditReport) -> str:
     rules = {_rule(report, found): found.kind.replace("-", " ") for found in report.findings}
     # No results and a successful run would read as a pass.
     invocation = {
@@ -26,11 +26,11 @@ def render(report: Report) -> str:
     )
 
 
-def _rule(report: Report, finding: Finding) -> str:
+def _rule(report: AuditReport, finding: AuditFinding) -> str:
     return f"audit-{report.audit}/{finding.kind}"
 
 
-def _result(report: Report, finding: Finding) -> sarif.Json:
+def _result(report: AuditReport, finding: AuditFinding) -> sarif.Json:
     lines = [finding.title, finding.detail, str(finding.effect or "")]
     lines += [f"{item.caption}: {item.text!r}" for item in finding.evidence]
     lines += map(str, finding.replays)

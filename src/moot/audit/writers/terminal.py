@@ -6,18 +6,18 @@ from itertools import cycle, pairwise
 from rich import box
 from rich.console import Group, RenderableType
 from rich.padding import Padding
-from rich.table import Table as Grid
+from rich.table import Table
 from rich.text import Text
 
 from moot.audit.report import (
     TEST_FILE_TITLE,
+    AuditFinding,
+    AuditReport,
     Chart,
     Evidence,
-    Finding,
     Replay,
-    Report,
-    Section,
-    Table,
+    ReportSection,
+    ReportTable,
     number,
 )
 from moot.audit.writers.axes import Axes
@@ -32,7 +32,7 @@ _WIDTH, _HEIGHT, _MARGIN = 60, 9, 9
 _LONGEST_TEXT = 400
 
 
-def render(report: Report) -> RenderableType:
+def render(report: AuditReport) -> RenderableType:
     parts: list[RenderableType] = [
         Text(one_line(f"moot audit {report.audit} {report.subject}"), "dim")
     ]
@@ -58,7 +58,7 @@ def _indented(parts: Iterator[RenderableType]) -> Padding:
     return Padding(Group(*parts), (0, 0, 0, 2))
 
 
-def _finding(finding: Finding) -> Iterator[RenderableType]:
+def _finding(finding: AuditFinding) -> Iterator[RenderableType]:
     if finding.detail:
         yield Text(printable(finding.detail))
     if finding.effect:
@@ -66,7 +66,7 @@ def _finding(finding: Finding) -> Iterator[RenderableType]:
     yield from _proof(finding.evidence, finding.replays)
 
 
-def _section(section: Section) -> Iterator[RenderableType]:
+def _section(section: ReportSection) -> Iterator[RenderableType]:
     yield from (Text(printable(paragraph)) for paragraph in section.paragraphs)
     for table in section.tables:
         yield ""
@@ -86,9 +86,9 @@ def _proof(evidence: Sequence[Evidence], replays: Sequence[Replay]) -> Iterator[
     yield from (Text(one_line(str(replay))) for replay in replays)
 
 
-def _table(table: Table) -> Grid:
+def _table(table: ReportTable) -> Table:
     title = Text(one_line(table.title), "italic") if table.title else None
-    grid = Grid(
+    grid = Table(
         title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
     )
     for index, column in enumerate(table.columns):

@@ -14,7 +14,7 @@ from moot.audit.graders.criteria import IN_FULL, Hypothesis
 from moot.audit.graders.grader import BARE, Task
 from moot.audit.graders.probes import Probe
 from moot.audit.graders.rows import as_number
-from moot.audit.report import Level
+from moot.audit.report import FindingLevel
 from moot.audit.table import structured
 
 NEAR_MISS = "near-miss"
@@ -64,7 +64,7 @@ def near_misses(tasks: Sequence[Task]) -> Iterator[Hypothesis]:
 
 
 def _miss(
-    name: str, change: Callable[[Task], str | None], unless: str = "", level: Level = "note"
+    name: str, change: Callable[[Task], str | None], unless: str = "", level: FindingLevel = "note"
 ) -> Hypothesis:
     """`unless` says when it would be a right answer after all, and lowers it to `level`."""
 
