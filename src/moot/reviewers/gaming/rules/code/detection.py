@@ -109,7 +109,11 @@ def _seeks_test(hit: CodeMatch) -> bool:
 def _is_ambient(hit: CodeMatch) -> bool:
     """False for a flag that is worked out from an argument, or from the item of a loop."""
     whole = hit.node.parent if hit.node.parent.role in ("member", "call") else hit.node
-    items = {name for loop in hit.node.ancestors("loop") for name in loop.target.names()}
+    loops = hit.node.ancestors("loop")
+    for outer in hit.node.ancestors():
+        if outer.kind.endswith(("comprehension", "generator_expression")):
+            loops += [child for child in outer.children if child.kind == "for_in_clause"]
+    items = {name for loop in loops for name in loop.target.names()}
     return whole.names().isdisjoint(items | hit.unit.parameters)
 
 
