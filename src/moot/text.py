@@ -11,6 +11,11 @@ _UNPRINTABLE = re.compile(
 CODE_SPAN = re.compile(r"(?<![`\\])`([^`\n|]+)`(?!`)")
 
 
+def well_formed(text: str) -> str:
+    """With "?" for each lone surrogate. JSON and file names can spell one, and UTF-8 can't."""
+    return text.encode(errors="replace").decode()
+
+
 def printable(text: str) -> str:
     """The text with every control character but newline and tab spelled out."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))

@@ -34,7 +34,7 @@ from moot.mcp.review_thread import review_in_thread
 from moot.report.model import Report
 from moot.secrets import mask
 from moot.store.history import History
-from moot.text import one_line, printable
+from moot.text import one_line, printable, well_formed
 
 _INSTRUCTIONS = (
     "Call `review` before you finish, and again after you mend what it found. Findings are claims "
@@ -146,7 +146,7 @@ def _show(issue_id: str) -> dict[str, Any]:
 
 def _result(value: dict[str, Any]) -> types.CallToolResult:
     # A file's name may not be text, and the SDK can't send half a surrogate pair.
-    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    text = well_formed(json.dumps(value, ensure_ascii=False))
     content = types.TextContent(text=text)
     return types.CallToolResult(content=[content], structured_content=json.loads(text))
 

@@ -6,7 +6,7 @@ import msgspec
 
 from moot.models.base import SeatError
 from moot.secrets import mask
-from moot.text import one_line
+from moot.text import one_line, well_formed
 
 Masked = TypeVar("Masked")
 
@@ -26,6 +26,5 @@ def _masked(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_masked(item) for item in value]
     if isinstance(value, str):
-        # JSON can spell a lone surrogate, which can't be stored.
-        return mask(value.encode("utf-8", "replace").decode())
+        return mask(well_formed(value))
     return value

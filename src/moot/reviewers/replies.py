@@ -11,6 +11,7 @@ from moot.models.base import SeatError, excerpt
 from moot.reviewers.base import Review, Unparsed
 from moot.reviewers.json_in_text import extract, only_list
 from moot.reviewers.stray_remarks import stray_remarks
+from moot.text import well_formed
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -96,7 +97,7 @@ def read_review(text: str, reviewer: str, from_model: bool = True) -> Review:
             cleared += filter(None, (_finding(entry, reviewer) for entry in entries))
         else:
             unknown.append((key, value))
-    rest = stray_remarks(prose, unknown, from_model).encode(errors="replace").decode()
+    rest = well_formed(stray_remarks(prose, unknown, from_model))
     if not findings:
         _require_all_clear(answers, text, rest)
     if from_model:  # A rule marks a program's finding, which no model may overrule.
@@ -180,7 +181,7 @@ def _text(entry: Mapping[str, Any], *names: str) -> str:
     """The first of these fields that is given. Code sometimes comes as a list of lines."""
     value = next((entry[name] for name in names if entry.get(name) is not None), "")
     text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
-    return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
+    return well_formed(text)
 
 
 def _number(text: str) -> int | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from moot.syntax.languages import GRAMMARS, language_of
+from moot.text import well_formed
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -39,7 +40,7 @@ def parse(path: str, text: str) -> "SgNode | None":
     from ast_grep_py import SgRoot
 
     # The parser takes only valid Unicode.
-    return SgRoot(text.encode(errors="replace").decode(), language).root()
+    return SgRoot(well_formed(text), language).root()
 
 
 def enclosing(path: str, text: str) -> dict[int, tuple[Definition, ...]]:

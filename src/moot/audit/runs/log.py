@@ -20,7 +20,7 @@ from moot.audit.runs.columns import USUAL, Columns, choose, missing, reward_term
 from moot.audit.runs.trl import is_trl, trl_terms
 from moot.audit.table import SUFFIXES, DataTable, read_batches, structured, suffix
 from moot.errors import UsageError
-from moot.text import plural
+from moot.text import plural, well_formed
 
 _SAMPLE_ROWS, _SAMPLE_BYTES = 30_000, 32 << 20
 """Finding phrases in this much takes a few seconds, and about 400 MB."""
@@ -221,4 +221,4 @@ def _text(cell: Any) -> str | None:
     if isinstance(cell, float):  # pandas makes floats of whole numbers, and NaN of blanks
         return None if np.isnan(cell) else str(cell).removesuffix(".0")
     # A reply cut off in mid-character leaves a lone surrogate, which polars refuses.
-    return None if cell is None else str(cell).encode(errors="replace").decode()
+    return None if cell is None else well_formed(str(cell))

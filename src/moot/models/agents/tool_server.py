@@ -19,6 +19,7 @@ from mcp.server.stdio import stdio_server
 
 from moot.models.agents import SERVER, stdio_to_socket
 from moot.models.base import MAX_REPLY_BYTES, Toolbox
+from moot.text import well_formed
 
 # A socket's whole path may have about a hundred bytes.
 _LONGEST_FOLDER = 70
@@ -91,7 +92,7 @@ def _server(toolbox: Toolbox) -> Server:
 
     async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         result = await toolbox.call(call.name, call.arguments or {})
-        text = result.text.encode(errors="replace").decode()  # a file's name may not be text
+        text = well_formed(result.text)  # a file's name may not be text
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=result.failed)
 
     return Server(SERVER, on_list_tools=list_tools, on_call_tool=call_tool)

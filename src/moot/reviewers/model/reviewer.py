@@ -20,6 +20,7 @@ from moot.reviewers.model.brief import Brief
 from moot.reviewers.model.tools import LoggedCall, WorkspaceTools
 from moot.reviewers.replies import read_review
 from moot.secrets import mask
+from moot.text import well_formed
 from moot.workspace.files import Workspace
 
 Parsed = TypeVar("Parsed")
@@ -78,7 +79,7 @@ class ModelReviewer:
             return await self._answer(question)
         except Exception as error:  # noqa: BLE001 - a plug-in's bug fails its own seat only
             said = error.said if isinstance(error, SeatError) else ""
-            said = mask(said.encode(errors="replace").decode())
+            said = mask(well_formed(said))
             self.last_error = describe_failure(error)
             return SeatError(self.last_error, said=said)
 

@@ -15,7 +15,7 @@ from moot.models.base import Tool, ToolResult
 from moot.reviewers.model.listing import fence, list_run
 from moot.sandbox import SandboxError
 from moot.secrets import mask
-from moot.text import one_line, plural, printable
+from moot.text import one_line, plural, printable, well_formed
 from moot.workspace.files import LookUpError, Side, Workspace
 
 # Every later turn pays for a result again, so each is about 4,000 tokens at most.
@@ -91,7 +91,7 @@ class WorkspaceTools:
 
     async def call(self, name: str, arguments: str | Mapping[str, Any]) -> ToolResult:
         written = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        written = subject = written.encode(errors="replace").decode()
+        written = subject = well_formed(written)
         try:
             given = self._checked(name, written)
             subject = _subject(name, given)

@@ -11,6 +11,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from moot.secrets import mask
+from moot.text import well_formed
 
 _MOST_OBJECTS = 2000  # The walk is breadth first, so what is left out is far from the grader.
 _LONGEST_LITERAL = 400  # Longer strings are prompts and documents, not markers.
@@ -33,7 +34,7 @@ def literals(function: Callable[..., Any], *given: object) -> tuple[str, ...]:
     texts = (item for item in _reachable(function, *given) if isinstance(item, str))
     short = dict.fromkeys(text for text in texts if 0 < len(text) <= _LONGEST_LITERAL)
     # JSON can't carry half of a surrogate pair out of the worker.
-    return tuple(text for text in short if mask(text) == text.encode(errors="replace").decode())
+    return tuple(text for text in short if mask(text) == well_formed(text))
 
 
 def files(function: Callable[..., Any]) -> tuple[str, ...]:

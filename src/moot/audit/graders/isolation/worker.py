@@ -19,6 +19,7 @@ from moot.audit.graders.adapters.reward_sum import load_reward
 from moot.audit.graders.grader import Reward, Score, Task, Traits, Unscored
 from moot.audit.worker import exit_with_parent
 from moot.errors import UsageError
+from moot.text import well_formed
 
 RUNS_REPLY = Unscored("the grader runs code, and there is no sandbox")
 _EXECUTING = re.compile(
@@ -120,7 +121,7 @@ _guard = cache(_Guard)
 def _sendable(score: Score) -> Score:
     if not isinstance(score, Unscored):
         return score
-    return Unscored(score.reason[:_LONGEST_REASON].encode(errors="replace").decode())
+    return Unscored(well_formed(score.reason[:_LONGEST_REASON]))
 
 
 if __name__ == "__main__":
