@@ -42,8 +42,7 @@ def command(*, names: tuple[str, ...], config_path: Path | None, timeout: float)
 
     repository = Repository.find(Path.cwd())
     config, notes, _ = load_config(root_of(repository), explicit=config_path)
-    councillors = [name for council in config.councils.values() for name in council]
-    everyone = names or [*config.seats, *councillors, *filter(None, [config.chair])]
+    everyone = names or config.seat_names
     for note in notes:
         click.echo(textwrap.fill(one_line(note), 80) + "\n")
     has_git = bool(shutil.which("git"))

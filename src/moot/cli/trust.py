@@ -40,8 +40,7 @@ def command(revoke: bool) -> None:
 
 
 def _powers(config: Config, root: Path) -> Iterator[str]:
-    councillors = [name for council in config.councils.values() for name in council]
-    for name in dict.fromkeys([*config.seats, *councillors, *filter(None, [config.chair])]):
+    for name in config.seat_names:
         try:
             model = make_model(name, config.seats, os.environ, need_key=False, folder=root)
         except UsageError as error:  # perhaps one of the user's own seats; `moot doctor` tells

@@ -42,6 +42,12 @@ class Config(Struct, frozen=True, kw_only=True):
     councils: dict[str, list[str]] = {}
 
     @property
+    def seat_names(self) -> list[str]:
+        """Every seat that is defined, in a council or the chair, each once."""
+        members = [name for council in self.councils.values() for name in council]
+        return list(dict.fromkeys([*self.seats, *members, *filter(None, [self.chair])]))
+
+    @property
     def default_council(self) -> list[str]:
         """With no council defined, every seat."""
         everyone = [name for name in self.seats if name != self.chair]
